@@ -1,0 +1,91 @@
+"""The exceptions, classed by what the caller can do about them."""
+
+from __future__ import annotations
+
+import copyreg
+from typing import Any
+
+from numpy.linalg import LinAlgError as NumpyLinAlgError
+
+
+class GpuRuntimeError(Exception):
+    """Base of every error that comes from a device, a library or the compiler.
+
+    An error caused by a C call names it: `library`, `function`, the status `code` and its `name`.
+    They are None otherwise.
+    """
+
+    def __init__(
+        self,
+        message: str = "",
+        *,
+        library: str | None = None,
+        function: str | None = None,
+        code: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.library = library
+        self.function = function
+        self.code = code
+        self.name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Skips __init__, so that every subclass survives copying and pickling.
+        return copyreg.__newobj__, (type(self),), {**vars(self), "args": self.args}  # type: ignore[attr-defined]
+
+
+class ContextPoisoned(GpuRuntimeError):
+    """CUDA is unusable in the process that ran the work. Only a new process cures it."""
+
+
+class KernelFault(ContextPoisoned):
+    """A kernel crashed, or the mock's sanitizer found a bug."""
+
+
+class OutOfMemory(GpuRuntimeError, MemoryError):
+    """An allocation failed even after cached memory was given back. The device stays usable."""
+
+
+class Unrecoverable(GpuRuntimeError):
+    """The device is closed, or an actor has used up its restarts."""
+
+
+class GpuRefStale(GpuRuntimeError):
+    """The object was freed, or its device was closed, failed or restarted."""
+
+
+class LibraryError(GpuRuntimeError):
+    """A C call returned an error status. That call failed, and the device stays usable."""
+
+
+class AskTimeout(GpuRuntimeError, TimeoutError):
+    """A wait ran out of time. The work goes on."""
+
+
+class CompileError(GpuRuntimeError):
+    """Source or PTX did not compile. `log` is the compiler's output."""
+
+    def __init__(self, message: str = "", log: str = "") -> None:
+        super().__init__(message)
+        self.log = log
+
+
+class LibraryNotFound(GpuRuntimeError):
+    """A library, header or driver is missing. The message says what to install."""
+
+
+class NotSupported(GpuRuntimeError):
+    """This backend, device or library version cannot do what was asked."""
+
+
+class CaptureError(GpuRuntimeError):
+    """The call cannot be recorded into a graph."""
+
+
+class LinAlgError(GpuRuntimeError, NumpyLinAlgError):
+    """A matrix is singular, indefinite, or its factorisation did not converge."""
+
+
+class MockFallbackWarning(UserWarning):
+    """No NVIDIA driver is installed, so the device is the CPU mock."""

@@ -1,0 +1,122 @@
+"""The mock's address space: which bytes exist at which address."""
+
+from __future__ import annotations
+
+import bisect
+import ctypes
+import mmap
+from collections import deque
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Device addresses lie above every host address and are never handed out twice, so a stale
+#: pointer stays stale. Addresses from DEVICE_END up are free for the interpreter's own windows.
+DEVICE_START = 1 << 48
+DEVICE_END = 1 << 60
+
+#: Fills fresh memory: NaN in every float type, and -1 in every signed integer.
+POISON = 0xFF
+
+_GUARD = 1 << 24
+_REMEMBERED_FREES = 4096
+
+Kind = Literal["device", "pinned", "managed", "global", "const"]
+
+
+@dataclass(eq=False, slots=True)
+class Region:
+    """One allocation, exactly as large as was asked for. `base` is 256-byte aligned."""
+
+    base: int
+    size: int
+    kind: Kind
+    #: `size` bytes, aligned for any dtype. Empty once the region is released.
+    data: NDArray[np.uint8]
+    #: Which bytes have been written. None where that is not tracked: all count as written.
+    written: NDArray[np.bool_] | None = None
+    #: Any access is a use after free.
+    freed: bool = False
+    #: False for a read-only mapping.
+    writable: bool = True
+    #: The variable's name, for a module's globals.
+    name: str = ""
+
+    def describe(self) -> str:
+        what = f"variable '{self.name}'" if self.name else f"{self.kind} buffer"
+        return f"the {self.size}-byte {what} at {self.base:#x}"
+
+    def poison(self) -> None:
+        """Make the contents those of fresh memory."""
+        self.data.fill(POISON)
+        if self.written is not None:
+            self.written.fill(False)
+
+
+def host_bytes(address: int, size: int) -> NDArray[np.uint8]:
+    """A view of this process's own memory."""
+    return np.frombuffer((ctypes.c_char * size).from_address(address), np.uint8)
+
+
+class AddressSpace:
+    """Every region of one mock process. The caller serialises access."""
+
+    def __init__(self, track_writes: bool = False) -> None:
+        self._track_writes = track_writes
+        self._next = DEVICE_START + _GUARD
+        self._bases: list[int] = []
+        self._regions: dict[int, Region] = {}
+        self._tombstones: deque[Region] = deque()
+
+    def allocate(self, size: int, kind: Kind = "device", name: str = "") -> Region:
+        """A poisoned region. Pinned and managed regions have real host addresses."""
+        if kind in ("pinned", "managed"):
+            data = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8, size)
+            region = Region(data.ctypes.data, size, kind, data)
+        else:
+            data = np.empty(-(-size // 16), np.complex128).view(np.uint8)[:size]
+            written = np.empty(size, np.bool_) if self._track_writes else None
+            region = Region(self._next, size, kind, data, written, name=name)
+            self._next += (size // _GUARD + 2) * _GUARD
+        region.poison()
+        self.add(region)
+        return region
+
+    def add(self, region: Region) -> None:
+        bisect.insort(self._bases, region.base)
+        self._regions[region.base] = region
+
+    def release(self, region: Region) -> None:
+        """Drop the bytes. Recent device regions stay findable, so that errors can name them."""
+        region.freed = True
+        region.data, region.written = np.empty(0, np.uint8), None
+        if region.base < DEVICE_START:
+            self._forget(region)
+            return
+        self._tombstones.append(region)
+        if len(self._tombstones) > _REMEMBERED_FREES:
+            self._forget(self._tombstones.popleft())
+
+    def find(self, address: int) -> Region | None:
+        """The region, live or freed, that holds `address`."""
+        index = bisect.bisect_right(self._bases, address) - 1
+        if index < 0:
+            return None
+        region = self._regions[self._bases[index]]
+        return region if address < region.base + region.size else None
+
+    def nearest(self, address: int) -> Region | None:
+        """The region that an access at `address` most likely meant, if one is close."""
+        index = bisect.bisect_right(self._bases, address)
+
+        def distance(region: Region) -> int:
+            return max(region.base - address, address - region.base - region.size, 0)
+
+        around = [self._regions[base] for base in self._bases[max(index - 1, 0) : index + 1]]
+        return min((r for r in around if distance(r) < _GUARD // 2), key=distance, default=None)
+
+    def _forget(self, region: Region) -> None:
+        del self._bases[bisect.bisect_left(self._bases, region.base)]
+        del self._regions[region.base]

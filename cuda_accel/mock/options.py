@@ -1,0 +1,60 @@
+"""What a user can tune about the mock."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+#: Every check, and whether it is on by default.
+CHECKS = {
+    "bounds": True,
+    "use_after_free": True,
+    "alignment": True,
+    "races": True,
+    "barriers": True,
+    "streams": True,
+    "uninitialized": False,
+}
+
+
+@dataclass(frozen=True)
+class MockOptions:
+    """Settings of a mock device.
+
+    `memory` is the device's size in bytes.
+
+    `checks` is True for the default checks, False for none, a collection of names for exactly
+    those, or a mapping of changes to the default, such as `{"races": False}`. The names are
+    "bounds", "use_after_free", "alignment", "races", "barriers", "streams" and, off by default,
+    "uninitialized".
+
+    `step_budget` is how many instructions one thread of a kernel may execute before the kernel
+    counts as endless.
+    """
+
+    memory: int = 8 << 30
+    checks: bool | Collection[str] | Mapping[str, bool] = True
+    step_budget: int = 2_000_000
+
+    def __post_init__(self) -> None:
+        for name in ("memory", "step_budget"):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, int):
+                raise TypeError(f"{name} must be an int, not {type(value).__name__}")
+            if value <= 0:
+                raise ValueError(f"{name} must be positive, not {value}")
+        enabled_checks(self)
+
+
+def enabled_checks(options: MockOptions) -> frozenset[str]:
+    """The names of the checks that `options` turns on."""
+    checks = options.checks
+    if isinstance(checks, bool):
+        chosen = CHECKS if checks else {}
+    elif isinstance(checks, Mapping):
+        chosen = {**CHECKS, **checks}
+    else:
+        chosen = dict.fromkeys([checks] if isinstance(checks, str) else checks, True)
+    if unknown := [name for name in chosen if name not in CHECKS]:
+        raise ValueError(f"unknown check {unknown[0]!r}: the checks are {', '.join(CHECKS)}")
+    return frozenset(name for name, on in chosen.items() if on)
