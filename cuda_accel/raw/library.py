@@ -1,0 +1,146 @@
+"""One C library, with every status checked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..core.errors import GpuRuntimeError, NotSupported
+from .declarations import declarations
+from .status import STATUS, error_class
+from .versions import dotted, library_version
+
+
+class Library:
+    """Every function and constant of a library, as attributes under their exported C names.
+
+    A function that returns a status raises on failure and otherwise returns 0. Pointer
+    parameters take cffi pointers (see `ffi`), addresses as ints, and None. Handles are ints.
+    Symbols resolve on first use, so a library too old for one function serves all the others.
+    """
+
+    def __init__(self, name: str, handle: Any, path: str) -> None:
+        self.name = name
+        self.path = path
+        self._handle = handle
+        self._declared = declarations(name)
+        self.ffi = self._declared.ffi
+        self._status = STATUS[name]
+
+    def __repr__(self) -> str:
+        return f"<Library {self.name} at {self.path}>"
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._declared.prototypes, *self._declared.constants]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") and not name.startswith("__cu"):
+            raise AttributeError(name)
+        value: Any
+        if name in self._declared.constants:
+            value = self._declared.constants[name]
+        elif name in self._declared.prototypes:
+            value = self._checked(name)
+        elif alias := self._declared.aliases.get(name):
+            raise AttributeError(f"{name} is a macro in {self.name}'s header: use {alias}")
+        else:
+            raise AttributeError(f"{self.name} has no function or constant {name}")
+        setattr(self, name, value)
+        return value
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        """The loaded library's version, such as (13, 0)."""
+        return library_version(self)
+
+    def has(self, symbol: str) -> bool:
+        """Whether the loaded library exports this function."""
+        return symbol in self._declared.prototypes and self._find(symbol) is not None
+
+    def unchecked(self, symbol: str) -> Callable[..., int]:
+        """The bare function, for hot paths: every pointer is an int, and the status is returned."""
+        function = self._find(symbol)
+        if function is None:
+            raise self._missing(symbol)
+        ffi = self.ffi
+        if isinstance(function, ffi.CData):
+            ctype = ffi.typeof(function)
+            args = ["uintptr_t" if arg.kind == "pointer" else _spell(arg) for arg in ctype.args]
+            function = ffi.cast(f"{_spell(ctype.result)}(*)({', '.join(args) or 'void'})", function)
+        return function  # type: ignore[no-any-return]
+
+    def error(self, function: str, code: int) -> GpuRuntimeError:
+        """The exception for a status that `function` returned."""
+        name = self.ffi.typeof(self._status.ctype).elements.get(code, "unknown status")
+        message = f"{function} failed with {name} ({code})"
+        if explanation := self._explain(code):
+            message += f": {explanation}"
+        kind = error_class(self.name, code, name)
+        return kind(message, library=self.name, function=function, code=code, name=name)
+
+    def _find(self, symbol: str) -> Any:
+        try:
+            return getattr(self._handle, symbol)
+        except (self.ffi.error, AttributeError):
+            return None
+
+    def _missing(self, symbol: str) -> NotSupported:
+        try:
+            found = f"version {dotted(self.version)}"
+        except GpuRuntimeError:
+            found = "unknown version"
+        message = f"{symbol} is not in {self.path} ({found})"
+        if since := self._declared.since.get(symbol):
+            message += f"; it needs version {since // 1000}.{since % 1000 // 10} or newer"
+        return NotSupported(message, library=self.name, function=symbol)
+
+    def _explain(self, code: int) -> str:
+        explain = self._status.explain and self._find(self._status.explain)
+        if not explain:
+            return ""
+        if self.name == "cuda":
+            out = self.ffi.new("const char**")
+            explain(code, out)
+            text = out[0]
+        else:
+            text = explain(code)
+        return str(self.ffi.string(text).decode(errors="replace")) if text else ""
+
+    def _checked(self, symbol: str) -> Callable[..., Any]:
+        ffi, function = self.ffi, self._find(symbol)
+        ctype = ffi.typeof(self._declared.prototypes[symbol])
+        count = len(ctype.args)
+        returns_status = ctype.result is ffi.typeof(self._status.ctype)
+        pointers = [(i, t) for i, t in enumerate(ctype.args) if t.kind in ("pointer", "function")]
+        handles = [i for i, t in enumerate(ctype.args) if t is ffi.typeof("uintptr_t")]
+
+        def call(*args: Any) -> Any:
+            if function is None:
+                raise self._missing(symbol)
+            if len(args) != count and not ctype.ellipsis:
+                raise TypeError(f"{symbol} takes {count} arguments, not {len(args)}")
+            values = list(args)
+            for index, pointer in pointers:
+                value = values[index]
+                if value is None or hasattr(value, "__index__"):
+                    values[index] = ffi.cast(pointer, int(value or 0))
+            for index in handles:
+                value = values[index]
+                if value is None or isinstance(value, ffi.CData):
+                    values[index] = int(ffi.cast("uintptr_t", value or 0))
+            try:
+                result = function(*values)
+            except (TypeError, OverflowError) as error:
+                raise type(error)(f"{symbol}: {error}") from None
+            if returns_status and result:
+                raise self.error(symbol, result)
+            return result
+
+        call.__name__ = call.__qualname__ = symbol
+        call.__doc__ = ffi.getctype(ctype, symbol)
+        return call
+
+
+def _spell(ctype: Any) -> str:
+    # cffi converts plain ints faster than enums, and every enum here is int-sized.
+    return "int" if ctype.kind == "enum" else str(ctype.cname)

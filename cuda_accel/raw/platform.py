@@ -1,0 +1,110 @@
+"""The set of libraries that one process sees. The one place where real or mock is chosen."""
+
+from __future__ import annotations
+
+import os
+import threading
+import warnings
+from typing import TYPE_CHECKING, Protocol
+
+from ..core.errors import GpuRuntimeError, MockFallbackWarning, NotSupported
+from .declarations import NAMES, declarations
+from .discovery import DriverAbsent, open_library
+from .library import Library
+
+if TYPE_CHECKING:
+    from ..mock.machine import Machine
+
+BACKEND_VARIABLE = "CUDA_ACCEL_BACKEND"
+BACKENDS = ("cuda", "mock")
+
+
+class PoolObserver(Protocol):
+    """A memory checker that must hear of blocks which a pool recycles without the driver."""
+
+    def block_taken(self, address: int) -> None: ...
+
+    def block_returned(self, address: int) -> None: ...
+
+
+class Platform:
+    """NVIDIA's libraries, each loaded on first use."""
+
+    name = "cuda"
+    pool_observer: PoolObserver | None = None
+
+    def __init__(self) -> None:
+        #: The sticky error that ended CUDA in this process, shared by all its devices.
+        self.fault: GpuRuntimeError | None = None
+        self._libraries: dict[str, Library] = {}
+        self._lock = threading.RLock()
+
+    def load(self, name: str) -> Library:
+        if name not in self._libraries:
+            if name not in NAMES:
+                raise ValueError(f"unknown library {name!r}: the libraries are {', '.join(NAMES)}")
+            with self._lock:
+                if name not in self._libraries:
+                    self._libraries[name] = self._open(name)
+        return self._libraries[name]
+
+    def _open(self, name: str) -> Library:
+        loaded = open_library(name)
+        return Library(name, loaded.handle, loaded.path)
+
+
+class MockPlatform(Platform):
+    """The mock's libraries. Each instance stands for a process of its own."""
+
+    name = "mock"
+
+    def __init__(self) -> None:
+        from ..mock.machine import Machine
+        from .resources import kernel_file
+
+        super().__init__()
+        self.machine: Machine = Machine(kernel_file("generated/layout.ptx"))
+        self.pool_observer = self.machine
+
+    def _open(self, name: str) -> Library:
+        if name == "nvrtc":
+            from ..mock.nvrtc import MockNvrtc
+
+            real = REAL.load(name)
+            return Library(name, MockNvrtc(real._handle, real.ffi), f"mock over {real.path}")
+        from ..mock.libraries import LIBRARIES
+
+        if name not in LIBRARIES:
+            raise NotSupported(f"the mock does not model {name}")
+        mock = LIBRARIES[name](self.machine, declarations(name))
+        return Library(name, mock.exports(), f"the mock of {name}")
+
+
+REAL = Platform()
+
+
+def choose_backend(backend: str | None, *, fall_back: bool = True, stacklevel: int = 3) -> str:
+    """Resolve the argument, then the environment, then what is installed."""
+    origin = "backend"
+    if backend is None:
+        backend = os.environ.get(BACKEND_VARIABLE, "").strip().lower() or None
+        origin = BACKEND_VARIABLE
+    if backend == "webgpu":
+        raise NotSupported(f"there is no WebGPU backend: {origin} must be 'cuda' or 'mock'")
+    if backend is not None:
+        if backend not in BACKENDS:
+            raise ValueError(f"{origin} must be 'cuda' or 'mock', not {backend!r}")
+        return backend
+    if not fall_back:
+        return "cuda"
+    try:
+        REAL.load("cuda")
+    except DriverAbsent:
+        warnings.warn(
+            "no NVIDIA driver is installed, so this runs on the CPU mock. Pass backend='mock' "
+            f"or set {BACKEND_VARIABLE}=mock to choose that without a warning",
+            MockFallbackWarning,
+            stacklevel,
+        )
+        return "mock"
+    return "cuda"
