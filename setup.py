@@ -18,13 +18,13 @@ class BuildPy(build_py):
     def run(self) -> None:
         super().run()
         # Not an import: a build backend need not put the source tree on sys.path.
-        build_declarations = runpy.run_path(str(ROOT / "cdefs" / "build.py"))["build"]
+        declarations = runpy.run_path(str(ROOT / "cdefs" / "build.py"))
         if self.editable_mode:
             # An editable install reads kernels/ where it lies.
-            build_declarations(ROOT / "cuda_accel" / "raw" / "_ffi")
+            declarations["build_in_place"]()
         else:
             package = Path(self.build_lib, "cuda_accel")
-            build_declarations(package / "raw" / "_ffi")
+            declarations["build"](package / "raw" / "_ffi")
             copy_kernels(package / "_kernels")
 
 

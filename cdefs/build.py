@@ -5,6 +5,7 @@ This is the only part of cdefs that an install runs. It needs cffi and no compil
 
 from __future__ import annotations
 
+import compileall
 import contextlib
 import io
 import json
@@ -29,15 +30,20 @@ def module_source(name: str) -> str:
     return source.getvalue()
 
 
-def build(folder: Path) -> list[Path]:
-    """Write the `_ffi` package into `folder`, and return its files."""
+def build(folder: Path) -> None:
+    """Write the `_ffi` package into `folder`."""
     sources = {"__init__": '"""Built from cdefs/generated. Do not edit."""\n'}
     sources |= {header.stem: module_source(header.stem) for header in GENERATED.glob("*.h")}
     folder.mkdir(parents=True, exist_ok=True)
     for name, source in sources.items():
         (folder / f"{name}.py").write_text(source, encoding="utf-8")
-    return [folder / f"{name}.py" for name in sources]
+
+
+def build_in_place() -> None:
+    """Build for a source checkout, with the bytecode that pip would add to a wheel's modules."""
+    build(IN_PLACE)
+    compileall.compile_dir(IN_PLACE, quiet=1, force=True)
 
 
 if __name__ == "__main__":
-    build(IN_PLACE)
+    build_in_place()

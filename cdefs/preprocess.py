@@ -14,7 +14,10 @@ BUILTIN_TYPES = (
     *("size_t", "ptrdiff_t", "intptr_t", "uintptr_t", "wchar_t", "FILE"),
     *(f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 )
-_LIBC = ("inttypes", "limits", "math", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string")
+_LIBC = (
+    *("assert", "inttypes", "limits", "math", "string"),
+    *("stdbool", "stddef", "stdint", "stdio", "stdlib"),
+)
 _DEFINES = (
     "__attribute__(x)=",
     "__inline__=inline",
