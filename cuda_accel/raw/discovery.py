@@ -1,14 +1,29 @@
-"""Find and open NVIDIA's shared libraries."""
+"""Find and open NVIDIA's shared libraries, as one consistent set.
+
+cuda-pathfinder knows every layout, but resolves each library on its own, so CUDA majors can mix,
+and importing it takes longer than loading a library. So on Linux the process settles on one major
+and looks in that major's wheels first; pathfinder does the rest.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
 import functools
 import os
 import sys
 from typing import Any, NamedTuple
 
-from cuda_accel.core.errors import LibraryNotFound
-from cuda_accel.raw.declarations import declarations
+from ..core.errors import LibraryNotFound
+from . import loader, wheels
+from .declarations import declarations
+
+DRIVER_FILE = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
+_GPU_DEVICE_NODE = "/dev/nvidiactl"
+_CUDNN_PARTS = (
+    *("graph", "ops", "cnn", "adv", "heuristic"),
+    *("engines_precompiled", "engines_runtime_compiled"),
+)
 
 
 class DriverAbsent(LibraryNotFound):
@@ -24,27 +39,175 @@ class Loaded(NamedTuple):
 
 @functools.cache
 def open_library(name: str) -> Loaded:
-    """Open the library `name`, for the life of the process."""
+    """Open the library `name` for the life of the process, or raise `LibraryNotFound`."""
     ffi = declarations(name).ffi
-    if name == "cuda":
-        file = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
-        try:
-            return Loaded(ffi.dlopen(file), file)
-        except OSError as error:
-            if f"{file}: cannot open shared object file: No such file" in str(error):
-                raise DriverAbsent(f"no NVIDIA driver is installed: {error}") from None
-            raise LibraryNotFound(f"the NVIDIA driver does not load: {error}") from None
-    from cuda import pathfinder
+    library = _driver() if name == "cuda" else _toolkit_library(name)
+    # Given a handle rather than a path, cffi never closes the library.
+    return Loaded(ffi.dlopen(ffi.cast("void*", library._handle)), loader.path_of(library))
 
-    try:
-        path = pathfinder.load_nvidia_dynamic_lib(name).abs_path
-    except RuntimeError as error:
-        raise LibraryNotFound(f"{name} was not found: {error}") from None
-    return Loaded(ffi.dlopen(path), str(path))
+
+@functools.cache
+def cuda_major() -> int:
+    """The CUDA major whose libraries this process prefers.
+
+    Of those that the driver can run, it is the one with the most wheels installed, then the newer.
+    That is PyTorch's major where PyTorch is installed, whether or not it has been imported.
+    """
+    driver = _driver_major()
+    return max(wheels.MAJORS, key=lambda m: (m <= driver, wheels.count_libraries(m), m))
 
 
 def include_dirs() -> list[str]:
-    """The CUDA header folders that belong with the NVRTC in use."""
-    root = os.path.dirname(os.path.dirname(open_library("nvrtc").path))
-    folders = [os.path.join(root, "include"), os.path.join(root, "include", "cccl")]
-    return [folder for folder in folders if os.path.isdir(folder)]
+    """The CUDA header folders of the same major as the NVRTC in use; empty if there are none.
+
+    Those of NVRTC's own toolkit come before wheels.
+    """
+    nvrtc = open_library("nvrtc")
+    version = declarations("nvrtc").ffi.new("int[2]")
+    nvrtc.handle.nvrtcVersion(version, version + 1)
+    major = version[0]
+
+    in_wheels = wheels.wheel_headers(major)
+    tree = os.path.dirname(os.path.realpath(nvrtc.path))
+    # lib64/ and lib/ lie one level under the root; lib/x86_64-linux-gnu/ and bin/x64/ two.
+    for _ in range(2):
+        tree = os.path.dirname(tree)
+        include = os.path.join(tree, "include")
+        if (header_version(include) or 0) // 1000 != major:
+            continue
+        # Wheels spread their headers over several folders, even over several environments.
+        if include in map(os.path.realpath, in_wheels):
+            return sorted(in_wheels, key=lambda path: not os.path.realpath(path).startswith(tree))
+        return list(filter(os.path.isdir, (include, os.path.join(include, "cccl"))))
+    return in_wheels
+
+
+def header_version(folder: str) -> int | None:
+    """The CUDA version of the runtime's headers in `folder`, as 13000, if they are there."""
+    with (
+        contextlib.suppress(OSError),
+        open(os.path.join(folder, "cuda_runtime_api.h"), "rb") as header,
+    ):
+        for line in header:
+            if line.startswith(b"#define CUDART_VERSION"):
+                return int(line.split()[2])
+    return None
+
+
+def install_advice(name: str) -> str:
+    """How to get a missing library, as a clause."""
+    major = cuda_major()
+    if sys.platform == "darwin" or (name == "nccl" and sys.platform != "linux"):
+        return f"NVIDIA does not make {name} for this operating system"
+    packages = [wheels.package(name, major)]
+    packages += wheels.HEADER_PACKAGES[major] if name == "nvrtc" else []
+    return (
+        f"install it with `pip install {' '.join(packages)}`, or every library with "
+        f'`pip install ".[cu{major}]"` in the cuda_accel source folder'
+    )
+
+
+def _driver() -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(DRIVER_FILE)
+    except OSError as error:
+        if not loader.is_absent(DRIVER_FILE, error):
+            problem = f"does not load: {error}. Reinstall the NVIDIA driver"
+        elif os.path.exists(_GPU_DEVICE_NODE):
+            problem = (
+                f"is not on the loader's path, though {_GPU_DEVICE_NODE} shows a GPU. Install the "
+                "driver's libraries, or add their folder to LD_LIBRARY_PATH"
+            )
+        else:
+            raise DriverAbsent(
+                f"no NVIDIA driver is installed: the system's loader finds no {DRIVER_FILE}. "
+                "Install the driver (it does not come from pip); in a container, pass the GPU in",
+                library="cuda",
+            ) from None
+    raise LibraryNotFound(f"the NVIDIA driver's {DRIVER_FILE} {problem}", library="cuda")
+
+
+def _driver_major() -> int:
+    """Zero where there is no usable driver. The query does not initialise CUDA."""
+    version = ctypes.c_int(0)
+    with contextlib.suppress(LibraryNotFound, AttributeError):
+        _driver().cuDriverGetVersion(ctypes.byref(version))
+    return version.value // 1000
+
+
+@functools.cache
+def _toolkit_library(name: str) -> ctypes.CDLL:
+    try:
+        library = _of_preferred_major(name) if sys.platform == "linux" else None
+    except OSError as error:
+        raise LibraryNotFound(_failure(name, error), library=name) from None
+    library = library or _from_pathfinder(name)
+    if sys.platform == "linux" and name in _FINISHERS:
+        _FINISHERS[name](os.path.dirname(loader.path_of(library)))
+    return library
+
+
+def _of_preferred_major(name: str) -> ctypes.CDLL | None:
+    major = cuda_major()
+    soname = wheels.soname(name, major)
+    # A second copy beside a loaded one would be linked to the first one's dependencies.
+    loaded = loader.already_loaded(soname)
+    path = wheels.wheel_library(name, major)
+    if loaded or path:
+        for dependency in wheels.COMPONENTS[name].preloads:
+            # If it cannot do without one, its own load fails and names the file.
+            with contextlib.suppress(LibraryNotFound):
+                _toolkit_library(dependency)
+        return loaded or ctypes.CDLL(path)
+    if any(wheels.wheel_library(name, other) for other in wheels.MAJORS):
+        # Pathfinder would take the other major's wheel over the system's copy of this one.
+        with contextlib.suppress(OSError):
+            return ctypes.CDLL(soname)
+    return None
+
+
+def _from_pathfinder(name: str) -> ctypes.CDLL:
+    if sys.platform == "darwin":
+        raise LibraryNotFound(install_advice(name), library=name)
+    from cuda import pathfinder
+
+    try:
+        return ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib(name).abs_path)
+    except pathfinder.DynamicLibNotFoundError as error:
+        variables = ("CONDA_PREFIX", "LD_LIBRARY_PATH", "CUDA_PATH", "CUDA_HOME")
+        settings = ", ".join(f"{key}={os.environ.get(key, '(unset)')}" for key in variables)
+        message = (
+            f"{name} was not found: {install_advice(name)}.\n"
+            f"Tried NVIDIA's wheels on sys.path, conda, the system's loader and the toolkit, with "
+            f"{settings}.\n{error}"
+        )
+    except (RuntimeError, OSError) as error:
+        message = _failure(name, error)
+    raise LibraryNotFound(message, library=name)
+
+
+def _failure(name: str, error: Exception) -> str:
+    return f"{name} is installed but does not load: {error}\nTo repair it, {install_advice(name)}"
+
+
+def _preload_nvrtc_builtins(folder: str) -> None:
+    """NVRTC opens its builtins by bare name at the first compile, and 13.0 has no RUNPATH."""
+    for file in os.listdir(folder):
+        if file.startswith("libnvrtc-builtins.so."):
+            # A compile reports damaged builtins by name, and other files here may be strays.
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(os.path.join(folder, file))
+
+
+def _require_cudnn_parts(folder: str) -> None:
+    """libcudnn is a shim that aborts the process when a part that it wants is missing."""
+    parts = (os.path.join(folder, f"libcudnn_{part}.so.9") for part in _CUDNN_PARTS)
+    if missing := [path for path in parts if not os.path.exists(path)]:
+        raise LibraryNotFound(
+            f"cudnn is incomplete, without {', '.join(missing)}. Reinstall it: "
+            f"`pip install --force-reinstall --no-deps {wheels.package('cudnn', cuda_major())}`",
+            library="cudnn",
+        )
+
+
+_FINISHERS = {"nvrtc": _preload_nvrtc_builtins, "cudnn": _require_cudnn_parts}
