@@ -1,0 +1,91 @@
+"""`compile_source`: the cache in front of NVRTC."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from cuda_accel import raw
+from cuda_accel.compiler import cache as kernel_cache
+from cuda_accel.compiler.compiled import Compiled
+from cuda_accel.compiler.includes import Includes, scan
+from cuda_accel.compiler.names import checked_names
+from cuda_accel.compiler.options import Folder, read_options, virtual
+from cuda_accel.compiler.program import version_of
+from cuda_accel.compiler.source import Source, read_source
+from cuda_accel.raw import discovery
+
+if TYPE_CHECKING:
+    from cuda_accel.raw.library import Library
+
+
+def compile_source(
+    source: str | os.PathLike[str] | Source,
+    *,
+    arch: str,
+    output: Literal["cubin", "ptx"] = "cubin",
+    names: str | Iterable[str] = (),
+    options: str | Iterable[str] = (),
+    include_dirs: Folder | Iterable[Folder] = (),
+    nvrtc: Library | None = None,
+    cache: bool = True,
+) -> Compiled:
+    """Compiles CUDA C++ for `arch`, such as "sm_90". Any thread may call it.
+
+    The image is PTX if `output` says so, if the architecture is virtual ("compute_90"), or if it
+    is too new for this NVRTC. `names` lists template instances and other C++ names to look up. An
+    `-arch` in `options` wins over `arch`.
+
+    Raises `CompileError` for bad code or options, `LibraryNotFound` for a missing NVRTC or NVIDIA
+    header, and `NotSupported` for an architecture that is too old.
+    """
+    if output not in ("cubin", "ptx"):
+        raise ValueError(f"output must be 'cubin' or 'ptx', not {output!r}")
+    source = read_source(source)
+    names = checked_names(names)
+    chosen = read_options(arch, options, include_dirs)
+    if output == "ptx":
+        chosen = chosen._replace(arch=virtual(chosen.arch))
+    nvrtc = nvrtc or raw.load("nvrtc")
+    includes = scan(source, chosen)
+    vendor_folders = [os.fspath(f) for f in discovery.include_dirs()] if includes.names else []
+
+    key = None
+    if cache and includes.complete:
+        compiler = _own_stamps(), nvrtc.path, version_of(nvrtc)
+        headers = includes.headers, _vendor_stamps(vendor_folders, includes)
+        key = kernel_cache.key_for(compiler, source.text, source.name, chosen, names, headers)
+        if found := kernel_cache.load(key):
+            return found
+
+    # Imported here, since a cache hit needs none of it.
+    from cuda_accel.compiler.translate import translate
+
+    compiled = translate(nvrtc, source, chosen, names, includes, vendor_folders)
+    # A header saved during the compilation would leave the new code under the old key.
+    if key and scan(source, chosen) == includes:
+        kernel_cache.store(key, compiled)
+    return compiled
+
+
+def _stamp(path: str) -> tuple[str, int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return path, status.st_size, status.st_mtime_ns
+
+
+@functools.cache
+def _own_stamps() -> list[object]:
+    """Another version of this package may read types differently, or store them so."""
+    here = os.path.dirname(__file__)
+    return [_stamp(os.path.join(here, n)) for n in sorted(os.listdir(here)) if n.endswith(".py")]
+
+
+def _vendor_stamps(folders: list[str], includes: Includes) -> list[object]:
+    """NVIDIA's headers change by being reinstalled, which renews the ones included directly."""
+    names = sorted(includes.names)
+    return [folders, *(_stamp(os.path.join(folder, name)) for folder in folders for name in names)]

@@ -1,0 +1,22 @@
+"""The result of a compilation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from cuda_accel.core.signature import Signature
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """Plain data, so that it can be cached and sent to another process."""
+
+    image: bytes = field(repr=False)
+    """A cubin, or PTX without a final NUL."""
+    ptx: str = field(repr=False)
+    log: str
+    """The compiler's warnings."""
+    kernels: dict[str, Signature]
+    """The parameters of each kernel, by its symbol in the image."""
+    symbols: dict[str, str]
+    """The symbol in the image for every name that a user may write."""

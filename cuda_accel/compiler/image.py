@@ -1,0 +1,145 @@
+"""PTX, cubins and fatbins, made safe to hand to the driver.
+
+cuModuleLoadData takes no length: it believes an image's headers, so they are checked here.
+"""
+
+from __future__ import annotations
+
+import os
+import struct
+from dataclasses import dataclass, field
+
+from cuda_accel.compiler import ptx
+from cuda_accel.compiler.names import symbol_table
+from cuda_accel.compiler.source import clean_text
+from cuda_accel.core.signature import Signature
+
+_ELF_MAGIC = b"\x7fELF"
+_FATBIN_MAGIC = b"\x50\xed\x55\xba"
+_EM_CUDA = 190
+_SECTION_SIZE, _SEGMENT_SIZE, _SYMBOL_SIZE = 64, 56, 24
+_SHT_SYMTAB, _SHT_NOBITS = 2, 8
+# Relocatable cubins give global, local and shared memory, which take no room, types of their own.
+_NO_CONTENT = (0, _SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000A, 0x70000015)
+_STT_OBJECT, _STT_FUNC, _STT_CUDA_OBJECT = 1, 2, 13
+
+
+@dataclass(frozen=True)
+class Image:
+    """What `read_image` found, as plain data."""
+
+    name: str
+    """What to call it in messages."""
+    data: bytes = field(repr=False)
+    """Ready for cuModuleLoadDataEx: PTX ends in a NUL."""
+    ptx: str | None = field(default=None, repr=False)
+    ptx_version: tuple[int, int] | None = None
+    kernels: dict[str, Signature] = field(default_factory=dict)
+    """The parameters of each kernel, by symbol. Empty for a binary."""
+    symbols: dict[str, str] = field(default_factory=dict)
+    """The symbol for every name that a user may write. Empty for a fatbin."""
+
+
+def read_image(image: str | bytes | bytearray | memoryview | os.PathLike[str]) -> Image:
+    """Reads a path, PTX text, or the bytes of PTX, a cubin or a fatbin."""
+    if isinstance(image, os.PathLike) or (isinstance(image, str) and _is_path(image)):
+        name = os.fsdecode(image)
+        with open(name, "rb") as file:
+            return _from_bytes(file.read(), name)
+    if isinstance(image, str):
+        return _from_ptx(image, "the PTX text")
+    if isinstance(image, bytes | bytearray | memoryview):
+        return _from_bytes(bytes(image), "the image")
+    raise TypeError(f"an image is a path, PTX text or bytes, not {type(image).__name__}")
+
+
+def _is_path(text: str) -> bool:
+    marks = ("\n", "\0", ".version ", ".entry ", "__global__")
+    return bool(text) and not any(mark in text for mark in marks)
+
+
+def _from_bytes(data: bytes, name: str) -> Image:
+    try:
+        if data.startswith(_ELF_MAGIC):
+            return Image(name, data, symbols=symbol_table(_cubin_symbols(data), {}))
+        if data.startswith(_FATBIN_MAGIC):
+            _check_fatbin(data)
+            return Image(name, data)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a whole cubin or fatbin: {error}") from None
+    return _from_ptx(data, name)
+
+
+def _from_ptx(content: str | bytes, name: str) -> Image:
+    text = clean_text(content, name)
+    if not text.strip():
+        raise ValueError(f"{name} is empty")
+    code = ptx.without_comments(text)
+    version = ptx.version_of(code)
+    if version is None and "__global__" in code:
+        raise ValueError(f"{name} is CUDA C++, not PTX. Pass it to compile() instead.")
+    kernels = ptx.kernels_of(code)
+    symbols = symbol_table([*kernels, *ptx.variables_of(code)], {})
+    # The PTX assembler rejects characters beyond ASCII even in comments.
+    data = text.encode("ascii", "replace") + b"\0"
+    return Image(name, data, text, version, kernels, symbols)
+
+
+def _slice(data: bytes, offset: int, size: int) -> memoryview:
+    if offset + size > len(data):
+        raise ValueError(f"it has {len(data)} bytes, but its headers reach {offset + size}")
+    return memoryview(data)[offset : offset + size]
+
+
+def _fields(layout: str, data: bytes, offset: int) -> tuple[int, ...]:
+    return struct.unpack(layout, _slice(data, offset, struct.calcsize(layout)))
+
+
+def _cubin_symbols(data: bytes) -> list[str]:
+    """Checks that every part of the ELF file lies inside `data`, and lists what it defines."""
+    word_class, machine, segments_at, sections_at = _fields("<4xB13xH12xQQ", data, 0)
+    segment_size, segment_count, section_size, section_count, names = _fields("<5H", data, 54)
+    if word_class != 2 or machine != _EM_CUDA:
+        raise ValueError("it is an ELF file, but not one for a 64-bit NVIDIA GPU")
+    if section_size != _SECTION_SIZE or (segment_count and segment_size != _SEGMENT_SIZE):
+        raise ValueError("its ELF header is damaged")
+    for index in range(segment_count):
+        _slice(data, *_fields("<8xQ16xQ16x", data, segments_at + index * _SEGMENT_SIZE))
+    sections = [
+        _fields("<II16xQQI20x", data, sections_at + index * _SECTION_SIZE)
+        for index in range(section_count)
+    ]
+    contents = [
+        b"" if kind in _NO_CONTENT else _slice(data, offset, size)
+        for _, kind, offset, size, _ in sections
+    ]
+    if names >= section_count or any(name >= len(contents[names]) for name, *_ in sections):
+        raise ValueError("its section names are damaged")
+
+    symbols = []
+    for (_, kind, _, size, link), table in zip(sections, contents, strict=True):
+        if kind != _SHT_SYMTAB:
+            continue
+        if link >= section_count or size % _SYMBOL_SIZE:
+            raise ValueError("its symbol table is damaged")
+        strings = bytes(contents[link])
+        for start, info, section in struct.iter_unpack("<IBxH16x", table):
+            end = strings.find(0, start)
+            if end < 0:
+                raise ValueError("its symbol names are damaged")
+            if section and info & 0xF in (_STT_OBJECT, _STT_FUNC, _STT_CUDA_OBJECT):
+                symbols.append(strings[start:end].decode("utf-8", "replace"))
+    return [symbol for symbol in symbols if not symbol.startswith((".", "$"))]
+
+
+def _check_fatbin(data: bytes) -> None:
+    position, size = _fields("<6xHQ", data, 0)
+    end = position + size
+    _slice(data, 0, end)
+    if position < 16 or not size:
+        raise ValueError("it holds no code")
+    while position < end:
+        header_size, payload_size = _fields("<4xIQ", data, position)
+        position += header_size + payload_size
+        if header_size < 16 or position > end:
+            raise ValueError("one of its entries is damaged")

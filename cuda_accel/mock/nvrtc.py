@@ -1,0 +1,85 @@
+"""NVRTC for the mock: the real one, whose cubins also carry the PTX that the mock executes.
+
+The PTX travels inside the cubin, so it survives the disk cache and a trip to another process.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from typing import Any
+
+_ELF_MAGIC = b"\x7fELF"
+# The last seven bytes of an ELF file's e_ident are padding. They hold a mark and the PTX's offset.
+_MARK = b"ptx"
+_PADDING = struct.Struct("<3sI")
+_PADDING_AT = 9
+_SECTIONS_AT = 40
+_HAS_LINES = (b"-lineinfo", b"--generate-line-info", b"-G", b"--device-debug")
+
+
+class MockNvrtc:
+    """Stands where `ffi.dlopen`'s result goes. What it does not define is the real library's."""
+
+    def __init__(self, real_handle: Any, ffi: Any) -> None:
+        self._real = real_handle
+        self._ffi = ffi
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    def nvrtcCompileProgram(self, program: int, count: int, options: Any) -> int:
+        """Adds line information, so that the sanitizer can point into the source."""
+        ffi = self._ffi
+        if count < 0 or (count and not options):
+            return int(self._real.nvrtcCompileProgram(program, count, options))
+        given = [options[index] for index in range(count)]
+        if not any(option and ffi.string(option) in _HAS_LINES for option in given):
+            given.append(ffi.new("char[]", b"-lineinfo"))
+        return int(self._real.nvrtcCompileProgram(program, len(given), ffi.new("char*[]", given)))
+
+    def nvrtcGetCUBINSize(self, program: int, size: Any) -> int:
+        status = self._real.nvrtcGetCUBINSize(program, size)
+        if not status:
+            size[0] = len(self._cubin(program))
+        return int(status)
+
+    def nvrtcGetCUBIN(self, program: int, out: Any) -> int:
+        status = self._real.nvrtcGetCUBIN(program, out)
+        if not status:
+            cubin = self._cubin(program)
+            self._ffi.memmove(out, cubin, len(cubin))
+        return int(status)
+
+    def _cubin(self, program: int) -> bytes:
+        cubin = self._fetch(program, "CUBIN")
+        return _with_ptx(cubin, self._fetch(program, "PTX")) if cubin else b""
+
+    def _fetch(self, program: int, what: str) -> bytes:
+        size = self._ffi.new("size_t*")
+        getattr(self._real, f"nvrtcGet{what}Size")(program, size)
+        data = self._ffi.new("char[]", size[0])
+        if size[0]:
+            getattr(self._real, f"nvrtcGet{what}")(program, data)
+        return bytes(self._ffi.buffer(data))
+
+
+def _with_ptx(cubin: bytes, ptx: bytes) -> bytes:
+    result = bytearray(cubin + ptx + b"\0")
+    _PADDING.pack_into(result, _PADDING_AT, _MARK, len(cubin))
+    # The section table moves behind the PTX, so that a cut anywhere shows in the ELF headers.
+    start, entry_size, count = struct.unpack_from("<Q10xHH", cubin, _SECTIONS_AT)
+    result += bytes(-len(result) % 8)
+    struct.pack_into("<Q", result, _SECTIONS_AT, len(result))
+    return bytes(result) + cubin[start : start + entry_size * count]
+
+
+def embedded_ptx(address: int) -> str | None:
+    """The PTX in the image at a host address, or None if `MockNvrtc` did not make that image."""
+    # Byte by byte, since the image may be a very short string.
+    if any(ctypes.string_at(address + i, 1)[0] != byte for i, byte in enumerate(_ELF_MAGIC)):
+        return None
+    mark, offset = _PADDING.unpack(ctypes.string_at(address + _PADDING_AT, _PADDING.size))
+    if mark != _MARK:
+        return None
+    return ctypes.string_at(address + offset).decode("utf-8", "replace")
