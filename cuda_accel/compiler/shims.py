@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 
 def _macros(values: dict[str, object]) -> str:
-    return "".join(
+    # libcu++ defines many of these again, with the same values spelled otherwise: warning 47.
+    return "#pragma nv_diag_suppress 47\n" + "".join(
         f"#ifndef {name.partition('(')[0]}\n#define {name} {value}\n#endif\n"
         for name, value in values.items()
     )
@@ -56,8 +57,8 @@ _FLOAT = _macros({
 })  # fmt: skip
 
 _MATH = _macros({
-    "INFINITY": "__builtin_huge_valf()", "NAN": '__builtin_nanf("")',
-    "HUGE_VALF": "__builtin_huge_valf()", "HUGE_VAL": "__builtin_huge_val()",
+    "INFINITY": "(1.0f / 0.0f)", "NAN": "(0.0f / 0.0f)",
+    "HUGE_VALF": "(1.0f / 0.0f)", "HUGE_VAL": "(1.0 / 0.0)",
     "M_E": "2.718281828459045", "M_LOG2E": "1.4426950408889634", "M_LOG10E": "0.4342944819032518",
     "M_LN2": "0.6931471805599453", "M_LN10": "2.302585092994046", "M_PI": "3.141592653589793",
     "M_PI_2": "1.5707963267948966", "M_PI_4": "0.7853981633974483",
