@@ -17,15 +17,15 @@ GENERATED = Path(__file__).with_name("generated")
 IN_PLACE = Path(__file__).parent.parent / "cuda_accel" / "raw" / "_ffi"
 
 
-def module_source(name: str) -> str:
+def module_source(name: str, generated: Path = GENERATED) -> str:
     """cffi's out-of-line ABI module for one library, followed by its tables."""
     ffi = FFI()
-    ffi.cdef((GENERATED / f"{name}.h").read_text(encoding="utf-8"))
+    ffi.cdef((generated / f"{name}.h").read_text(encoding="utf-8"))
     ffi.set_source(f"cuda_accel.raw._ffi.{name}", None)
     source = io.StringIO()
     with contextlib.redirect_stdout(None):  # cffi prints a progress line.
         ffi.emit_python_code(source)
-    tables = json.loads((GENERATED / f"{name}.json").read_text(encoding="utf-8"))
+    tables = json.loads((generated / f"{name}.json").read_text(encoding="utf-8"))
     source.writelines(f"{table} = {entries!r}\n" for table, entries in tables.items())
     return source.getvalue()
 

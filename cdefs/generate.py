@@ -12,20 +12,17 @@ from typing import Any
 from pycparser import c_ast
 from pycparser.c_generator import CGenerator
 
-from cdefs.libraries import LIBRARIES, MAJORS, WHEELS
+from cdefs.libraries import WHEELS, Library
 from cdefs.parse import Api, read_api, walk
-from cdefs.wheels import include_dirs
 
 
-def generate(name: str, cache: Path) -> dict[str, str]:
-    """The generated files of one library, by file name."""
-    library = LIBRARIES[name]
-    folders = [include_dirs(library, major, cache) for major in MAJORS]
-    api, *older = (read_api(library, dirs) for dirs in folders)
+def generate(name: str, library: Library, folders: dict[int, list[Path]]) -> dict[str, str]:
+    """The generated files of one library, by file name, from each major's header folders."""
+    api, *older = (read_api(library, dirs) for dirs in folders.values())
     for other in older:
         _merge(api, other)
 
-    sources = " and ".join(WHEELS[library.wheels[-1]][major] for major in MAJORS)
+    sources = " and ".join(WHEELS[library.wheels[-1]][major] for major in folders)
     lines = [f"/* Written by `python -m cdefs` from {sources}. Do not edit. */"]
     render = CGenerator().visit
     lines += [f"{render(node)};" for node in (api.types | api.variables | api.functions).values()]
@@ -34,7 +31,9 @@ def generate(name: str, cache: Path) -> dict[str, str]:
         "variables": {key: " ".join(node.type.type.names) for key, node in api.variables.items()},
         "constants": api.constants,
         "aliases": api.aliases,
-        "since": _driver_versions(api, [dirs[-1] for dirs in folders]) if name == "cuda" else {},
+        "since": _driver_versions(api, [dirs[-1] for dirs in folders.values()])
+        if name == "cuda"
+        else {},
     }
     return {
         f"{name}.h": "\n".join(lines) + "\n",

@@ -17,7 +17,7 @@ WHEELS = {
     },
     "nvrtc": {13: "nvidia-cuda-nvrtc==13.0.88", 12: "nvidia-cuda-nvrtc-cu12==12.9.86"},
     "cublas": {13: "nvidia-cublas==13.1.0.3", 12: "nvidia-cublas-cu12==12.9.1.4"},
-    "cudnn": {13: "nvidia-cudnn-cu13==9.14.0.64", 12: "nvidia-cudnn-cu12==9.10.2.21"},
+    "cudnn": {13: "nvidia-cudnn-cu13==9.29.0.40", 12: "nvidia-cudnn-cu12==9.10.2.21"},
     "cufft": {13: "nvidia-cufft==12.0.0.61", 12: "nvidia-cufft-cu12==11.4.1.4"},
     "curand": {13: "nvidia-curand==10.4.0.35", 12: "nvidia-curand-cu12==10.3.10.19"},
     "cusolver": {13: "nvidia-cusolver==12.0.4.66", 12: "nvidia-cusolver-cu12==11.7.5.82"},

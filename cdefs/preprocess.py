@@ -31,7 +31,7 @@ _DEFINES = (
 # Functions on 16-bit floats are exported as C, but only C++ sees them and their types.
 HALF_TYPES = ("__half", "__nv_bfloat16")
 _CPLUSPLUS_ONLY = re.compile(
-    r"#if defined\(__cplusplus\)(?=\s+(CUBLASAPI|CUSPARSE_|cusparseStatus_t))"
+    r"#if defined\(__cplusplus\)(?=\s+(CUBLASAPI|CUSPARSE_|cu\w+Status_t))"
 )
 _MARK = "cdefs_macro"
 

@@ -1,4 +1,4 @@
-/* Written by `python -m cdefs` from nvidia-cudnn-cu13==9.14.0.64 and nvidia-cudnn-cu12==9.10.2.21. Do not edit. */
+/* Written by `python -m cdefs` from nvidia-cudnn-cu13==9.29.0.40 and nvidia-cudnn-cu12==9.10.2.21. Do not edit. */
 typedef uintptr_t cudaStream_t;
 typedef uintptr_t cudaGraph_t;
 typedef enum libraryPropertyType_t
@@ -45,6 +45,7 @@ typedef enum
   CUDNN_STATUS_NOT_SUPPORTED_PADDING = 3011,
   CUDNN_STATUS_NOT_SUPPORTED_BAD_LAUNCH_PARAM = 3012,
   CUDNN_STATUS_NOT_SUPPORTED_CUDA_GRAPH_NATIVE_API = 3013,
+  CUDNN_STATUS_NOT_SUPPORTED_INVALID_DYNAMIC_SHAPE = 3014,
   CUDNN_STATUS_INTERNAL_ERROR = 4000,
   CUDNN_STATUS_INTERNAL_ERROR_COMPILATION_FAILED = 4001,
   CUDNN_STATUS_INTERNAL_ERROR_UNEXPECTED_VALUE = 4002,
@@ -94,7 +95,9 @@ typedef enum
   CUDNN_DATA_UINT4 = 18,
   CUDNN_DATA_UINT32 = 19,
   CUDNN_DATA_COMPLEX_FP32 = 20,
-  CUDNN_DATA_COMPLEX_FP64 = 21
+  CUDNN_DATA_COMPLEX_FP64 = 21,
+  CUDNN_DATA_BYTE_BOOLEAN = 22,
+  CUDNN_DATA_FP8_E5M3 = 23
 } cudnnDataType_t;
 typedef enum 
 {
@@ -205,6 +208,7 @@ typedef enum
   CUDNN_POINTWISE_IDENTITY = 21,
   CUDNN_POINTWISE_RECIPROCAL = 22,
   CUDNN_POINTWISE_ATAN2 = 23,
+  CUDNN_POINTWISE_FLOOR_MOD = 24,
   CUDNN_POINTWISE_RELU_FWD = 100,
   CUDNN_POINTWISE_TANH_FWD = 101,
   CUDNN_POINTWISE_SIGMOID_FWD = 102,
@@ -264,6 +268,12 @@ typedef enum
 } cudnnRngDistribution_t;
 typedef enum 
 {
+  CUDNN_MOE_GROUPED_MATMUL_MODE_NONE = 0,
+  CUDNN_MOE_GROUPED_MATMUL_MODE_GATHER = 1,
+  CUDNN_MOE_GROUPED_MATMUL_MODE_SCATTER = 2
+} cudnnMoeGroupedMatmulMode_t;
+typedef enum 
+{
   CUDNN_ATTR_POINTWISE_MODE = 0,
   CUDNN_ATTR_POINTWISE_MATH_PREC = 1,
   CUDNN_ATTR_POINTWISE_NAN_PROPAGATION = 2,
@@ -286,6 +296,7 @@ typedef enum
   CUDNN_ATTR_ENGINEHEUR_RESULTS = 202,
   CUDNN_ATTR_ENGINEHEUR_SM_COUNT_TARGET = 203,
   CUDNN_ATTR_ENGINEHEUR_DEVICEPROP = 204,
+  CUDNN_ATTR_ENGINEHEUR_SHARED_MEMORY_LIMIT = 205,
   CUDNN_ATTR_ENGINECFG_ENGINE = 300,
   CUDNN_ATTR_ENGINECFG_INTERMEDIATE_INFO = 301,
   CUDNN_ATTR_ENGINECFG_KNOB_CHOICES = 302,
@@ -299,6 +310,7 @@ typedef enum
   CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION = 405,
   CUDNN_ATTR_EXECUTION_PLAN_KERNEL_CACHE = 406,
   CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP = 407,
+  CUDNN_ATTR_EXECUTION_PLAN_CUDA_GRAPH_RETENTION = 408,
   CUDNN_ATTR_INTERMEDIATE_INFO_UNIQUE_ID = 500,
   CUDNN_ATTR_INTERMEDIATE_INFO_SIZE = 501,
   CUDNN_ATTR_INTERMEDIATE_INFO_DEPENDENT_DATA_UIDS = 502,
@@ -359,6 +371,8 @@ typedef enum
   CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT = 802,
   CUDNN_ATTR_OPERATIONGRAPH_IS_DYNAMIC_SHAPE_ENABLED = 803,
   CUDNN_ATTR_OPERATIONGRAPH_IS_SAME_TOPOLOGY = 804,
+  CUDNN_ATTR_OPERATIONGRAPH_IS_OVERRIDE_SHAPE_ENABLED = 805,
+  CUDNN_ATTR_OPERATIONGRAPH_MODE = 806,
   CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT = 900,
   CUDNN_ATTR_TENSOR_DATA_TYPE = 901,
   CUDNN_ATTR_TENSOR_DIMENSIONS = 902,
@@ -369,11 +383,16 @@ typedef enum
   CUDNN_ATTR_TENSOR_IS_VIRTUAL = 907,
   CUDNN_ATTR_TENSOR_IS_BY_VALUE = 908,
   CUDNN_ATTR_TENSOR_REORDERING_MODE = 909,
+  CUDNN_ATTR_TENSOR_CONSTANT_VALUE = 910,
   CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC = 913,
+  CUDNN_ATTR_TENSOR_RAGGED_OFFSET_MULTIPLIER = 914,
   CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS = 1000,
   CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS = 1001,
   CUDNN_ATTR_VARIANT_PACK_INTERMEDIATES = 1002,
   CUDNN_ATTR_VARIANT_PACK_WORKSPACE = 1003,
+  CUDNN_ATTR_VARIANT_PACK_OVERRIDE_UNIQUE_IDS = 1010,
+  CUDNN_ATTR_VARIANT_PACK_OVERRIDE_SHAPES = 1011,
+  CUDNN_ATTR_VARIANT_PACK_OVERRIDE_STRIDES = 1012,
   CUDNN_ATTR_LAYOUT_INFO_TENSOR_UID = 1100,
   CUDNN_ATTR_LAYOUT_INFO_TYPES = 1101,
   CUDNN_ATTR_KNOB_INFO_TYPE = 1200,
@@ -388,6 +407,8 @@ typedef enum
   CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE = 1305,
   CUDNN_ATTR_ENGINE_SM_COUNT_TARGET = 1306,
   CUDNN_ATTR_ENGINE_DEVICEPROP = 1307,
+  CUDNN_ATTR_ENGINE_DISABLE_CLUSTER_COOPERATIVE = 1308,
+  CUDNN_ATTR_ENGINE_SHARED_MEMORY_LIMIT = 1309,
   CUDNN_ATTR_MATMUL_COMP_TYPE = 1500,
   CUDNN_ATTR_MATMUL_PADDING_VALUE = 1503,
   CUDNN_ATTR_OPERATION_MATMUL_ADESC = 1520,
@@ -404,6 +425,7 @@ typedef enum
   CUDNN_ATTR_OPERATION_REDUCTION_XDESC = 1610,
   CUDNN_ATTR_OPERATION_REDUCTION_YDESC = 1611,
   CUDNN_ATTR_OPERATION_REDUCTION_DESC = 1612,
+  CUDNN_ATTR_OPERATION_REDUCTION_GROUP_OFFSET_DESC = 1613,
   CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_MATH_PREC = 1620,
   CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_MEAN_DESC = 1621,
   CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_INVSTD_DESC = 1622,
@@ -415,6 +437,17 @@ typedef enum
   CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_DY_SCALE_DESC = 1628,
   CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_X_SCALE_DESC = 1629,
   CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_BIAS = 1630,
+  CUDNN_ATTR_OPERATION_REDUCTION_DIMS = 1640,
+  CUDNN_ATTR_OPERATION_REDUCTION_IDENTITY_VALUES = 1641,
+  CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH = 1642,
+  CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_LHS_UIDS = 1643,
+  CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_RHS_UIDS = 1644,
+  CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_OUTPUT_UIDS = 1645,
+  CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_COMPUTE_TYPES = 1646,
+  CUDNN_ATTR_OPERATION_REDUCTION_IDENTITY_VALUE_TYPES = 1647,
+  CUDNN_ATTR_OPERATION_REDUCTION_INIT_VALUES = 1641,
+  CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_ACCUMULATOR_UIDS = 1643,
+  CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_CURRENT_UIDS = 1644,
   CUDNN_ATTR_RESAMPLE_MODE = 1700,
   CUDNN_ATTR_RESAMPLE_COMP_TYPE = 1701,
   CUDNN_ATTR_RESAMPLE_SPATIAL_DIMS = 1702,
@@ -479,6 +512,25 @@ typedef enum
   CUDNN_ATTR_OPERATION_NORM_BWD_PEER_STAT_DESCS = 2110,
   CUDNN_ATTR_OPERATION_RESHAPE_XDESC = 2200,
   CUDNN_ATTR_OPERATION_RESHAPE_YDESC = 2201,
+  CUDNN_ATTR_OPERATION_RESHAPE_MODE = 2202,
+  CUDNN_ATTR_OPERATION_TRANSPOSE_XDESC = 3200,
+  CUDNN_ATTR_OPERATION_TRANSPOSE_YDESC = 3201,
+  CUDNN_ATTR_OPERATION_TRANSPOSE_PERMUTATION = 3202,
+  CUDNN_ATTR_OPERATION_SLICE_XDESC = 3300,
+  CUDNN_ATTR_OPERATION_SLICE_YDESC = 3301,
+  CUDNN_ATTR_OPERATION_SLICE_START_INDICES = 3302,
+  CUDNN_ATTR_OPERATION_SLICE_LIMIT_INDICES = 3303,
+  CUDNN_ATTR_OPERATION_SLICE_STRIDES = 3304,
+  CUDNN_ATTR_OPERATION_ROPE_FWD_XDESC = 3400,
+  CUDNN_ATTR_OPERATION_ROPE_FWD_YDESC = 3401,
+  CUDNN_ATTR_OPERATION_ROPE_FWD_FREQSDESC = 3402,
+  CUDNN_ATTR_OPERATION_ROPE_FWD_OUTPUT_SCALE = 3403,
+  CUDNN_ATTR_OPERATION_ROPE_FWD_ROPE_DIM = 3404,
+  CUDNN_ATTR_OPERATION_ROPE_BWD_DYDESC = 3410,
+  CUDNN_ATTR_OPERATION_ROPE_BWD_DXDESC = 3411,
+  CUDNN_ATTR_OPERATION_ROPE_BWD_FREQSDESC = 3412,
+  CUDNN_ATTR_OPERATION_ROPE_BWD_OUTPUT_SCALE = 3413,
+  CUDNN_ATTR_OPERATION_ROPE_BWD_ROPE_DIM = 3414,
   CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_XDESC = 2250,
   CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_YDESC = 2251,
   CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_LOWER_BANDWIDTH = 2252,
@@ -507,6 +559,8 @@ typedef enum
   CUDNN_ATTR_KERNEL_CACHE_OPERATION_GRAPH = 2400,
   CUDNN_ATTR_KERNEL_CACHE_IS_ENGINECFG_KERNEL_CACHED = 2401,
   CUDNN_ATTR_KERNEL_CACHE_JSON_REPRESENTATION = 2402,
+  CUDNN_ATTR_KERNEL_CACHE_REVISION = 2403,
+  CUDNN_ATTR_KERNEL_CACHE_ENTRY_COUNT = 2404,
   CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_XDESC = 2500,
   CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_YDESC = 2501,
   CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_SCALE_DESC = 2502,
@@ -527,7 +581,87 @@ typedef enum
   CUDNN_ATTR_OPERATION_SDPA_FWD_ODESC = 2803,
   CUDNN_ATTR_OPERATION_SDPA_FWD_STATSDESC = 2804,
   CUDNN_ATTR_OPERATION_SDPA_FWD_SCALEDESC = 2805,
-  CUDNN_ATTR_OPERATION_SDPA_FWD_BLOCK_MASK_DESC = 2806
+  CUDNN_ATTR_OPERATION_SDPA_FWD_BLOCK_MASK_DESC = 2806,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_PAGE_TABLE_KDESC = 2807,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_PAGE_TABLE_VDESC = 2808,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_QDESC = 2809,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_KVDESC = 2810,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH = 2811,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH_INPUT_UID = 2812,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH_OUTPUT_UID = 2813,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_SOFTMAX_DESC = 2814,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_SEED_DESC = 2815,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_OFFSET_DESC = 2816,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_RNG_DUMP_DESC = 2817,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_PROBABILITY = 2818,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_UNFUSE_FMA = 2819,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_QDESC = 2820,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_KVDESC = 2821,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_QDESC = 2822,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_KDESC = 2823,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_VDESC = 2824,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_SDESC = 2825,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_SCALE_SDESC = 2826,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_SCALE_ODESC = 2827,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_AMAX_SDESC = 2828,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_AMAX_ODESC = 2829,
+  CUDNN_ATTR_OPERATION_SDPA_FWD_COMP_TYPE = 2830,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_QDESC = 2851,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_KDESC = 2852,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_VDESC = 2853,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_ODESC = 2854,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_STATSDESC = 2855,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_SCALEDESC = 2856,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_SEQ_LEN_QDESC = 2857,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_SEQ_LEN_KVDESC = 2858,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DQDESC = 2859,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DKDESC = 2860,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DVDESC = 2861,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DODDESC = 2862,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_SINK_DESC = 2863,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DSINK_DESC = 2864,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_MAX_TOTAL_SEQ_LEN_Q = 2865,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_MAX_TOTAL_SEQ_LEN_KV = 2866,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH = 2867,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH_INPUT_UID = 2868,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH_OUTPUT_UID = 2869,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_QDESC = 2870,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_KVDESC = 2871,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_SEED_DESC = 2872,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_OFFSET_DESC = 2873,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_PROBABILITY = 2874,
+  CUDNN_ATTR_OPERATION_SDPA_BWD_DBIAS_DESC = 2875,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_MODE = 2900,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_MATH_PREC = 2901,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_DESC = 2902,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_WEIGHT_DESC = 2903,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_FIRST_TOKEN_OFFSET_DESC = 2904,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_OUTPUT_DESC = 2905,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_INDEX_DESC = 2906,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_KS_DESC = 2907,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOP_K = 2908,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_MATH_PREC = 2951,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_TOKEN_DESC = 2952,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_DWEIGHT_DESC = 2953,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_FIRST_TOKEN_OFFSET_DESC = 2954,
+  CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_DOUTPUT_DESC = 2955,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_XDESC = 3000,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_KVDESC = 3001,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_QDESC = 3002,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_LEFT_BOUND_DESC = 3003,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SHIFT_RIGHT_BOUND_DESC = 3004,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_BDESC = 3005,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_YDESC = 3006,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_COMPARISON_MODE = 3007,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_KVDESC = 3008,
+  CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_QDESC = 3009,
+  CUDNN_ATTR_OPERATION_SOFTMAX_XDESC = 3100,
+  CUDNN_ATTR_OPERATION_SOFTMAX_YDESC = 3101,
+  CUDNN_ATTR_OPERATION_SOFTMAX_STATS_DESC = 3102,
+  CUDNN_ATTR_OPERATION_SOFTMAX_MAX_DESC = 3103,
+  CUDNN_ATTR_OPERATION_SOFTMAX_SUM_EXP_DESC = 3104,
+  CUDNN_ATTR_OPERATION_SOFTMAX_SINK_DESC = 3105,
+  CUDNN_ATTR_OPERATION_SOFTMAX_STATS_LOG2 = 3106
 } cudnnBackendAttributeName_t;
 typedef enum 
 {
@@ -560,7 +694,11 @@ typedef enum
   CUDNN_TYPE_FRACTION = 26,
   CUDNN_TYPE_NORM_MODE = 27,
   CUDNN_TYPE_NORM_FWD_PHASE = 28,
-  CUDNN_TYPE_RNG_DISTRIBUTION = 29
+  CUDNN_TYPE_RNG_DISTRIBUTION = 29,
+  CUDNN_TYPE_MOE_GROUPED_MATMUL_MODE = 30,
+  CUDNN_TYPE_RESHAPE_MODE = 31,
+  CUDNN_TYPE_OPERATIONGRAPH_MODE = 32,
+  CUDNN_TYPE_CUDA_GRAPH_RETENTION = 33
 } cudnnBackendAttributeType_t;
 typedef enum 
 {
@@ -605,7 +743,16 @@ typedef enum
   CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR = 38,
   CUDNN_BACKEND_OPERATION_EXPAND_BAND_MATRIX_DESCRIPTOR = 39,
   CUDNN_BACKEND_OPERATION_CONTRACT_BAND_MATRIX_DESCRIPTOR = 40,
-  CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR = 41
+  CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR = 41,
+  CUDNN_BACKEND_OPERATION_MOE_GROUPED_MATMUL_DESCRIPTOR = 42,
+  CUDNN_BACKEND_OPERATION_SDPA_BWD_DESCRIPTOR = 43,
+  CUDNN_BACKEND_OPERATION_DIAGONAL_BAND_MASK_DESCRIPTOR = 44,
+  CUDNN_BACKEND_OPERATION_SOFTMAX_DESCRIPTOR = 45,
+  CUDNN_BACKEND_OPERATION_TRANSPOSE_DESCRIPTOR = 46,
+  CUDNN_BACKEND_OPERATION_SLICE_DESCRIPTOR = 47,
+  CUDNN_BACKEND_OPERATION_MOE_GROUPED_MATMUL_BWD_DESCRIPTOR = 48,
+  CUDNN_BACKEND_OPERATION_ROPE_FWD_DESCRIPTOR = 49,
+  CUDNN_BACKEND_OPERATION_ROPE_BWD_DESCRIPTOR = 50
 } cudnnBackendDescriptorType_t;
 typedef enum 
 {
@@ -619,7 +766,8 @@ typedef enum
   CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6 = 7,
   CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13 = 8,
   CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP = 9,
-  CUDNN_NUMERICAL_NOTE_TYPE_COUNT = 10
+  CUDNN_NUMERICAL_NOTE_FULL_PRECISION_MATH = 10,
+  CUDNN_NUMERICAL_NOTE_TYPE_COUNT = 11
 } cudnnBackendNumericalNote_t;
 typedef enum 
 {
@@ -627,7 +775,8 @@ typedef enum
   CUDNN_BEHAVIOR_NOTE_REQUIRES_FILTER_INT8x32_REORDER = 1,
   CUDNN_BEHAVIOR_NOTE_REQUIRES_BIAS_INT8x32_REORDER = 2,
   CUDNN_BEHAVIOR_NOTE_SUPPORTS_CUDA_GRAPH_NATIVE_API = 3,
-  CUDNN_BEHAVIOR_NOTE_TYPE_COUNT = 4
+  CUDNN_BEHAVIOR_NOTE_CUBLASLT_DEPENDENCY = 4,
+  CUDNN_BEHAVIOR_NOTE_TYPE_COUNT = 5
 } cudnnBackendBehaviorNote_t;
 typedef enum 
 {
@@ -674,7 +823,11 @@ typedef enum
   CUDNN_KNOB_TYPE_TILE_M = 40,
   CUDNN_KNOB_TYPE_TILE_N = 41,
   CUDNN_KNOB_TYPE_WARP_SPEC_CFG = 42,
-  CUDNN_KNOB_TYPE_COUNTS = 43
+  CUDNN_KNOB_TYPE_SWAP_AB = 43,
+  CUDNN_KNOB_TYPE_INPUT_TMA_ENABLE = 44,
+  CUDNN_KNOB_TYPE_OUTPUT_TMA_ENABLE = 45,
+  CUDNN_KNOB_TYPE_FULL_PRECISION_MATH = 46,
+  CUDNN_KNOB_TYPE_COUNTS = 47
 } cudnnBackendKnobType_t;
 typedef enum 
 {
@@ -719,6 +872,36 @@ typedef enum
   CUDNN_NORM_FWD_INFERENCE = 0,
   CUDNN_NORM_FWD_TRAINING = 1
 } cudnnBackendNormFwdPhase_t;
+typedef enum 
+{
+  CUDNN_RESHAPE_VIEW_ONLY = 0,
+  CUDNN_RESHAPE_LOGICAL = 1
+} cudnnBackendReshapeMode_t;
+typedef enum 
+{
+  CUDNN_OPERATIONGRAPH_MODE_AUTO = -1,
+  CUDNN_OPERATIONGRAPH_MODE_CONV_FORWARD = 0,
+  CUDNN_OPERATIONGRAPH_MODE_CONV_BWD_DATA = 1,
+  CUDNN_OPERATIONGRAPH_MODE_CONV_BWD_FILTER = 2,
+  CUDNN_OPERATIONGRAPH_MODE_NORM_FWD_INFER = 17,
+  CUDNN_OPERATIONGRAPH_MODE_NORM_FWD_TRAIN = 18,
+  CUDNN_OPERATIONGRAPH_MODE_NORM_BWD = 19,
+  CUDNN_OPERATIONGRAPH_MODE_GENERIC_CONV_FUSION = 20,
+  CUDNN_OPERATIONGRAPH_MODE_RESAMPLE_FWD = 22,
+  CUDNN_OPERATIONGRAPH_MODE_RESAMPLE_BWD = 23,
+  CUDNN_OPERATIONGRAPH_MODE_BLAS_MATMUL = 25,
+  CUDNN_OPERATIONGRAPH_MODE_GENERIC_MATMUL_FUSION = 26,
+  CUDNN_OPERATIONGRAPH_MODE_GENERIC_POINTWISE_FUSION = 27,
+  CUDNN_OPERATIONGRAPH_MODE_SDPA_FWD = 28,
+  CUDNN_OPERATIONGRAPH_MODE_SDPA_BWD = 29,
+  CUDNN_OPERATIONGRAPH_MODE_UNIFIED_SDPA_FWD = 30,
+  CUDNN_OPERATIONGRAPH_MODE_UNIFIED_SDPA_BWD = 31
+} cudnnBackendOperationGraphMode_t;
+typedef enum 
+{
+  CUDNN_CUDA_GRAPH_RETENTION_PER_GRAPH = 0,
+  CUDNN_CUDA_GRAPH_RETENTION_NONE = 1
+} cudnnCudaGraphRetention_t;
 typedef uintptr_t cudnnTensorDescriptor_t;
 typedef uintptr_t cudnnPoolingDescriptor_t;
 typedef uintptr_t cudnnFilterDescriptor_t;
@@ -1060,6 +1243,47 @@ typedef struct cudnnConvolutionBwdFilterAlgoPerfStruct
   cudnnMathType_t mathType;
   int reserved[3];
 } cudnnConvolutionBwdFilterAlgoPerf_t;
+typedef enum 
+{
+  CUDNN_CAUSAL_CONV1D_ACTIVATION_IDENTITY = 0,
+  CUDNN_CAUSAL_CONV1D_ACTIVATION_SILU = 1
+} cudnnCausalConv1dActivation_t;
+typedef enum 
+{
+  CUDNN_GNN_AGG_SUM = 0,
+  CUDNN_GNN_AGG_MEAN = 1,
+  CUDNN_GNN_AGG_MAX = 2,
+  CUDNN_GNN_AGG_MIN = 3
+} cudnnGnnAggOp_t;
+typedef struct 
+{
+  const void *cscOffsets;
+  const void *cscIndices;
+  const void *mapCscToCoo;
+  const void *mapRevToCoo;
+  int64_t nSrcNodes;
+  int64_t nDstNodes;
+  int64_t nIndices;
+  cudnnDataType_t idxType;
+  const void *cscRevOffsets;
+} cudnnGnnCscGraph_t;
+typedef enum 
+{
+  CUDNN_GNN_ACT_LINEAR = 0,
+  CUDNN_GNN_ACT_RELU = 1,
+  CUDNN_GNN_ACT_SIGMOID = 2,
+  CUDNN_GNN_ACT_TANH = 3,
+  CUDNN_GNN_ACT_ELU = 4,
+  CUDNN_GNN_ACT_SCALAR = 5,
+  CUDNN_GNN_ACT_LEAKY_RELU = 6
+} cudnnGnnActivationOp_t;
+typedef struct 
+{
+  cudnnGnnActivationOp_t activation;
+  float activationAlpha;
+  int numHeads;
+  int concatHeads;
+} cudnnGnnMhaParams_t;
 size_t cudnnGetVersion(void);
 size_t cudnnGetMaxDeviceVersion(void);
 size_t cudnnGetCudartVersion(void);
@@ -1080,6 +1304,7 @@ cudnnStatus_t cudnnBackendInitialize(cudnnBackendDescriptor_t descriptor);
 cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t descriptor);
 cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t descriptor, cudnnBackendAttributeName_t attributeName, cudnnBackendAttributeType_t attributeType, int64_t elementCount, const void *arrayOfElements);
 cudnnStatus_t cudnnBackendGetAttribute(const cudnnBackendDescriptor_t descriptor, cudnnBackendAttributeName_t attributeName, cudnnBackendAttributeType_t attributeType, int64_t requestedElementCount, int64_t *elementCount, void *arrayOfElements);
+cudnnStatus_t cudnnGetExecutionPlanWorkspaceSize(cudnnHandle_t handle, cudnnBackendDescriptor_t executionPlan, cudnnBackendDescriptor_t variantPack, size_t *workspaceSizeInBytes);
 cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t executionPlan, cudnnBackendDescriptor_t variantPack);
 cudnnStatus_t cudnnBackendPopulateCudaGraph(cudnnHandle_t handle, cudnnBackendDescriptor_t executionPlan, cudnnBackendDescriptor_t variantPack, cudaGraph_t graph);
 cudnnStatus_t cudnnBackendUpdateCudaGraph(cudnnHandle_t handle, cudnnBackendDescriptor_t executionPlan, cudnnBackendDescriptor_t variantPack, cudaGraph_t graph);
@@ -1280,3 +1505,25 @@ cudnnStatus_t cudnnCreateFusedOpsPlan(cudnnFusedOpsPlan_t *plan, cudnnFusedOps_t
 cudnnStatus_t cudnnDestroyFusedOpsPlan(cudnnFusedOpsPlan_t plan);
 cudnnStatus_t cudnnMakeFusedOpsPlan(cudnnHandle_t handle, cudnnFusedOpsPlan_t plan, const cudnnFusedOpsConstParamPack_t constPack, size_t *workspaceSizeInBytes);
 cudnnStatus_t cudnnFusedOpsExecute(cudnnHandle_t handle, const cudnnFusedOpsPlan_t plan, cudnnFusedOpsVariantParamPack_t varPack);
+cudnnStatus_t cudnnSubquadraticOpsVersionCheck(void);
+cudnnStatus_t cudnnCausalConv1dForward(cudaStream_t stream, const void *x, const void *weight, const void *bias, void *y, int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType, cudnnCausalConv1dActivation_t activation);
+cudnnStatus_t cudnnCausalConv1dBackward(cudaStream_t stream, const void *x, const void *weight, const void *bias, const void *dy, void *dx, void *dweight, void *dbias, int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType, cudnnDataType_t dwDataType, cudnnCausalConv1dActivation_t activation);
+cudnnStatus_t cudnnCausalConv1dNwhForward(cudaStream_t stream, const void *x, const void *weight, const void *bias, void *y, int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType, cudnnCausalConv1dActivation_t activation);
+cudnnStatus_t cudnnCausalConv1dNwhBackward(cudaStream_t stream, const void *x, const void *weight, const void *bias, const void *dy, void *dx, void *dweight, void *dbias, int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType, cudnnDataType_t dwDataType, cudnnCausalConv1dActivation_t activation);
+cudnnStatus_t cudnnB2BCausalConv1dForward(cudaStream_t stream, const void *x, const void *weightsProj, const void *weightsMixer, const void *skipBias, void *y, void *yGated, int batch, int dim, int seqLen, int kernelSizeProj, int kernelSizeMixer, cudnnDataType_t dataType);
+cudnnStatus_t cudnnB2BCausalConv1dBackward(cudaStream_t stream, const void *x, const void *weightsProj, const void *weightsMixer, const void *skipBias, const void *y, const void *dy, void *dx, void *dweightsProj, void *dweightsMixer, void *dskipBias, int batch, int dim, int seqLen, int kernelSizeProj, int kernelSizeMixer, cudnnDataType_t dataType, cudnnDataType_t dwDataType);
+cudnnStatus_t cudnnFFTCausalConv1dForward(cudaStream_t stream, const void *x, const void *weight, void *y, int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType);
+cudnnStatus_t cudnnFFTCausalConv1dBackward(cudaStream_t stream, const void *x, const void *weight, const void *dy, void *dx, void *dweight, int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType);
+cudnnStatus_t cudnnLongFFTCausalConv1dGetBufferSizes(int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType, size_t *workspaceSizeInBytes, size_t *reserveSpaceSizeInBytes);
+cudnnStatus_t cudnnLongFFTCausalConv1dForward(cudaStream_t stream, const void *x, const void *weight, void *y, int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType, void *workspace, size_t workspaceSizeInBytes, void *reserveSpace, size_t reserveSpaceSizeInBytes);
+cudnnStatus_t cudnnLongFFTCausalConv1dBackward(cudaStream_t stream, const void *dy, void *dx, void *dweight, int batch, int dim, int seqLen, int kernelSize, cudnnDataType_t dataType, void *workspace, size_t workspaceSizeInBytes, void *reserveSpace, size_t reserveSpaceSizeInBytes);
+cudnnStatus_t cudnnGnnAggHgBasisPostForward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const int32_t *edgeTypes, int nEdgeTypes, const float *srcFeatures, const float *weightsComb, float *output, int dim, int nBases, int concatOwn, int normByEdgeType);
+cudnnStatus_t cudnnGnnAggHgBasisPostBackward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const int32_t *edgeTypes, int nEdgeTypes, const float *gradOutput, const float *srcFeatures, const float *weightsComb, float *gradSrcFeatures, float *gradWeights, int dim, int nBases, int concatOwn, int normByEdgeType);
+cudnnStatus_t cudnnGnnAggSimpleForward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *nodeFeatures, const void *edgeFeatures, const void *concatFeatures, void *output, void *outPositions, int nodeFeatDim, int edgeFeatDim, int concatFeatDim, cudnnDataType_t dataType, cudnnGnnAggOp_t aggOp);
+cudnnStatus_t cudnnGnnAggSimpleBackward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *gradOutput, const void *outPositions, void *gradNodeFeatures, void *gradEdgeFeatures, void *gradConcatFeatures, int nodeFeatDim, int edgeFeatDim, int concatFeatDim, cudnnDataType_t dataType, cudnnGnnAggOp_t aggOp);
+cudnnStatus_t cudnnGnnMhaGatForward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *srcFeatures, const void *dstFeatures, const void *edgeFeatures, const void *attnWeights, const float *dropoutMask, void *output, void *smScores, int dimNode, int dimEdge, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType);
+cudnnStatus_t cudnnGnnMhaGatBackward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *gradOut, const void *srcFeatures, const void *dstFeatures, const void *edgeFeatures, const void *attnWeights, const void *smScores, const float *dropoutMask, const float *gradAttention, void *gradSrcFeatures, void *gradDstFeatures, void *gradEdgeFeatures, void *gradWeights, void *gradSmScores, void *gradWspaceFeat, void *gradWspaceWeights, int dimNode, int dimEdge, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType, cudnnDataType_t gradDataType, cudnnDataType_t gradWeightType);
+cudnnStatus_t cudnnGnnMhaGatV2Forward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *srcFeatures, const void *dstFeatures, const void *edgeFeatures, const void *attnWeights, const float *dropoutMask, void *output, void *smScores, void *actScores, int dimNode, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType);
+cudnnStatus_t cudnnGnnMhaGatV2Backward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *gradOut, const void *srcFeatures, const void *dstFeatures, const void *edgeFeatures, const void *attnWeights, const void *smScores, const void *actScores, const float *dropoutMask, const float *gradAttention, void *gradSrcFeatures, void *gradDstFeatures, void *gradEdgeFeatures, void *gradWeights, void *gradSmScores, void *gradWspaceFeat, void *gradWspaceWeights, int dimNode, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType, cudnnDataType_t gradType);
+cudnnStatus_t cudnnGnnMhaSimpleForward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *keyFeatures, const void *queryFeatures, const void *valueFeatures, const void *edgeFeatures, const float *scoreBias, const float *scoreWeight, const float *dropoutMask, void *output, void *smScores, int dimNode, int normByDim, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType);
+cudnnStatus_t cudnnGnnMhaSimpleBackward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *gradOutput, const void *keyFeatures, const void *queryFeatures, const void *valueFeatures, const void *edgeFeatures, const float *scoreWeight, const void *smScores, const float *dropoutMask, const float *gradAttention, void *gradKeyFeatures, void *gradQueryFeatures, void *gradValueFeatures, void *gradEdgeFeatures, void *gradWorkspace, void *gradSmScores, void *gradScoreBias, void *gradScoreWeight, int dimNode, int normByDim, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType, cudnnDataType_t gradType);

@@ -2,7 +2,8 @@
 
 cuda-pathfinder knows every layout, but resolves each library on its own, so CUDA majors can mix,
 and importing it takes longer than loading a library. So on Linux the process settles on one major
-and looks in that major's wheels first; pathfinder does the rest.
+and first looks for that major's file in wheels, conda and the loader's path. Pathfinder does the
+rest.
 """
 
 from __future__ import annotations
@@ -28,6 +29,10 @@ _CUDNN_PARTS = (
 
 class DriverAbsent(LibraryNotFound):
     """There is no NVIDIA driver library at all, as opposed to one that fails to load."""
+
+
+class LibraryAbsent(LibraryNotFound):
+    """A toolkit library is not installed, as opposed to one that fails to load."""
 
 
 class Loaded(NamedTuple):
@@ -94,13 +99,12 @@ def header_version(folder: str) -> int | None:
     return None
 
 
-def install_advice(name: str) -> str:
+def _install_advice(name: str) -> str:
     """How to get a missing library, as a clause."""
     major = cuda_major()
-    if sys.platform == "darwin" or (name == "nccl" and sys.platform != "linux"):
+    packages = wheels.packages_for(name, major)
+    if not packages:
         return f"NVIDIA does not make {name} for this operating system"
-    packages = [wheels.package(name, major)]
-    packages += wheels.HEADER_PACKAGES[major] if name == "nvrtc" else []
     return (
         f"install it with `pip install {' '.join(packages)}`, or every library with "
         f'`pip install ".[cu{major}]"` in the cuda_accel source folder'
@@ -137,38 +141,36 @@ def _driver_major() -> int:
 
 @functools.cache
 def _toolkit_library(name: str) -> ctypes.CDLL:
-    try:
-        library = _of_preferred_major(name) if sys.platform == "linux" else None
-    except OSError as error:
-        raise LibraryNotFound(_failure(name, error), library=name) from None
-    library = library or _from_pathfinder(name)
-    if sys.platform == "linux" and name in _FINISHERS:
+    if sys.platform != "linux":
+        return _from_pathfinder(name)
+    for dependency in wheels.COMPONENTS[name].preloads:
+        # If it cannot do without one, its own load fails and names the file.
+        with contextlib.suppress(LibraryNotFound):
+            _toolkit_library(dependency)
+    library = _of_preferred_major(name) or _from_pathfinder(name)
+    if name in _FINISHERS:
         _FINISHERS[name](os.path.dirname(loader.path_of(library)))
     return library
 
 
 def _of_preferred_major(name: str) -> ctypes.CDLL | None:
-    major = cuda_major()
-    soname = wheels.soname(name, major)
+    soname = wheels.soname(name, cuda_major())
     # A second copy beside a loaded one would be linked to the first one's dependencies.
-    loaded = loader.already_loaded(soname)
-    path = wheels.wheel_library(name, major)
-    if loaded or path:
-        for dependency in wheels.COMPONENTS[name].preloads:
-            # If it cannot do without one, its own load fails and names the file.
-            with contextlib.suppress(LibraryNotFound):
-                _toolkit_library(dependency)
-        return loaded or ctypes.CDLL(path)
-    if any(wheels.wheel_library(name, other) for other in wheels.MAJORS):
-        # Pathfinder would take the other major's wheel over the system's copy of this one.
-        with contextlib.suppress(OSError):
-            return ctypes.CDLL(soname)
-    return None
+    if loaded := loader.already_loaded(soname):
+        return loaded
+    path = wheels.wheel_library(name, cuda_major())
+    in_conda = os.path.join(os.environ.get("CONDA_PREFIX", sys.prefix), "lib", soname)
+    try:
+        return ctypes.CDLL(path or (in_conda if os.path.isfile(in_conda) else soname))
+    except OSError as error:
+        if loader.is_absent(soname, error):
+            return None
+        raise _broken(name, error) from None
 
 
 def _from_pathfinder(name: str) -> ctypes.CDLL:
-    if sys.platform == "darwin":
-        raise LibraryNotFound(install_advice(name), library=name)
+    if not wheels.packages_for(name, cuda_major()):
+        raise LibraryAbsent(_install_advice(name), library=name)
     from cuda import pathfinder
 
     try:
@@ -176,18 +178,22 @@ def _from_pathfinder(name: str) -> ctypes.CDLL:
     except pathfinder.DynamicLibNotFoundError as error:
         variables = ("CONDA_PREFIX", "LD_LIBRARY_PATH", "CUDA_PATH", "CUDA_HOME")
         settings = ", ".join(f"{key}={os.environ.get(key, '(unset)')}" for key in variables)
-        message = (
-            f"{name} was not found: {install_advice(name)}.\n"
+        raise LibraryAbsent(
+            f"{name} was not found: {_install_advice(name)}.\n"
             f"Tried NVIDIA's wheels on sys.path, conda, the system's loader and the toolkit, with "
-            f"{settings}.\n{error}"
-        )
+            f"{settings}.\n{error}",
+            library=name,
+        ) from None
     except (RuntimeError, OSError) as error:
-        message = _failure(name, error)
-    raise LibraryNotFound(message, library=name)
+        raise _broken(name, error) from None
 
 
-def _failure(name: str, error: Exception) -> str:
-    return f"{name} is installed but does not load: {error}\nTo repair it, {install_advice(name)}"
+def _broken(name: str, error: Exception) -> LibraryNotFound:
+    return LibraryNotFound(
+        f"{name} is installed but does not load: {error}. Reinstall it and what it needs; "
+        "`cuda-accel doctor` shows what is missing",
+        library=name,
+    )
 
 
 def _preload_nvrtc_builtins(folder: str) -> None:

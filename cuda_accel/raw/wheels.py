@@ -57,6 +57,13 @@ def package(name: str, major: int) -> str:
     return prefix + component.stem.replace("_", "-") + suffix
 
 
+def packages_for(name: str, major: int) -> list[str]:
+    """What to install to use the library; nothing where NVIDIA does not make it."""
+    if sys.platform != "linux" and (sys.platform != "win32" or name == "nccl"):
+        return []
+    return [package(name, major), *(HEADER_PACKAGES[major] if name == "nvrtc" else ())]
+
+
 def wheel_library(name: str, major: int) -> str | None:
     """The library's file in an installed Linux wheel."""
     component = COMPONENTS[name]

@@ -1,0 +1,107 @@
+"""`cuda-accel doctor`, on machines made of stub libraries."""
+
+import pytest
+from stub_libraries import Machine, needs_stubs, skip_if_system_has
+
+from cuda_accel.cli import main
+from cuda_accel.raw.declarations import NAMES
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path)
+
+
+def doctor(machine):
+    """The whole output, and its list of problems, which decides the exit status."""
+    output, status = machine.run("print(cuda_accel.cli.main(['doctor']))").rsplit("\n", 1)
+    problems = output.partition("Problems:")[2]
+    assert int(status) == bool(problems)
+    return output, problems
+
+
+def line_with(text, word):
+    return next(line for line in text.splitlines() if word in line)
+
+
+@needs_stubs
+def test_shows_versions_paths_gpus_and_what_to_install(machine):
+    skip_if_system_has(*NAMES[1:])
+    driver = machine.driver()
+    nvrtc = machine.nvrtc(machine.wheel_folder("cuda_nvrtc", 13), 13)
+    curand = machine.versioned(machine.wheel_folder("curand", 13), "curand", 10, 4, 2)
+    headers = machine.headers(machine.site / "nvidia/cu13", 13000)
+    output, problems = doctor(machine)
+    rows = [line.split() for line in output.splitlines()]
+    assert ["driver", "13.0", str(driver)] in rows
+    assert ["GPU", "0", "sm_86", "Stub", "GPU,", "24.0", "GiB"] in rows
+    assert ["nvrtc", "13.0", str(nvrtc)] in rows
+    assert ["curand", "10.4.2", str(curand)] in rows
+    assert ["headers", "13.0", str(headers)] in rows
+    assert ["cublas", "missing"] in rows
+    advice = set(line_with(output, "pip install").split())
+    assert {"nvidia-cublas", "nvidia-cudnn-cu13", "nvidia-cuda-cccl"} <= advice
+    assert not {"nvidia-curand", "nvidia-cuda-runtime"} & advice
+    assert not problems
+
+
+@needs_stubs
+def test_mixed_majors_are_reported_with_both_paths(machine):
+    machine.driver()
+    nvrtc = machine.nvrtc(machine.wheel_folder("cuda_nvrtc", 13), 13)
+    curand = machine.versioned(machine.system, "curand", 10, 3, 9)
+    problem = line_with(doctor(machine)[1], "different CUDA majors")
+    assert str(nvrtc) in problem
+    assert str(curand) in problem
+
+
+@needs_stubs
+def test_a_driver_too_old_for_a_library_is_reported_with_both_paths(machine):
+    driver = machine.driver(12080)
+    curand = machine.versioned(machine.system, "curand", 10, 4, 0)
+    problem = line_with(doctor(machine)[1], "too old")
+    assert str(driver) in problem
+    assert str(curand) in problem
+
+
+@needs_stubs
+def test_a_newer_nvrtc_of_the_same_major_is_only_a_note(machine):
+    driver = machine.driver(13000)
+    nvrtc = machine.nvrtc(machine.wheel_folder("cuda_nvrtc", 13), 13, 2)
+    output, problems = doctor(machine)
+    note = line_with(output, "is newer than")
+    assert str(driver) in note
+    assert str(nvrtc) in note
+    assert note not in problems
+
+
+@needs_stubs
+def test_headers_from_another_tree_are_reported_with_both_paths(machine):
+    machine.driver()
+    nvrtc = machine.nvrtc(machine.system, 13)
+    headers = machine.headers(machine.toolkit, 12090)
+    problem = line_with(doctor(machine)[1], "do not belong")
+    assert str(nvrtc) in problem
+    assert str(headers) in problem
+
+
+@needs_stubs
+def test_a_driver_with_no_gpu_is_a_problem(machine):
+    machine.driver(init_status=100)
+    assert "CUDA_ERROR_NO_DEVICE" in doctor(machine)[1]
+
+
+@needs_stubs
+def test_a_damaged_library_is_a_problem(machine):
+    machine.driver()
+    damaged = machine.versioned(machine.wheel_folder("curand", 13), "curand", 10, 4, 0)
+    damaged.write_bytes(b"")
+    assert str(damaged) in doctor(machine)[1]
+
+
+@pytest.mark.parametrize("argv", [[], ["nurse"]])
+def test_a_missing_or_unknown_command_shows_the_usage(argv, capsys):
+    with pytest.raises(SystemExit) as caught:
+        main(argv)
+    assert caught.value.code == 2
+    assert "usage: cuda-accel" in capsys.readouterr().err
