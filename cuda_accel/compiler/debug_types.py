@@ -9,7 +9,7 @@ from __future__ import annotations
 from cuda_accel.compiler import c_types
 from cuda_accel.compiler.c_types import CType
 from cuda_accel.compiler.dwarf import Record, UnreadableDwarf, read_records
-from cuda_accel.compiler.names import scopes_of
+from cuda_accel.compiler.names import readable_type
 from cuda_accel.core.signature import Parameter, Signature
 
 # Tags and encodings, as the DWARF standard numbers them.
@@ -18,16 +18,15 @@ _TYPEDEF, _BASE, _CONST, _FUNCTION, _VOLATILE, _RESTRICT = 0x16, 0x24, 0x26, 0x2
 _BOOLEAN, _FLOAT, _SIGNED, _SIGNED_CHAR = 2, 4, 5, 6
 
 _VOID = Record(0, "void")
-_MANGLED_COMPLEX = {"7complexIfEE": "complex<float>", "7complexIdEE": "complex<double>"}
 
 
-def with_c_types(kernels: dict[str, Signature], debug_ptx: str) -> dict[str, Signature]:
-    """Refines signatures read from PTX. A kernel that the records do not match keeps its own."""
+def signatures(kernels: dict[str, Signature], debug_ptx: str) -> dict[str, Signature]:
+    """The typed signature of each of `kernels` whose records agree with its PTX's widths."""
     try:
         types = _Types(read_records(debug_ptx))
     except UnreadableDwarf:
-        return kernels
-    refined = dict(kernels)
+        return {}
+    refined = {}
     for record in types.records.values():
         if record.tag == _FUNCTION and record.symbol in kernels:
             typed = tuple(types.parameter(p) for p in record.children if p.tag == _PARAMETER)
@@ -77,18 +76,7 @@ class _Types:
         suffix = {_POINTER: "*", _REFERENCE: "&", _RESTRICT: "", _FUNCTION_TYPE: "(...)"}
         if record.tag in suffix:
             return self.spelling(self.target(record)) + suffix[record.tag]
-        return _name(record) or "struct"
-
-
-def _name(record: Record) -> str:
-    """A type inside a namespace or class is recorded under its mangled name."""
-    scopes = scopes_of(record.name)
-    if not scopes:
-        return record.name
-    for ending, name in _MANGLED_COMPLEX.items():
-        if scopes[-1] == "complex" and record.name.endswith(ending):
-            return name
-    return "::".join(scopes)
+        return readable_type(record.name) or "struct"
 
 
 def _reduce(record: Record) -> CType:
@@ -96,11 +84,14 @@ def _reduce(record: Record) -> CType:
         return c_types.POINTER
     if record.tag == _ENUM:
         return c_types.integer(record.size, signed=any(c.value < 0 for c in record.children))
+    if record.tag == _BASE and record.name in ("double", "long double"):
+        return c_types.number("float64", 8)  # A long double is recorded with the host's size.
     if record.tag == _BASE and record.size <= 8:
         if record.encoding == _BOOLEAN:
             return c_types.number("bool", record.size)
         if record.encoding == _FLOAT:
             return c_types.number(f"float{8 * record.size}", record.size)
         return c_types.integer(record.size, signed=record.encoding in (_SIGNED, _SIGNED_CHAR))
-    known = c_types.cuda_struct(_name(record))
-    return known if known and known.size == record.size else CType(record.size)
+    known = c_types.cuda_struct(readable_type(record.name))
+    # A struct that is only pointed to may be recorded without a size.
+    return known if known and record.size in (0, known.size) else CType(record.size)

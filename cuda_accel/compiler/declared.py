@@ -81,7 +81,7 @@ def _from_text(text: str) -> Parameter:
     while words and words[-1] == "*":
         words.pop()
         stars += 1
-    base = _base_type(words)
+    base = named_type(words)
     if base is None or name in _NUMBERS or (base is c_types.VOID and not stars):
         raise ValueError(
             f"cannot read {text!r} as a parameter. Write a built-in, stdint, half or vector type, "
@@ -98,7 +98,8 @@ def _from_text(text: str) -> Parameter:
     return c_types.pointer_to(base, f"{'const ' * const}{spelling}*", name, const=const)
 
 
-def _base_type(words: list[str]) -> CType | None:
+def named_type(words: list[str]) -> CType | None:
+    """The type that words such as ["unsigned", "int"] or ["float4"] name."""
     if words and _INTEGER_WORDS.issuperset(words):
         widths = sorted(word for word in words if not word.endswith("signed"))
         size = _INTEGER_SIZES.get(" ".join(widths))

@@ -22,6 +22,7 @@ _SHT_SYMTAB, _SHT_NOBITS = 2, 8
 # Relocatable cubins give global, local and shared memory, which take no room, types of their own.
 _NO_CONTENT = (0, _SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000A, 0x70000015)
 _STT_OBJECT, _STT_FUNC, _STT_CUDA_OBJECT = 1, 2, 13
+_STO_CUDA_ENTRY = 0x10
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def _is_path(text: str) -> bool:
 def _from_bytes(data: bytes, name: str) -> Image:
     try:
         if data.startswith(_ELF_MAGIC):
-            return Image(name, data, symbols=symbol_table(_cubin_symbols(data), {}))
+            return Image(name, data, symbols=symbol_table(*_cubin_symbols(data), {}))
         if data.startswith(_FATBIN_MAGIC):
             _check_fatbin(data)
             return Image(name, data)
@@ -79,7 +80,7 @@ def _from_ptx(content: str | bytes, name: str) -> Image:
     if version is None and "__global__" in code:
         raise ValueError(f"{name} is CUDA C++, not PTX. Pass it to compile() instead.")
     kernels = ptx.kernels_of(code)
-    symbols = symbol_table([*kernels, *ptx.variables_of(code)], {})
+    symbols = symbol_table(kernels, ptx.variables_of(code), {})
     # The PTX assembler rejects characters beyond ASCII even in comments.
     data = text.encode("ascii", "replace") + b"\0"
     return Image(name, data, text, version, kernels, symbols)
@@ -95,8 +96,8 @@ def _fields(layout: str, data: bytes, offset: int) -> tuple[int, ...]:
     return struct.unpack(layout, _slice(data, offset, struct.calcsize(layout)))
 
 
-def _cubin_symbols(data: bytes) -> list[str]:
-    """Checks that every part of the ELF file lies inside `data`, and lists what it defines."""
+def _cubin_symbols(data: bytes) -> tuple[list[str], list[str]]:
+    """Checks that all of the ELF file lies inside `data`, and lists its kernels and variables."""
     word_class, machine, segments_at, sections_at = _fields("<4xB13xH12xQQ", data, 0)
     segment_size, segment_count, section_size, section_count, names = _fields("<5H", data, 54)
     if word_class != 2 or machine != _EM_CUDA:
@@ -116,20 +117,23 @@ def _cubin_symbols(data: bytes) -> list[str]:
     if names >= section_count or any(name >= len(contents[names]) for name, *_ in sections):
         raise ValueError("its section names are damaged")
 
-    symbols = []
+    kernels, variables = [], []
     for (_, kind, _, size, link), table in zip(sections, contents, strict=True):
         if kind != _SHT_SYMTAB:
             continue
         if link >= section_count or size % _SYMBOL_SIZE:
             raise ValueError("its symbol table is damaged")
         strings = bytes(contents[link])
-        for start, info, section in struct.iter_unpack("<IBxH16x", table):
+        for start, info, other, section in struct.iter_unpack("<IBBH16x", table):
             end = strings.find(0, start)
             if end < 0:
                 raise ValueError("its symbol names are damaged")
-            if section and info & 0xF in (_STT_OBJECT, _STT_FUNC, _STT_CUDA_OBJECT):
-                symbols.append(strings[start:end].decode("utf-8", "replace"))
-    return [symbol for symbol in symbols if not symbol.startswith((".", "$"))]
+            symbol = strings[start:end].decode("utf-8", "replace")
+            if section and info & 0xF == _STT_FUNC and other & _STO_CUDA_ENTRY:
+                kernels.append(symbol)
+            elif section and info & 0xF in (_STT_OBJECT, _STT_CUDA_OBJECT):
+                variables.append(symbol)
+    return kernels, variables
 
 
 def _check_fatbin(data: bytes) -> None:

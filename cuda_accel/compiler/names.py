@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 
 # Scopes that the compiler makes up for `static` and for unnamed namespaces.
 _HIDDEN_SCOPES = ("_GLOBAL__N", "_INTERNAL")
+_VENDOR_SCOPES = frozenset({"cuda", "nv", "cub", "thrust", "cooperative_groups"})
 # NVRTC pastes each name into a line of its own; these would end that line or hide its end.
 _NOT_IN_A_NAME = ("\n", "\r", "\0", "\\", ";", "#", '"', "//", "/*")
 
@@ -30,11 +31,11 @@ def address_expression(name: str) -> str:
     return name if name.startswith(("&", "(", "static_cast")) else f"&{name}"
 
 
-def scopes_of(symbol: str) -> list[str]:
-    """The leading identifiers of a mangled symbol: ["a", "k"] for `a::k<float>(int)`."""
+def _unmangle(symbol: str) -> tuple[list[str], str]:
+    """The leading identifiers, such as ["a", "k"] for `a::k<float>(int)`, and what follows them."""
     start = re.match(r"_Z(N?)", symbol)
     if not start:
-        return []
+        return [], ""
     scopes, rest = [], symbol[start.end() :]
     while length := re.match(r"L?(\d{1,6})", rest):
         end = length.end() + int(length[1])
@@ -42,18 +43,41 @@ def scopes_of(symbol: str) -> list[str]:
         rest = rest[end:]
         if not start[1]:
             break
-    return [scope for scope in scopes if not scope.startswith(_HIDDEN_SCOPES)]
+    return [scope for scope in scopes if not scope.startswith(_HIDDEN_SCOPES)], rest
 
 
-def symbol_table(symbols: Iterable[str], lowered: Mapping[str, str]) -> dict[str, str]:
+def cxx_name(symbol: str) -> str:
+    """A symbol's qualified name, without template arguments."""
+    return "::".join(_unmangle(symbol)[0]) or symbol
+
+
+def readable_type(name: str) -> str:
+    """The name of a type that may be mangled."""
+    scopes, rest = _unmangle(name)
+    if scopes[-1:] == ["complex"] and rest.startswith(("IfE", "IdE")):
+        return "complex<float>" if rest[1] == "f" else "complex<double>"
+    return cxx_name(name)
+
+
+def symbol_table(
+    kernels: Iterable[str], variables: Iterable[str], lowered: Mapping[str, str]
+) -> dict[str, str]:
     """Maps each symbol, each name in `lowered` and each unambiguous C++ name to its symbol."""
-    exact = {symbol: symbol for symbol in symbols}
+    exact = {symbol: symbol for symbol in (*kernels, *filter(_is_plain_variable, variables))}
     qualified: dict[str, set[str]] = defaultdict(set)
     bare: dict[str, set[str]] = defaultdict(set)
     for symbol in exact:
-        if scopes := scopes_of(symbol):
-            qualified["::".join(scopes)].add(symbol)
-            bare[scopes[-1]].add(symbol)
+        name = cxx_name(symbol)
+        qualified[name].add(symbol)
+        bare[name.rpartition("::")[2]].add(symbol)
     meanings = bare | qualified
     unambiguous = {name: found.pop() for name, found in meanings.items() if len(found) == 1}
     return unambiguous | exact | dict(lowered)
+
+
+def _is_plain_variable(symbol: str) -> bool:
+    """Whether it is the user's, and outside any template or function, which need `names`."""
+    if not symbol.startswith("_Z"):
+        return not symbol.startswith(("$", ".", "__unnamed", "__nv_", "__cudart"))
+    scopes, rest = _unmangle(symbol)
+    return bool(scopes) and rest in ("", "E") and _VENDOR_SCOPES.isdisjoint(scopes[:-1][:1])

@@ -1,22 +1,24 @@
-"""Compiles for real: one pass for the image, and one with debugging records for the C types."""
+"""Compiles for real: one pass for the image, and another for the kernels' C types."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from cuda_accel.compiler import program, ptx
+from cuda_accel.compiler import debug_types, probe, program, ptx
 from cuda_accel.compiler.compiled import Compiled
-from cuda_accel.compiler.debug_types import with_c_types
 from cuda_accel.compiler.diagnostics import explain
 from cuda_accel.compiler.includes import Includes
-from cuda_accel.compiler.names import symbol_table
+from cuda_accel.compiler.names import cxx_name, symbol_table
 from cuda_accel.compiler.options import Options, choose_target, virtual
 from cuda_accel.compiler.shims import shim_headers
 from cuda_accel.compiler.source import Source
 from cuda_accel.core.errors import CompileError
+from cuda_accel.core.signature import Signature
 
 if TYPE_CHECKING:
     from cuda_accel.raw.library import Library
@@ -26,6 +28,20 @@ _DEBUG = ("-G", "--device-debug")
 _NOT_WITH_DEBUG = (
     *_DEBUG, "-lineinfo", "--generate-line-info", "-dopt", "--dopt", "-Ofc", "--Ofast-compile",
 )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Job:
+    nvrtc: Library
+    source: Source
+    target: str
+    flags: Sequence[str]
+    names: Sequence[str]
+    headers: dict[str, str]
+
+    def run(self) -> program.Output:
+        flags = [f"-arch={self.target}", *self.flags]
+        return program.run(self.nvrtc, self.source, flags, self.names, self.headers)
 
 
 def translate(
@@ -40,39 +56,59 @@ def translate(
     target = choose_target(options.arch, program.known_architectures(nvrtc), version)
     folders = [*options.folders, *vendor_folders]
     # NVRTC looks beside the program's name by itself, which for a bare name is the working folder.
-    elsewhere = source.folder not in (None, os.path.dirname(os.path.abspath(source.name)))
-    if source.folder and elsewhere:
+    if source.folder and source.folder != os.path.dirname(os.path.abspath(source.name)):
         folders.insert(0, source.folder)
-    headers = shim_headers(folders) if includes.names else {}
-    common = [f"-I{folder}" for folder in folders]
+    flags = [f"-I{folder}" for folder in folders]
     if version >= (12, 9):
         # NVRTC's own cache calls cuInit, after which a forked child could not use CUDA.
-        common.append("--no-cache")
+        flags.append("--no-cache")
     if "cuda.h" in includes.names:
         # It declares host functions, which NVRTC otherwise refuses even if nothing calls them.
-        common.append("-default-device")
-    common = [flag for flag in common if flag not in options.flags]
+        flags.append("-default-device")
+    flags = [flag for flag in flags if flag not in options.flags] + list(options.flags)
+    job = _Job(nvrtc, source, target, flags, names, shim_headers(folders) if includes.names else {})
 
     try:
-        flags = [f"-arch={target}", *common, *options.flags]
-        output = program.run(nvrtc, source, flags, names, headers)
+        output = job.run()
     except CompileError as error:
         raise explain(source.name, error.log, version[0], vendor_folders) from None
 
     code = ptx.without_comments(output.ptx)
     kernels = ptx.kernels_of(code)
-    if any(kernels.values()):
-        flags = [f"-arch={virtual(target)}", *common, *_debug_flags(options.flags)]
-        # Code that builds only when optimized is still valid; it is checked by its PTX's widths.
-        with contextlib.suppress(CompileError):
-            kernels = with_c_types(kernels, program.run(nvrtc, source, flags, names, headers).ptx)
-    symbols = symbol_table([*kernels, *ptx.variables_of(code)], output.lowered)
-    return Compiled(output.cubin or output.ptx.encode(), output.ptx, output.log, kernels, symbols)
+    job = replace(job, target=virtual(target))
+    typed = {symbol: signature for symbol, signature in kernels.items() if not signature}
+    if len(typed) < len(kernels) and _can_debug(version, source, includes):
+        typed |= _types_from_records(job, kernels)
+    untyped = {symbol: kernels[symbol] for symbol in kernels if symbol not in typed}
+    typed |= _types_from_probe(job, untyped, output.lowered)
+
+    symbols = symbol_table(kernels, ptx.variables_of(code), output.lowered)
+    image = output.cubin or output.ptx.encode()
+    return Compiled(image, output.ptx, output.log, kernels | typed, symbols)
 
 
-def _debug_flags(flags: Sequence[str]) -> list[str]:
-    kept = [flag for flag in flags if not flag.startswith(_NOT_WITH_DEBUG)]
-    if any(flag in _DEBUG for flag in flags):
-        return [*kept, "-G"]
-    # Both passes must see the same source.
-    return [*kept, "-G", "-U__CUDACC_DEBUG__"]
+def _can_debug(version: tuple[int, int], source: Source, includes: Includes) -> bool:
+    """Before 12.8, a function made by a macro spoils the records, with much noise on stderr."""
+    texts = (source.text, *includes.headers.values())
+    return version >= (12, 8) or not any(re.search(r"#\s*define\s+\w+\(", text) for text in texts)
+
+
+def _types_from_records(job: _Job, kernels: dict[str, Signature]) -> dict[str, Signature]:
+    flags = [*(flag for flag in job.flags if not flag.startswith(_NOT_WITH_DEBUG)), "-G"]
+    if not any(flag in _DEBUG for flag in job.flags):
+        flags.append("-U__CUDACC_DEBUG__")  # Both passes must see the same source.
+    # Code that builds only when optimized is still valid.
+    with contextlib.suppress(CompileError):
+        return debug_types.signatures(kernels, replace(job, flags=flags).run().ptx)
+    return {}
+
+
+def _types_from_probe(
+    job: _Job, kernels: dict[str, Signature], lowered: dict[str, str]
+) -> dict[str, Signature]:
+    given = {symbol: name for name, symbol in lowered.items()}
+    spellings = {symbol: given.get(symbol) or cxx_name(symbol) for symbol in kernels}
+    source = replace(job.source, text=f"{job.source.text}\n{probe.TEMPLATES}")
+    return probe.probe(
+        kernels, spellings, lambda names: replace(job, source=source, names=names).run().lowered
+    )

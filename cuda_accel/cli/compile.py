@@ -1,0 +1,94 @@
+"""`cuda-accel compile`: a .cu file to PTX or a cubin, with no GPU."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+from cuda_accel import raw
+from cuda_accel.compiler import compile_source
+from cuda_accel.core.errors import CompileError, GpuRuntimeError
+
+# The oldest target of CUDA 13. Its PTX runs on every later GPU.
+_PORTABLE_ARCH = "compute_75"
+_STDOUT = Path("-")
+
+
+def register(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "compile",
+        help="turn a .cu file into PTX or a cubin",
+        description="Compile a .cu file to PTX or a cubin. Needs NVRTC, but no GPU or driver.",
+    )
+    add = parser.add_argument
+    add("source", type=Path, help="the .cu file")
+    add("-o", "--output", type=Path, metavar="FILE", help="default: beside the source; - is stdout")
+    add("--format", choices=("ptx", "cubin"), help="default: from the output's suffix, else ptx")
+    add("--arch", help=f"such as sm_90; a cubin needs it, and PTX defaults to {_PORTABLE_ARCH}")
+    for flag, dest, metavar, purpose in (
+        ("-I", "include_dirs", "FOLDER", "look for headers here"),
+        ("-D", "macros", "NAME[=VALUE]", "define a macro"),
+        ("--name", "names", "NAME", "instantiate a template such as 'scale<float>'"),
+        ("--option", "options", "OPTION", "pass on to NVRTC, as in --option=--use_fast_math"),
+    ):
+        add(flag, dest=dest, metavar=metavar, action="append", default=[], help=purpose)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    """0 on success, 1 if the code does not compile or NVRTC cannot, and 2 for bad arguments."""
+    try:
+        _compile(args)
+    except (GpuRuntimeError, OSError, ValueError) as error:
+        print(f"cuda-accel compile: {_describe(error)}", file=sys.stderr)
+        return 1 if isinstance(error, GpuRuntimeError) else 2
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, CompileError) and ".log has the rest" in str(error):
+        return error.log
+    return str(error)
+
+
+def _format(args: argparse.Namespace) -> Literal["ptx", "cubin"]:
+    suffix = args.output.suffix.lower().lstrip(".") if args.output else ""
+    if suffix == "fatbin" or (suffix in ("ptx", "cubin") and args.format not in (None, suffix)):
+        raise ValueError(f"{args.output} is not the name for {args.format or 'PTX or a cubin'}")
+    return "cubin" if (args.format or suffix) == "cubin" else "ptx"
+
+
+def _compile(args: argparse.Namespace) -> None:
+    kind = _format(args)
+    if kind == "cubin" and not args.arch:
+        raise ValueError("a cubin runs on one kind of GPU: say which, as in --arch sm_90")
+    output = args.output or args.source.with_suffix(f".{kind}")
+    if output.exists() and output.samefile(args.source):
+        raise ValueError(f"{output} is the source itself: choose another output with -o")
+    compiled = compile_source(
+        args.source,
+        arch=args.arch or _PORTABLE_ARCH,
+        output=kind,
+        names=args.names,
+        options=[*(f"-D{macro}" for macro in args.macros), *args.options],
+        include_dirs=args.include_dirs,
+        nvrtc=raw.load("nvrtc", backend="cuda"),
+    )
+    if kind == "cubin" and compiled.image == compiled.ptx.encode():
+        raise ValueError(
+            f"this NVRTC makes no cubin for {args.arch}: name a real GPU that it knows, such as "
+            "sm_90, or ask for PTX"
+        )
+    if output == _STDOUT:
+        sys.stdout.buffer.write(compiled.image)
+    else:
+        output.write_bytes(compiled.image)
+    print(compiled.log, end="", file=sys.stderr)
+    if not compiled.kernels:
+        print(f"warning: {args.source} has no kernels; a template needs --name", file=sys.stderr)
+    for name in args.names:
+        print(f"{name} is {compiled.symbols[name]}", file=sys.stderr)
