@@ -6,7 +6,7 @@ NumPy defines a shift by the type's width or more as PTX does: every bit is shif
 import numpy as np
 
 from .integer import INTEGERS, unsigned
-from .table import DTYPES, Array, Form, Function, Name, instruction, uniform, width
+from .table import DTYPES, Array, Form, Function, Name, instruction, join, uniform, width
 
 LOGIC: dict[str, Function] = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
 _NOT_FOUND = np.uint32(0xFFFFFFFF)
@@ -35,7 +35,7 @@ def _bit_length(x: Array) -> Array:
 
 
 def _concatenate(high: Array, low: Array) -> Array:
-    return high.astype(np.uint64) << 32 | low
+    return join(high.astype(np.uint64), low, 32)
 
 
 @instruction("and|or|xor pred|b16|b32|b64")
@@ -97,7 +97,8 @@ def _funnel_shift(name: Name) -> Form:
 
     def apply(low: Array, high: Array, count: Array) -> Array:
         count = limit(count)
-        return (_concatenate(high, low) >> (32 - count if left else count)).astype(np.uint32)
+        shifted: Array = _concatenate(high, low) >> (32 - count if left else count)
+        return shifted.astype(np.uint32)
 
     return Form(("b32",), ("b32", "b32", "u32"), apply)
 
@@ -189,7 +190,8 @@ def _extend(name: Name) -> Form:
 
 
 def _permute_bytes(a: Array, b: Array, selector: Array) -> Array:
-    source, result = _concatenate(b, a), np.zeros(1, np.uint32)
+    source = _concatenate(b, a)
+    result: Array = np.zeros(1, np.uint32)
     for index in range(4):
         nibble = selector >> 4 * index
         byte = (source >> (nibble & 7) * 8).astype(np.int8)

@@ -16,13 +16,13 @@ _ORDERED: dict[str, Function] = {
     "gt": np.greater,
     "ge": np.greater_equal,
 }
-_UNSIGNED = _ORDERED | {
+_UNSIGNED: dict[str, Function] = _ORDERED | {
     "lo": np.less,
     "ls": np.less_equal,
     "hi": np.greater,
     "hs": np.greater_equal,
 }
-_FLOAT = _ORDERED | {
+_FLOAT: dict[str, Function] = _ORDERED | {
     "ne": lambda a, b: (a < b) | (a > b),
     "equ": lambda a, b: ~((a < b) | (a > b)),
     "neu": np.not_equal,
@@ -95,18 +95,15 @@ def _sources(name: Name, source: str) -> tuple[str, ...]:
     f"setp {_FLOAT_TEST} f64|bf16|bf16x2",
 )
 def _set_predicate(name: Name) -> list[Form]:
-    sources, forms = _sources(name, name.type), []
-    if not name.type.endswith("x2"):
-        forms.append(Form(("pred",), sources, _one_predicate(name, name.type)))
-    if name.type not in ("f16", "bf16"):
-        forms.append(Form(("pred", "pred"), sources, _two_predicates(name, name.type)))
-    return forms
+    sources, both = _sources(name, name.type), _two_predicates(name, name.type)
+    packed = name.type.endswith("x2")
+    first = (lambda *xs: both(*xs)[0]) if packed else _one_predicate(name, name.type)
+    forms = [Form(("pred",), sources, first), Form(("pred", "pred"), sources, both)]
+    return forms[:1] if name.type in ("f16", "bf16") else forms
 
 
 @instruction(
-    *(f"set {test} u32|s32|f32 {types}" for types, test in _INTEGER_TESTS.items()),
-    f"set eq|ne {_BOOL} f16|bf16 b16|b32|b64",
-    f"set {'|'.join(_ORDERED)} {_BOOL} f16|bf16 {INTEGERS}",
+    *(f"set {test} u32|s32|f32|f16|bf16 {types}" for types, test in _INTEGER_TESTS.items()),
     f"set {_FLOAT_TEST} {{ftz}} u32|s32|f32|f16 f32",
     f"set {_FLOAT_TEST} u32|s32|f32|f16|bf16 f64",
     f"set {_FLOAT_TEST} {{ftz}} u16|s16|u32|s32|f16 f16",

@@ -16,7 +16,7 @@ from .formats import (
     saturate,
     value_of,
 )
-from .table import DTYPES, Array, Form, Function, Name, instruction, join_halves
+from .table import DTYPES, Array, Form, Function, Name, instruction, join, join_halves
 
 _INTEGERS = "u8|u16|u32|u64|s8|s16|s32|s64"
 _ROUND = "rn|rz|rm|rp"
@@ -121,8 +121,8 @@ def _float_from_integer(name: Name) -> Form:
     "cvt {ftz} {sat} f64 f32",
     "cvt {ftz} {sat} f32 f16",
     "cvt {sat} f64 f16",
-    "cvt {ftz} f32 bf16",
-    "cvt f64 bf16",
+    f"cvt {{{_ROUND}}} {{ftz}} f32 bf16",
+    f"cvt {{{_ROUND}}} f64 bf16",
     f"cvt {_ROUND} {{ftz}} {{sat}} f32 f64",
     f"cvt {_ROUND} {{ftz}} {{sat}} f16 f32",
     f"cvt {_ROUND} {{sat}} f16 f64",
@@ -183,7 +183,7 @@ def _fp8_from_floats(name: Name) -> Form:
         return np.where(np.isnan(value), 0x7F, code).astype(np.uint16)
 
     def from_floats(a: Array, b: Array) -> Array:
-        return byte(a) << 8 | byte(b)
+        return join(byte(a), byte(b), 8)
 
     def from_pair(a: Array) -> Array:
         return from_floats(*(value_of(x.astype(np.uint16), "f16") for x in (a >> 16, a)))
@@ -210,8 +210,8 @@ def _pack(name: Name) -> Form:
         return np.clip(a, low, low + mask).view(np.uint32) & mask
 
     def pair(a: Array, b: Array) -> Array:
-        return field(a) << bits | field(b)
+        return join(field(a), field(b), bits)
 
     if bits == 16:
         return Form(("u32",), ("s32", "s32"), pair)
-    return Form(("u32",), ("s32", "s32", "b32"), lambda a, b, c: c << 2 * bits | pair(a, b))
+    return Form(("u32",), ("s32", "s32", "b32"), lambda a, b, c: join(c, pair(a, b), 2 * bits))

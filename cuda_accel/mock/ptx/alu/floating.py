@@ -82,7 +82,7 @@ def with_f64_nans(fresh: Array, *operands: Array) -> Array:
     "add|sub|mul {rn} {ftz} {sat} f16|f16x2",
     "add|sub|mul {rn} bf16|bf16x2",
     "fma rn {ftz} {sat|relu} f16|f16x2",
-    "fma rn {relu} bf16|bf16x2",
+    f"fma {_ROUND} {{relu}} bf16|bf16x2",
 )
 def _narrow_arithmetic(name: Name) -> Form:
     if name.modifiers in (("f32",), ("rn", "f32")):
@@ -106,6 +106,14 @@ def _narrow_arithmetic(name: Name) -> Form:
 def _f64_arithmetic(name: Name) -> Form:
     compute, mode = _F64[name.opcode], name.rounding
     return uniform("f64", _ARITY[name.opcode], lambda *xs: with_f64_nans(compute(*xs, mode), *xs))
+
+
+@instruction(f"rcp {_ROUND} ftz f64")
+def _flushing_reciprocal(name: Name) -> Form:
+    def apply(a: Array) -> Array:
+        return with_f64_nans(flush(_F64["rcp"](flush(a, "f64"), name.rounding), "f64"), a)
+
+    return uniform("f64", 1, apply)
 
 
 @instruction("abs|neg {ftz} f32|f16|f16x2", "abs|neg f64|bf16|bf16x2")

@@ -133,8 +133,13 @@ def paired(apply: Function, half: type[np.generic] = np.uint16) -> Function:
     return both
 
 
+def join(high: Array, low: Array, low_bits: int) -> Array:
+    joined: Array = high << low_bits | low
+    return joined
+
+
 def join_halves(high: Array, low: Array) -> Array:
-    return high.astype(np.uint32) << 16 | low.astype(np.uint16)
+    return join(high.astype(np.uint32), low.astype(np.uint16), 16)
 
 
 @functools.cache
@@ -172,6 +177,8 @@ def decode(opcode: str, modifiers: tuple[str, ...], n_sources: int, n_results: i
         raise UnmodelledForm(f"the video instruction {written} is not modelled")
     if opcode not in _declared:
         return None
+    if "oob" in written:
+        raise UnmodelledForm(f"{written} serves tensor copies, which are not modelled")
     if _needs_sm_100(written, n_sources):
         raise UnmodelledForm(f"{written} in this form needs sm_100, which is not modelled")
     entry = _names(opcode).get(written.key())
