@@ -24,7 +24,7 @@ def module_source(name: str, generated: Path = GENERATED) -> str:
     ffi.set_source(f"cuda_accel.raw._ffi.{name}", None)
     source = io.StringIO()
     with contextlib.redirect_stdout(None):  # cffi prints a progress line.
-        ffi.emit_python_code(source)
+        ffi.emit_python_code(source)  # type: ignore[arg-type]
     tables = json.loads((generated / f"{name}.json").read_text(encoding="utf-8"))
     source.writelines(f"{table} = {entries!r}\n" for table, entries in tables.items())
     return source.getvalue()

@@ -161,6 +161,16 @@ def test_a_dependency_off_the_loaders_path_is_preloaded(machine):
     assert path_of(machine, "cutensor") == str(path)
 
 
+def test_a_missing_dependency_is_named_with_its_package(machine):
+    skip_if_system_has("nvJitLink")
+    machine.driver()
+    folder = machine.wheel_folder("cusparse", 13)
+    dependency = machine.library(folder / "libnvJitLink.so.13")
+    machine.versioned(folder, "cusparse", 12, 6, 3, needs=dependency)
+    dependency.unlink()
+    assert "Install nvidia-nvjitlink" in machine.error("raw.load('cusparse')")
+
+
 def test_nvrtcs_builtins_are_preloaded(machine):
     folder = machine.wheel_folder("cuda_nvrtc", 13)
     machine.driver()

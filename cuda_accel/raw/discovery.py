@@ -189,9 +189,12 @@ def _from_pathfinder(name: str) -> ctypes.CDLL:
 
 
 def _broken(name: str, error: Exception) -> LibraryNotFound:
+    # The loader names the file at fault, which may be a dependency.
+    named = (other for other in wheels.COMPONENTS if f"lib{other}.so" in str(error))
+    package = wheels.package(next(named, name), cuda_major())
     return LibraryNotFound(
-        f"{name} is installed but does not load: {error}. Reinstall it and what it needs; "
-        "`cuda-accel doctor` shows what is missing",
+        f"{name} is installed but does not load: {error}. "
+        f"Install {package}, or reinstall it at the same version",
         library=name,
     )
 
@@ -210,8 +213,8 @@ def _require_cudnn_parts(folder: str) -> None:
     parts = (os.path.join(folder, f"libcudnn_{part}.so.9") for part in _CUDNN_PARTS)
     if missing := [path for path in parts if not os.path.exists(path)]:
         raise LibraryNotFound(
-            f"cudnn is incomplete, without {', '.join(missing)}. Reinstall it: "
-            f"`pip install --force-reinstall --no-deps {wheels.package('cudnn', cuda_major())}`",
+            f"cudnn is incomplete, without {', '.join(missing)}. "
+            f"Reinstall {wheels.package('cudnn', cuda_major())}",
             library="cudnn",
         )
 
