@@ -6,6 +6,7 @@ under, in every folder that could supply it, and so finds too many rather than t
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 from typing import NamedTuple
@@ -25,6 +26,8 @@ class Includes(NamedTuple):
     """Every header that is asked for, found or not."""
     headers: dict[str, str]
     """The text of each of the user's headers, by path."""
+    cleaned: dict[str, str]
+    """Text to give NVRTC, by name, in place of files that it could not read."""
     complete: bool
     """False if a macro names a header, which only the preprocessor can follow."""
 
@@ -35,23 +38,39 @@ def scan(source: Source, options: Options) -> Includes:
     folders = [own, source.folder or own, *options.folders]
     pending = [(name, os.getcwd()) for name in options.pre_includes]
     pending += [(name, own) for name in _named_in(source.text)]
-    names: set[str] = set()
+    candidates: dict[str, set[str]] = {}
     headers: dict[str, str] = {}
+    with_bom = set()
     while pending:
         name, beside = pending.pop()
-        names.add(name)
-        for folder in dict.fromkeys([beside, *folders]):
-            path = os.path.join(folder, name)
-            if not os.path.isfile(path) or not os.access(path, os.R_OK):
-                continue
-            # A link to a header resolves that header's own includes beside the link.
-            place = os.path.realpath(os.path.dirname(path))
-            path = os.path.join(place, os.path.basename(path))
-            if path not in headers:
-                with open(path, "rb") as file:
-                    headers[path] = clean_text(file.read(), path)
-                pending += [(inner, place) for inner in _named_in(headers[path])]
-    return Includes(frozenset(names), headers, complete="" not in names)
+        found = _find(name, [beside, *folders])
+        candidates.setdefault(name, set()).update(found)
+        for path in found - headers.keys():
+            with open(path, "rb") as file:
+                data = file.read()
+            headers[path] = clean_text(data, path)
+            if data.startswith(codecs.BOM_UTF8):
+                with_bom.add(path)
+            pending += [(inner, os.path.dirname(path)) for inner in _named_in(headers[path])]
+
+    # NVRTC chokes on a BOM. It takes a header from memory if the #include spells its name exactly.
+    cleaned: dict[str, str] = {}
+    for name, paths in candidates.items():
+        if len(paths) == 1 and paths <= with_bom:
+            (path,) = paths
+            cleaned |= {name: f'#include "{path}"\n', path: headers[path]}
+    complete = "" not in candidates
+    return Includes(frozenset(candidates), dict(sorted(headers.items())), cleaned, complete)
+
+
+def _find(name: str, folders: list[str]) -> set[str]:
+    paths = (os.path.split(os.path.join(folder, name)) for folder in set(folders))
+    # A link to a header stays one: that header's own includes are looked for beside the link.
+    return {
+        os.path.join(os.path.realpath(folder), file)
+        for folder, file in paths
+        if os.path.isfile(path := os.path.join(folder, file)) and os.access(path, os.R_OK)
+    }
 
 
 def _named_in(text: str) -> list[str]:

@@ -101,8 +101,9 @@ _SHIMS = {
 
 def shim_headers(folders: Sequence[str]) -> dict[str, str]:
     """The text of each stand-in by name, less those that one of `folders` has."""
+    distinct = set(folders)
     return {
         name: f"#pragma once\n{text}"
         for name, text in _SHIMS.items()
-        if not any(os.path.isfile(os.path.join(folder, name)) for folder in folders)
+        if not any(os.path.isfile(os.path.join(folder, name)) for folder in distinct)
     }

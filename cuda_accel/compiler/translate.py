@@ -66,7 +66,11 @@ def translate(
         # It declares host functions, which NVRTC otherwise refuses even if nothing calls them.
         flags.append("-default-device")
     flags = [flag for flag in flags if flag not in options.flags] + list(options.flags)
-    job = _Job(nvrtc, source, target, flags, names, shim_headers(folders) if includes.names else {})
+    shims = (
+        shim_headers([*folders, *map(os.path.dirname, includes.headers)]) if includes.names else {}
+    )
+    headers = shims | includes.cleaned
+    job = _Job(nvrtc, source, target, flags, names, headers)
 
     try:
         output = job.run()
