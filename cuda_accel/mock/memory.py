@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import ctypes
 import mmap
+import threading
 from collections import deque
 from dataclasses import dataclass
 from typing import Literal
@@ -55,16 +56,37 @@ class Region:
             self.written.fill(False)
 
 
+@dataclass(slots=True)
+class Span:
+    """The bytes [low, high) of a region."""
+
+    region: Region
+    low: int
+    high: int
+
+    @property
+    def data(self) -> NDArray[np.uint8]:
+        return self.region.data[self.low : self.high]
+
+    def mark_written(self, source: Span | None = None) -> None:
+        """Note a write. Bytes copied from `source` are as initialised as they were there."""
+        if self.region.written is not None:
+            known = None if source is None else source.region.written
+            state = True if source is None or known is None else known[source.low : source.high]
+            self.region.written[self.low : self.high] = state
+
+
 def host_bytes(address: int, size: int) -> NDArray[np.uint8]:
     """A view of this process's own memory."""
     return np.frombuffer((ctypes.c_char * size).from_address(address), np.uint8)
 
 
 class AddressSpace:
-    """Every region of one mock process. The caller serialises access."""
+    """Every region of one mock process. A kernel may look up regions while others change."""
 
     def __init__(self, track_writes: bool = False) -> None:
-        self._track_writes = track_writes
+        self.track_writes = track_writes
+        self._lock = threading.RLock()
         self._next = DEVICE_START + _GUARD
         self._bases: list[int] = []
         self._regions: dict[int, Region] = {}
@@ -77,16 +99,18 @@ class AddressSpace:
             region = Region(data.ctypes.data, size, kind, data)
         else:
             data = np.empty(-(-size // 16), np.complex128).view(np.uint8)[:size]
-            written = np.empty(size, np.bool_) if self._track_writes else None
-            region = Region(self._next, size, kind, data, written, name=name)
-            self._next += (size // _GUARD + 2) * _GUARD
+            written = np.empty(size, np.bool_) if self.track_writes else None
+            with self._lock:
+                region = Region(self._next, size, kind, data, written, name=name)
+                self._next += (size // _GUARD + 2) * _GUARD
         region.poison()
         self.add(region)
         return region
 
     def add(self, region: Region) -> None:
-        bisect.insort(self._bases, region.base)
-        self._regions[region.base] = region
+        with self._lock:
+            bisect.insort(self._bases, region.base)
+            self._regions[region.base] = region
 
     def release(self, region: Region) -> None:
         """Drop the bytes. Recent device regions stay findable, so that errors can name them."""
@@ -101,22 +125,25 @@ class AddressSpace:
 
     def find(self, address: int) -> Region | None:
         """The region, live or freed, that holds `address`."""
-        index = bisect.bisect_right(self._bases, address) - 1
-        if index < 0:
-            return None
-        region = self._regions[self._bases[index]]
+        with self._lock:
+            index = bisect.bisect_right(self._bases, address) - 1
+            if index < 0:
+                return None
+            region = self._regions[self._bases[index]]
         return region if address < region.base + region.size else None
 
     def nearest(self, address: int) -> Region | None:
         """The region that an access at `address` most likely meant, if one is close."""
-        index = bisect.bisect_right(self._bases, address)
 
         def distance(region: Region) -> int:
             return max(region.base - address, address - region.base - region.size, 0)
 
-        around = [self._regions[base] for base in self._bases[max(index - 1, 0) : index + 1]]
+        with self._lock:
+            index = bisect.bisect_right(self._bases, address)
+            around = [self._regions[base] for base in self._bases[max(index - 1, 0) : index + 1]]
         return min((r for r in around if distance(r) < _GUARD // 2), key=distance, default=None)
 
     def _forget(self, region: Region) -> None:
-        del self._bases[bisect.bisect_left(self._bases, region.base)]
-        del self._regions[region.base]
+        with self._lock:
+            del self._bases[bisect.bisect_left(self._bases, region.base)]
+            del self._regions[region.base]

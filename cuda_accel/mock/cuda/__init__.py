@@ -1,0 +1,27 @@
+"""The mock of the driver API."""
+
+from __future__ import annotations
+
+from ..lib import Status
+from .contexts import Contexts
+from .devices import Devices
+from .launches import Launches
+from .memory import Memory
+from .streams import Streams
+
+_ALWAYS = ("cuInit", "cuGetError", "cuDriverGetVersion")
+# Bookkeeping on the host, which a fault leaves working.
+_AFTER_A_FAULT = ("cuDeviceGet", "cuDeviceTotalMem", "cuCtxPush", "cuCtxPop", "cuCtxGetCurrent")
+
+
+class MockDriver(Devices, Contexts, Memory, Streams, Launches):
+    library = "cuda"
+
+    def before(self, function: str) -> None:
+        if function.startswith(_ALWAYS):
+            return
+        if not self.machine.initialised:
+            raise Status("CUDA_ERROR_NOT_INITIALIZED", "call cuInit first")
+        if not function.startswith(_AFTER_A_FAULT):
+            self.machine.engine.check()
+            self.machine.retire_returned()

@@ -1,0 +1,74 @@
+"""Contexts, and which one is current on which thread."""
+
+from __future__ import annotations
+
+from ...core.errors import NotSupported
+from ..lib import Ptr, Status
+from ..objects import Context
+from .devices import DriverPart
+
+_INVALID = "CUDA_ERROR_INVALID_CONTEXT"
+
+
+class Contexts(DriverPart):
+    def _create(self, device: int) -> Context:
+        context = Context(self.gpu(device))
+        context.handle = self.machine.add(context)
+        return context
+
+    def cuDevicePrimaryCtxRetain(self, out: Ptr, device: int) -> None:
+        gpu = self.gpu(device)
+        gpu.primary = gpu.primary or self._create(device)
+        gpu.primary.retained += 1
+        self.machine.objects[gpu.primary.handle] = gpu.primary
+        out[0] = gpu.primary.handle
+
+    def cuDevicePrimaryCtxRelease_v2(self, device: int) -> None:
+        context = self.gpu(device).primary
+        if not (context and context.retained):
+            raise Status(_INVALID, "the primary context is not retained")
+        context.retained -= 1
+        if not context.retained:
+            del self.machine.objects[context.handle]
+
+    def cuCtxCreate_v2(self, out: Ptr, flags: int, device: int) -> None:
+        context = self._create(device)
+        self.machine.thread.contexts.append(context)
+        out[0] = context.handle
+
+    def cuCtxCreate_v4(self, out: Ptr, params: Ptr, flags: int, device: int) -> None:
+        if params and (params.numExecAffinityParams or params.cigParams):
+            raise NotSupported("the mock does not model a context's creation parameters")
+        self.cuCtxCreate_v2(out, flags, device)
+
+    def cuCtxDestroy_v2(self, handle: int) -> None:
+        context = self.machine.get(handle, Context, _INVALID)
+        if context is context.gpu.primary:
+            raise Status(_INVALID, "a primary context is released, not destroyed")
+        del self.machine.objects[handle]
+        if self.machine.thread.contexts[-1:] == [context]:
+            self.machine.thread.contexts.pop()
+
+    def cuCtxPushCurrent_v2(self, handle: int) -> None:
+        self.machine.thread.contexts.append(self.machine.get(handle, Context, _INVALID))
+
+    def cuCtxPopCurrent_v2(self, out: Ptr) -> None:
+        if not self.machine.thread.contexts:
+            raise Status(_INVALID, "this thread has no current context")
+        context = self.machine.thread.contexts.pop()
+        if out:
+            out[0] = context.handle
+
+    def cuCtxSetCurrent(self, handle: int) -> None:
+        top = [self.machine.get(handle, Context, _INVALID)] if handle else []
+        self.machine.thread.contexts[-1:] = top
+
+    def cuCtxGetCurrent(self, out: Ptr) -> None:
+        contexts = self.machine.thread.contexts
+        out[0] = contexts[-1].handle if contexts else 0
+
+    def cuCtxGetDevice(self, out: Ptr) -> None:
+        out[0] = self.machine.context().gpu.ordinal
+
+    def cuCtxSynchronize(self) -> None:
+        self.machine.synchronize(self.machine.context())

@@ -1,0 +1,118 @@
+"""Start-up, error texts and device properties."""
+
+from __future__ import annotations
+
+from ...core.errors import NotSupported
+from ..lib import MockLib, Ptr, Status
+from ..objects import Gpu
+
+DRIVER_VERSION = 13000
+
+#: A small GPU of compute capability 9.0.
+ATTRIBUTES = {
+    "COMPUTE_CAPABILITY_MAJOR": 9,
+    "COMPUTE_CAPABILITY_MINOR": 0,
+    "MULTIPROCESSOR_COUNT": 8,
+    "WARP_SIZE": 32,
+    "MAX_THREADS_PER_BLOCK": 1024,
+    "MAX_BLOCK_DIM_X": 1024,
+    "MAX_BLOCK_DIM_Y": 1024,
+    "MAX_BLOCK_DIM_Z": 64,
+    "MAX_GRID_DIM_X": 2**31 - 1,
+    "MAX_GRID_DIM_Y": 65535,
+    "MAX_GRID_DIM_Z": 65535,
+    "MAX_THREADS_PER_MULTIPROCESSOR": 2048,
+    "MAX_BLOCKS_PER_MULTIPROCESSOR": 32,
+    "MAX_SHARED_MEMORY_PER_BLOCK": 48 << 10,
+    "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN": 227 << 10,
+    "MAX_SHARED_MEMORY_PER_MULTIPROCESSOR": 228 << 10,
+    "RESERVED_SHARED_MEMORY_PER_BLOCK": 1 << 10,
+    "MAX_REGISTERS_PER_BLOCK": 65536,
+    "MAX_REGISTERS_PER_MULTIPROCESSOR": 65536,
+    "TOTAL_CONSTANT_MEMORY": 64 << 10,
+    "L2_CACHE_SIZE": 4 << 20,
+    "UNIFIED_ADDRESSING": 1,
+    "CAN_MAP_HOST_MEMORY": 1,
+    "HOST_REGISTER_SUPPORTED": 1,
+    "CONCURRENT_KERNELS": 1,
+    "ASYNC_ENGINE_COUNT": 2,
+    "COOPERATIVE_LAUNCH": 1,
+    "CLUSTER_LAUNCH": 1,
+    "MANAGED_MEMORY": 1,
+    "CONCURRENT_MANAGED_ACCESS": 1,
+    "MEMORY_POOLS_SUPPORTED": 1,
+    "STREAM_PRIORITIES_SUPPORTED": 1,
+    "KERNEL_EXEC_TIMEOUT": 0,
+    "INTEGRATED": 0,
+    "ECC_ENABLED": 0,
+    "COMPUTE_MODE": 0,
+}
+
+
+class DriverPart(MockLib):
+    def gpu(self, ordinal: int) -> Gpu:
+        if not 0 <= ordinal < len(self.machine.gpus):
+            raise Status("CUDA_ERROR_INVALID_DEVICE", f"there is no device {ordinal}")
+        return self.machine.gpus[ordinal]
+
+    def modelled(self, enum: str, value: int, prefix: str, table: dict[str, int]) -> int:
+        """Look up an enumerator in a table whose keys lack `prefix`."""
+        for name, answer in table.items():
+            if self.constants[prefix + name] == value:
+                return answer
+        names = self.ffi.typeof(enum).elements
+        if value not in names:
+            raise Status("CUDA_ERROR_INVALID_VALUE", f"{value} is not a {enum}")
+        raise NotSupported(f"the mock does not model {names[value]}")
+
+    def write_text(self, out: Ptr, size: int, text: str) -> None:
+        if size > 0:
+            data = text.encode()[: size - 1] + b"\0"
+            self.ffi.memmove(out, data, len(data))
+
+
+class Devices(DriverPart):
+    def cuInit(self, flags: int) -> None:
+        if flags:
+            raise Status("CUDA_ERROR_INVALID_VALUE", "flags must be 0")
+        self.machine.initialised = True
+
+    def cuDriverGetVersion(self, out: Ptr) -> None:
+        out[0] = DRIVER_VERSION
+
+    def cuGetErrorName(self, code: int, out: Ptr) -> None:
+        out[0] = self.text(self._error_name(code))
+
+    def cuGetErrorString(self, code: int, out: Ptr) -> None:
+        """Says exactly what went wrong, where the real driver has one fixed text for each code."""
+        text = self._error_name(code).removeprefix("CUDA_ERROR_").replace("_", " ").lower()
+        for known in (self.machine.thread.explanation, self.machine.engine.fault):
+            if known and known[0] == code and known[1]:
+                text = known[1]
+        out[0] = self.text(text)
+
+    def _error_name(self, code: int) -> str:
+        names: dict[int, str] = self.ffi.typeof("CUresult").elements
+        if code not in names:
+            raise Status("CUDA_ERROR_INVALID_VALUE")
+        return names[code]
+
+    def cuDeviceGetCount(self, out: Ptr) -> None:
+        out[0] = len(self.machine.gpus)
+
+    def cuDeviceGet(self, out: Ptr, ordinal: int) -> None:
+        out[0] = self.gpu(ordinal).ordinal
+
+    def cuDeviceGetName(self, out: Ptr, size: int, device: int) -> None:
+        self.gpu(device)
+        self.write_text(out, size, "cuda_accel mock GPU")
+
+    def cuDeviceGetPCIBusId(self, out: Ptr, size: int, device: int) -> None:
+        self.write_text(out, size, f"0000:{self.gpu(device).ordinal + 1:02X}:00.0")
+
+    def cuDeviceTotalMem_v2(self, out: Ptr, device: int) -> None:
+        out[0] = self.gpu(device).options.memory
+
+    def cuDeviceGetAttribute(self, out: Ptr, attribute: int, device: int) -> None:
+        self.gpu(device)
+        out[0] = self.modelled("CUdevice_attribute", attribute, "CU_DEVICE_ATTRIBUTE_", ATTRIBUTES)

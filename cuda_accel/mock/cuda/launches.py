@@ -1,0 +1,163 @@
+"""Launches: checked as the driver checks them, then run by the PTX interpreter."""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any
+
+from ...core.errors import NotSupported
+from .. import ptx
+from ..hazards import Mode
+from ..lib import Ptr, Status
+from ..memory import Span
+from ..objects import Work
+from .devices import ATTRIBUTES
+from .modules import Function, Modules
+
+Dim3 = tuple[int, int, int]
+
+_INVALID = "CUDA_ERROR_INVALID_VALUE"
+_ILLEGAL_ADDRESS = 700
+_PORTABLE_CLUSTER = 8
+
+
+class Launches(Modules):
+    def cuLaunchKernel(
+        self, handle: int, gx: int, gy: int, gz: int, bx: int, by: int, bz: int,
+        shared: int, stream: int, params: Ptr, extra: Ptr,
+    ) -> None:  # fmt: skip
+        self._launch(handle, (gx, gy, gz), (bx, by, bz), shared, stream, params, extra)
+
+    def cuLaunchCooperativeKernel(
+        self, handle: int, gx: int, gy: int, gz: int, bx: int, by: int, bz: int,
+        shared: int, stream: int, params: Ptr,
+    ) -> None:  # fmt: skip
+        self._launch(handle, (gx, gy, gz), (bx, by, bz), shared, stream, params, cooperative=True)
+
+    def cuLaunchKernelEx(self, config: Ptr, handle: int, params: Ptr, extra: Ptr) -> None:
+        options: dict[str, Any] = {}
+        for attribute in (config.attrs[index] for index in range(config.numAttrs)):
+            if attribute.id == self.constants["CU_LAUNCH_ATTRIBUTE_COOPERATIVE"]:
+                options["cooperative"] = bool(attribute.value.cooperative)
+            elif attribute.id == self.constants["CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION"]:
+                size = attribute.value.clusterDim
+                options["cluster"] = (size.x, size.y, size.z)
+            else:
+                self.modelled(
+                    "CUlaunchAttributeID", attribute.id, "CU_LAUNCH_", {"ATTRIBUTE_IGNORE": 0}
+                )
+        grid = (config.gridDimX, config.gridDimY, config.gridDimZ)
+        block = (config.blockDimX, config.blockDimY, config.blockDimZ)
+        shared, stream = config.sharedMemBytes, config.hStream
+        self._launch(handle, grid, block, shared, stream, params, extra, **options)
+
+    def _launch(
+        self,
+        handle: int,
+        grid: Dim3,
+        block: Dim3,
+        shared: int,
+        stream_handle: int,
+        params: Ptr,
+        extra: Ptr = None,
+        cooperative: bool = False,
+        cluster: Dim3 | None = None,
+    ) -> None:
+        # The context comes from the stream, so none need be current.
+        machine = self.machine
+        function, stream = machine.get(handle, Function), machine.stream(stream_handle)
+        module, info, gpu = function.module, function.info, stream.context.gpu
+        if module.context is not stream.context:
+            raise Status("CUDA_ERROR_INVALID_HANDLE", "the kernel and stream differ in context")
+        if gpu.refuse and module.text != machine.copy_kernels.read_text():
+            machine.check_computes(gpu, f"launching {info.name}")
+        arguments = self._arguments(info, params, extra)
+        cluster = cluster or info.required_cluster
+        launch = ptx.Launch(grid, block, shared, arguments, cluster, cooperative)
+        _check(function, launch)
+        settings = ptx.Settings(
+            checks=gpu.checks,
+            step_budget=gpu.options.step_budget,
+            cancelled=lambda: machine.engine.fault is not None,
+            write=lambda text: sys.stdout.write(text),
+            multiprocessors=ATTRIBUTES["MULTIPROCESSOR_COUNT"],
+        )
+
+        def run(work: Work) -> None:
+            try:
+                footprint = module.instance.launch(info.name, launch, settings)
+            except ptx.Fault as fault:
+                machine.engine.crash(fault.code, fault.message)
+            else:
+                with machine.lock:
+                    self._account(work, footprint)
+
+        machine.enqueue_work(stream, f"kernel {info.name}", run, long=True)
+
+    def _account(self, work: Work, footprint: ptx.Footprint) -> None:
+        machine, gpu = self.machine, work.stream.context.gpu
+        modes: dict[Mode, Any] = {
+            "reads": footprint.reads,
+            "writes": footprint.writes,
+            "updates": footprint.atomics,
+        }
+        for mode, extents in modes.items():
+            machine.note(work, [Span(region, *extent) for region, extent in extents.items()], mode)
+            for region in extents:
+                if region.kind == "device" and machine.allocations.get(region, gpu) is not gpu:
+                    why = f"{work.name} {mode} {region.describe()}, which is on another device"
+                    machine.engine.crash(_ILLEGAL_ADDRESS, why)
+
+    def _arguments(self, info: ptx.KernelInfo, params: Ptr, extra: Ptr) -> bytes:
+        ffi = self.ffi
+        if params and extra:
+            raise Status(_INVALID, "both kernelParams and extra are given")
+        if extra:
+            options, index = {}, 0
+            while extra[index]:
+                options[int(ffi.cast("uintptr_t", extra[index]))] = extra[index + 1]
+                index += 2
+            data = options.pop(self.constants["CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT"], None)
+            size = options.pop(self.constants["CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT"], None)
+            if options:
+                raise NotSupported(f"the mock does not model the launch extras {list(options)}")
+            if not (data and size and ffi.cast("size_t*", size)[0] >= info.param_bytes):
+                raise Status(_INVALID, f"the kernel takes {info.param_bytes} bytes of parameters")
+            return bytes(ffi.buffer(data, info.param_bytes))
+        packed = bytearray(info.param_bytes)
+        for index, (offset, size) in enumerate(info.params):
+            if not (params and params[index]):
+                raise Status(_INVALID, f"parameter {index} is missing")
+            packed[offset : offset + size] = ffi.buffer(params[index], size)[:]
+        return bytes(packed)
+
+
+def _check(function: Function, launch: ptx.Launch) -> None:
+    info, threads = function.info, math.prod(launch.block)
+    for what, dims in (("GRID", launch.grid), ("BLOCK", launch.block)):
+        for axis, n in zip("XYZ", dims, strict=True):
+            if not 0 < n <= ATTRIBUTES[f"MAX_{what}_DIM_{axis}"]:
+                raise Status(_INVALID, f"the {what.lower()} {dims} is out of range")
+    if threads > function.max_threads:
+        raise Status(_INVALID, f"a block has at most {function.max_threads} threads, not {threads}")
+    if info.required_block not in (None, launch.block):
+        raise Status(_INVALID, f"the kernel needs a block of {info.required_block}")
+    if launch.dynamic_shared > function.max_dynamic_shared:
+        limit = function.max_dynamic_shared
+        raise Status(_INVALID, f"the kernel may have {limit} bytes of dynamic shared memory")
+    if cluster := launch.cluster:
+        if info.required_cluster not in (None, cluster):
+            why = f"the kernel needs a cluster of {info.required_cluster}"
+            raise Status("CUDA_ERROR_INVALID_CLUSTER_SIZE", why)
+        if not 0 < math.prod(cluster) <= _PORTABLE_CLUSTER or any(
+            n % size for n, size in zip(launch.grid, cluster, strict=True)
+        ):
+            why = f"a cluster must divide the grid, and have at most {_PORTABLE_CLUSTER} blocks"
+            raise Status("CUDA_ERROR_INVALID_CLUSTER_SIZE", why)
+    resident = function.resident_blocks(threads, launch.dynamic_shared)
+    if (
+        launch.cooperative
+        and math.prod(launch.grid) > resident * ATTRIBUTES["MULTIPROCESSOR_COUNT"]
+    ):
+        raise Status("CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE")

@@ -1,0 +1,271 @@
+"""Allocation, copies and fills."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..lib import Ptr, Status
+from ..memory import DEVICE_START, Kind, Region, Span, host_bytes
+from ..objects import Gpu, Work
+from .devices import DriverPart
+
+_INVALID = "CUDA_ERROR_INVALID_VALUE"
+
+
+@dataclass(eq=False)
+class Pool:
+    """It keeps nothing in reserve: freed memory goes straight back to the GPU."""
+
+    gpu: Gpu
+    regions: set[Region] = field(default_factory=set)
+
+
+class Memory(DriverPart):
+    def _allocate(self, size: int, kind: Kind, gpu: Gpu | None) -> Region:
+        if size == 0:
+            raise Status(_INVALID, "cannot allocate 0 bytes")
+        return self.machine.allocate(size, kind, gpu)
+
+    def _allocation(self, address: int, *kinds: Kind) -> Region:
+        region = self.machine.space.find(address)
+        if region and region.base == address and region in self.machine.allocations:  # noqa: SIM102
+            if region.kind in kinds:
+                return region
+        raise Status(_INVALID, f"{address:#x} does not start a live {kinds[0]} allocation")
+
+    def _free(self, address: int, *kinds: Kind) -> None:
+        context = self.machine.context()
+        if address:
+            self._allocation(address, *kinds)
+            self.machine.synchronize(context)
+            self.machine.release(self._allocation(address, *kinds))
+
+    def cuMemGetInfo_v2(self, free: Ptr, total: Ptr) -> None:
+        gpu = self.machine.context().gpu
+        free[0], total[0] = gpu.options.memory - gpu.used, gpu.options.memory
+
+    def cuMemAlloc_v2(self, out: Ptr, size: int) -> None:
+        out[0] = self._allocate(size, "device", self.machine.context().gpu).base
+
+    def cuMemAllocManaged(self, out: Ptr, size: int, flags: int) -> None:
+        out[0] = self._allocate(size, "managed", self.machine.context().gpu).base
+
+    def cuMemFree_v2(self, address: int) -> None:
+        self._free(address, "device", "managed")
+
+    def cuMemHostAlloc(self, out: Ptr, size: int, flags: int) -> None:
+        self.machine.context()
+        out[0] = self.ffi.cast("void*", self._allocate(size, "pinned", None).base)
+
+    def cuMemAllocHost_v2(self, out: Ptr, size: int) -> None:
+        self.cuMemHostAlloc(out, size, 0)
+
+    def cuMemFreeHost(self, address: int) -> None:
+        self._free(address, "pinned")
+
+    def cuMemHostRegister_v2(self, address: int, size: int, flags: int) -> None:
+        self.machine.context()
+        if not (0 < address < DEVICE_START and size):
+            raise Status(_INVALID, f"the {size} bytes at {address:#x} are not host memory")
+        if any(address - r.size < r.base < address + size for r in self.machine.allocations):
+            raise Status("CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED")
+        region = Region(address, size, "pinned", host_bytes(address, size))
+        self.machine.space.add(region)
+        self.machine.allocations[region] = None
+
+    cuMemHostUnregister = cuMemFreeHost
+
+    def cuMemHostGetDevicePointer_v2(self, out: Ptr, address: int, flags: int) -> None:
+        if self.machine.span(address, 1).region.kind != "pinned":
+            raise Status(_INVALID, f"{address:#x} is not page-locked host memory")
+        out[0] = address
+
+    def cuMemGetAddressRange_v2(self, base: Ptr, size: Ptr, address: int) -> None:
+        region = self.machine.span(address, 1).region
+        for out, value in ((base, region.base), (size, region.size)):
+            if out:
+                out[0] = value
+
+    def cuPointerGetAttribute(self, out: Ptr, attribute: int, address: int) -> None:
+        region = self.machine.span(address, 1).region
+        gpu = self.machine.allocations.get(region)
+        where = "HOST" if region.kind == "pinned" else "DEVICE"
+        table = {
+            "MEMORY_TYPE": self.constants[f"CU_MEMORYTYPE_{where}"],
+            "IS_MANAGED": int(region.kind == "managed"),
+            "DEVICE_ORDINAL": gpu.ordinal if gpu else 0,
+        }
+        value = self.modelled("CUpointer_attribute", attribute, "CU_POINTER_ATTRIBUTE_", table)
+        self.ffi.cast("int*", out)[0] = value
+
+    def cuMemPoolCreate(self, out: Ptr, properties: Ptr) -> None:
+        if (properties.allocType, properties.location.type) != (
+            self.constants["CU_MEM_ALLOCATION_TYPE_PINNED"],
+            self.constants["CU_MEM_LOCATION_TYPE_DEVICE"],
+        ):
+            raise Status(_INVALID, "a pool must be of pinned memory on a device")
+        out[0] = self.machine.add(Pool(self.gpu(properties.location.id)))
+
+    def cuMemPoolDestroy(self, handle: int) -> None:
+        self.machine.get(handle, Pool, _INVALID)
+        del self.machine.objects[handle]
+
+    def cuMemPoolSetAttribute(self, handle: int, attribute: int, value: Ptr) -> None:
+        self.machine.get(handle, Pool, _INVALID)
+        self.modelled(
+            "CUmemPool_attribute", attribute, "CU_MEMPOOL_ATTR_", {"RELEASE_THRESHOLD": 0}
+        )
+
+    def cuMemPoolGetAttribute(self, handle: int, attribute: int, out: Ptr) -> None:
+        used = sum(region.size for region in self.machine.get(handle, Pool, _INVALID).regions)
+        table = {"USED_MEM_CURRENT": used, "RESERVED_MEM_CURRENT": used}
+        value = self.modelled("CUmemPool_attribute", attribute, "CU_MEMPOOL_ATTR_", table)
+        self.ffi.cast("uint64_t*", out)[0] = value
+
+    def cuMemPoolTrimTo(self, handle: int, keep: int) -> None:
+        self.machine.get(handle, Pool, _INVALID)
+
+    def cuMemAllocFromPoolAsync(self, out: Ptr, size: int, handle: int, stream: int) -> None:
+        self._allocate_async(out, size, self.machine.get(handle, Pool, _INVALID), stream)
+
+    def cuMemAllocAsync(self, out: Ptr, size: int, stream: int) -> None:
+        self._allocate_async(out, size, Pool(self.machine.stream(stream).context.gpu), stream)
+
+    def _allocate_async(self, out: Ptr, size: int, pool: Pool, handle: int) -> None:
+        machine, stream = self.machine, self.machine.stream(handle)
+        out[0] = 0
+        if size:
+            region = machine.allocate(size, "device", pool.gpu)
+            pool.regions.add(region)
+            out[0], whole = region.base, [Span(region, 0, size)]
+            machine.enqueue_work(
+                stream, "its allocation", lambda w: machine.note(w, whole, "writes")
+            )
+
+    def cuMemFreeAsync(self, address: int, handle: int) -> None:
+        machine, stream = self.machine, self.machine.stream(handle)
+        if not address:
+            return
+        region = self._allocation(address, "device")
+
+        def free(work: Work) -> None:
+            machine.note(work, [Span(region, 0, region.size)], "writes")
+            machine.release(region)
+            for pool in machine.objects.values():
+                if isinstance(pool, Pool):
+                    pool.regions.discard(region)
+
+        machine.enqueue_work(stream, "cuMemFreeAsync", free)
+
+    def cuMemPrefetchAsync(self, address: int, size: int, device: int, handle: int) -> None:
+        if self.machine.span(address, size).region.kind != "managed":
+            raise Status(_INVALID, f"{address:#x} is not managed memory")
+        self.machine.enqueue(self.machine.stream(handle), "cuMemPrefetchAsync", lambda: None)
+
+    def cuMemPrefetchAsync_v2(
+        self, address: int, size: int, location: Ptr, flags: int, handle: int
+    ) -> None:
+        self.cuMemPrefetchAsync(address, size, location.id, handle)
+
+    def _host(self, address: int, size: int) -> tuple[Span, bool]:
+        """Host bytes, and whether they are pageable."""
+        if not 0 < address < DEVICE_START:
+            raise Status(_INVALID, f"{address:#x} is not a host address")
+        if self.machine.space.find(address):
+            return self.machine.span(address, size), False
+        return Span(Region(address, size, "pinned", host_bytes(address, size)), 0, size), True
+
+    def _copy(self, name: str, dst: int, src: int, size: int, handle: int, ends: str) -> None:
+        """`ends` has a letter for the source and the destination: Host, Device or Any."""
+        machine, stream = self.machine, self.machine.stream(handle)
+        machine.context()
+        if size == 0:
+            return
+        (source, from_pageable), (target, to_pageable) = (
+            self._host(address, size)
+            if end == "H" or (end == "A" and address < DEVICE_START)
+            else (machine.span(address, size), False)
+            for address, end in zip((src, dst), ends, strict=True)
+        )
+        if not target.region.writable:
+            raise Status(_INVALID, f"{target.region.describe()} is read-only")
+        if source.region is target.region and 0 < abs(dst - src) < size:
+            raise Status(_INVALID, "the source and destination overlap")
+        if from_pageable:
+            # The driver stages pageable memory before it returns.
+            source.region.data = source.data.copy()
+
+        def copy(work: Work) -> None:
+            machine.note(work, [] if from_pageable else [source], "reads")
+            machine.note(work, [] if to_pageable else [target], "writes")
+            target.data[:] = source.data
+            target.mark_written(source)
+
+        machine.enqueue_work(stream, name, copy)
+        if to_pageable:
+            machine.engine.wait(stream.clock)
+
+    def cuMemcpyAsync(self, dst: int, src: int, size: int, stream: int) -> None:
+        self._copy("cuMemcpyAsync", dst, src, size, stream, "AA")
+
+    def cuMemcpyHtoDAsync_v2(self, dst: int, src: int, size: int, stream: int) -> None:
+        self._copy("an upload", dst, src, size, stream, "HD")
+
+    def cuMemcpyDtoHAsync_v2(self, dst: int, src: int, size: int, stream: int) -> None:
+        self._copy("a download", dst, src, size, stream, "DH")
+
+    def cuMemcpyDtoDAsync_v2(self, dst: int, src: int, size: int, stream: int) -> None:
+        self._copy("a copy", dst, src, size, stream, "DD")
+
+    def cuMemcpy(self, dst: int, src: int, size: int) -> None:
+        self.cuMemcpyAsync(dst, src, size, 0)
+        self._finish_on_host(dst, src)
+
+    def cuMemcpyHtoD_v2(self, dst: int, src: int, size: int) -> None:
+        self.cuMemcpyHtoDAsync_v2(dst, src, size, 0)
+        self._finish_on_host(dst, src)
+
+    def cuMemcpyDtoH_v2(self, dst: int, src: int, size: int) -> None:
+        self.cuMemcpyDtoHAsync_v2(dst, src, size, 0)
+        self._finish_on_host(dst, src)
+
+    def cuMemcpyDtoD_v2(self, dst: int, src: int, size: int) -> None:
+        self.cuMemcpyDtoDAsync_v2(dst, src, size, 0)
+
+    def _finish_on_host(self, *addresses: int) -> None:
+        if min(addresses) < DEVICE_START:
+            self.machine.engine.wait(self.machine.stream(0).clock)
+
+    def _set(self, address: int, value: int, count: int, handle: int, width: int) -> None:
+        stream = self.machine.stream(handle)
+        self.machine.context()
+        if address % width:
+            raise Status(_INVALID, f"{address:#x} is not aligned to {width} bytes")
+        if count:
+            span = self.machine.span(address, count * width)
+            if not span.region.writable:
+                raise Status(_INVALID, f"{span.region.describe()} is read-only")
+            dtype = np.dtype(f"u{width}")
+            self.machine.enqueue(
+                stream, "a memset", lambda: span.data.view(dtype).fill(value), writes=[span]
+            )
+
+    def cuMemsetD8Async(self, address: int, value: int, count: int, stream: int) -> None:
+        self._set(address, value, count, stream, 1)
+
+    def cuMemsetD16Async(self, address: int, value: int, count: int, stream: int) -> None:
+        self._set(address, value, count, stream, 2)
+
+    def cuMemsetD32Async(self, address: int, value: int, count: int, stream: int) -> None:
+        self._set(address, value, count, stream, 4)
+
+    def cuMemsetD8_v2(self, address: int, value: int, count: int) -> None:
+        self._set(address, value, count, 0, 1)
+
+    def cuMemsetD16_v2(self, address: int, value: int, count: int) -> None:
+        self._set(address, value, count, 0, 2)
+
+    def cuMemsetD32_v2(self, address: int, value: int, count: int) -> None:
+        self._set(address, value, count, 0, 4)

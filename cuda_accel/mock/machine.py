@@ -1,0 +1,212 @@
+"""One mock process: its GPUs, memory, handles and streams, which all the libraries share."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..core.errors import Unrecoverable
+from .engine import Engine
+from .hazards import Hazards, Mode
+from .lib import Status
+from .memory import AddressSpace, Kind, Region, Span
+from .objects import Context, Gpu, Stream, Work
+from .options import MockOptions
+
+T = TypeVar("T")
+
+GPU_COUNT = 8
+LAUNCH_FAILED = 719
+
+_STREAM_PER_THREAD = 2
+
+# Shared by all machines, so that one machine's handle is invalid on another.
+_handles = itertools.count(0x10000, 0x10)
+
+
+@dataclass
+class Call:
+    """A C call that is about to run. An interceptor may block, raise, or set the last two."""
+
+    library: str
+    function: str
+    args: list[Any]
+    #: Return this status, a code or its name, instead of running.
+    status: int | str | None = None
+    #: Work that the call puts on a stream does not start until this returns true.
+    gate: Callable[[], bool] | None = None
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.contexts: list[Context] = []
+        self.explanation: tuple[int, str] = (0, "")
+        self.gate: Callable[[], bool] | None = None
+
+
+class Machine:
+    """Libraries call its methods under `lock`."""
+
+    def __init__(self, copy_kernels: Path) -> None:
+        self.lock = threading.RLock()
+        self.engine = Engine(self.lock)
+        self.space = AddressSpace()
+        self.gpus = [Gpu(ordinal) for ordinal in range(GPU_COUNT)]
+        self.initialised = False
+        self.thread = _Thread()
+        self.objects: dict[int, Any] = {}
+        #: Every live allocation, and its GPU if it takes device memory.
+        self.allocations: dict[Region, Gpu | None] = {}
+        self.interceptors: list[Callable[[Call], None]] = []
+        #: The PTX behind strided copies, which even a refusing GPU runs.
+        self.copy_kernels = copy_kernels
+        self._hazards = Hazards()
+        self._returned: set[Region] = set()
+
+    def configure(self, ordinal: int, options: MockOptions, refuse: bool) -> None:
+        if 0 <= ordinal < GPU_COUNT:
+            self.gpus[ordinal].configure(options, refuse)
+            self.space.track_writes |= "uninitialized" in self.gpus[ordinal].checks
+
+    def intercept(self, library: str, function: str, args: list[Any]) -> None:
+        self.thread.gate = None
+        if self.interceptors:
+            call = Call(library, function, args)
+            for interceptor in list(self.interceptors):
+                interceptor(call)
+            self.thread.gate = call.gate
+            if call.status is not None:
+                raise Status(call.status, "injected by a test")
+
+    def add(self, thing: object) -> int:
+        """A new handle."""
+        handle = next(_handles)
+        self.objects[handle] = thing
+        return handle
+
+    def get(self, handle: int, kind: type[T], status: str = "CUDA_ERROR_INVALID_HANDLE") -> T:
+        thing = self.objects.get(handle)
+        if not isinstance(thing, kind):
+            raise Status(status, f"{handle:#x} is not a live {kind.__name__.lower()}")
+        return thing
+
+    def context(self) -> Context:
+        """The calling thread's current context."""
+        if not self.thread.contexts:
+            raise Status("CUDA_ERROR_INVALID_CONTEXT", "this thread has no current context")
+        context = self.thread.contexts[-1]
+        if context.handle not in self.objects:
+            raise Status("CUDA_ERROR_CONTEXT_IS_DESTROYED")
+        return context
+
+    def stream(self, handle: int) -> Stream:
+        if handle > _STREAM_PER_THREAD:
+            return self.get(handle, Stream)
+        context = self.context()
+        key = threading.get_ident() if handle == _STREAM_PER_THREAD else None
+        if key not in context.defaults:
+            context.defaults[key] = Stream(context, blocking=True, handle=handle)
+            context.streams.append(context.defaults[key])
+        return context.defaults[key]
+
+    def synchronize(self, context: Context) -> None:
+        for stream in list(context.streams):
+            self.engine.wait(stream.clock)
+
+    def allocate(self, size: int, kind: Kind, gpu: Gpu | None) -> Region:
+        if gpu is not None and gpu.used + size > gpu.options.memory:
+            raise Status("CUDA_ERROR_OUT_OF_MEMORY")
+        try:
+            region = self.space.allocate(size, kind)
+        except (MemoryError, OSError, OverflowError):
+            raise Status("CUDA_ERROR_OUT_OF_MEMORY", "the host has no room for it") from None
+        if gpu is not None:
+            gpu.used += size
+        self.allocations[region] = gpu
+        return region
+
+    def release(self, region: Region) -> None:
+        if gpu := self.allocations.pop(region):
+            gpu.used -= region.size
+        self.forget(region)
+        self.space.release(region)
+
+    def forget(self, region: Region) -> None:
+        self._returned.discard(region)
+        self._hazards.forget(region)
+
+    def span(self, address: int, size: int) -> Span:
+        """`size` bytes that a GPU can reach, checked to lie in one live region."""
+        region = self.space.find(address)
+        if region and not region.freed and address + size <= region.base + region.size:
+            return Span(region, address - region.base, address - region.base + size)
+        why = f"the {size} bytes at {address:#x} are"
+        if region and region.freed:
+            why += f" in {region.describe()}, which was freed"
+        elif region := region or self.space.nearest(address):
+            why += f" not inside {region.describe()}"
+        else:
+            why += " not in memory that the device can reach"
+        raise Status("CUDA_ERROR_INVALID_VALUE", why)
+
+    def enqueue(
+        self,
+        stream: Stream,
+        name: str,
+        run: Callable[[], object],
+        reads: Iterable[Span] = (),
+        writes: Iterable[Span] = (),
+    ) -> None:
+        """Put a computation on a stream. `run` touches only `reads` and `writes`."""
+
+        def checked(work: Work) -> None:
+            self.note(work, reads, "reads")
+            self.note(work, writes, "writes")
+            if not self.engine.fault:
+                for span in writes:
+                    span.mark_written()
+                run()
+
+        self.enqueue_work(stream, name, checked)
+
+    def enqueue_work(
+        self, stream: Stream, name: str, run: Callable[[Work], None], long: bool = False
+    ) -> None:
+        """As `enqueue`, for work that calls `note` itself."""
+        self.engine.enqueue(stream, name, run, long, self.thread.gate)
+
+    def note(self, work: Work, spans: Iterable[Span], mode: Mode) -> None:
+        """Fault if nothing orders this use after the earlier ones that it conflicts with."""
+        if "streams" in work.stream.context.gpu.checks:
+            for span in spans:
+                if conflict := self._hazards.use(work, span, mode):
+                    self.engine.crash(LAUNCH_FAILED, conflict)
+
+    def check_computes(self, gpu: Gpu, what: str) -> None:
+        if gpu.refuse:
+            raise Unrecoverable(f"{what} is not supported in mock mode")
+
+    def block_taken(self, address: int) -> None:
+        with self.lock:
+            if region := self.space.find(address):
+                self._returned.discard(region)
+                if region.freed:
+                    region.freed = False
+                    region.poison()
+
+    def block_returned(self, address: int) -> None:
+        with self.lock:
+            if region := self.space.find(address):
+                self._returned.add(region)
+                self.retire_returned()
+
+    def retire_returned(self) -> None:
+        """Make the blocks that a pool holds count as freed, once no queued work can use them."""
+        if self.engine.idle:
+            for region in self._returned:
+                region.freed = True
+            self._returned.clear()

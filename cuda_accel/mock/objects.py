@@ -1,0 +1,81 @@
+"""The things that mock handles stand for."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .options import MockOptions, enabled_checks
+
+#: For each stream, how many of its pieces of work come before some point.
+Clock = dict["Stream", int]
+
+
+class Gpu:
+    def __init__(self, ordinal: int) -> None:
+        self.ordinal = ordinal
+        self.used = 0
+        self.primary: Context | None = None
+        self.configure(MockOptions(), refuse=False)
+
+    def configure(self, options: MockOptions, refuse: bool) -> None:
+        self.options = options
+        self.checks = enabled_checks(options)
+        #: Whether it only allocates and copies.
+        self.refuse = refuse
+
+
+@dataclass(eq=False)
+class Context:
+    gpu: Gpu
+    handle: int = 0
+    retained: int = 0
+    streams: list[Stream] = field(default_factory=list)
+    #: The legacy stream under None, and each thread's default stream under the thread's id.
+    defaults: dict[int | None, Stream] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Work:
+    name: str
+    stream: Stream
+    #: What comes before it, and itself.
+    clock: Clock
+    run: Callable[[Work], None]
+    #: Whether it runs on a thread of its own, outside the machine's lock.
+    long: bool = False
+    #: Until this returns true, it does not start.
+    gate: Callable[[], bool] | None = None
+
+
+@dataclass(eq=False)
+class Stream:
+    context: Context
+    #: Whether it synchronises with the legacy stream.
+    blocking: bool
+    handle: int = 0
+    priority: int = 0
+    clock: Clock = field(default_factory=dict)
+    queue: deque[Work] = field(default_factory=deque)
+    finished: int = 0
+    running: bool = False
+
+
+@dataclass(eq=False)
+class Event:
+    context: Context
+    timed: bool
+    #: None until it is recorded.
+    clock: Clock | None = None
+    time: float = 0.0
+
+
+def merge(into: Clock, other: Clock) -> None:
+    for stream, tick in other.items():
+        if into.get(stream, 0) < tick:
+            into[stream] = tick
+
+
+def reached(clock: Clock) -> bool:
+    return all(stream.finished >= tick for stream, tick in clock.items())
