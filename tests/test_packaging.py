@@ -13,6 +13,7 @@ import sysconfig
 import tomllib
 import venv
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -50,10 +51,9 @@ def run(*command, cwd):
 @pytest.fixture
 def source(tmp_path):
     """A copy of the checkout, with nothing built."""
-    pytest.importorskip("pip")
-    setuptools = pytest.importorskip("setuptools")
-    if tuple(map(int, setuptools.__version__.split(".")[:2])) < (70, 1):
-        pytest.importorskip("wheel")
+    # Not importorskip: importing pip and then setuptools into one process breaks distutils.
+    if not all(map(find_spec, ("pip", "setuptools", "pycparser"))):
+        pytest.skip("needs pip, setuptools and pycparser")
     folder = tmp_path / "source"
     folder.mkdir()
     for name in SOURCES:
