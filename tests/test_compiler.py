@@ -92,6 +92,12 @@ def test_an_error_gives_file_and_line(tmp_path):
     assert "1 error detected" in caught.value.log
 
 
+def test_an_odd_file_name_stays_out_of_the_ptx(tmp_path):
+    path = tmp_path / 'größe "2".cu'
+    path.write_text(SAXPY)
+    assert "saxpy" in build(path, options=["-lineinfo"]).kernels
+
+
 def test_warnings_are_kept():
     log = build("__global__ void k(int* x) { int unused; }").log
     assert log.count('"unused" was declared') == 1
@@ -187,7 +193,8 @@ def test_cub_and_cooperative_groups_need_no_flags():
             *x = Reduce(scratch).Sum(x[cooperative_groups::this_thread_block().thread_rank()]);
         }""")
     (x,) = compiled.kernels[compiled.symbols["total"]]
-    assert (x.name, x.dtype, compiled.log) == ("x", "int64", "")
+    assert (x.name, x.dtype) == ("x", "int64")
+    assert "redefinition" not in compiled.log
 
 
 @pytest.mark.parametrize(

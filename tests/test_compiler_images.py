@@ -56,6 +56,7 @@ def test_ptx():
     ]
     assert list(image.kernels) == ["mixed", "_ZN2ns4bareEv"]
     assert image.kernels[image.symbols["bare"]] == ()
+    assert "data" not in image.symbols
     assert (image.symbols["table"], image.symbols["ns::count"]) == ("table", "_ZN2ns5countE")
 
 

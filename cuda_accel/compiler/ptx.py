@@ -56,7 +56,8 @@ def version_of(code: str) -> tuple[int, int] | None:
 
 def variables_of(code: str) -> list[str]:
     """The symbols of the `__device__` and `__constant__` variables."""
-    return re.findall(_VARIABLE, code)
+    # A pointer parameter names a state space too.
+    return re.findall(_VARIABLE, re.sub(r"\.ptr\s*\.\w+", "", code))
 
 
 def kernels_of(code: str) -> dict[str, Signature]:

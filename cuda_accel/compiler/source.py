@@ -34,11 +34,11 @@ def clean_text(content: str | bytes, name: str) -> str:
 def read_source(source: str | os.PathLike[str] | Source) -> Source:
     """Takes a `str` as the code itself and an `os.PathLike` as the file that holds it."""
     if isinstance(source, Source):
-        return Source(clean_text(source.text, source.name), source.name, source.folder)
+        return _clean_source(source.text, source.name, source.folder)
     if isinstance(source, os.PathLike):
         path = os.path.abspath(os.fsdecode(source))
         with open(path, "rb") as file:
-            return Source(clean_text(file.read(), path), path, os.path.dirname(path))
+            return _clean_source(file.read(), path, os.path.dirname(path))
     if not isinstance(source, str):
         raise TypeError(
             f"source must be CUDA C++ as a str, or a file as a pathlib.Path, "
@@ -51,6 +51,12 @@ def read_source(source: str | os.PathLike[str] | Source) -> Source:
             f"Pass pathlib.Path({source!r})."
         )
     return Source(text, folder=os.getcwd())
+
+
+def _clean_source(content: str | bytes, name: str, folder: str | None) -> Source:
+    # NVRTC copies the name into a quoted string of the PTX without escaping these.
+    quotable = name.translate(str.maketrans('"\n\r\0', "'   "))
+    return Source(clean_text(content, name), quotable, folder)
 
 
 def _is_file_name(text: str) -> bool:
