@@ -1,0 +1,17 @@
+"""A PTX interpreter with a sanitizer: `parse` a module, make an `Instance`, `launch` a kernel."""
+
+from .instance import Instance
+from .interface import Fault, Footprint, KernelInfo, Launch, PtxError, Settings
+from .program import Program, parse
+
+__all__ = [
+    "Fault",
+    "Footprint",
+    "Instance",
+    "KernelInfo",
+    "Launch",
+    "Program",
+    "PtxError",
+    "Settings",
+    "parse",
+]

@@ -1,0 +1,248 @@
+"""From the addresses of a group's lanes to places in segments, with the checks on the way."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..memory import DEVICE_END
+from .decoder import Op
+from .interface import ILLEGAL_ADDRESS, INVALID_ADDRESS_SPACE, MISALIGNED_ADDRESS, Fault
+from .segments import PRIVATE_GAP, SHARED_LIMIT, WINDOW_SIZE, WINDOWS, Segment
+from .syntax import Array
+
+if TYPE_CHECKING:
+    from .lanes import Frame, Group
+
+_SLACK = PRIVATE_GAP // 2
+_WINDOWED = {WINDOWS[space] // WINDOW_SIZE: space for space in ("shared", "local", "param")}
+
+
+class Misaligned(Exception):
+    """Some lane's address is misaligned, and the check for that is off."""
+
+
+@dataclass(slots=True)
+class Span:
+    """The lanes of one access that fall in one segment."""
+
+    segment: Segment
+    #: Their positions in the group, or None for all of it.
+    pick: Array | None
+    #: Into the segment's cells. A single index serves every lane; a slice repeats none.
+    index: Array | slice
+    #: The bytes touched, counted within one copy of the segment.
+    low: int
+    high: int
+
+    def share(self, values: Array) -> Array:
+        """These lanes' share of the group's values."""
+        return values if self.pick is None or len(values) == 1 else values[self.pick]
+
+    def position(self, which: int) -> int:
+        return which if self.pick is None else int(self.pick[which])
+
+    def indices(self) -> Array:
+        index = self.index
+        return np.arange(index.start, index.stop, index.step) if isinstance(index, slice) else index
+
+    def offset(self, which: int, width: int) -> int:
+        indices = self.indices()
+        byte = int(indices[min(which, len(indices) - 1)]) * width
+        return byte % self.segment.stride if self.segment.stride else byte
+
+
+@dataclass(slots=True)
+class _Place:
+    """A segment, the address that it starts at, and whose copy of it is meant."""
+
+    segment: Segment
+    base: int
+    frame: Frame | None = None
+    rank: int | None = None
+
+
+def _nearest(group: Group, space: str, address: int) -> _Place | None:
+    """The segment that holds `address`, or else the one that it just misses."""
+    window = 0
+    if space == "generic" and address >= DEVICE_END:
+        space = _WINDOWED.get((address + WINDOW_SIZE // 2) // WINDOW_SIZE, "global")
+        window = WINDOWS[space]
+        address -= window
+    grid = group.batch.grid
+    if space == "shared":
+        rank = address // SHARED_LIMIT
+        if not 0 <= rank <= grid.cluster_size:
+            rank = 0
+        shared = group.batch.nearest_shared(address - rank * SHARED_LIMIT)
+        base = window + rank * SHARED_LIMIT + shared.base
+        return _Place(shared, base, None, rank - 1 if rank else None)
+    if space == "local":
+        found = group.frame.nearest(address, _SLACK)
+        return None if found is None else _Place(found[1], window + found[1].base, found[0])
+    segment = grid.param_segment if space == "param" else grid.nearest_segment(address)
+    return None if segment is None else _Place(segment, window + segment.base)
+
+
+def locate(
+    group: Group, op: Op, space: str, addresses: Array, offset: int, width: int, verb: str
+) -> list[Span]:
+    """Where `addresses + offset` lie. Lanes whose bad access goes unchecked are in no span."""
+    low = high = int(addresses[0])
+    dense = True
+    if len(addresses) > 1:
+        high = int(addresses[-1])
+        dense = high - low == (len(addresses) - 1) * width and not np.count_nonzero(
+            addresses[1:] - addresses[:-1] != width
+        )
+        if not dense:
+            low, high = int(addresses.min()), int(addresses.max())
+    place = _nearest(group, space, low + offset)
+    if place is not None:
+        start = place.base - offset
+        if start <= low and high + width <= start + place.segment.size:
+            if not _usable(group, op, place, 0, low - start, width, verb, addresses, start):
+                return []
+            extent = (low - start, high - start + width)
+            return [_span(group, op, place, None, addresses, start, width, extent, dense, verb)]
+    return _scattered(group, op, space, addresses + offset, width, verb)
+
+
+def _scattered(
+    group: Group, op: Op, space: str, addresses: Array, width: int, verb: str
+) -> list[Span]:
+    """The general case: the lanes go to several segments, or some go to none."""
+    spans = []
+    addresses = group.spread(addresses)
+    positions = np.arange(group.size)
+    while len(positions):
+        address, position = int(addresses[0]), int(positions[0])
+        place = _nearest(group, space, address)
+        if place is None:
+            detail = f"{width}-byte {verb} at address {address % (1 << 64):#x}, in no allocation"
+            raise group.fault(ILLEGAL_ADDRESS, op, position, "illegal address", detail)
+        base, size = place.base, place.segment.size
+        inside = (addresses >= base) & (addresses <= base + size - width)
+        if inside[0]:
+            done, mine = inside, addresses[inside]
+            if _usable(group, op, place, position, address - base, width, verb, None, base):
+                extent = (int(mine.min()) - base, int(mine.max()) - base + width)
+                pick = positions[inside]
+                spans.append(_span(group, op, place, pick, mine, base, width, extent, False, verb))
+        elif "bounds" in group.batch.grid.checks:
+            detail = _access(place.segment, address - base, width, verb)
+            raise group.fault(ILLEGAL_ADDRESS, op, position, "out-of-bounds access", detail)
+        else:
+            done = ~inside & (addresses >= address) & (addresses - address < _SLACK)
+            done[0] = True
+        addresses, positions = addresses[~done], positions[~done]
+    return spans
+
+
+def _access(segment: Segment, offset: int, width: int, verb: str) -> str:
+    return f"{width}-byte {verb} at offset {offset} of {segment.describe()}"
+
+
+def _usable(
+    group: Group,
+    op: Op,
+    place: _Place,
+    position: int,
+    offset: int,
+    width: int,
+    verb: str,
+    addresses: Array | None,
+    start: int,
+) -> bool:
+    segment = place.segment
+
+    def fault(code: int, problem: str) -> Fault:
+        first = offset if addresses is None else int(addresses[0]) - start
+        return group.fault(code, op, position, problem, _access(segment, first, width, verb))
+
+    if segment.region is not None and segment.region.freed:
+        if "use_after_free" in group.batch.grid.checks:
+            raise fault(ILLEGAL_ADDRESS, "use after free")
+        return False
+    if verb != "read" and not segment.writable:
+        raise fault(ILLEGAL_ADDRESS, "write to read-only memory")
+    if verb == "atomic" and segment.space == "local":
+        raise fault(INVALID_ADDRESS_SPACE, "atomic operation on local memory")
+    return True
+
+
+def _span(
+    group: Group,
+    op: Op,
+    place: _Place,
+    pick: Array | None,
+    addresses: Array,
+    start: int,
+    width: int,
+    extent: tuple[int, int],
+    dense: bool,
+    verb: str,
+) -> Span:
+    segment, (low, high) = place.segment, extent
+    shift = width.bit_length() - 1
+    index: Array | slice
+    if dense and not low & width - 1 and len(addresses) == group.size and segment.copies == 1:
+        index = slice(low >> shift, high >> shift)
+    else:
+        index = addresses - start
+        if (low if dense else int(np.bitwise_or.reduce(index))) & width - 1:
+            if verb != "atomic" and "alignment" not in group.batch.grid.checks:
+                raise Misaligned
+            which = int((index & width - 1).nonzero()[0][0])
+            detail = _access(segment, int(index[which]), width, verb)
+            position = which if pick is None else int(pick[which])
+            raise group.fault(MISALIGNED_ADDRESS, op, position, "misaligned address", detail)
+        index >>= shift
+        if segment.copies > 1:
+            stride = segment.stride >> shift
+            if (
+                len(index) == 1
+                and pick is None
+                and place.frame is group.frame
+                and group.rows is None
+            ):
+                index = slice(low >> shift, segment.copies * stride, stride)
+            else:
+                copies = _copies(group, place)
+                index = index + (copies if pick is None else copies[pick]) * stride
+    if segment.region is not None:
+        segment.touch(verb, low, high)
+    return Span(segment, pick, index, low, high)
+
+
+def _copies(group: Group, place: _Place) -> Array:
+    """Which copy of a shared or local segment each lane means."""
+    if place.frame is not None:
+        if place.frame is group.frame and group.rows is not None:
+            return group.rows
+        return place.frame.lanes.searchsorted(group.lanes)
+    blocks = group.of(group.batch.block_of)
+    if place.rank is None:
+        return blocks
+    return blocks - blocks % group.batch.grid.cluster_size + place.rank
+
+
+def bytes_from(group: Group, op: Op, position: int, address: int) -> Array:
+    """One lane's view of memory, from a generic address to the end of its segment."""
+    place = _nearest(group, "generic", address)
+    if (
+        place is None
+        or not 0 <= address - place.base < place.segment.size
+        or (place.segment.region is not None and place.segment.region.freed)
+    ):
+        detail = f"a string or argument at address {address:#x}, in no allocation"
+        raise group.fault(ILLEGAL_ADDRESS, op, position, "illegal address", detail)
+    segment, copy = place.segment, 0
+    if place.frame is not None:
+        copy = int(place.frame.lanes.searchsorted(group.lanes[position]))
+    elif segment.copies > 1:
+        copy = int(_copies(group, place)[position])
+    start = copy * segment.stride
+    return segment.data[start + address - place.base : start + segment.size]

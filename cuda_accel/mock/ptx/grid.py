@@ -1,0 +1,207 @@
+"""One launch: its geometry, its view of memory, and the batches that it is run in."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..memory import Region
+from .batch import Batch
+from .decoder import Op
+from .interface import LAUNCH_FAILED, Dim3, Fault, Footprint, Launch, Settings
+from .ordering import History
+from .program import Kernel
+from .races import Tracker
+from .segments import PARAM_START, Segment
+from .specials import coordinate
+from .syntax import Array, Function, Variable
+
+if TYPE_CHECKING:
+    from .instance import Instance
+
+#: Wide enough to hide Python's cost for each instruction, and narrow enough to stay in cache.
+_BATCH_LANES = 1 << 15
+#: Lanes that fight over a lock cost the square of their number, and recursion has no known depth.
+_NARROW_BATCH_LANES = 1 << 11
+_BATCH_BYTES = 4 << 20
+#: How many steps a wide batch runs before one of its blocks is tried alone.
+_FIRST_ALLOWANCE = 4096
+_LEAST_PATIENCE, _MOST_PATIENCE = 4, 1024
+_LONGEST_HISTORY = 1 << 20
+_BLOCKS_PER_MULTIPROCESSOR, _THREADS_PER_MULTIPROCESSOR = 32, 2048
+_WORKSPACE_BYTES = 64
+
+_serials = itertools.count(1)
+
+
+class Grid:
+    """Blocks are numbered cluster by cluster, so that a batch holds whole clusters."""
+
+    def __init__(
+        self, instance: Instance, kernel: Kernel, launch: Launch, settings: Settings
+    ) -> None:
+        self.instance = instance
+        self.program = instance.program
+        self.kernel = kernel
+        self.launch = launch
+        self.settings = settings
+        self.serial = next(_serials)
+        self.threads = math.prod(launch.block)
+        self.blocks = math.prod(launch.grid)
+        cluster = launch.cluster or kernel.info.required_cluster
+        self.explicit_cluster = cluster is not None
+        self.cluster: Dim3 = cluster or (1, 1, 1)
+        self.cluster_size = math.prod(self.cluster)
+        x, y, z = (whole // part for whole, part in zip(launch.grid, self.cluster, strict=True))
+        self.clusters: Dim3 = (x, y, z)
+        if x * y * z * self.cluster_size != self.blocks:
+            raise ValueError(f"the grid {launch.grid} is no multiple of the cluster {cluster}")
+        self.checks = settings.checks
+        self.checks_races = "races" in self.checks and self.blocks * self.threads > 1
+        self.checks_uninitialized = "uninitialized" in self.checks
+        self.history = History()
+        #: Rises whenever memory that another thread can see may have changed.
+        self.changes = 0
+        self.allowance = _FIRST_ALLOWANCE
+        self.resident: list[Batch] = []
+        self._batch_blocks = self._blocks_in_a_batch()
+        self.lanes = np.arange(self._batch_blocks * self.threads)
+        self._segments: dict[Region, Segment] = {}
+        self._workspace: Region | None = None
+
+    def _blocks_in_a_batch(self) -> int:
+        if self.launch.cooperative:
+            return self.blocks
+        kernel = self.kernel
+        lanes = _NARROW_BATCH_LANES if kernel.recursive or kernel.contends else _BATCH_LANES
+        shared = kernel.info.static_shared + self.launch.dynamic_shared
+        block_bytes = max(shared + self.threads * kernel.private_bytes // 8, 1)
+        blocks = min(lanes // self.threads, _BATCH_BYTES // block_bytes)
+        return min(max(blocks // self.cluster_size, 1) * self.cluster_size, self.blocks)
+
+    def run(self) -> Footprint:
+        try:
+            with np.errstate(all="ignore"):
+                self._run_batches()
+            return self._footprint()
+        finally:
+            for batch in self.resident:
+                batch.close()
+            self.resident.clear()
+            self._drop_history()
+            if self._workspace is not None:
+                self.instance.space.release(self._workspace)
+
+    def _run_batches(self) -> None:
+        """Run batch after batch. While some spin, start as many more as a device would hold."""
+        per_multiprocessor = _THREADS_PER_MULTIPROCESSOR // self.threads
+        room = self.settings.multiprocessors * min(_BLOCKS_PER_MULTIPROCESSOR, per_multiprocessor)
+        started, patience = 0, _LEAST_PATIENCE
+        while self.resident or started < self.blocks:
+            self.check_cancelled()
+            if not self.resident and self.history.now > _LONGEST_HISTORY:
+                self._drop_history()
+            held = sum(-(-batch.alive_count // self.threads) for batch in self.resident)
+            if started < self.blocks and (held < room or not self.resident):
+                blocks = min(self._batch_blocks, self.blocks - started)
+                self.resident.append(Batch(self, started, blocks))
+                started += blocks
+                patience = _LEAST_PATIENCE
+            changes = self.changes
+            for i, batch in enumerate(list(self.resident)):
+                # If all wait for ever, the first batch spends its step budget for all of them.
+                if batch.scheduler.run(_LEAST_PATIENCE if i else patience):
+                    self.resident.remove(batch)
+                    batch.close()
+            stuck = changes == self.changes
+            patience = min(2 * patience, _MOST_PATIENCE) if stuck else _LEAST_PATIENCE
+
+    def _drop_history(self) -> None:
+        self.history = History()
+        for segment in self._segments.values():
+            segment.tracker = self._tracker(segment)
+
+    def _footprint(self) -> Footprint:
+        footprint = Footprint()
+        kinds = {"read": footprint.reads, "write": footprint.writes, "atomic": footprint.atomics}
+        for region, segment in self._segments.items():
+            if region is not self._workspace:
+                for kind, extent in segment.extents.items():
+                    kinds[kind][region] = extent
+        return footprint
+
+    def check_cancelled(self) -> None:
+        if self.settings.cancelled():
+            raise Fault(LAUNCH_FAILED, f"kernel '{self.kernel.info.name}' was cancelled")
+
+    def _tracker(self, segment: Segment) -> Tracker | None:
+        return (
+            Tracker(segment.size, self.threads) if self.checks_races and segment.writable else None
+        )
+
+    def nearest_segment(self, address: int) -> Segment | None:
+        space = self.instance.space
+        region = space.find(address) or space.nearest(address)
+        if region is None:
+            return None
+        segment = self._segments.get(region)
+        if segment is None:
+            segment = self._segments[region] = Segment.of_region(region)
+            segment.tracker = self._tracker(segment)
+        return segment
+
+    @cached_property
+    def param_segment(self) -> Segment:
+        data = np.frombuffer(self.launch.params, np.uint8).copy()
+        return Segment("param", "parameters", PARAM_START, self.kernel.info.param_bytes, data)
+
+    @cached_property
+    def shared_layout(self) -> list[tuple[int, int, str]]:
+        """The address, size and description of each piece of shared memory, in order."""
+        kernel = self.kernel
+        return [
+            *(
+                (kernel.shared_addresses[v], v.size, f"shared variable '{v.name}'")
+                for v in kernel.static_shared
+            ),
+            (kernel.dynamic_address, self.launch.dynamic_shared, "dynamic shared memory"),
+        ]
+
+    @cached_property
+    def workspace_address(self) -> int:
+        """Where cooperative groups keep the grid's barrier. Null tells them that there is none."""
+        if not self.launch.cooperative:
+            return 0
+        self._workspace = self.instance.allocate_zeroed(_WORKSPACE_BYTES, "device", "")
+        return self._workspace.base
+
+    def address_of(self, target: Variable | Function) -> int:
+        if isinstance(target, Variable) and target.space == "shared":
+            return self.kernel.shared_addresses[target]
+        if isinstance(target, Variable) and target.space == "param":
+            return PARAM_START + self.kernel.params[target]
+        return self.instance.address_of(target)
+
+    def block_coordinate(self, blocks: Array, axis: int) -> Array | int:
+        if self.cluster_size == 1:
+            return coordinate(blocks, self.launch.grid, axis)
+        cluster = coordinate(blocks // self.cluster_size, self.clusters, axis)
+        within = coordinate(blocks % self.cluster_size, self.cluster, axis)
+        return cluster * self.cluster[axis] + within
+
+    def describe_thread(self, thread: int) -> str:
+        block, within = np.divmod(np.array([thread]), self.threads)
+        blocks = tuple(int(np.sum(self.block_coordinate(block, axis))) for axis in range(3))
+        threads = tuple(int(np.sum(coordinate(within, self.launch.block, i))) for i in range(3))
+        return f"block {blocks}, thread {threads}"
+
+    def fault(self, code: int, op: Op, thread: int, problem: str, detail: str) -> Fault:
+        message = (
+            f"{problem} in kernel '{self.kernel.info.name}' at "
+            f"{self.program.place(op.instruction)}, {self.describe_thread(thread)}"
+        )
+        return Fault(code, f"{message}: {detail}" if detail else message)

@@ -1,0 +1,91 @@
+"""The plain data and errors that pass between the mock driver and the interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..memory import Region
+
+Dim3 = tuple[int, int, int]
+
+# The CUDA statuses that a kernel can end with.
+ILLEGAL_ADDRESS = 700
+LAUNCH_TIMEOUT = 702
+ASSERT = 710
+STACK_OVERFLOW = 714
+ILLEGAL_INSTRUCTION = 715
+MISALIGNED_ADDRESS = 716
+INVALID_ADDRESS_SPACE = 717
+INVALID_PC = 718
+LAUNCH_FAILED = 719
+
+
+class PtxError(Exception):
+    """The PTX is malformed. The text starts with the line; `message` is the rest of it."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(line, message)
+        self.line = line
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}"
+
+
+class Fault(Exception):
+    """A kernel crashed, or the sanitizer found a bug. `code` is the CUDA status."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class KernelInfo:
+    """What the driver can ask about a kernel. `params` holds each one's offset and size."""
+
+    name: str
+    params: tuple[tuple[int, int], ...]
+    param_bytes: int
+    static_shared: int
+    local_bytes: int
+    max_threads: int | None
+    required_block: Dim3 | None
+    required_cluster: Dim3 | None
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One launch. `grid` counts blocks, also where there are clusters."""
+
+    grid: Dim3
+    block: Dim3
+    dynamic_shared: int
+    params: bytes
+    cluster: Dim3 | None = None
+    cooperative: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to run a launch. `write` takes printf's output; `cancelled` is polled often."""
+
+    checks: frozenset[str]
+    step_budget: int
+    cancelled: Callable[[], bool]
+    write: Callable[[str], object]
+    multiprocessors: int
+
+
+@dataclass
+class Footprint:
+    """The byte offsets [low, high) that a launch touched in each region."""
+
+    reads: dict[Region, tuple[int, int]] = field(default_factory=dict)
+    writes: dict[Region, tuple[int, int]] = field(default_factory=dict)
+    atomics: dict[Region, tuple[int, int]] = field(default_factory=dict)

@@ -1,0 +1,133 @@
+"""PTX text as a stream of tokens."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from .interface import PtxError
+
+T = TypeVar("T")
+
+_TOKEN = re.compile(
+    r"""
+    [%$_a-zA-Z][\w$]*(?:\.\w+(?:::\w+)*)*           # a name, or an opcode with its modifiers
+    | \.[a-zA-Z_]\w*(?:::\w+)*                      # a directive
+    | \n | //[^\n]* | /\*.*?(?:\*/|\Z)
+    | (?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)? | \d+[eE][-+]?\d+ | \d\w*
+    | "(?:[^"\\\n]|\\[^\n])*"
+    | << | >> | <= | >= | == | != | && | \|\| | \S
+    """,
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_NAME = re.compile(r"[a-zA-Z][\w$]*|[%$_][\w$]+", re.ASCII)
+_INTEGER = re.compile(r"(?:0[xX]([0-9a-fA-F]+)|0[bB]([01]+)|(0[0-7]*)|([1-9][0-9]{0,19}))U?")
+
+END = "the end of the text"
+_DEEPEST = 64
+
+
+def is_name(token: str) -> bool:
+    return _NAME.fullmatch(token) is not None
+
+
+def integer_value(token: str) -> int | None:
+    match = _INTEGER.fullmatch(token)
+    if match is None or match.lastindex is None:
+        return None
+    value = int(match[match.lastindex], (16, 2, 8, 10)[match.lastindex - 1])
+    return value if value < 1 << 64 else None
+
+
+class Tokens:
+    """A cursor. `next` is the token that `take` will return."""
+
+    def __init__(self, text: str) -> None:
+        self._tokens: list[str] = []
+        self._lines: list[int] = []
+        line = 1
+        for token in _TOKEN.findall(text):
+            if token == "\n":
+                line += 1
+            elif token.startswith("/*"):
+                if len(token) < 4 or not token.endswith("*/"):
+                    raise PtxError(line, "this comment is never closed")
+                line += token.count("\n")
+            elif not token.startswith("//"):
+                self._tokens.append(token)
+                self._lines.append(line)
+        self._tokens.append(END)
+        self._lines.append(self._lines[-1] if self._lines else 1)
+        self._position = 0
+        self._depth = 0
+        self.next = self._tokens[0]
+
+    @property
+    def line(self) -> int:
+        return self._lines[self._position]
+
+    def error(self, message: str) -> PtxError:
+        """An error about the token just taken."""
+        return PtxError(self._lines[max(self._position - 1, 0)], message)
+
+    def expected(self, what: str) -> PtxError:
+        found = END if self.next == END else repr(self.next[:40])
+        return PtxError(self.line, f"expected {what}, found {found}")
+
+    def take(self) -> str:
+        token = self.next
+        if token == END:
+            raise PtxError(self.line, "the text ends in the middle of a statement")
+        self._position += 1
+        self.next = self._tokens[self._position]
+        return token
+
+    def accept(self, token: str) -> bool:
+        if self.next != token:
+            return False
+        self.take()
+        return True
+
+    def expect(self, token: str) -> None:
+        if not self.accept(token):
+            raise self.expected(repr(token))
+
+    def name(self) -> str:
+        if not is_name(self.next):
+            raise self.expected("a name")
+        return self.take()
+
+    def integer(self) -> int:
+        value = integer_value(self.next)
+        if value is None:
+            raise self.expected("an integer")
+        self.take()
+        return value
+
+    def string(self) -> str:
+        if len(self.next) < 2 or self.next[0] != '"':
+            raise self.expected("a string")
+        return self.take()[1:-1]
+
+    def separated(self, item: Callable[[], T]) -> list[T]:
+        """One or more items with commas between them."""
+        items = [item()]
+        while self.accept(","):
+            items.append(item())
+        return items
+
+    def enclosed(self, item: Callable[[], T], closer: str) -> list[T]:
+        """Any number of items, up to and including `closer`."""
+        items = [] if self.next == closer else self.nested(lambda: self.separated(item))
+        self.expect(closer)
+        return items
+
+    def nested(self, inner: Callable[[], T]) -> T:
+        """Parse something that can contain itself, within Python's recursion limit."""
+        if self._depth == _DEEPEST:
+            raise self.error(f"nested more than {_DEEPEST} deep")
+        self._depth += 1
+        result = inner()
+        self._depth -= 1
+        return result

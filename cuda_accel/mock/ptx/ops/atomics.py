@@ -1,0 +1,225 @@
+"""Atomic operations. Lanes that meet at one address take their turns in lane order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import alu
+from ..access import check_written, poison
+from ..addressing import locate
+from ..decoder import Decoder, Pointer, Unmodelled
+from ..syntax import TYPES, UNSIGNED, VECTORS, Array
+from .memory import SCOPES, hinted_operands, state_space
+
+if TYPE_CHECKING:
+    from ..decoder import Op
+    from ..lanes import Group
+
+_HALVES = ("f16", "bf16", "f16x2", "bf16x2")
+_INTEGERS = ("u32", "s32", "u64", "s64")
+_TYPES = {
+    "add": (*_INTEGERS, "f32", "f64", *_HALVES),
+    "min": (*_INTEGERS, *_HALVES),
+    "max": (*_INTEGERS, *_HALVES),
+    "and": ("b32", "b64"),
+    "or": ("b32", "b64"),
+    "xor": ("b32", "b64"),
+    "inc": ("u32",),
+    "dec": ("u32",),
+    "exch": ("b32", "b64", "b128"),
+    "cas": ("b16", "b32", "b64", "b128"),
+}
+#: With fewer contended addresses than this, each is finished by itself.
+_FEW = 4
+
+
+@dataclass(frozen=True)
+class Update:
+    """`step(old, *operands)` gives the new values at distinct addresses.
+
+    `chain(old, *operands)`, where there is one, gives the successive values at one address.
+    """
+
+    step: Callable[..., Array]
+    chain: Callable[..., Array] | None = None
+
+    def sequence(self, old: Array, operands: list[Array]) -> Array:
+        """One address's value before each update, and after the last."""
+        if self.chain is not None:
+            return self.chain(old, *operands)
+        values = [old]
+        for i in range(len(operands[0])):
+            values.append(self.step(values[-1], *(operand[i : i + 1] for operand in operands)))
+        return np.concatenate(values)
+
+
+def _accumulating(ufunc: np.ufunc) -> Update:
+    return Update(ufunc, lambda old, b: ufunc.accumulate(np.concatenate((old, b)), dtype=b.dtype))
+
+
+def _swap_chain(old: Array, expected: Array, new: Array) -> Array:
+    values = np.empty(len(new) + 1, new.dtype)
+    start, current = 0, old[0]
+    while start < len(new):
+        swaps = (expected[start:] == current) & (new[start:] != current)
+        winner = start + int(swaps.argmax())
+        if not swaps[winner - start]:
+            break
+        values[start : winner + 1] = current
+        start, current = winner + 1, new[winner]
+    values[start:] = current
+    return values
+
+
+def _counting(step: Callable[[Any, Any], Any]) -> Update:
+    """`step` is written so that it works on arrays and on Python's ints."""
+
+    def chain(old: Array, limits: Array) -> Array:
+        values = old.tolist()
+        for limit in limits.tolist():
+            values.append(step(values[-1], limit))
+        return np.array(values, old.dtype)
+
+    return Update(step, chain)
+
+
+def _decrement(old: Any, limit: Any) -> Any:
+    return (old - 1) * ((old != 0) & (old <= limit)) + limit * ((old == 0) | (old > limit))
+
+
+_UPDATES = {
+    "add": _accumulating(np.add),
+    "min": _accumulating(np.minimum),
+    "max": _accumulating(np.maximum),
+    "and": _accumulating(np.bitwise_and),
+    "or": _accumulating(np.bitwise_or),
+    "xor": _accumulating(np.bitwise_xor),
+    "inc": _counting(lambda old, limit: (old + 1) * (old < limit)),
+    "dec": _counting(_decrement),
+    "exch": Update(lambda old, new: new, lambda old, new: np.concatenate((old, new))),
+    "cas": Update(lambda old, expected, new: np.where(old == expected, new, old), _swap_chain),
+}
+
+
+def _floating(name: str, *modifiers: str) -> Update:
+    form = alu.decode(name, modifiers, 2, 1)
+    assert form is not None
+    one_by_one = Update(form.apply)
+    if modifiers[-1] in _HALVES:
+        return one_by_one
+
+    def chain(old: Array, addends: Array) -> Array:
+        # NumPy's running sum is right unless it meets a subnormal or a NaN, which this shows.
+        values = np.add.accumulate(np.concatenate((old, addends)))
+        exact = np.asarray(form.apply(values[:-1], addends))
+        if np.isnan(exact[-1]) or np.array_equal(exact, values[1:]):
+            return np.concatenate((old, exact))
+        return one_by_one.sequence(old, [addends])
+
+    return Update(form.apply, chain)
+
+
+def _apply(update: Update, cells: Array, index: Array, operands: list[Array]) -> Array:
+    """Update `cells`, and return the value that each lane found."""
+    lanes = len(operands[0])
+    if len(index) == 1 and lanes > 1:
+        values = update.sequence(cells[index], operands)
+        cells[index] = values[-1]
+        return values[:-1]
+    found = np.empty(lanes, cells.dtype)
+    narrow = index - index.min()
+    # NumPy sorts 16-bit keys in linear time.
+    order = (narrow.astype(np.uint16) if narrow.max() < 1 << 16 else narrow).argsort(kind="stable")
+    index = index.take(order)
+    turn = np.concatenate(([0], (index[1:] != index[:-1]).nonzero()[0] + 1))
+    end = np.append(turn[1:], lanes)
+    # Give every address one turn at a time, for as long as that takes fewer NumPy calls.
+    while len(turn) and (update.chain is None or len(turn) * _FEW > (end - turn).max()):
+        who, where = order.take(turn), index.take(turn)
+        found[who] = old = cells.take(where)
+        cells[where] = update.step(old, *(operand.take(who) for operand in operands))
+        more = turn + 1 < end
+        turn, end = turn[more] + 1, end[more]
+    for first, last in zip(turn.tolist(), end.tolist(), strict=True):
+        who, where = order[first:last], index[first : first + 1]
+        values = update.sequence(cells[where], [operand.take(who) for operand in operands])
+        found[who], cells[where] = values[:-1], values[-1]
+    return found
+
+
+def perform(
+    group: Group, op: Op, pointer: Pointer, updates: dict[str, Update], operands: list[Array]
+) -> Array:
+    """One atomic operation by each lane. `updates` has an entry for global and shared memory."""
+    dtype = operands[0].dtype
+    width, bits = dtype.itemsize, UNSIGNED[dtype.itemsize]
+    operands = [group.spread(operand) for operand in operands]
+    found = poison(group.size, dtype)
+    addresses = pointer.base(group)
+    for span in locate(group, op, pointer.space, addresses, pointer.offset, width, "atomic"):
+        segment, index = span.segment, span.indices()
+        if "exch" not in op.instruction.modifiers:
+            check_written(group, op, span, width)
+        if segment.tracker is not None:
+            segment.tracker.atomic(group, op, span, width)
+        cells = segment.cells(dtype, 1)
+        old = _apply(updates[segment.space], cells, index, [span.share(o) for o in operands])
+        found[slice(None) if span.pick is None else span.pick] = old
+        if np.count_nonzero(cells.take(index).view(bits) != old.view(bits)):
+            group.batch.grid.changes += 1
+        if segment.written is not None:
+            segment.written_cells(width)[index] = True
+    return found
+
+
+def _updates(name: str, type_: str) -> dict[str, Update]:
+    if type_ == "f32":
+        # Only in global memory does the hardware flush subnormals.
+        return {"global": _floating(name, "ftz", type_), "shared": _floating(name, type_)}
+    update = _floating(name, type_) if type_ in ("f64", *_HALVES) else _UPDATES[name]
+    return {"global": update, "shared": update}
+
+
+def _atomic(decoder: Decoder) -> None:
+    op, returns = decoder.op, decoder.instruction.opcode == "atom"
+    if decoder.flag("async"):
+        raise Unmodelled(f"the instruction {decoder.instruction.name}")
+    releases = decoder.take(("relaxed", "acquire", "release", "acq_rel")) in ("release", "acq_rel")
+    scope, space = decoder.take(SCOPES), state_space(decoder)
+    name = decoder.require([name for name in _TYPES if returns or name not in ("exch", "cas")])
+    type_ = decoder.require(_TYPES[name])
+    if decoder.flag("noftz") != (type_ in _HALVES):
+        raise decoder.error(".noftz goes with the half-precision types, and only with them")
+    count = VECTORS.get(decoder.take(VECTORS), 1)
+    operands = list(hinted_operands(decoder, returns + 2 + (name == "cas")))
+    results = decoder.vector(operands.pop(0), count) if returns else ()
+    writers = [decoder.result(item, type_) for item in results]
+    first = decoder.pointer(operands.pop(0), space)
+    if first.space not in ("generic", "global", "shared"):
+        raise decoder.error(f"cannot work on the .{first.space} space")
+    readers = [[decoder.source(item, type_) for item in decoder.vector(o, count)] for o in operands]
+    size = TYPES[type_].itemsize
+    pointers = [Pointer(first.space, first.base, first.offset + i * size) for i in range(count)]
+    updates = _updates(name, type_)
+    op.space = first.space
+
+    def run(group: Group) -> None:
+        if releases:
+            group.batch.release(group, scope)
+        found = [
+            perform(group, op, pointer, updates, [reader[i](group) for reader in readers])
+            for i, pointer in enumerate(pointers)
+        ]
+        for write, values in zip(writers, found, strict=False):
+            write(group, values)
+        if op.observes:
+            group.batch.acquire(group)
+
+    op.run = run
+
+
+HANDLERS = {"atom": _atomic, "red": _atomic}

@@ -1,0 +1,214 @@
+"""Calls and returns. Arguments travel as bytes, with a row for each lane."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..decoder import Decoder, Op, Reader, Unmodelled
+from ..interface import INVALID_PC, STACK_OVERFLOW
+from ..lanes import Frame, Group
+from ..segments import LARGEST_STACK
+from ..syntax import (
+    TYPES,
+    Array,
+    Compound,
+    Function,
+    Immediate,
+    Name,
+    Operand,
+    Register,
+    Symbol,
+    Variable,
+)
+from .control import end_threads
+from .runtime import BUILTINS
+
+_DEEPEST = 1024
+_LAST_LOCAL_ADDRESS = 1 << 30
+
+_Slot = Variable | Register
+
+
+def _size(slot: _Slot) -> int:
+    return slot.size if isinstance(slot, Variable) else TYPES[slot.type].itemsize
+
+
+def _as_bytes(values: Array) -> Array:
+    return np.ascontiguousarray(values).view(np.uint8).reshape(len(values), -1)
+
+
+def _fetch(group: Group, slot: _Slot) -> Array:
+    if isinstance(slot, Register):
+        return _as_bytes(group.registers[slot])
+    table = group.frame.segment(slot).table()
+    return table if group.rows is None else table[group.rows]
+
+
+def _put(group: Group, slot: _Slot, raw: Array) -> None:
+    if isinstance(slot, Register):
+        group.registers[slot] = raw.copy().view(TYPES[slot.type])[:, 0]
+        group.dirty.add(slot)
+    else:
+        group.frame.segment(slot).table()[slice(None) if group.rows is None else group.rows] = raw
+
+
+def _slot(decoder: Decoder, operand: Operand) -> _Slot:
+    if isinstance(operand, Name):
+        raise decoder.error(f"'{operand.text}' is not declared")
+    if isinstance(operand, Register) and operand.type != "b128":
+        return operand
+    target = operand.target if isinstance(operand, Symbol) else None
+    if not isinstance(target, Variable) or target.space != "argument":
+        raise decoder.error("arguments and results must be registers or .param variables")
+    return target
+
+
+def _argument(decoder: Decoder, operand: Operand, formal: _Slot | None) -> tuple[Reader, int]:
+    if isinstance(operand, Immediate):
+        type_ = formal.type if formal and formal.type in TYPES else "b32"
+        if type_ == "b128":
+            raise Unmodelled("the .b128 type")
+        constant = decoder.source(operand, type_)
+        return (lambda group: _as_bytes(constant(group))), TYPES[type_].itemsize
+    slot = _slot(decoder, operand)
+    if isinstance(slot, Register):
+        decoder.op.reads.append(slot)
+    return (lambda group: _fetch(group, slot)), _size(slot)
+
+
+def _takes(function: Function, arguments: Sequence[int], results: Sequence[int]) -> bool:
+    return (
+        not function.kernel
+        and [_size(slot) for slot in function.params] == list(arguments)
+        and [_size(slot) for slot in function.results] == list(results)
+    )
+
+
+def _listed(operands: list[Operand]) -> tuple[Operand, ...]:
+    """Take the list in parentheses that comes next, if one does."""
+    if operands and isinstance(first := operands[0], Compound) and first.kind == "(":
+        del operands[0]
+        return first.items
+    return ()
+
+
+def _call(decoder: Decoder) -> None:
+    op = decoder.op
+    decoder.flag("uni")
+    operands = list(decoder.operands(1, 2, 3, 4))
+    results = [_slot(decoder, item) for item in _listed(operands)]
+    op.writes += [slot for slot in results if isinstance(slot, Register)]
+    if not operands:
+        raise decoder.error("expected a function")
+    target = operands.pop(0)
+    named = target.target if isinstance(target, Symbol) else None
+    callee = op.callee = named if isinstance(named, Function) else None
+    formals: list[_Slot | None] = [*callee.params] if callee else []
+    listed = _listed(operands)
+    formals += [None] * len(listed)
+    arguments = [_argument(decoder, *pair) for pair in zip(listed, formals, strict=False)]
+    readers, sizes = [read for read, _ in arguments], [size for _, size in arguments]
+    result_sizes = [_size(slot) for slot in results]
+    if callee is None:
+        pointer = decoder.source(target, "u64")
+        if len(operands) != 1:
+            raise decoder.error("an indirect call needs a prototype or a list of targets")
+        if isinstance(operands[0], Name) and operands[0].scope.find(operands[0].text) is None:
+            raise decoder.error(f"'{operands[0].text}' is not declared")
+        op.transfer = _indirect(op, pointer, readers, sizes, results)
+    elif operands or not _takes(callee, sizes, result_sizes):
+        raise decoder.error(f"the arguments and results do not match those of '{callee.name}'")
+    elif callee.body is not None:
+        op.transfer = lambda group: _enter(group, op, callee, [r(group) for r in readers], results)
+    elif callee.name in BUILTINS and BUILTINS[callee.name][:2] == (sizes, result_sizes):
+        op.run = _builtin(op, BUILTINS[callee.name][2], readers, results)
+    else:
+        raise Unmodelled(f"the external function '{callee.name}'")
+
+
+def _builtin(
+    op: Op, function: Callable[..., int], readers: list[Reader], results: list[_Slot]
+) -> Callable[[Group], None]:
+    def run(group: Group) -> None:
+        columns = []
+        for read in readers:
+            raw = group.spread(read(group)).copy()
+            columns.append(raw.view(f"u{raw.shape[1]}")[:, 0].tolist())
+        returned = []
+        for position, arguments in enumerate(zip(*columns, strict=True)):
+            group.batch.grid.check_cancelled()
+            returned.append(function(group, op, position, *arguments))
+        for slot in results:
+            _put(group, slot, _as_bytes(np.array(returned, np.int64))[:, : _size(slot)])
+
+    return run
+
+
+def _indirect(
+    op: Op, pointer: Reader, readers: list[Reader], sizes: list[int], results: list[_Slot]
+) -> Callable[[Group], bool]:
+    def transfer(group: Group) -> bool:
+        addresses = group.spread(pointer(group))
+        arguments = [group.spread(read(group)) for read in readers]
+        group.flush(group.block.live)
+        grid = group.batch.grid
+        for address in np.unique(addresses).tolist():
+            chosen, callee = addresses == address, grid.program.functions_at.get(address)
+            part = group.part(chosen, group.block)
+            if (
+                callee is None
+                or grid.program.codes.get(callee) not in grid.kernel.codes
+                or not _takes(callee, sizes, [_size(slot) for slot in results])
+            ):
+                detail = f"no function of this module with these parameters is at {address:#x}"
+                raise part.fault(INVALID_PC, op, 0, "bad function pointer", detail)
+            _enter(part, op, callee, [raw[chosen] for raw in arguments], results)
+        return False
+
+    return transfer
+
+
+def _enter(
+    caller: Group, op: Op, callee: Function, arguments: list[Array], results: list[_Slot]
+) -> bool:
+    batch = caller.batch
+    batch.grid.check_cancelled()
+    caller.flush(caller.block.live)
+    frame = Frame(batch, batch.grid.program.codes[callee], caller)
+    depth = len(frame.path)
+    if depth > _DEEPEST or frame.stack_bytes > LARGEST_STACK or frame.base > _LAST_LOCAL_ADDRESS:
+        detail = f"{depth} calls deep, with {frame.stack_bytes} bytes of local memory"
+        raise caller.fault(STACK_OVERFLOW, op, 0, "stack overflow", detail)
+    frame.destinations = results
+    group = Group(frame, frame.flow.entry, None, caller.steps)
+    for slot, raw in zip(callee.params, arguments, strict=True):
+        _put(group, slot, raw)
+    batch.scheduler.add(group)
+    return False
+
+
+def _return(group: Group) -> bool:
+    frame, caller = group.frame, group.frame.caller
+    assert caller is not None
+    frame.alive -= group.size
+    rows = caller.rows
+    if group.rows is not None:
+        rows = group.rows if rows is None else rows.take(group.rows)
+    resumed = Group(caller.frame, caller.block, rows, group.steps)
+    for slot, destination in zip(frame.code.function.results, frame.destinations, strict=True):
+        _put(resumed, destination, _fetch(group, slot))
+    group.batch.scheduler.add(resumed)
+    return False
+
+
+def _ret(decoder: Decoder) -> None:
+    op, function = decoder.op, decoder.function
+    decoder.flag("uni")
+    decoder.operands(0)
+    op.reads += [slot for slot in function.results if isinstance(slot, Register)]
+    op.transfer, op.falls_through = end_threads if function.kernel else _return, False
+
+
+HANDLERS = {"call": _call, "ret": _ret}

@@ -1,0 +1,219 @@
+"""A parsed and decoded module, shared by every instance of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from ...core.errors import NotSupported
+from . import ops
+from .declarations import OPAQUE_TYPES
+from .decoder import Op
+from .flow import Flow
+from .interface import Dim3, KernelInfo, PtxError
+from .parser import parse_module
+from .segments import FUNCTION_WINDOW, LARGEST_STACK, PRIVATE_GAP, SHARED_LIMIT
+from .syntax import Function, Instruction, Module, Symbol, Variable, round_up
+
+_LARGEST_PARAMS = 32764
+_LARGEST_STATIC_SHARED = 48 << 10
+_LARGEST_CONSTANTS = 64 << 10
+
+
+def parse(text: str) -> Program:
+    """Parse and check a module. Raises `PtxError` if it is malformed."""
+    return Program(parse_module(text))
+
+
+def _pack(variables: Iterable[Variable]) -> tuple[dict[Variable, int], int]:
+    """Each variable's offset when they are laid end to end, and the total size."""
+    offsets, end = {}, 0
+    for variable in variables:
+        offsets[variable] = round_up(end, variable.align)
+        end = offsets[variable] + variable.size
+    return offsets, end
+
+
+def _dim3(values: tuple[int, ...] | None) -> Dim3 | None:
+    if values is None:
+        return None
+    x, y, z = (*values, 1, 1)[:3]
+    return x, y, z
+
+
+class Code:
+    """A function's decoded instructions, and the addresses of its private variables."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.ops = ops.decode_function(function)
+        self.symbols = list(dict.fromkeys(symbol for op in self.ops for symbol in op.symbols))
+        self.callees = {op.callee for op in self.ops if op.callee is not None}
+        self.calls_indirectly = any(
+            op.instruction.opcode == "call" and op.callee is None for op in self.ops
+        )
+        self.observes = any(op.observes for op in self.ops)
+        self.local_bytes = _pack(v for v in function.private if v.space == "local")[1]
+        self.private_bytes = sum(variable.size for variable in function.private)
+        if self.private_bytes > LARGEST_STACK:
+            raise PtxError(function.line, f"'{function.name}' needs over 512 KiB of local memory")
+        #: Gaps lie between the variables, so that an overrun of one does not land in the next.
+        self.offsets: dict[Variable, int] = {}
+        self.extent = 0
+        for variable in function.private:
+            self.offsets[variable] = self.extent
+            self.extent += round_up(variable.size, PRIVATE_GAP) + PRIVATE_GAP
+
+
+class Kernel:
+    """An entry, with all that it can reach."""
+
+    def __init__(self, program: Program, function: Function) -> None:
+        self.function = function
+        symbols = program.used_by(function)
+        self.codes = [program.codes[s] for s in symbols if s in program.codes]
+        self.refusal = program.first_unmodelled(self.codes)
+        shared = [s for s in symbols if isinstance(s, Variable) and s.space == "shared"]
+        self.static_shared = [variable for variable in shared if not variable.external]
+        self.dynamic_shared = [variable for variable in shared if variable.external]
+        self.params, param_bytes = _pack(p for p in function.params if isinstance(p, Variable))
+        most = function.directives.get("maxntid")
+        self.info = KernelInfo(
+            name=function.name,
+            params=tuple((offset, variable.size) for variable, offset in self.params.items()),
+            param_bytes=param_bytes,
+            static_shared=_pack(self.static_shared)[1],
+            local_bytes=sum(code.local_bytes for code in self.codes),
+            max_threads=math.prod(most) if most else None,
+            required_block=_dim3(function.directives.get("reqntid")),
+            required_cluster=_dim3(function.directives.get("reqnctapercluster")),
+        )
+        for what, size, limit in (
+            ("parameters", param_bytes, _LARGEST_PARAMS),
+            ("static shared memory", self.info.static_shared, _LARGEST_STATIC_SHARED),
+        ):
+            if size > limit:
+                message = f"'{function.name}' has {size} bytes of {what}; the limit is {limit}"
+                raise PtxError(function.line, message)
+        self.private_bytes = sum(code.private_bytes for code in self.codes)
+        self.recursive = any(
+            code.calls_indirectly or code.function in program.called_by(code.callees)
+            for code in self.codes
+        )
+        self.contends = any(
+            op.observes and not {"cas", "exch"}.isdisjoint(op.instruction.modifiers)
+            for code in self.codes
+            for op in code.ops
+        )
+        #: Shared addresses, spread out like the private ones. Dynamic memory comes last.
+        gap = min(1 << 16, 1 << (SHARED_LIMIT // 4 // (len(shared) + 1)).bit_length() - 1)
+        self.shared_addresses: dict[Variable, int] = {}
+        self.dynamic_address = gap
+        for variable in self.static_shared:
+            self.shared_addresses[variable] = self.dynamic_address
+            self.dynamic_address += round_up(variable.size, gap) + gap
+        self.shared_addresses |= dict.fromkeys(self.dynamic_shared, self.dynamic_address)
+
+
+class Program:
+    """A module. `kernels` describes its entries; `target` is 90 for sm_90."""
+
+    def __init__(self, module: Module) -> None:
+        self.version = module.version
+        self.target = module.target
+        self.files = module.files
+        self.variables = [v for v in module.variables if v.space != "shared" and not v.external]
+        constants = [variable for variable in self.variables if variable.space == "const"]
+        if (size := _pack(constants)[1]) > _LARGEST_CONSTANTS:
+            message = f"{size} bytes of constants; the limit is {_LARGEST_CONSTANTS}"
+            raise PtxError(constants[-1].line, message)
+        self._defined = {variable.name: variable for variable in self.variables}
+        functions = module.functions.values()
+        self.codes = {f: Code(f) for f in functions if f.body is not None}
+        self.function_addresses = {f: FUNCTION_WINDOW + 16 * i for i, f in enumerate(functions)}
+        self.functions_at = {address: f for f, address in self.function_addresses.items()}
+        self.definitions = {
+            variable: self._defined[variable.name]
+            for variable in module.variables
+            if variable.external and variable.name in self._defined
+        }
+        self._address_taken = self._find_addresses_taken()
+        self.entries = {f.name: Kernel(self, f) for f in self.codes if f.kernel}
+        self.kernels = {name: kernel.info for name, kernel in self.entries.items()}
+        self._flows: dict[Code, Flow] = {}
+
+    def _find_addresses_taken(self) -> list[Function]:
+        """The functions that an indirect call might reach."""
+        symbols = [symbol for code in self.codes.values() for symbol in code.symbols]
+        for variable in self.variables:
+            for _, value in variable.initial:
+                if isinstance(value, Symbol):
+                    self._check_defined(value.target, variable.line)
+                    symbols.append(value.target)
+        for code in self.codes.values():
+            for op in code.ops:
+                for symbol in op.symbols:
+                    self._check_defined(symbol, op.instruction.line)
+        return [s for s in dict.fromkeys(symbols) if isinstance(s, Function) and not s.kernel]
+
+    def _check_defined(self, symbol: Variable | Function, line: int) -> None:
+        if isinstance(symbol, Function) or not symbol.external or symbol.space == "shared":
+            return
+        if symbol not in self.definitions:
+            raise PtxError(line, f"the external variable '{symbol.name}' is not defined")
+
+    def called_by(self, roots: Iterable[Function]) -> list[Function]:
+        """`roots` and every function that they can call."""
+        found = sorted(roots, key=self.function_addresses.__getitem__)
+        seen = set(found)
+        for function in found:
+            if code := self.codes.get(function):
+                callees = code.callees.union(self._address_taken if code.calls_indirectly else ())
+                found += sorted(callees - seen, key=self.function_addresses.__getitem__)
+                seen |= callees
+        return found
+
+    def used_by(self, kernel: Function) -> list[Variable | Function]:
+        functions = self.called_by([kernel])
+        symbols = (s for f in functions if f in self.codes for s in self.codes[f].symbols)
+        return [*functions, *dict.fromkeys(s for s in symbols if isinstance(s, Variable))]
+
+    def first_unmodelled(self, codes: list[Code]) -> str:
+        for code in codes:
+            for op in code.ops:
+                opaque = [
+                    f"the .{symbol.type} '{symbol.name}'"
+                    for symbol in op.symbols
+                    if isinstance(symbol, Variable) and symbol.type in OPAQUE_TYPES
+                ]
+                if what := op.unmodelled or next(iter(opaque), ""):
+                    return f"{what} ({self.place(op.instruction)})"
+        return ""
+
+    def entry(self, name: str) -> Kernel:
+        """The kernel called `name`. Raises `NotSupported` if it can reach what is not modelled."""
+        kernel = self.entries[name]
+        if kernel.refusal:
+            raise NotSupported(
+                f"kernel '{name}' uses {kernel.refusal}, which the mock does not model: "
+                "run it on a GPU"
+            )
+        return kernel
+
+    def flow(self, code: Code) -> Flow:
+        """The function's blocks, worked out on its first call."""
+        if code not in self._flows:
+            self._flows[code] = Flow(code.ops, code.function.kernel, self._observes)
+        return self._flows[code]
+
+    def _observes(self, op: Op) -> bool:
+        if op.instruction.opcode != "call":
+            return op.observes
+        callees = self.called_by([op.callee] if op.callee else self._address_taken)
+        return any(self.codes[f].observes for f in callees if f in self.codes)
+
+    def place(self, instruction: Instruction) -> str:
+        source = instruction.source
+        if source is None or source.file not in self.files:
+            return f"PTX line {instruction.line}"
+        return f"{self.files[source.file]}:{source.line}, PTX line {instruction.line}"

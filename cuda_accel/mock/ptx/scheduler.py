@@ -1,0 +1,182 @@
+"""Decides which lanes of a batch run next, and runs them."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .flow import Block
+from .interface import ILLEGAL_INSTRUCTION, LAUNCH_TIMEOUT
+from .lanes import Frame, Group, merge
+from .syntax import Array
+
+if TYPE_CHECKING:
+    from .batch import Batch
+
+#: A group this wide that runs for longer than the grid's allowance is narrowed to one block.
+_WIDE = 2048
+#: While narrowed, how many turns of a spin wait pass before the other blocks get one.
+_TURNS_ALONE = 32
+#: How many turns of a spin wait pass before other batches get some.
+_TURNS_IN_A_ROW = 1024
+
+
+class Scheduler:
+    """Runs the lanes that are furthest behind, so that diverged lanes meet again.
+
+    Lanes in a loop that may be a spin wait step aside after each turn. A long run is first tried
+    on a single block, so that an endless kernel meets its step budget at a narrow array's speed.
+    """
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._ready: dict[tuple[Frame, Block], list[Group]] = {}
+        self._order: list[tuple[tuple[int, ...], int, Frame, Block]] = []
+        self._tickets = itertools.count()
+        self._polling: list[Group] = []
+        #: The lanes that alone may run, and the groups that wait for them.
+        self._focus: tuple[int, int] | None = None
+        self._parked: list[Group] = []
+        #: The most steps that a finished thread took.
+        self.longest = 0
+        frame = Frame(batch, batch.grid.program.codes[batch.grid.kernel.function], None)
+        self.add(Group(frame, frame.flow.entry, None, 0))
+
+    def add(self, group: Group) -> None:
+        frame, block = group.frame, group.block
+        if groups := self._ready.get((frame, block)):
+            groups.append(group)
+            return
+        self._ready[frame, block] = [group]
+        priority = (*frame.path, 2 * block.rank)
+        heapq.heappush(self._order, (priority, next(self._tickets), frame, block))
+
+    def run(self, patience: int) -> bool:
+        """Returns True when all threads have ended, or False if others should get a turn.
+
+        It gives up after `patience` turns of spin waits in which no memory changed.
+        """
+        batch, grid = self._batch, self._batch.grid
+        turns = idle = 0
+        changes = grid.changes
+        while True:
+            while self._order:
+                _, _, frame, block = heapq.heappop(self._order)
+                if group := self._within_focus(merge(self._ready.pop((frame, block)))):
+                    self._execute(group)
+            if not batch.alive_count:
+                return True
+            if batch.warps.release() or batch.barriers.release():
+                continue
+            if not self._polling:
+                if self._focus is None:
+                    raise batch.warps.deadlock() or batch.barriers.deadlock()
+                grid.allowance = 2 * max(grid.allowance, self.longest)
+                self._widen()
+                continue
+            turns += 1
+            idle = idle + 1 if changes == grid.changes else 0
+            changes = grid.changes
+            pause = idle >= patience or turns >= _TURNS_IN_A_ROW
+            if pause or (not idle and turns % _TURNS_ALONE == 0):
+                self._widen()
+            elif self._focus is None:
+                self._consider_narrowing(max(self._polling, key=lambda group: group.size))
+            while self._polling:
+                self.add(self._polling.pop())
+            if pause:
+                return False
+
+    def _consider_narrowing(self, group: Group) -> bool:
+        grid = self._batch.grid
+        if group.steps <= grid.allowance or self._batch.alive_count < _WIDE or self._focus:
+            return False
+        threads = grid.threads * grid.cluster_size
+        first = int(group.lanes[0]) // threads * threads
+        self._focus = (first, first + threads)
+        return True
+
+    def _widen(self) -> None:
+        self._focus = None
+        while self._parked:
+            self.add(self._parked.pop())
+
+    def _within_focus(self, group: Group) -> Group | None:
+        if self._focus is None:
+            return group
+        low, high = self._focus
+        if low <= group.lanes[0] and group.lanes[-1] < high:
+            return group
+        inside = (group.lanes >= low) & (group.lanes < high)
+        if not inside.any():
+            self._parked.append(group)
+            return None
+        group.flush(group.block.live)
+        self._parked.append(group.part(~inside, group.block))
+        return group.part(inside, group.block)
+
+    def _execute(self, group: Group) -> None:
+        """Run a group until it splits, waits, ends, or draws level with another."""
+        grid, barriers, order = self._batch.grid, self._batch.barriers, self._order
+        budget, path, block = grid.settings.step_budget, group.frame.path, group.block
+        while True:
+            group.steps += block.steps
+            if group.steps > budget:
+                detail = (
+                    f"the thread has executed over {budget} instructions. If the kernel is not "
+                    "endless, raise MockOptions.step_budget"
+                )
+                raise group.fault(LAUNCH_TIMEOUT, block.last, 0, "step budget exceeded", detail)
+            if barriers.waiting:
+                barriers.check_not_skipped(group)
+            for run in block.runs:
+                run(group)
+            if group.rows is not None:
+                group.dirty |= block.writes
+            successors = block.successors
+            if block.condition is not None:
+                taken = block.condition(group)
+                count = np.count_nonzero(taken)
+                if 0 < count < len(taken):
+                    self._split(group, [(~taken, successors[0]), (taken, successors[1])])
+                    return
+                group.block = successors[1 if count else 0]
+            elif block.selector is not None:
+                self._switch(group, block.selector(group))
+                return
+            elif successors:
+                group.block = successors[0]
+            if block.transfer is not None:
+                if not block.transfer(group):
+                    return
+            elif block.latch:
+                grid.check_cancelled()
+                if block.polls:
+                    self._polling.append(group)
+                    return
+                if self._consider_narrowing(group):
+                    break
+            block = group.block
+            if order and order[0][0] <= (*path, 2 * block.rank):
+                break
+        self.add(group)
+
+    def _split(self, group: Group, ways: list[tuple[Array, Block]]) -> None:
+        group.flush(set().union(*(block.live for _, block in ways)))
+        for chosen, block in ways:
+            part = group.part(chosen, block)
+            if block.exits:
+                self._batch.finish(part)
+            else:
+                self.add(part)
+
+    def _switch(self, group: Group, index: Array) -> None:
+        block, index = group.block, group.spread(index)
+        if index.max() >= len(block.successors):
+            detail = f"index {index.max()} into a table of {len(block.successors)} labels"
+            position = int(index.argmax())
+            raise group.fault(ILLEGAL_INSTRUCTION, block.last, position, "bad branch", detail)
+        self._split(group, [(index == i, block.successors[i]) for i in np.unique(index).tolist()])

@@ -1,0 +1,202 @@
+"""The parsed form of a PTX module."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: One value for each lane, or a single value that all lanes share.
+Array = NDArray[Any]
+
+#: The types that can be declared, loaded and stored, and how their values are held.
+TYPES: dict[str, np.dtype[Any]] = {
+    **{
+        f"{prefix}{8 * size}": np.dtype(f"{kind}{size}")
+        for prefix, kind in (("b", "u"), ("u", "u"), ("s", "i"))
+        for size in (1, 2, 4, 8)
+    },
+    "f16": np.dtype("u2"),
+    "bf16": np.dtype("u2"),
+    "f16x2": np.dtype("u4"),
+    "bf16x2": np.dtype("u4"),
+    "f32": np.dtype("f4"),
+    "f64": np.dtype("f8"),
+    "b128": np.dtype("V16"),
+    "pred": np.dtype("?"),
+}
+UNSIGNED: dict[int, np.dtype[Any]] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+VECTORS = {"v2": 2, "v4": 4, "v8": 8}
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+@dataclass(eq=False, slots=True)
+class Register:
+    name: str
+    type: str
+
+
+@dataclass(slots=True)
+class Immediate:
+    """A constant. `single` holds the exact bits of one written as 0fXXXXXXXX."""
+
+    value: int | float
+    single: int | None = None
+
+
+@dataclass(slots=True)
+class Name:
+    """An undeclared word: a label, which may be defined later, or a special register."""
+
+    text: str
+    scope: Scope
+
+
+@dataclass(slots=True)
+class Symbol:
+    """The address of a variable or function. `byte` picks one byte of it, in an initialiser."""
+
+    target: Variable | Function
+    offset: int = 0
+    byte: int | None = None
+
+
+@dataclass(slots=True)
+class Address:
+    base: Operand
+    offset: int
+
+
+@dataclass(slots=True)
+class Negated:
+    predicate: Operand
+
+
+@dataclass(slots=True)
+class Compound:
+    """Several operands: "{" a vector, "(" a call's list, "|" two results, "[" a texture's."""
+
+    kind: str
+    items: tuple[Operand, ...]
+
+
+@dataclass(slots=True)
+class Sink:
+    """The `_` that discards a result."""
+
+
+Operand = Register | Immediate | Name | Symbol | Address | Negated | Compound | Sink
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    """Named memory. The space is "param" for a kernel's parameter, "argument" for a call's."""
+
+    name: str
+    space: str
+    type: str
+    size: int
+    align: int
+    line: int
+    external: bool = False
+    managed: bool = False
+    #: Initial values by byte offset.
+    initial: list[tuple[int, Immediate | Symbol]] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Label:
+    index: int
+
+
+@dataclass(slots=True)
+class Targets:
+    """A label's list of branch targets. It is empty for a call's prototype or targets."""
+
+    names: tuple[Name, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A line of the user's source. `merged` marks code that the compiler gave no single line."""
+
+    file: int
+    line: int
+    merged: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Instruction:
+    opcode: str
+    modifiers: tuple[str, ...]
+    operands: tuple[Operand, ...]
+    guard: Operand | None
+    line: int
+    source: Source | None
+
+    @property
+    def name(self) -> str:
+        return ".".join((self.opcode, *self.modifiers))
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    name: str
+    line: int
+    kernel: bool
+    params: list[Variable | Register] = field(default_factory=list)
+    results: list[Variable | Register] = field(default_factory=list)
+    #: None where it is only declared.
+    body: list[Instruction] | None = None
+    #: What each call has its own copy of: local variables, and arguments in both directions.
+    private: list[Variable] = field(default_factory=list)
+    directives: dict[str, tuple[int, ...]] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Module:
+    version: tuple[int, int]
+    target: int
+    functions: dict[str, Function] = field(default_factory=dict)
+    variables: list[Variable] = field(default_factory=list)
+    files: dict[int, str] = field(default_factory=dict)
+
+
+Declared = Register | Compound | Variable | Function | Label | Targets
+
+_NUMBERED = re.compile(r"(.*?)(0|[1-9][0-9]{0,9})")
+
+
+class Scope:
+    """The names of one pair of braces. The registers of `%r<9>` are made when first used."""
+
+    def __init__(self, parent: Scope | None = None) -> None:
+        self.parent = parent
+        self.names: dict[str, Declared] = {}
+        self.ranges: dict[str, tuple[int, str, int]] = {}
+
+    def find(self, name: str) -> Declared | None:
+        scope: Scope | None = self
+        while scope is not None:
+            if found := scope.names.get(name):
+                return found
+            if scope.ranges and (match := _NUMBERED.fullmatch(name)):
+                count, type_, width = scope.ranges.get(match[1], (0, "", 1))
+                if int(match[2]) < count:
+                    scope.names[name] = found = make_register(name, type_, width)
+                    return found
+            scope = scope.parent
+        return None
+
+
+def make_register(name: str, type_: str, width: int) -> Register | Compound:
+    """A register, or a vector of `width` of them."""
+    if width == 1:
+        return Register(name, type_)
+    return Compound("{", tuple(Register(f"{name}.{i}", type_) for i in range(width)))
