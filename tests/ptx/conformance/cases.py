@@ -1,0 +1,98 @@
+"""A launch to be compared, and running it through the driver API."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cuda_accel import raw
+
+
+@dataclass(frozen=True)
+class Check:
+    """A stretch of a launch's output that is compared as one.
+
+    `differs(ours, recorded)` takes both as arrays of `dtype` and marks the elements that are too
+    far apart. Without it, every bit must agree.
+    """
+
+    label: str
+    offset: int
+    size: int
+    dtype: np.dtype
+    differs: Callable | None = None
+
+    def read(self, output):
+        return np.frombuffer(output[self.offset : self.offset + self.size], self.dtype)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A launch of `entry(input, output, *by_value)`, whose output starts as zeros."""
+
+    name: str
+    ptx: str
+    entry: str
+    input: bytes
+    checks: tuple[Check, ...]
+    grid: tuple[int, int, int]
+    block: tuple[int, int, int]
+    shared: int = 0
+    cooperative: bool = False
+    by_value: tuple[bytes, ...] = ()
+
+
+class Runner:
+    def __init__(self, backend):
+        self.cuda = raw.load("cuda", backend=backend)
+        self.ffi = self.cuda.ffi
+        self.cuda.cuInit(0)
+        self.context = self._create(self.cuda.cuDevicePrimaryCtxRetain, "CUcontext", 0)
+        self.modules = {}
+
+    def _create(self, function, ctype, *args):
+        out = self.ffi.new(f"{ctype}*")
+        function(out, *args)
+        return out[0]
+
+    def describe(self):
+        name = self.ffi.new("char[256]")
+        self.cuda.cuDeviceGetName(name, len(name), 0)
+        version = self._create(self.cuda.cuDriverGetVersion, "int")
+        return f"{self.ffi.string(name).decode()}, CUDA {version // 1000}.{version % 1000 // 10}"
+
+    def run(self, case):
+        """The output's bytes."""
+        self.cuda.cuCtxPushCurrent_v2(self.context)
+        try:
+            return self._run(case)
+        finally:
+            self._create(self.cuda.cuCtxPopCurrent_v2, "CUcontext")
+
+    def _run(self, case):
+        cuda, ffi = self.cuda, self.ffi
+        if case.ptx not in self.modules:
+            image = ffi.new("char[]", case.ptx.encode())
+            self.modules[case.ptx] = self._create(cuda.cuModuleLoadData, "CUmodule", image)
+        module, entry = self.modules[case.ptx], case.entry.encode()
+        function = self._create(cuda.cuModuleGetFunction, "CUfunction", module, entry)
+
+        output = bytearray(max(check.offset + check.size for check in case.checks))
+        pointers = [self._upload(case.input), self._upload(output)]
+        values = [*(pointer.to_bytes(8, "little") for pointer in pointers), *case.by_value]
+        storage = [ffi.new("char[]", value) for value in values]
+        launch = (function, *case.grid, *case.block, case.shared, 0, ffi.new("void*[]", storage))
+        if case.cooperative:
+            cuda.cuLaunchCooperativeKernel(*launch)
+        else:
+            cuda.cuLaunchKernel(*launch, None)
+        cuda.cuCtxSynchronize()
+        cuda.cuMemcpyDtoH_v2(ffi.from_buffer(output), pointers[1], len(output))
+        for pointer in pointers:
+            cuda.cuMemFree_v2(pointer)
+        return bytes(output)
+
+    def _upload(self, data):
+        pointer = self._create(self.cuda.cuMemAlloc_v2, "CUdeviceptr", len(data))
+        self.cuda.cuMemcpyHtoD_v2(pointer, self.ffi.from_buffer(data), len(data))
+        return pointer

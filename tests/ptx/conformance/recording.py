@@ -1,0 +1,60 @@
+"""The committed GPU results: a digest for each exact check, and the values for the others."""
+
+import functools
+import hashlib
+import json
+import lzma
+
+import numpy as np
+
+from . import data_path, programs, scalar_forms
+from .programs import RECORDED
+from .snippets import batch
+
+INDEX = RECORDED / "digests.json.xz"
+VALUES = RECORDED / "values.npz"
+
+
+@functools.cache
+def all_cases():
+    return (*batch(scalar_forms.snippets()), *batch(data_path.snippets()), *programs.cases())
+
+
+def digest(values):
+    return hashlib.sha256(values.tobytes()).hexdigest()[:16]
+
+
+def write(device, outputs):
+    """Condense each case's output, given by name."""
+    digests, values = {}, {}
+    for case in all_cases():
+        for check in case.checks if case.name in outputs else ():
+            result = check.read(outputs[case.name])
+            if check.differs:
+                values[check.label] = result
+            else:
+                digests[check.label] = digest(result)
+    INDEX.write_bytes(lzma.compress(json.dumps({"device": device, "digests": digests}).encode()))
+    np.savez_compressed(VALUES, **values)
+
+
+class Recording:
+    def __init__(self):
+        index = json.loads(lzma.decompress(INDEX.read_bytes()))
+        self.device, self.digests = index["device"], index["digests"]
+        with np.load(VALUES) as values:
+            self.values = dict(values)
+
+    def __contains__(self, label):
+        return label in self.digests or label in self.values
+
+    def disagreement(self, check, output):
+        """What is wrong with a check's part of the output, or None."""
+        ours = check.read(output)
+        if check.label not in (self.values if check.differs else self.digests):
+            return f"{check.label}: not recorded"
+        if not check.differs:
+            agrees = digest(ours) == self.digests[check.label]
+            return None if agrees else f"{check.label}: bits differ"
+        wrong = np.flatnonzero(check.differs(ours, self.values[check.label]))
+        return f"{check.label}: out of bounds at {wrong[:8].tolist()}" if wrong.size else None

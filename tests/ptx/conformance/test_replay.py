@@ -1,0 +1,71 @@
+"""Replay the recording: on the mock, or on the GPU if CUDA_ACCEL_BACKEND=cuda."""
+
+import os
+
+import numpy as np
+import pytest
+
+from cuda_accel.mock.ptx import alu
+
+from . import coverage_table, programs, recording, references, scalar_forms
+from .cases import Runner
+
+pytestmark = pytest.mark.skipif(not recording.INDEX.exists(), reason="there is no recording")
+
+CASES = {case.name: case for case in recording.all_cases()}
+PROGRAMS = {program.name: program for group in programs.PROGRAMS.values() for program in group}
+
+
+@pytest.fixture(scope="module")
+def recorded():
+    return recording.Recording()
+
+
+@pytest.fixture(scope="module")
+def runner():
+    return Runner("cuda" if os.environ.get("CUDA_ACCEL_BACKEND") == "cuda" else "mock")
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in PROGRAMS])
+def test_instructions_agree_with_the_gpu(name, runner, recorded):
+    output = runner.run(CASES[name])
+    problems = (recorded.disagreement(check, output) for check in CASES[name].checks)
+    assert list(filter(None, problems)) == []
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_kernel_agrees_with_the_gpu_and_numpy(name, runner, recorded):
+    program, (check,) = PROGRAMS[name], CASES[name].checks
+    output = runner.run(CASES[name])
+    assert recorded.disagreement(check, output) is None
+
+    reference = getattr(references, name.removesuffix("_f32").removesuffix("_f64"), None)
+    if reference is None:
+        return
+    expected = np.ravel(reference(program.data()))
+    if check.dtype.kind == "f":
+        tolerance = max(program.tolerance, 64 * np.finfo(check.dtype).eps)
+        np.testing.assert_allclose(check.read(output), expected, tolerance, tolerance)
+    else:
+        np.testing.assert_array_equal(check.read(output), expected.astype(check.dtype))
+
+
+def test_every_supported_form_is_recorded(recorded):
+    labels = (label for name, form in alu.forms() for label in scalar_forms.labels(name, form))
+    assert [label for label in labels if label not in recorded] == []
+
+
+@pytest.mark.parametrize("name", ["saxpy", "warp_softmax"])
+def test_a_wrong_result_is_noticed(name, runner, recorded):
+    output = bytearray(runner.run(CASES[name]))
+    output[1] ^= 1
+    assert name in recorded.disagreement(CASES[name].checks[0], output)
+
+
+@pytest.mark.parametrize("module", programs.PROGRAMS)
+def test_stored_ptx_comes_from_the_present_source(module):
+    assert programs.stored_ptx(module).startswith(programs.source_stamp(module))
+
+
+def test_coverage_page_is_current(recorded):
+    assert coverage_table.PAGE.read_text(encoding="utf-8") == coverage_table.render(recorded)
