@@ -29,12 +29,12 @@ class MockOptions:
     "uninitialized".
 
     `step_budget` is how many instructions one thread of a kernel may execute before the kernel
-    counts as endless.
+    counts as endless. The default is met within seconds, whatever the grid.
     """
 
     memory: int = 8 << 30
     checks: bool | Collection[str] | Mapping[str, bool] = True
-    step_budget: int = 2_000_000
+    step_budget: int = 1_000_000
 
     def __post_init__(self) -> None:
         for name in ("memory", "step_budget"):

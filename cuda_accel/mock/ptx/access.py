@@ -67,7 +67,7 @@ def check_written(group: Group, op: Op, span: Span, width: int) -> None:
 
 
 def store(group: Group, op: Op, pointer: Pointer, values: Array, strong: bool) -> None:
-    """Write each lane's value, or row of values. Of several to one address the last lane's stays."""
+    """Write each lane's value, or row of values. At one address, the last lane's stays."""
     count = 1 if values.ndim == 1 else values.shape[1]
     width = values.itemsize * count
     addresses = pointer.base(group)

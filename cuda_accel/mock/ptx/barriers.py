@@ -193,7 +193,7 @@ class Barriers:
 
     def check_not_skipped(self, group: Group) -> None:
         """Fault if the group is about to store beyond a barrier where its block-mates wait."""
-        store = _own_store(group.block)
+        store = group.frame.flow.unmerged_stores.get(group.block)
         if store is None:
             return
         for waiter in self._whole_block_waiters(self.waiting):
@@ -220,16 +220,3 @@ class Barriers:
                 break
         code = LAUNCH_FAILED if "barriers" in self._batch.grid.checks else LAUNCH_TIMEOUT
         return waiter.group.fault(code, waiter.barrier.op, 0, "deadlock at a barrier", detail)
-
-
-def _own_store(block: Block) -> Op | None:
-    """A store to memory that others see, unless the compiler made it by merging several.
-
-    A merged one may be the last act of a thread that returns early, which skips no barrier.
-    """
-    for op in block.ops:
-        source = op.instruction.source
-        visible = op.instruction.opcode in ("st", "atom", "red") and op.space not in ("", "local")
-        if visible and not (source and source.merged):
-            return op
-    return None

@@ -25,12 +25,13 @@ class Batch:
     """Lane `b * threads + t` is thread `t` of the batch's block `b`."""
 
     def __init__(self, grid: Grid, first_block: int, blocks: int) -> None:
-        self.grid = grid
+        self.grid: Grid = grid
         self.first_block = first_block
         self.blocks = blocks
-        self.first_thread = first_block * grid.threads
-        self.size = self.alive_count = blocks * grid.threads
-        self.lanes = grid.lanes[: self.size]
+        self.first_thread: int = first_block * grid.threads
+        self.size: int = blocks * grid.threads
+        self.alive_count = self.size
+        self.lanes: Array = grid.lanes[: self.size]
         self.alive = np.ones(self.size, np.bool_)
         self.specials: dict[str, Array] = {}
         self.clock = 0
@@ -102,6 +103,8 @@ class Batch:
         self.alive_count -= group.size
         if self.alive_count:
             self.alive[group.lanes] = False
+            if self.grid.checks_races:
+                self.ordering.end(group.lanes)
         self.scheduler.longest = max(self.scheduler.longest, group.steps)
 
     def close(self) -> None:

@@ -204,6 +204,9 @@ class Decoder:
     def _special(self, name: str, type_: str, dtype: np.dtype[Any]) -> Reader:
         if specials.UNMODELLED.fullmatch(name):
             raise Unmodelled(f"the special register {name}")
+        if name in specials.RESERVED_OFFSETS:
+            start = Symbol(specials.RESERVED_SHARED, specials.RESERVED_OFFSETS[name])
+            return self.source(start, type_, dtype)
         if name not in specials.NAMES:
             raise self.error(f"'{name}' is not declared")
         if dtype.kind == "f":

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .decoder import Op, Reader
@@ -63,6 +65,28 @@ class Flow:
         if start not in self._after:
             self._after[start] = reachable(start, lambda block: True)
         return self._after[start]
+
+    @cached_property
+    def unmerged_stores(self) -> dict[Block, Op]:
+        """For each block that has one, a store that cannot be the merger of several.
+
+        A compiler turns the last store of a thread that returns early, and that of the other
+        threads, into one store whose operands come from registers that are set on both paths.
+        """
+        ops = [op for block in self.blocks for op in block.ops]
+        definitions = Counter(register for op in ops for register in op.writes)
+        merged = {register for register, count in definitions.items() if count > 1}
+        for op in ops:
+            if not merged.isdisjoint(op.reads):
+                merged.update(op.writes)
+        return {
+            block: op
+            for block in self.blocks
+            for op in reversed(block.ops)
+            if op.instruction.opcode in ("st", "atom", "red")
+            and op.space in ("generic", "global", "shared")
+            and merged.isdisjoint(op.reads)
+        }
 
 
 def reachable(start: Block, passable: Callable[[Block], bool]) -> set[Block]:

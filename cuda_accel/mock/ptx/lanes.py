@@ -54,7 +54,8 @@ class Frame:
         #: The group that made the call, already at the block where it will go on.
         self.caller = caller
         self.lanes: Array = batch.lanes if caller is None else caller.lanes
-        self.size = self.alive = len(self.lanes)
+        self.size: int = len(self.lanes)
+        self.alive = self.size
         self.registers = _Registers()
         #: The registers whose arrays nothing else refers to.
         self.owned: set[Register] = set()
@@ -112,13 +113,14 @@ class Group:
         self.dirty: set[Register] = set()
         self.registers: dict[Register, Array]
         self.rows: Array | None
+        self.lanes: Array
         if rows is None or len(rows) == frame.size:
             self.rows, self.lanes, self.registers = None, frame.lanes, frame.registers
             frame.owned.clear()
         else:
             self.rows, self.registers = rows, _Selection(frame.registers, rows)
             self.lanes = rows if frame.size == self.batch.size else frame.lanes.take(rows)
-        self.size = len(self.lanes)
+        self.size: int = len(self.lanes)
 
     def of(self, values: Array) -> Array:
         """This group's share of values that are given for the whole batch."""

@@ -44,6 +44,7 @@ class Ordering:
         self._history = batch.grid.history
         self._seen: dict[str, Array] = {}
         self._acquired: Array | None = None
+        self._ended: Array | None = None
         #: The times before which fences have published the accesses of each thread, or of each
         #: unit of a level. The key's flag is true for what is visible outside the block.
         self._released: dict[tuple[str, bool], Array] = {}
@@ -64,12 +65,19 @@ class Ordering:
         """`lanes` have met the others of their unit."""
         if level not in self._seen:
             self._seen[level] = self._times()
+        self._history.now += 1
         self._seen[level][_all_or(lanes, self._batch.size)] = self._history.now
         if self._acquired is not None:
             units = self._units(level, lanes)
             latest = np.zeros(int(units.max()) + 1, np.int64)
             np.maximum.at(latest, units, self._acquired.take(lanes))
             self._acquired[lanes] = latest.take(units)
+
+    def end(self, lanes: Array) -> None:
+        """`lanes` have ended, and so count as present at every later meeting of their warp."""
+        if self._ended is None:
+            self._ended = np.full(self._batch.size, np.iinfo(np.int64).max)
+        self._ended[lanes] = self._history.now
 
     def acquire(self, lanes: Array) -> None:
         """`lanes` have read a value through which another thread may have signalled."""
@@ -117,7 +125,7 @@ class Ordering:
         """The positions where the stamped access does not happen before the lane's next one."""
         batch = self._batch
         others = thread_of(stamps) - batch.first_thread
-        left = (others != lanes).nonzero()[0]
+        left: Array = (others != lanes).nonzero()[0]
         for level in ("block", "warp", "cluster"):
             if level not in self._seen or not len(left):
                 continue
@@ -126,7 +134,11 @@ class Ordering:
             theirs = theirs * known
             known &= self._units(level, theirs) == self._units(level, mine)
             if level == "warp":
-                known &= (times < self._seen[level].take(theirs)) | ~batch.alive.take(theirs)
+                seen = self._seen[level]
+                met = times < seen.take(theirs)
+                if self._ended is not None:
+                    met |= self._ended.take(theirs) < seen.take(mine)
+                known &= met
             left = left[~known]
         if self._acquired is None or not len(left):
             return left

@@ -127,8 +127,6 @@ class _Parser:
         self.inlining[position] = (chain[0], chain[-1])
         if chain[0].line:
             self.source = chain[0]
-        elif self.source is not None:
-            self.source = Source(self.source.file, self.source.line, merged=True)
 
     def _alias(self) -> None:
         tokens = self.tokens

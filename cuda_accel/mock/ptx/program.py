@@ -13,6 +13,7 @@ from .flow import Flow
 from .interface import Dim3, KernelInfo, PtxError
 from .parser import parse_module
 from .segments import FUNCTION_WINDOW, LARGEST_STACK, PRIVATE_GAP, SHARED_LIMIT
+from .specials import RESERVED_SHARED
 from .syntax import Function, Instruction, Module, Symbol, Variable, round_up
 
 _LARGEST_PARAMS = 32764
@@ -82,7 +83,7 @@ class Kernel:
             name=function.name,
             params=tuple((offset, variable.size) for variable, offset in self.params.items()),
             param_bytes=param_bytes,
-            static_shared=_pack(self.static_shared)[1],
+            static_shared=_pack(v for v in self.static_shared if v is not RESERVED_SHARED)[1],
             local_bytes=sum(code.local_bytes for code in self.codes),
             max_threads=math.prod(most) if most else None,
             required_block=_dim3(function.directives.get("reqntid")),

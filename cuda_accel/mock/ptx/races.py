@@ -57,7 +57,7 @@ class Tracker:
             changed = np.full(len(access.lanes), changed.any())
         changes = np.count_nonzero(changed)
         if changes < len(changed):
-            access.flags = (~changed).view(np.uint8) * SAME_VALUE if changes else SAME_VALUE
+            access.same_value = ~changed if changes else True
         after_write = changes and self._writes.expose(access)
         after_read = changes and self._reads.expose(access)
         if after_write or after_read:
@@ -73,7 +73,7 @@ class Tracker:
 
     def atomic(self, group: Group, op: Op, span: Span, width: int) -> None:
         access = _access(group, op, span, width)
-        access.flags = ATOMIC
+        access.atomic = True
         if self._plainly_written and self._writes.expose(access):
             shadow, cells, each = self._cells(access)
             stamps = shadow.writes.take(cells)
@@ -138,7 +138,7 @@ class Tracker:
     def _fold_write(self, access: Access) -> None:
         shadow, cells, stamps = self._stamped(access)
         shadow.writes[cells] = stamps
-        if not isinstance(access.index, slice) and not stamps[0] & ATOMIC:
+        if not isinstance(access.index, slice) and not access.atomic:
             shadow.writes[cells[shadow.writes.take(cells) != stamps]] |= SAME_VALUE
 
     def _fold_read(self, access: Access) -> None:

@@ -46,17 +46,19 @@ class Access:
     width: int
     low: int
     high: int
-    flags: Array | int = 0
+    atomic: bool = False
+    same_value: Array | bool = False
 
     def stamps(self) -> Array:
         common = self.time << TIME_SHIFT | (self.first & THREAD_MASK) << THREAD_SHIFT
-        stamps: Array = (self.lanes << THREAD_SHIFT) + common
-        return stamps | self.flags
+        stamps: Array = (self.lanes << THREAD_SHIFT) + (common | self.atomic * ATOMIC)
+        return stamps if self.same_value is False else stamps | self.same_value * SAME_VALUE
 
     def repeats(self, other: Access) -> bool:
         """Whether both give each thread the same cell, and one that is its alone."""
         return (
             self.lanes is other.lanes
+            and self.atomic == other.atomic
             and isinstance(self.index, slice)
             and isinstance(other.index, slice)
             and (self.index, self.width, self.first) == (other.index, other.width, other.first)
@@ -64,7 +66,7 @@ class Access:
 
     def weight(self) -> int:
         # The lanes of a whole batch are a view of one array that all batches share.
-        parts = (self.index, self.flags, self.lanes if self.lanes.base is None else 0)
+        parts = (self.index, self.same_value, self.lanes if self.lanes.base is None else 0)
         return _ENTRY_BYTES + sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
 
 

@@ -10,16 +10,26 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .interface import Dim3
-from .syntax import Array
+from .syntax import Array, Variable
 
 if TYPE_CHECKING:
     from .batch import Batch
     from .lanes import Group
 
 UNMODELLED = re.compile(
-    r"%(pm[0-7](_64)?|reserved_smem_offset_\w+|current_graph_exec"
+    r"%(pm[0-7](_64)?|current_graph_exec"
     r"|n?(tid|ctaid|clusterid)|cluster_n?ctaid)"
 )
+
+#: Shared memory that the system sets aside in each block. Cooperative groups use it as scratch.
+RESERVED_SHARED = Variable("reserved", "shared", "b8", 1024, 16, 0)
+RESERVED_OFFSETS = {
+    "%reserved_smem_offset_begin": 0,
+    "%reserved_smem_offset_0": 0,
+    "%reserved_smem_offset_1": 64,
+    "%reserved_smem_offset_end": 1024,
+    "%reserved_smem_offset_cap": 1024,
+}
 
 #: How far the clocks move for each instruction that a thread executes.
 _TICKS_PER_STEP = 128

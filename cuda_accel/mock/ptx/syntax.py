@@ -124,11 +124,10 @@ class Targets:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A line of the user's source. `merged` marks code that the compiler gave no single line."""
+    """A line of the user's source."""
 
     file: int
     line: int
-    merged: bool = False
 
 
 @dataclass(eq=False, slots=True)

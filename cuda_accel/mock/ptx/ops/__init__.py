@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from ..decoder import Decoder, Op, Unmodelled
 from ..syntax import Compound, Function, Instruction, Name, Operand, Register
-from . import arithmetic, atomics, calls, collectives, control, memory, moves
+from . import arithmetic, atomics, calls, collectives, control, mbarriers, memory, moves
 
 _HANDLERS: dict[str, Callable[[Decoder], None]] = {
     **atomics.HANDLERS,
     **calls.HANDLERS,
     **collectives.HANDLERS,
     **control.HANDLERS,
+    **mbarriers.HANDLERS,
     **memory.HANDLERS,
     **moves.HANDLERS,
 }
-_UNMODELLED = frozenset(
-    """
-    tex tld4 txq istypep suld sust sured suq
-    mma wmma wgmma tcgen05 ldmatrix stmatrix movmatrix
-    multimem tensormap clusterlaunchcontrol alloca stacksave stackrestore
-    vadd vsub vabsdiff vmin vmax vshl vshr vmad vset
-    vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4
-    mbarrier
-    """.split()
+_UNMODELLED = re.compile(
+    r"tex|tld4|txq|istypep|suld|sust|sured|suq"
+    r"|w?mma|wgmma|tcgen05|(ld|st|mov)matrix"
+    r"|multimem|tensormap|clusterlaunchcontrol|alloca|stacksave|stackrestore"
+    r"|v(add|sub|absdiff|min|max|set)[24]?|vavrg[24]|vshl|vshr|vmad"
 )
 
 
@@ -47,12 +45,18 @@ def _decode(function: Function, instruction: Instruction, carry: Register) -> Op
     if instruction.guard is not None:
         op.guard = decoder.source(instruction.guard, "pred")
     try:
-        if handler := _HANDLERS.get(instruction.opcode):
+        # This is an arrival at an mbarrier, in spite of its name.
+        arrival = instruction.name.startswith("cp.async.mbarrier.")
+        if (
+            handler := mbarriers.arrive_after_copies
+            if arrival
+            else _HANDLERS.get(instruction.opcode)
+        ):
             handler(decoder)
             if decoder.modifiers:
                 raise decoder.error(f"'.{decoder.modifiers[0]}' does not belong here")
         elif not arithmetic.decode(decoder, carry):
-            if instruction.opcode not in _UNMODELLED:
+            if not _UNMODELLED.fullmatch(instruction.opcode):
                 raise decoder.error("unknown instruction")
             _check_declared(decoder, instruction.operands)
             raise Unmodelled(f"the instruction {instruction.name}")

@@ -61,6 +61,10 @@ def _accumulating(ufunc: np.ufunc) -> Update:
     return Update(ufunc, lambda old, b: ufunc.accumulate(np.concatenate((old, b)), dtype=b.dtype))
 
 
+def _swap(old: Array, expected: Array, new: Array) -> Array:
+    return np.where(old == expected, new, old)
+
+
 def _swap_chain(old: Array, expected: Array, new: Array) -> Array:
     values = np.empty(len(new) + 1, new.dtype)
     start, current = 0, old[0]
@@ -75,7 +79,7 @@ def _swap_chain(old: Array, expected: Array, new: Array) -> Array:
     return values
 
 
-def _counting(step: Callable[[Any, Any], Any]) -> Update:
+def counting(step: Callable[[Any, Any], Any]) -> Update:
     """`step` is written so that it works on arrays and on Python's ints."""
 
     def chain(old: Array, limits: Array) -> Array:
@@ -98,10 +102,10 @@ _UPDATES = {
     "and": _accumulating(np.bitwise_and),
     "or": _accumulating(np.bitwise_or),
     "xor": _accumulating(np.bitwise_xor),
-    "inc": _counting(lambda old, limit: (old + 1) * (old < limit)),
-    "dec": _counting(_decrement),
+    "inc": counting(lambda old, limit: (old + 1) * (old < limit)),
+    "dec": counting(_decrement),
     "exch": Update(lambda old, new: new, lambda old, new: np.concatenate((old, new))),
-    "cas": Update(lambda old, expected, new: np.where(old == expected, new, old), _swap_chain),
+    "cas": Update(_swap, _swap_chain),
 }
 
 

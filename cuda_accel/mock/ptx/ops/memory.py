@@ -161,7 +161,7 @@ def _values(group: Group, readers: list[Reader], size: int) -> Array:
 def _cp(decoder: Decoder) -> None:
     """An asynchronous copy is made at once, so there is never anything to wait for."""
     op = decoder.op
-    if decoder.take(("bulk", "reduce", "mbarrier")):
+    if decoder.take(("bulk", "reduce")):
         raise Unmodelled(f"the instruction {decoder.instruction.name}")
     decoder.require(("async",))
     if wait := decoder.take(("commit_group", "wait_all", "wait_group")):

@@ -1,0 +1,211 @@
+"""Good PTX is understood, and bad PTX gets an error with its line."""
+
+import contextlib
+import random
+import re
+
+import numpy as np
+import pytest
+from harness import HEADER, Machine, assembled
+
+from cuda_accel.core.errors import NotSupported
+from cuda_accel.mock.ptx import Fault, PtxError, parse
+
+TOUR = r"""
+.file 1 "tour // not a comment.cu"
+.extern .func (.param .b32 n) vprintf (.param .b64 format, .param .b64 arguments);
+.extern .shared .align 16 .b8 dynamic[];
+.const .align 4 .u32 table[2][2] = {{1, 0x2}, {0b11, 04U}};
+.global .f32 scale = 0f40000000;
+.global .align 8 .u64 pointer = generic(table) + 4;
+.global .b8 text[] = {37, 100, 10, 0};
+.func (.reg .u32 result) twice (.reg .u32 value) { shl.b32 result, value, 1; ret; }
+.func (.param .b32 result) negate (.param .b32 value) {
+    .reg .s32 v; ld.param.s32 v, [value]; neg.s32 v, v; st.param.b32 [result], v; }
+.visible .entry k (.param .u64 .ptr .global .align 16 out) .maxntid 32, 2 {
+    .reg .pred p, q; .reg .b32 %r<9>; .reg .b64 %rd<6>; .reg .f32 f; .reg .v2 .b32 pair;
+    .reg .b16 h<2>; .shared .u32 s[8]; .local .align 8 .b8 depot[8];
+    .loc 1 7 3
+    ld.param.u64 %rd1, [out]; cvta.to.global.u64 %rd1, %rd1;
+    mov.u32 %r1, %tid.x; /* two
+    lines */ mul.wide.u32 %rd2, %r1, 4; add.s64 %rd1, %rd1, %rd2;
+    mov.u64 %rd3, s; add.s64 %rd3, %rd3, %rd2; st.shared.u32 [%rd3], %r1;
+    bar.sync 0;
+    ld.global.u64 %rd4, [pointer]; ld.u32 %r2, [%rd4+4];
+    call (%r3), twice, (%r1);
+    { .param .b32 a; .param .b32 b; st.param.b32 [a], %r3;
+      call.uni (b), negate, (a); ld.param.b32 %r4, [b]; }
+    and.b32 %r5, %r1, 1; ways: .branchtargets even, odd; brx.idx %r5, ways;
+even: ld.global.f32 f, [scale]; cvt.rzi.s32.f32 %r6, f; bra.uni join;
+odd: mov.b32 %r6, 0;
+    { again: add.s32 %r6, %r6, (1 << 2) - 3; setp.lt.s32 p|q, %r6, %r1; @!q bra again; }
+join: shfl.sync.bfly.b32 %r7|p, %r6, 1, 31, 0xff;
+    mov.v2.b32 pair, {%r2, %r7}; st.local.v2.b32 [depot], pair; ld.local.u32 %r8, [depot+4];
+    mov.b32 {h0, h1}, %r8; mov.b32 %r8, {h0, h1}; mad.lo.s32 %r8, %r8, 100, pair.x;
+    atom.shared.add.u32 _, [s], 1; setp.eq.u32 p, %r1, 7; @p add.s32 %r8, %r8, %r4;
+    st.global.u32 [%rd1], %r8; @!p exit;
+    { .param .b64 a; .param .b64 b; .param .b32 n;
+      cvta.global.u64 %rd5, text; st.param.b64 [a], %rd5;
+      cvta.local.u64 %rd5, depot; st.param.b64 [b], %rd5; call.uni (n), vprintf, (a, b); }
+}
+.section .debug_str { label: .b8 95, 0 }
+"""
+
+
+def test_a_tour_of_the_syntax():
+    k, out = assembled(TOUR), np.zeros(8, np.int32)
+    k(out, block=8)
+    assert out.tolist() == [103, 203, 303, 203, 503, 203, 703, 189]
+    assert k.output == ["3\n"]
+    assert k.instance.variables["table"].data.view(np.uint32).tolist() == [1, 2, 3, 4]
+    k.instance.release()
+    assert all(region.freed for region in k.instance.variables.values())
+
+
+def test_what_the_driver_can_ask():
+    program = parse(
+        HEADER
+        + """.shared .align 8 .b8 used[20]; .shared .b8 unused[99]; .extern .shared .b8 dynamic[];
+        .func f { .local .b8 depot[24]; st.shared.u8 [used], 1; st.shared.u8 [dynamic], 1; }
+        .entry a (.param .u8 c, .param .align 16 .b8 s[20], .param .f64 d)
+            .reqntid 8, 4 .reqnctapercluster 2 { call f; }
+        .entry b .maxntid 16, 4 { }"""
+    )
+    a, b = program.kernels["a"], program.kernels["b"]
+    assert (program.version, program.target) == ((8, 0), 90)
+    assert (a.params, a.param_bytes) == (((0, 1), (16, 20), (40, 8)), 48)
+    assert (a.static_shared, a.local_bytes, a.max_threads) == (20, 24, None)
+    assert (a.required_block, a.required_cluster) == ((8, 4, 1), (2, 1, 1))
+    assert (b.params, b.static_shared, b.max_threads, b.required_block) == ((), 0, 64, None)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "value"),
+    [
+        (".s32 v = -7 / 2 + (3 > 2 ? 10 : 20)", np.int32(7)),
+        (".u64 v = ~0 ^ 1 << 4 | 2 * 3", np.uint64(2**64 - 17)),
+        (".f64 v = 1.5e1 * -.5", np.float64(-7.5)),
+        (".f32 v = 0d3FF8000000000000", np.float32(1.5)),
+        (".b32 v = 0f7F800001", np.uint32(0x7F800001)),
+        (".u8 v[3] = {0xff00(0x1234), WARP_SZ}", np.array([0x12, 32, 0], np.uint8)),
+    ],
+)
+def test_constants(declaration, value):
+    region = assembled(f".global {declaration};").instance.variables["v"]
+    assert region.data.tobytes() == value.tobytes()
+
+
+def in_kernel(statement):
+    """A module with `statement` on line 7."""
+    return (
+        HEADER
+        + ".global .u32 g; .func f (.reg .u32 x) { }\n.entry k (.param .u32 n) {\n"
+        + ".reg .b32 %r<3>; .reg .b64 d; .reg .f32 f1; .reg .pred p;\n"
+        + statement
+        + "\nret; }"
+    )
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("add.s32 %r1, %r2, %r3;", "'%r3' is not declared"),
+        ("{ .reg .b32 t; } mov.b32 t, 0;", "'t' is not declared"),
+        ("bra nowhere;", "'nowhere' is not defined"),
+        ("ld.global.u32 %r1, [missing];", "'missing' is not declared"),
+        ("add.s32 %r1, %r2;", "add"),
+        ("ld.u32 %r1;", "takes 2 operands, not 1"),
+        ("frobnicate.b32 %r1;", "unknown instruction"),
+        ("ld.global.purple.u32 %r1, [d];", "'.purple' does not belong"),
+        ("add.s32 %r1, %r2, d;", "d is .b64, where .s32 is needed"),
+        ("add.s32 %r1, %r2, f1;", "f1 is .f32"),
+        ("add.s32 %r1, %r2, 1.5;", "not a .s32 constant"),
+        ("ld.u64 %r1, [d];", "%r1 is .b32"),
+        ("@%r1 ret;", "where .pred is needed"),
+        ("mov.u32 %tid.x, 0;", "must go to a register"),
+        ("ld.shared.u32 %r1, [g];", "is in the .global space"),
+        ("ld.v2.u32 {%r1}, [d];", "expected 2 elements"),
+        ("st.param.u32 [n], 1;", "cannot be written"),
+        ("call f, (%r1, %r2);", "do not match"),
+        ("a: a: ret;", "declared twice"),
+        (".local .b8 x[-1];", "impossible size"),
+        ("mov.u32 %r1, 1 / 0;", "bad constant expression"),
+        ("mov.u32 %r1, 99999999999999999999;", "expected an operand"),
+        ("mov.u32 %r1, " + "(" * 5000, "nested more than"),
+        ("{" * 5000, "nested more than"),
+        ("/* never closed", "never closed"),
+        ("mov.u32 %r1, \N{SNOWMAN};", "expected an operand"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_malformed_statements(statement, words):
+    with pytest.raises(PtxError, match=re.escape(words)) as caught:
+        parse(in_kernel(statement))
+    assert caught.value.line == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ("", 1, "expected '.version'"),
+        (".version 8.0\n.target gpu", 2, "such as sm_90"),
+        (HEADER + ".entry k {\nret;", 5, "the end of the text"),
+        (HEADER + ".entry k { }\n.entry k { }", 5, "defined twice"),
+        (HEADER + ".global .u8 v[1] = {1, 2};", 4, "too many initial values"),
+        (HEADER + ".entry k { .shared .b8 s[50000]; st.shared.u8 [s], 0; }", 4, "limit is 49152"),
+        (HEADER + ".extern .global .u32 v;\n.entry k { st.u32 [v], 0; }", 5, "not defined"),
+    ],
+)
+def test_malformed_modules(text, line, words):
+    with pytest.raises(PtxError, match=re.escape(words)) as caught:
+        parse(text)
+    assert caught.value.line == line
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r1}, [d];", "ldmatrix.sync"),
+        ("cp.async.bulk.commit_group;", "cp.async.bulk"),
+        ("mov.u32 %r1, %pm0;", "%pm0"),
+        ("{ .reg .b128 q; ld.b128 q, [d]; }", ".b128"),
+    ],
+)
+def test_unmodelled_instructions_are_refused_at_launch(statement, words):
+    k = Machine(parse(in_kernel(statement)))
+    with pytest.raises(NotSupported, match=re.escape(words) + ".*PTX line 7"):
+        k(0)
+
+
+def mutate(tokens, rng):
+    tokens = list(tokens)
+    for _ in range(rng.choice((1, 1, 1, 2))):
+        i, other = rng.randrange(len(tokens)), rng.choice(tokens)
+        alike = [t for t in tokens if t[0] == tokens[i][0] or (t + tokens[i]).isalnum()]
+        odd = rng.choice(("0", "-1", "4294967296", "18446744073709551615", "1e999", "_", "\0", '"'))
+        tokens[i : i + 1] = rng.choice(
+            ([], [other], [tokens[i], other], [odd], *([rng.choice(alike)] for _ in range(6)))
+        )
+    return "".join(tokens)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mutated_ptx_never_crashes_the_interpreter(seed):
+    rng, tokens = random.Random(seed), re.findall(r"[.%]?\w+\s*|\S\s*", HEADER + TOUR)
+    refused = launched = 0
+    for _ in range(200):
+        text = mutate(tokens, rng)
+        try:
+            program = parse(text)
+        except PtxError as error:
+            assert 1 <= error.line <= text.count("\n") + 1
+            refused += 1
+            continue
+        checks = rng.choice(((), ("bounds", "alignment", "races", "barriers", "uninitialized")))
+        for name, info in program.kernels.items():
+            launched += 1
+            k = Machine(program, checks, step_budget=500)
+            arguments = [k.upload(np.zeros(8, np.int32)) for _ in info.params]
+            with contextlib.suppress(Fault, NotSupported):
+                k(*arguments, name=name, grid=2, block=8)
+    assert refused > 20 and launched > 20
