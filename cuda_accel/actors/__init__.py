@@ -1,0 +1,1 @@
+"""Mailboxes, workers, futures and supervision. Nothing here knows CUDA."""

@@ -42,6 +42,9 @@ class ContextPoisoned(GpuRuntimeError):
 class KernelFault(ContextPoisoned):
     """A kernel crashed, or the mock's sanitizer found a bug."""
 
+    #: The operations that may have been running, oldest first.
+    in_flight: tuple[str, ...] = ()
+
 
 class OutOfMemory(GpuRuntimeError, MemoryError):
     """An allocation failed even after cached memory was given back. The device stays usable."""

@@ -1,0 +1,1 @@
+"""The owners of the driver's objects: context, streams, memory, modules and kernels."""

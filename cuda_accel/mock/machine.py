@@ -72,6 +72,15 @@ class Machine:
             self.gpus[ordinal].configure(options, refuse)
             self.space.track_writes |= "uninitialized" in self.gpus[ordinal].checks
 
+    def succeed(self, old: Machine) -> None:
+        """Take over the settings and the tests' hooks of the machine that this one replaces."""
+        self.interceptors = old.interceptors
+        for gpu in old.gpus:
+            self.configure(gpu.ordinal, gpu.options, gpu.refuse)
+
+    def terminate(self) -> None:
+        self.engine.crash(LAUNCH_FAILED, "another device restarted the process that they share")
+
     def intercept(self, library: str, function: str, args: list[Any]) -> None:
         self.thread.gate = None
         if self.interceptors:

@@ -78,7 +78,7 @@ class Span:
 
 def host_bytes(address: int, size: int) -> NDArray[np.uint8]:
     """A view of this process's own memory."""
-    return np.frombuffer((ctypes.c_char * size).from_address(address), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_char * size).from_address(address)), np.uint8)
 
 
 class AddressSpace:

@@ -41,6 +41,9 @@ class Library:
             value = self._declared.constants[name]
         elif name in self._declared.prototypes:
             value = self._checked(name)
+        elif name in self._declared.variables:
+            if (value := self._find(name)) is None:
+                raise self._missing(name)
         elif alias := self._declared.aliases.get(name):
             raise AttributeError(f"{name} is a macro in {self.name}'s header: use {alias}")
         else:

@@ -31,11 +31,14 @@ class Platform:
     """NVIDIA's libraries, each loaded on first use."""
 
     name = "cuda"
+    restartable = False
     pool_observer: PoolObserver | None = None
 
     def __init__(self) -> None:
         #: The sticky error that ended CUDA in this process, shared by all its devices.
         self.fault: GpuRuntimeError | None = None
+        #: Whether the driver has been initialised, after which a forked child cannot use it.
+        self.started = False
         self._libraries: dict[str, Library] = {}
         self._lock = threading.RLock()
 
@@ -48,6 +51,13 @@ class Platform:
                     self._libraries[name] = self._open(name)
         return self._libraries[name]
 
+    def successor(self) -> Platform:
+        """A fresh process's libraries, to take over from these."""
+        raise NotSupported("only a new process can restart CUDA: open the device with isolate=True")
+
+    def terminate(self) -> None:
+        """End all work, as the end of the process would."""
+
     def _open(self, name: str) -> Library:
         loaded = open_library(name)
         return Library(name, loaded.handle, loaded.path)
@@ -57,6 +67,7 @@ class MockPlatform(Platform):
     """The mock's libraries. Each instance stands for a process of its own."""
 
     name = "mock"
+    restartable = True
 
     def __init__(self) -> None:
         from ..mock.machine import Machine
@@ -65,6 +76,23 @@ class MockPlatform(Platform):
         super().__init__()
         self.machine: Machine = Machine(kernel_file("generated/layout.ptx"))
         self.pool_observer = self.machine
+        self._successor: MockPlatform | None = None
+
+    def latest(self) -> MockPlatform:
+        platform = self
+        while platform._successor:
+            platform = platform._successor
+        return platform
+
+    def successor(self) -> Platform:
+        with self._lock:
+            if self._successor is None:
+                self._successor = MockPlatform()
+                self._successor.machine.succeed(self.machine)
+        return self.latest()
+
+    def terminate(self) -> None:
+        self.machine.terminate()
 
     def _open(self, name: str) -> Library:
         if name == "nvrtc":

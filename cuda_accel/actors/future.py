@@ -1,0 +1,132 @@
+"""The future of a submitted call."""
+
+from __future__ import annotations
+
+import concurrent.futures
+import threading
+from collections import deque
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+from .threads import Threads, log
+from .waiting import timed_out
+
+T = TypeVar("T")
+
+_CALLBACKS = Threads("cuda_accel-callback", 256)
+_MOST_UNSEEN = 1024
+
+
+class Failures:
+    """Errors of submitted calls that no caller has seen yet."""
+
+    def __init__(self) -> None:
+        self._unseen: dict[tuple[type, str], BaseException] = {}
+        self._lock = threading.Lock()
+
+    def add(self, error: BaseException) -> None:
+        with self._lock:
+            if len(self._unseen) < _MOST_UNSEEN:
+                self._unseen.setdefault(self._key(error), error)
+                return
+        log.error("a submitted call failed, and nothing has waited for it: %s", error)
+
+    def seen(self, error: BaseException) -> None:
+        with self._lock:
+            self._unseen.pop(self._key(error), None)
+
+    def take(self) -> list[BaseException]:
+        with self._lock:
+            errors, self._unseen = list(self._unseen.values()), {}
+        return errors
+
+    @staticmethod
+    def _key(error: BaseException) -> tuple[type, str]:
+        # One failure reaches its future, its outputs and the calls that read them, as copies.
+        return type(error), str(error)
+
+
+class DeviceFuture(concurrent.futures.Future[T]):
+    """Done when the device is. It can be awaited, and its waits raise `AskTimeout`.
+
+    Callbacks run in order on a thread of their own, so they may wait or call the device.
+    """
+
+    def __init__(self, failures: Failures) -> None:
+        super().__init__()
+        self._failures = failures
+        self._callbacks: deque[Callable[[Any], object]] = deque()
+
+    def exception(self, timeout: float | None = None) -> BaseException | None:
+        try:
+            error = super().exception(timeout)
+        except TimeoutError:
+            raise timed_out(timeout) from None
+        if error is not None:
+            self._failures.seen(error)
+        return error
+
+    def result(self, timeout: float | None = None) -> T:
+        self.exception(timeout)
+        return super().result()
+
+    def add_done_callback(self, fn: Callable[[concurrent.futures.Future[T]], object]) -> None:
+        with self._condition:
+            if not self.done():
+                if not self._callbacks:
+                    super().add_done_callback(_hand_over)
+                self._callbacks.append(fn)
+                return
+        super().add_done_callback(fn)
+
+    def __await__(self) -> Generator[Any, None, T]:
+        import asyncio
+
+        return asyncio.wrap_future(self).__await__()
+
+    def _run_callbacks(self) -> None:
+        while self._callbacks:
+            # The future is done, so this calls at once and logs what the callback raises.
+            super().add_done_callback(self._callbacks.popleft())
+
+
+def _hand_over(future: Any) -> None:
+    _CALLBACKS.start(future._run_callbacks)
+
+
+class FutureReply:
+    """Completes a future from a backend's reports."""
+
+    def __init__(self, failures: Failures, finish: Callable[[Any], Any], keep: object) -> None:
+        self.future: DeviceFuture[Any] = DeviceFuture(failures)
+        self._failures = failures
+        self._finish = finish
+        self._keep = keep
+        self._lock = threading.Lock()
+        self._running: bool | None = None
+        self._ended = False
+
+    def begin(self) -> bool:
+        with self._lock:
+            if self._running is None:
+                self._running = self.future.set_running_or_notify_cancel()
+            return self._running
+
+    def end(self, result: Any, error: BaseException | None) -> None:
+        running = self._running or self.begin()
+        with self._lock:
+            if self._ended or not running:
+                return
+            self._ended = True
+        if error is None:
+            try:
+                result = self._finish(result)
+            except Exception as raised:
+                error = raised
+        # A waiter that drops the result must be dropping the last reference to it.
+        del self._finish, self._keep
+        if error is None:
+            self.future.set_result(result)
+        else:
+            self._failures.add(error)
+            self.future.set_exception(error)

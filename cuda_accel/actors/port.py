@@ -1,0 +1,185 @@
+"""Where prepared operations go: to the backend, or into the call that is being submitted."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from threading import get_ident
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..core.buffer import GpuBuffer
+from ..core.errors import NotSupported
+from ..core.layout import Layout
+from ..core.memory import Allocation, Block
+from ..core.protocols import Backend, KernelOp
+from .future import DeviceFuture, Failures, FutureReply
+from .waiting import Deadline, timed_out
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from ..device import Device
+
+T = TypeVar("T")
+
+_ROOM_RETRY = 1e-3
+
+
+class _Later:
+    """Stands for a return value that needs the result of the call's last operation."""
+
+    def __init__(self, finish: Callable[[Any], Any]) -> None:
+        self.finish = finish
+
+
+class Port:
+    """What the library front ends see of their device."""
+
+    def __init__(self, device: Device, backend: Backend) -> None:
+        self.device = device
+        self.backend = backend
+        #: The same, for a finalizer, which may not refer to the device.
+        self.current = [backend]
+        self.failures = Failures()
+        #: For each thread that is inside `submit`, the operations that it has prepared.
+        self.recordings: dict[int, list[KernelOp]] = {}
+        self._line: tuple[asyncio.AbstractEventLoop, asyncio.Lock] | None = None
+
+    def restart(self) -> None:
+        self.backend = self.current[0] = self.backend.restart()
+
+    def require(self, feature: str, what: str) -> None:
+        if not self.backend.supports(feature):
+            raise NotSupported(f"{what} is not available on {self.device!r}")
+
+    def empty(self, layout: Layout) -> GpuBuffer:
+        allocation = Allocation()
+        allocation.block = self.backend.allocate(layout.nbytes)
+        return GpuBuffer(self.device, allocation, 0, layout)
+
+    def wrap(self, block: Block, layout: Layout, offset: int = 0) -> GpuBuffer:
+        allocation = Allocation()
+        allocation.block = block
+        return GpuBuffer(self.device, allocation, offset, layout)
+
+    def read(self, buffer: GpuBuffer, name: str) -> Block:
+        """The block behind the argument `name`, checked to be a live buffer of this device."""
+        if not isinstance(buffer, GpuBuffer):
+            raise TypeError(
+                f"{name} must be a GpuBuffer, not {type(buffer).__name__}: see dev.upload"
+            )
+        block = buffer._allocation.block
+        if block.life.ended:
+            block.life.check(name)
+        if buffer._device is not self.device:
+            raise ValueError(f"{name} belongs to another device, {buffer.device!r}")
+        return block
+
+    def write(self, buffer: GpuBuffer, name: str) -> Block:
+        """As `read`, and checked to be writable."""
+        block = self.read(buffer, name)
+        if not buffer._layout.writable:
+            raise ValueError(f"{name} is read-only")
+        return block
+
+    def run(self, op: KernelOp) -> None:
+        """Queue an operation whose result is not needed."""
+        if self.recordings and (ops := self.recordings.get(get_ident())) is not None:
+            ops.append(op)
+            return
+        try:
+            self.backend.run(op)
+        except Exception as error:
+            self.failures.seen(error)
+            raise
+
+    def fetch(self, op: KernelOp, finish: Callable[[Any], T]) -> T:
+        """Run a call's last operation. The call must return what this returns, untouched.
+
+        That is `finish(result)`, but in a submitted call it is a stand-in for it.
+        """
+        if self.recording():
+            self.run(op)
+            return _Later(finish)  # type: ignore[return-value]
+        try:
+            return finish(self.backend.run(op))
+        except Exception as error:
+            self.failures.seen(error)
+            raise
+
+    def recording(self) -> bool:
+        return get_ident() in self.recordings
+
+    def submit(self, fn: Callable[..., T], args: Any, kwargs: Any) -> DeviceFuture[T]:
+        ops, reply = self._prepare(fn, args, kwargs)
+        self._post(ops, reply, wait=True)
+        return reply.future
+
+    async def ask(self, fn: Callable[..., T], args: Any, kwargs: Any, timeout: float | None) -> T:
+        import asyncio
+
+        Deadline(timeout)  # Refuses a bad timeout before anything is posted.
+        ops, reply = self._prepare(fn, args, kwargs)
+        loop = asyncio.get_running_loop()
+        if self._line is None or self._line[0] is not loop:
+            self._line = loop, asyncio.Lock()
+        limit = asyncio.timeout(timeout)
+        try:
+            async with limit:
+                # Tasks that find a mailbox full wait in line, and only the first keeps trying.
+                async with self._line[1]:
+                    while not self._post(ops, reply, wait=False):
+                        await asyncio.sleep(_ROOM_RETRY)
+                del ops
+                # Not `await future`: the timeout would then cancel work that has not started.
+                done = asyncio.Event()
+                reply.future.add_done_callback(functools.partial(_wake, loop, done))
+                await done.wait()
+        except TimeoutError:
+            raise timed_out(timeout) from None
+        except asyncio.CancelledError:
+            reply.future.cancel()
+            raise
+        return reply.future.result()  # type: ignore[no-any-return]
+
+    def _post(self, ops: list[KernelOp], reply: FutureReply, wait: bool) -> bool:
+        if not ops:
+            reply.end(None, None)
+            return True
+        return self.backend.post(ops, reply, wait)
+
+    def _prepare(
+        self, fn: Callable[..., Any], args: Any, kwargs: Any
+    ) -> tuple[list[KernelOp], FutureReply]:
+        self._check_submittable(fn)
+        thread, ops = get_ident(), list[KernelOp]()
+        if thread in self.recordings:
+            raise TypeError("submit and ask cannot themselves be submitted")
+        try:
+            self.recordings[thread] = ops
+            value = fn(*args, **kwargs)
+        finally:
+            self.recordings.pop(thread, None)
+        finish = value.finish if isinstance(value, _Later) else lambda _: value
+        return ops, FutureReply(self.failures, finish, keep=self.device)
+
+    def _check_submittable(self, fn: Any) -> None:
+        # Any other function would go on to use results that do not exist yet.
+        while isinstance(fn, functools.partial):
+            fn = fn.func
+        target = getattr(fn, "__self__", fn)
+        if isinstance(target, GpuBuffer):
+            target = target.device
+        port = getattr(target, "_port", None)
+        if not isinstance(port, Port):
+            raise TypeError(
+                f"cannot submit {fn!r}: pass a kernel, or a method of the device, of one of its "
+                "buffers or of one of its actors, such as dev.blas.matmul, and then the arguments"
+            )
+        if port is not self:
+            raise ValueError(f"{fn!r} belongs to another device, {port.device!r}")
+
+
+def _wake(loop: asyncio.AbstractEventLoop, done: asyncio.Event, _: object) -> None:
+    if not loop.is_closed():
+        loop.call_soon_threadsafe(done.set)

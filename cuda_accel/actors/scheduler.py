@@ -1,0 +1,339 @@
+"""Decides which thread runs an operation, and when.
+
+Two operations that conflict (the same actor, or the same block with one of them writing) never
+run at once, and run in the order in which they were accepted. An operation runs in one of three
+ways:
+
+- Alone: nothing else is accepted or running on the device. It takes one lock and no bookkeeping.
+- On the calling thread, as a message: its actor is idle and it depends on no other message.
+- On the actor's worker, through the mailbox.
+
+A message is accepted and posted under one lock, and depends only on earlier ones, so the oldest
+can always run.
+"""
+
+from __future__ import annotations
+
+import copy
+import functools
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from ..core.errors import GpuRuntimeError
+from ..core.memory import Block
+from ..core.options import DeviceOptions
+from ..core.protocols import KernelOp, Reply
+from .cell import Cell, Executor
+from .completion import Completions
+from .waiting import NEVER, Deadline, strategy
+
+
+class _Call:
+    """The operations of one submitted call."""
+
+    __slots__ = ("error", "remaining", "reply", "result")
+
+    def __init__(self, reply: Reply, remaining: int) -> None:
+        self.reply = reply
+        self.remaining = remaining
+        self.result: Any = None
+        self.error: BaseException | None = None
+
+
+class _Message:
+    __slots__ = ("after", "call", "cell", "done", "dropped", "error", "last", "op", "result")
+
+    def __init__(self, op: KernelOp, cell: Cell, call: _Call | None, last: bool) -> None:
+        self.op = op
+        self.cell = cell
+        self.call = call
+        self.last = last
+        self.after: list[_Message] = []
+        self.done = False
+        self.dropped = False
+        self.result: Any = None
+        self.error: BaseException | None = None
+
+
+class _Claim:
+    """The unfinished messages that use one block."""
+
+    __slots__ = ("readers", "writer")
+
+    def __init__(self, writer: _Message | None) -> None:
+        self.writer = writer
+        self.readers: set[_Message] = set()
+
+
+class Scheduler:
+    def __init__(self, executor: Executor, options: DeviceOptions) -> None:
+        self.cells: dict[type, Cell] = {}
+        #: Unfinished messages, plus one for each other reason why nothing may run alone.
+        self.busy = int(options.dispatch == "worker")
+        #: Held by whatever runs alone.
+        self.alone = threading.Lock()
+        #: What runs alone. None while the lock is held stands for something brief.
+        self.alone_op: KernelOp | None = None
+        #: Why new operations are refused.
+        self.refusal: GpuRuntimeError | None = None
+        self._failure: GpuRuntimeError | None = None
+        self._executor = executor
+        self._options = options
+        self._completions = Completions(strategy(options.completion))
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
+        self._messages: set[_Message] = set()
+        self._calls: set[_Call] = set()
+        self._claims: dict[Block, _Claim] = {}
+        self._any_spoilt = False
+
+    @property
+    def depth(self) -> int:
+        return len(self._messages)
+
+    def check(self) -> None:
+        if self.refusal:
+            raise copy.copy(self.refusal)
+
+    def run(self, op: KernelOp) -> Any:
+        """Run `op` and return its result, once it is on a stream."""
+        cell = self.cells.get(op.actor) or self._cell(op.actor)
+        if op.waits:
+            self._executor.settle(op)
+        if not self.busy and self.alone_op is None:
+            with self.alone:
+                try:
+                    # Announce, then look: a message does the same the other way round.
+                    self.alone_op = op
+                    if not self.busy:
+                        if self._any_spoilt:
+                            _check_contents(op)
+                        return cell.perform(op)
+                finally:
+                    self.alone_op = None
+        return self._run_as_message(_Message(op, cell, None, True))
+
+    def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool = True) -> bool:
+        self.check()
+        call = _Call(reply, len(ops))
+        messages = [_Message(op, self._cell(op.actor), call, op is ops[-1]) for op in ops]
+        cells = [message.cell for message in messages]
+        for cell in cells:
+            self._hire(cell)
+        with self._lock:
+            if not self._make_room(cells, wait):
+                return False
+            self._calls.add(call)
+            for message in messages:
+                self._accept(message)
+                message.cell.mailbox.put(message)
+        return True
+
+    def flush(self, deadline: Deadline = NEVER) -> None:
+        """Wait until every message accepted so far is on a stream."""
+        with self._lock:
+            waiting = list(self._messages)
+            self._wait(lambda: self._messages.isdisjoint(waiting), deadline)
+
+    def finish(self, deadline: Deadline = NEVER) -> None:
+        """Wait until, besides, every call submitted so far has had its reply."""
+        with self._lock:
+            calls = list(self._calls)
+            self.flush(deadline)
+            self._wait(lambda: self._calls.isdisjoint(calls), deadline)
+
+    def refuse(self, error: GpuRuntimeError) -> None:
+        """Accept nothing more. What was accepted goes on."""
+        with self._lock:
+            self.refusal = error
+            self.busy += 1
+            self._changed.notify_all()
+
+    def fail(self, error: GpuRuntimeError) -> None:
+        """Accept nothing more, end everything accepted with `error`, and let the workers go."""
+        with self._lock:
+            if self._failure:
+                return
+            self._failure = error
+            self.refuse(self.refusal or error)
+            calls, self._calls = self._calls, set()
+            for cell in list(self.cells.values()):
+                cell.mailbox.put(None)
+        for call in calls:
+            call.reply.end(None, copy.copy(error))
+
+    def _cell(self, kind: type) -> Cell:
+        return self.cells.get(kind) or self.cells.setdefault(
+            kind, Cell(kind, self._executor, self._options.restarts)
+        )
+
+    def _hire(self, cell: Cell) -> None:
+        if cell.worker is None:
+            with self._lock:
+                self.check()
+                if cell.worker is None:
+                    name = f"cuda_accel-{cell.name}"
+                    worker = threading.Thread(None, self._serve, name, (cell,), daemon=True)
+                    try:
+                        worker.start()
+                    finally:
+                        # `start` also waits, and Ctrl-C may end that after the thread began.
+                        cell.worker = worker if worker in threading.enumerate() else None
+
+    def _wait(self, done: Callable[[], object], deadline: Deadline = NEVER) -> None:
+        while not done():
+            if self._failure:
+                raise copy.copy(self._failure)
+            self._changed.wait(deadline.left())
+
+    def _make_room(self, cells: Iterable[Cell], wait: bool) -> bool:
+        while True:
+            self.check()
+            if all(cell.backlog < self._options.mailbox_size for cell in cells):
+                return True
+            if not wait:
+                return False
+            self._changed.wait()
+
+    def _accept(self, message: _Message) -> None:
+        op, claims = message.op, self._claims
+        after = set(self._messages) if op.barrier else set()
+        for block in op.reads:
+            claim = claims.get(block) or claims.setdefault(block, _Claim(None))
+            claim.readers.add(message)
+            if claim.writer:
+                after.add(claim.writer)
+        for block in op.writes:
+            if earlier := claims.get(block):
+                after.update(earlier.readers, [earlier.writer] if earlier.writer else ())
+            claims[block] = _Claim(message)
+        after.discard(message)
+        message.after = list(after)
+        self.busy += 1
+        message.cell.backlog += 1
+        self._messages.add(message)
+
+    def _retire(self, message: _Message) -> None:
+        with self._lock:
+            if message not in self._messages:
+                return
+            for block in message.op.reads + message.op.writes:
+                if claim := self._claims.get(block):
+                    claim.readers.discard(message)
+                    if claim.writer is message:
+                        claim.writer = None
+                    if not (claim.writer or claim.readers):
+                        del self._claims[block]
+            self._messages.remove(message)
+            message.cell.backlog -= 1
+            self.busy -= 1
+            message.done = True
+            del message.op, message.after
+            self._changed.notify_all()
+
+    def _run_as_message(self, message: _Message) -> Any:
+        self.check()
+        cell, posted = message.cell, False
+        try:
+            with self._lock:
+                self._make_room((cell,), wait=True)
+                self._accept(message)
+                if message.after or cell.backlog > 1 or self._options.dispatch == "worker":
+                    self._hire(cell)
+                    posted = True
+                    cell.mailbox.put(message)
+                    self._wait(lambda: message.done)
+            if not posted:
+                self._await_others(message)
+                with cell.turn:
+                    return self._perform(message)
+        finally:
+            # If Ctrl-C ended the wait, the worker must not start on it later.
+            message.dropped = True
+            if not posted:
+                self._retire(message)
+        if message.error:
+            raise message.error
+        return message.result
+
+    def _serve(self, cell: Cell) -> None:
+        while message := cell.mailbox.get():
+            self._deliver(message)
+            del message
+
+    def _deliver(self, message: _Message) -> None:
+        cell, call, marker = message.cell, message.call, None
+        try:
+            self._await_others(message)
+            with cell.turn:
+                if call is None:
+                    message.result = None if message.dropped else self._perform(message)
+                elif call.reply.begin():
+                    if call.error:
+                        raise call.error
+                    result = self._perform(message)
+                    if message.last:
+                        call.result = result
+                    marker = self._executor.mark(cell.state, message.op)
+        except BaseException as error:
+            message.error = error
+            if call:
+                call.error = call.error or error
+                self._spoil(message.op.writes, error)
+        self._retire(message)
+        if call and marker:
+            done = functools.partial(self._count_down, call)
+            self._completions.watch(marker, done, spare_time=not cell.backlog)
+        elif call:
+            self._count_down(call, None)
+
+    def _await_others(self, message: _Message) -> None:
+        if message.after:
+            with self._lock:
+                self._wait(lambda: self._messages.isdisjoint(message.after))
+        if self.alone.locked():
+            other = self.alone_op
+            if other is None or _conflict(other, message.op):
+                with self.alone:
+                    pass
+
+    def _perform(self, message: _Message) -> Any:
+        if self._failure:
+            raise copy.copy(self._failure)
+        if self._any_spoilt:
+            _check_contents(message.op)
+        return message.cell.perform(message.op)
+
+    def _spoil(self, blocks: Iterable[Block], error: BaseException) -> None:
+        self._any_spoilt = True
+        for block in blocks:
+            if block.holds_data:
+                block.error = copy.copy(error)
+
+    def _count_down(self, call: _Call, error: BaseException | None) -> None:
+        with self._lock:
+            call.error = call.error or error
+            call.remaining -= 1
+            if call.remaining:
+                return
+            # Under the lock, so that `finish` cannot return between the two.
+            self._calls.discard(call)
+            self._changed.notify_all()
+            call.reply.end(call.result, call.error)
+
+
+def _conflict(a: KernelOp, b: KernelOp) -> bool:
+    return (
+        a.actor is b.actor
+        or not set(a.writes).isdisjoint(b.reads + b.writes)
+        or not set(b.writes).isdisjoint(a.reads)
+    )
+
+
+def _check_contents(op: KernelOp) -> None:
+    for block in op.reads if op.replaces else op.reads + op.writes:
+        if block.error:
+            raise copy.copy(block.error)
+    for block in op.writes:
+        block.error = None

@@ -1,0 +1,71 @@
+"""Waits that Ctrl-C and deadlines can end."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Callable
+
+from ..core.errors import AskTimeout
+from ..core.protocols import CompletionStrategy, Marker
+
+_SPIN = 200e-6
+_LONGEST_SLEEP = 1e-3
+
+
+class Deadline:
+    """One timeout, shared by the steps of a wait."""
+
+    def __init__(self, timeout: float | None = None) -> None:
+        if timeout is not None and not timeout >= 0:
+            raise ValueError(f"a timeout is None or a number of seconds >= 0, not {timeout!r}")
+        self._timeout = timeout
+        endless = timeout is None or timeout >= threading.TIMEOUT_MAX
+        self._end = math.inf if endless else time.monotonic() + (timeout or 0)
+
+    def left(self) -> float | None:
+        """Seconds left, or None for no limit. Raises `AskTimeout` if there are none."""
+        if self._end == math.inf:
+            return None
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise timed_out(self._timeout)
+        return left
+
+
+NEVER = Deadline()
+
+
+def timed_out(timeout: float | None) -> AskTimeout:
+    return AskTimeout(f"the device was not done after {timeout} s; its work goes on")
+
+
+def poll(ready: Callable[[], bool], deadline: Deadline = NEVER, spin: float = _SPIN) -> None:
+    """Wait for `ready`: spin at first, then sleep for 2% of the time already waited."""
+    start = time.perf_counter()
+    while not ready():
+        waited = time.perf_counter() - start
+        if waited >= spin:
+            deadline.left()
+            time.sleep(min(waited / 50, _LONGEST_SLEEP))
+
+
+class Blocking:
+    """Sleeps in the driver, using no CPU."""
+
+    def wait(self, marker: Marker) -> None:
+        marker.block()
+
+
+class Polling:
+    """Asks the driver again and again, which notices short work sooner."""
+
+    def wait(self, marker: Marker) -> None:
+        poll(marker.ready)
+
+
+def strategy(choice: str | CompletionStrategy) -> CompletionStrategy:
+    if isinstance(choice, str):
+        return Blocking() if choice == "blocking" else Polling()
+    return choice

@@ -1,0 +1,54 @@
+"""What a device reports about itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class DeviceProperties:
+    """A device's fixed properties. Sizes are in bytes."""
+
+    device_id: int
+    name: str
+    compute_capability: tuple[int, int]
+    driver_version: tuple[int, int]
+    pci_bus_id: str
+    total_memory: int
+    l2_cache_size: int
+    multiprocessors: int
+    warp_size: int
+    max_threads_per_block: int
+    max_block_dims: tuple[int, int, int]
+    max_grid_dims: tuple[int, int, int]
+    #: Static and dynamic together. Launches opt in to more than 48 KB by themselves.
+    max_shared_memory_per_block: int
+    cooperative_launch: bool
+    cluster_launch: bool
+    managed_memory: bool
+
+
+@dataclass(frozen=True)
+class DeviceLoad:
+    """A device's present load."""
+
+    #: What could be allocated now, counting the pool's cached memory.
+    free_bytes: int
+    total_bytes: int
+    #: Streams that the device has open.
+    active_streams: int
+    #: Operations that were accepted and are not yet on a stream.
+    queue_depth: int
+    compute_cap_major: int
+    compute_cap_minor: int
+    #: Streams with unfinished work.
+    busy_streams: int
+    #: Held by live buffers.
+    allocated_bytes: int
+    #: Freed, and kept by the pool for reuse.
+    cached_bytes: int
+    #: Page-locked host memory that transfers use.
+    staging_bytes: int
+    #: How often an actor has been restarted in this generation.
+    actor_restarts: int
+    generation: int

@@ -1,0 +1,210 @@
+"""Shapes and strides: the arithmetic behind views."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from .dtypes import DType, as_dtype
+
+Shape = tuple[int, ...]
+ShapeLike = SupportsIndex | Iterable[SupportsIndex]
+
+MAX_RANK = 32
+
+
+class Layout:
+    """How elements lie in memory, and whether they may be written. Strides count bytes.
+
+    Layouts are immutable and hash by identity. `layout_of` gives equal ones the same object, so
+    they are cheap keys for anything planned per shape.
+    """
+
+    __slots__ = (
+        "c_contiguous", "dtype", "f_contiguous", "nbytes", "shape", "size", "strides", "writable",
+    )  # fmt: skip
+
+    def __init__(self, shape: Shape, strides: Shape, dtype: DType, writable: bool) -> None:
+        self.shape = shape
+        self.strides = strides
+        self.dtype = dtype
+        self.writable = writable
+        self.size = math.prod(shape)
+        self.nbytes: int = self.size * dtype.itemsize
+        self.c_contiguous = self._packed(shape, strides)
+        self.f_contiguous = self._packed(shape[::-1], strides[::-1])
+
+    def _packed(self, shape: Shape, strides: Shape) -> bool:
+        packed = _c_strides(shape, self.dtype.itemsize)
+        return self.size == 0 or all(
+            n == 1 or a == b for n, a, b in zip(shape, strides, packed, strict=True)
+        )
+
+    def with_axes(self, shape: Sequence[int], strides: Sequence[int]) -> Layout:
+        return layout_of(tuple(shape), tuple(strides), self.dtype, self.writable)
+
+    def extent(self) -> tuple[int, int]:
+        """The bytes [low, high) that the elements span, relative to the first element."""
+        if self.size == 0:
+            return 0, 0
+        reach = [(n - 1) * step for n, step in zip(self.shape, self.strides, strict=True)]
+        return sum(r for r in reach if r < 0), sum(r for r in reach if r > 0) + self.dtype.itemsize
+
+
+@functools.lru_cache(maxsize=4096)
+def layout_of(shape: Shape, strides: Shape, dtype: DType, writable: bool) -> Layout:
+    if len(shape) > MAX_RANK:
+        raise ValueError(f"a buffer has at most {MAX_RANK} axes, not {len(shape)}")
+    return Layout(shape, strides, dtype, writable)
+
+
+@functools.lru_cache(maxsize=4096)
+def packed(shape: Shape, dtype: DType, order: str = "C") -> Layout:
+    """The layout of a fresh buffer."""
+    if order not in ("C", "F"):
+        raise ValueError(f"order must be 'C' or 'F', not {order!r}")
+    if any(n < 0 for n in shape):
+        raise ValueError(f"negative dimensions are not allowed: {shape}")
+    if order == "C":
+        return layout_of(shape, _c_strides(shape, dtype.itemsize), dtype, True)
+    return layout_of(shape, _c_strides(shape[::-1], dtype.itemsize)[::-1], dtype, True)
+
+
+def fresh_layout(shape: Any, dtype: Any, order: str) -> Layout:
+    """As `packed`, from a user's arguments."""
+    if type(shape) is int and type(dtype) is type:
+        return _flat(shape, dtype, order)
+    return packed(as_shape(shape), as_dtype(dtype), order)
+
+
+@functools.lru_cache(maxsize=4096)
+def _flat(length: int, dtype: type, order: str) -> Layout:
+    return packed((length,), as_dtype(dtype), order)
+
+
+def as_shape(shape: Any) -> Shape:
+    try:
+        if isinstance(shape, tuple | list) or (isinstance(shape, np.ndarray) and shape.ndim):
+            return tuple(map(operator.index, shape))
+        return (operator.index(shape),)
+    except TypeError:
+        raise TypeError(f"a shape is an int or a tuple of ints, not {shape!r}") from None
+
+
+def _c_strides(shape: Shape, itemsize: int) -> Shape:
+    strides = []
+    for n in reversed(shape):
+        strides.append(itemsize)
+        itemsize *= max(n, 1)
+    return tuple(reversed(strides))
+
+
+def indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
+    """NumPy's basic indexing: the view's layout, and its offset in bytes."""
+    items = key if isinstance(key, tuple) else (key,)
+    rank = len(layout.shape)
+    used = sum(item is not None and item is not ... for item in items)
+    if used > rank:
+        raise IndexError(f"too many indices: the buffer has {rank} axes, but {used} were indexed")
+    ellipses = sum(item is ... for item in items)
+    if ellipses > 1:
+        raise IndexError("an index can hold only one ellipsis")
+    shape: list[int] = []
+    strides: list[int] = []
+    offset = axis = 0
+    for item in items if ellipses else (*items, ...):
+        if item is None:
+            shape.append(1)
+            strides.append(0)
+        elif item is ...:
+            shape += layout.shape[axis : axis + rank - used]
+            strides += layout.strides[axis : axis + rank - used]
+            axis += rank - used
+        else:
+            n, stride = layout.shape[axis], layout.strides[axis]
+            if isinstance(item, slice):
+                chosen = range(n)[item]
+                shape.append(len(chosen))
+                strides.append(stride * chosen.step if len(chosen) > 1 else stride)
+                offset += stride * chosen.start if chosen else 0
+            else:
+                offset += stride * _position(item, n, axis)
+            axis += 1
+    return layout.with_axes(shape, strides), offset
+
+
+def _position(item: Any, n: int, axis: int) -> int:
+    if isinstance(item, bool) or not isinstance(item, int | np.integer):
+        raise IndexError(
+            f"a buffer is indexed by ints, slices, ... and None, not by {type(item).__name__}"
+        )
+    if not -n <= item < n:
+        raise IndexError(f"index {item} is out of bounds for axis {axis} with size {n}")
+    return int(item) % n
+
+
+def transposed(layout: Layout, axes: Sequence[int] | None = None) -> Layout:
+    rank = len(layout.shape)
+    if axes is None:
+        return layout.with_axes(layout.shape[::-1], layout.strides[::-1])
+    if sorted(axis + rank if axis < 0 else axis for axis in axes) != list(range(rank)):
+        raise ValueError(f"axes {tuple(axes)} are not a permutation of {rank} axes")
+    return layout.with_axes([layout.shape[a] for a in axes], [layout.strides[a] for a in axes])
+
+
+def broadcast(layout: Layout, shape: Shape) -> Layout:
+    """A read-only layout of `shape` over the same elements."""
+    extra = len(shape) - len(layout.shape)
+    if extra < 0 or any(n not in (1, m) for n, m in zip(layout.shape, shape[extra:], strict=True)):
+        raise ValueError(f"cannot broadcast shape {layout.shape} to {shape}")
+    kept = (0 if n == 1 else step for n, step in zip(layout.shape, layout.strides, strict=True))
+    return layout_of(shape, (0,) * extra + tuple(kept), layout.dtype, False)
+
+
+def resolve_shape(shape: Shape, size: int) -> Shape:
+    """`shape` with its -1 filled in, checked to hold `size` elements."""
+    resolved = shape
+    if shape.count(-1) == 1 and (known := -math.prod(shape)) > 0:
+        resolved = tuple(size // known if n == -1 else n for n in shape)
+    if math.prod(resolved) != size or any(n < 0 for n in resolved):
+        raise ValueError(f"cannot reshape a buffer of size {size} into shape {shape}")
+    return resolved
+
+
+def reshaped(layout: Layout, shape: Shape) -> Layout | None:
+    """The same elements in C order under another shape, or None if that takes a copy."""
+    if layout.c_contiguous:
+        return layout.with_axes(shape, _c_strides(shape, layout.dtype.itemsize))
+    runs = [(n, steps[0]) for n, steps in coalesce(layout.shape, layout.strides)]
+    strides: list[int] = []
+    left, stride = runs.pop()
+    for n in reversed(shape):
+        if left == 1 and n != 1:
+            left, stride = runs.pop()
+        if left % n:
+            return None
+        strides.append(stride)
+        left, stride = left // n, stride * n
+    return layout.with_axes(shape, strides[::-1])
+
+
+def coalesce(shape: Shape, *operands: Shape) -> list[tuple[int, Shape]]:
+    """The fewest axes that walk the operands in C order: a length and each operand's stride."""
+    axes: list[tuple[int, Shape]] = []
+    for n, *steps in zip(shape, *operands, strict=True):
+        if n == 1:
+            continue
+        if axes and axes[-1][1] == tuple(step * n for step in steps):
+            n *= axes.pop()[0]
+        axes.append((n, tuple(steps)))
+    return axes
+
+
+def memory_order(layout: Layout) -> list[int]:
+    """The axes, from the longest stride to the shortest."""
+    return sorted(range(len(layout.shape)), key=lambda axis: -abs(layout.strides[axis]))

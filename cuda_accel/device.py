@@ -1,0 +1,264 @@
+"""`Device`: it composes a backend and the front ends, and holds no library's logic."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .actors.future import DeviceFuture
+from .actors.port import Port
+from .actors.threads import log
+from .atomr import AtomrCalls
+from .core.buffer import GpuBuffer
+from .core.dtypes import as_dtype
+from .core.errors import AskTimeout, ContextPoisoned
+from .core.info import DeviceLoad, DeviceProperties
+from .core.layout import ShapeLike, fresh_layout
+from .core.protocols import Backend, Health
+from .driver import external
+from .driver.arrays import Arrays
+from .driver.control import ControlActor, Event, Stream, Timer, control
+from .driver.module import Module, compile_module, load_module
+from .raw.library import Library
+
+if TYPE_CHECKING:
+    from .libs.blas import Blas
+
+T = TypeVar("T")
+PathLike = os.PathLike[str]
+
+
+class Device(AtomrCalls):
+    """One GPU, or the mock of one. See `open_device`.
+
+    Any thread may call it. A call returns once its work is queued, and comes before every later
+    call on the same memory. After `close`, calls raise `Unrecoverable`.
+    """
+
+    def __init__(self, backend: Backend, name: str | None = None) -> None:
+        self._port = Port(self, backend)
+        self._arrays = Arrays(self._port)
+        self._name = name
+        self._external: Stream | None = None
+        self._restarting = threading.Lock()
+
+    @property
+    def name(self) -> str:
+        """The name given to `System.spawn_device`, or else the GPU's."""
+        return self._name or self.properties.name
+
+    @property
+    def backend(self) -> str:
+        """Either "cuda" or "mock"."""
+        return self._port.backend.name
+
+    @property
+    def device_id(self) -> int:
+        return self.properties.device_id
+
+    @property
+    def generation(self) -> int:
+        """Starts at 0, and rises with each restart."""
+        return self._port.backend.generation
+
+    @property
+    def properties(self) -> DeviceProperties:
+        return self._port.backend.properties
+
+    def stats(self, timeout_secs: float | None = None) -> DeviceLoad:
+        """The present load. It waits for no work, so atomr-accel's timeout never expires."""
+        return self._port.backend.stats()
+
+    def health(self) -> Health:
+        """One of "ready", "restarting", "failed" and "closed"."""
+        return self._port.backend.health()
+
+    def supports(self, name: str) -> bool:
+        """Whether the device has an actor ("blas"), a library ("nvrtc") or a feature.
+
+        The features are "kernels", "compile", "cooperative_launch", "cluster_launch", "streams",
+        "pinned_memory", "managed_memory", "raw" and "restart".
+        """
+        return self._port.backend.supports(name)
+
+    def upload(self, array: ArrayLike, dtype: DTypeLike | None = None) -> GpuBuffer:
+        """A copy of a host array, which may be changed as soon as this returns.
+
+        Fortran order is kept, and any other becomes C order. `dtype` converts on the way.
+        """
+        return self._arrays.upload(array, None if dtype is None else as_dtype(dtype))
+
+    def empty(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C") -> GpuBuffer:
+        """An uninitialised buffer."""
+        return self._port.empty(fresh_layout(shape, dtype, order))
+
+    def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C") -> GpuBuffer:
+        buffer = self.empty(shape, dtype, order)
+        self._arrays.repeat(buffer, bytes(buffer.itemsize))
+        return buffer
+
+    def full(
+        self, shape: ShapeLike, value: Any, dtype: DTypeLike | None = None, order: str = "C"
+    ) -> GpuBuffer:
+        """Every element is `value`, whose dtype is the default."""
+        if dtype is None:
+            dtype = value.dtype if isinstance(value, GpuBuffer) else np.asarray(value).dtype
+        buffer = self.empty(shape, dtype, order)
+        buffer.fill(value)
+        return buffer
+
+    def pinned_empty(
+        self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C"
+    ) -> NDArray[Any]:
+        """A page-locked NumPy array, which transfers use without a copy on the host.
+
+        After the device is closed it is an ordinary array.
+        """
+        layout = fresh_layout(shape, dtype, order)
+        memory = self._port.backend.pinned(layout.nbytes)
+        return np.ndarray(layout.shape, layout.dtype, memory, 0, layout.strides)
+
+    def managed_empty(
+        self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C"
+    ) -> GpuBuffer:
+        """A buffer in managed memory, whose pages move between host and device on demand."""
+        self._port.require("managed_memory", "managed memory")
+        layout = fresh_layout(shape, dtype, order)
+        return self._port.wrap(control(self._port, ControlActor.new_managed, layout.nbytes), layout)
+
+    def host_view(self, buffer: GpuBuffer) -> NDArray[Any]:
+        """Wait for the device, and return a NumPy array over a managed buffer's own memory.
+
+        After more work on the buffer, call `synchronize` before touching the array again.
+        """
+        return external.host_view(self._port, buffer)
+
+    def trim(self) -> None:
+        """Wait for the device, and give cached memory back for other libraries to use."""
+        self._port.backend.trim()
+
+    def compile(
+        self,
+        source: str | PathLike,
+        *,
+        names: str | Iterable[str] = (),
+        options: str | Iterable[str] = (),
+        include_dirs: str | PathLike | Iterable[str | PathLike] = (),
+        cache: bool = True,
+    ) -> Module:
+        """Compile CUDA C++, given as text or as a path object, and load it.
+
+        `names` lists template instances and overloads, such as "scale<float>". `options` are
+        NVRTC's. Raises `CompileError`, or `LibraryNotFound` without NVRTC.
+        """
+        return compile_module(self._port, source, names, options, include_dirs, cache)
+
+    def load_module(self, image: str | bytes | PathLike) -> Module:
+        """Load PTX, a cubin or a fatbin, given as a path, bytes or PTX text. Needs no NVRTC."""
+        return load_module(self._port, image)
+
+    @cached_property
+    def blas(self) -> Blas:
+        """The cuBLAS actor."""
+        from .libs.blas import Blas
+
+        return Blas(self._port)
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> DeviceFuture[T]:
+        """Post a call to its actor's mailbox. The future is done when the device is.
+
+        `fn` is a kernel, or a method of this device, of an actor or of a buffer. Wrong arguments
+        raise here. It waits only if the mailbox is full. Host arrays must stay unchanged until the
+        future is done.
+        """
+        return self._port.submit(fn, args, kwargs)
+
+    async def ask(
+        self, fn: Callable[..., T], /, *args: Any, timeout: float | None = None, **kwargs: Any
+    ) -> T:
+        """As `await dev.submit(...)`, but a full mailbox does not block the event loop."""
+        return await self._port.ask(fn, args, kwargs, timeout)
+
+    def synchronize(self, timeout: float | None = None) -> None:
+        """Wait for every call that has returned.
+
+        Raises the error of a submitted call that failed, if nothing else has reported it.
+        """
+        try:
+            self._port.backend.synchronize(timeout)
+        except ContextPoisoned as fault:
+            self._port.failures.seen(fault)
+            raise
+        if errors := self._port.failures.take():
+            for other in errors[1:]:
+                errors[0].add_note(f"Another submitted call failed too: {other!r}")
+            raise errors[0]
+
+    def stream(self) -> Stream:
+        return Stream(self._port)
+
+    def event(self) -> Event:
+        return Event(self._port)
+
+    def timer(self) -> Timer:
+        """Use as `with dev.timer() as t`, then read `t.seconds`."""
+        return Timer(self._port)
+
+    def raw(self, name: str) -> Library:
+        """A C library, such as "cuda" or "cublas", on this device's backend."""
+        return external.local(self._port, "dev.raw").platform.load(name)
+
+    def external(
+        self, reads: external.Buffers = (), writes: external.Buffers = ()
+    ) -> contextlib.AbstractContextManager[Stream]:
+        """Make the device's context current, and give a stream for raw or foreign work.
+
+        Work put on that stream inside the block comes after earlier calls on `reads` and `writes`,
+        and before those that follow the block.
+        """
+        self._port.require("raw", "dev.external")
+        if self._external is None or self._external._block.life.ended:
+            self._external = self.stream()
+        return external.external(self._port, self._external, reads, writes)
+
+    def restart(self) -> None:
+        """Abandon all work, even a running kernel, and start a new generation.
+
+        Buffers go stale; modules and kernels reload. Only an isolated or a mock device can.
+        """
+        with self._restarting:
+            self._port.restart()
+            for error in self._port.failures.take():
+                if not isinstance(error, ContextPoisoned):
+                    self._port.failures.add(error)
+
+    def close(self, timeout: float | None = None) -> None:
+        """Finish accepted work and free everything. Closing again does nothing.
+
+        If `timeout` or Ctrl-C ends the wait, the device is closed all the same: unfinished futures
+        fail, and its memory is held until the process ends.
+        """
+        self._port.backend.close(timeout)
+        for error in self._port.failures.take():
+            log.error("a submitted call failed, and nothing waited for it: %s", error)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        # After Ctrl-C or a timeout the user has given up on the work.
+        if kind is not None and issubclass(kind, KeyboardInterrupt | TimeoutError):
+            with contextlib.suppress(AskTimeout):
+                self.close(timeout=0.5)
+        else:
+            self.close()
+
+    def __repr__(self) -> str:
+        return f"<Device {self.backend}:{self.device_id} {self.name!r}>"

@@ -1,0 +1,220 @@
+"""Prepares what every buffer can do: transfers, copies, conversions and fills."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..actors.port import Port
+from ..core import layout as layouts
+from ..core.buffer import GpuBuffer, overlap
+from ..core.dtypes import DType, as_dtype
+from ..core.layout import Layout, Shape, packed
+from ..core.protocols import KernelOp
+from . import copies
+from .actor import Actor
+from .copies import MemoryActor
+from .transfers import DownloadActor, UploadActor
+
+Casting = Literal["same_kind", "unsafe"]
+
+
+class Arrays:
+    """Where a method takes `actor`, its work goes on that actor's stream."""
+
+    def __init__(self, port: Port) -> None:
+        self._port = port
+
+    def upload(self, source: ArrayLike, dtype: DType | None = None) -> GpuBuffer:
+        if isinstance(source, GpuBuffer):
+            raise TypeError("upload takes a host array: for a GpuBuffer, use its copy()")
+        array = source if type(source) is np.ndarray else _host_array(source, dtype)
+        dtype = as_dtype(array.dtype) if dtype is None else dtype
+        flags = array.flags
+        fortran = flags.f_contiguous and not flags.c_contiguous
+        buffer = self._port.empty(packed(array.shape, dtype, "F" if fortran else "C"))
+        if array.size:
+            block = buffer._allocation.block
+            args = (block.ptr, array.T if fortran else array, dtype)
+            self._port.run(KernelOp("upload", UploadActor, UploadActor.upload, args, (), (block,)))
+        return buffer
+
+    def download(
+        self,
+        buffer: GpuBuffer,
+        out: NDArray[Any] | None,
+        finish: Callable[[NDArray[Any]], Any] | None = None,
+    ) -> NDArray[Any]:
+        block, layout = self._port.read(buffer, "the buffer"), buffer._layout
+        if out is None:
+            out = np.empty(layout.shape, layout.dtype, _kept_order(layout))
+        else:
+            _check_out(out, layout)
+        if not layout.size:
+            return out
+        target = out
+        if not layout.c_contiguous:
+            if (axes := _dense_order(layout)) is None:
+                buffer = self.converted(buffer, layout.dtype, "C")
+                block = buffer._allocation.block
+            else:
+                target = out.transpose(axes)
+        args = (block.ptr + buffer._offset, target, layout.dtype)
+        op = KernelOp("download", DownloadActor, DownloadActor.download, args, (block,), waits=True)
+        return self._port.fetch(op, lambda _: finish(out) if finish else out)
+
+    def converted(
+        self, buffer: GpuBuffer, dtype: DType, order: str, actor: type[Actor] = MemoryActor
+    ) -> GpuBuffer:
+        self._port.read(buffer, "the buffer")
+        order = _kept_order(buffer._layout) if order == "K" else order
+        result = self._port.empty(packed(buffer.shape, dtype, order))
+        self.copy(result, buffer, actor)
+        return result
+
+    def assign(self, dst: GpuBuffer, src: GpuBuffer | ArrayLike, casting: Casting) -> None:
+        block, layout = self._port.write(dst, "the destination"), dst._layout
+        if isinstance(src, GpuBuffer):
+            _check_cast(src.dtype, layout.dtype, casting)
+            self.copy(dst, src)
+            return
+        if isinstance(src, int | float | complex) and casting == "same_kind":
+            # A Python number has no width: it takes the buffer's, if it fits.
+            _check_cast(np.result_type(src, layout.dtype), layout.dtype, casting)
+            self.fill(dst, src)
+            return
+        array = _host_array(src, layout.dtype if casting == "unsafe" else None)
+        _check_cast(array.dtype, layout.dtype, casting)
+        array = array.reshape(_fitted(array.shape, layout.shape))
+        if not layout.size:
+            return
+        if array.size == 1 and layout.size > 1:
+            self.fill(dst, array.reshape(()))
+        elif array.size < layout.size or (axes := _dense_order(layout)) is None:
+            self.copy(dst, self.upload(array, layout.dtype))
+        else:
+            args = (dst.ptr, array.reshape(layout.shape).transpose(axes), layout.dtype)
+            whole = layout.nbytes == block.nbytes
+            self._port.run(
+                KernelOp("upload", UploadActor, UploadActor.upload, args, (), (block,), whole)
+            )
+
+    def copy(self, dst: GpuBuffer, src: GpuBuffer, actor: type[Actor] = MemoryActor) -> None:
+        """Broadcasts and converts, and is right even if the two overlap."""
+        target, source = (
+            self._port.write(dst, "the destination"),
+            self._port.read(src, "the source"),
+        )
+        to, dtype = dst._layout, src.dtype
+        shape = _fitted(src.shape, to.shape)
+        if to.dtype != dtype:
+            _check_convertible(dtype, to.dtype)
+        if not to.size:
+            return
+        if overlap(dst, src):
+            if (dst._offset, to.shape, to.strides, to.dtype) == (
+                src._offset, src.shape, src.strides, dtype,
+            ):  # fmt: skip
+                return
+            src = self.converted(src, dtype, "K", actor)
+            source = src._allocation.block
+        fitted = src._layout.with_axes(shape, src.strides[src.ndim - len(shape) :])
+        strides = layouts.broadcast(fitted, to.shape).strides
+        ends = (target.ptr + dst._offset, source.ptr + src._offset)
+        if to.dtype == dtype:
+            op = KernelOp("copy", actor, copies.copy, (*ends, copies.walk(to, strides, True)))
+        else:
+            args = (*ends, copies.walk(to, strides), to.dtype, dtype)
+            op = KernelOp("astype", actor, copies.convert, args)
+        op.reads, op.writes, op.replaces = (source,), (target,), to.nbytes == target.nbytes
+        self._port.run(op)
+
+    def fill(self, dst: GpuBuffer, value: Any, actor: type[Actor] = MemoryActor) -> None:
+        self._port.write(dst, "the buffer")
+        if isinstance(value, GpuBuffer):
+            if value.size != 1:
+                raise ValueError(f"fill takes one value, not a buffer of shape {value.shape}")
+            self.copy(dst, value.reshape(()), actor)
+            return
+        if value is None or (isinstance(value, str | bytes) and dst.dtype.kind not in "SUVMm"):
+            raise TypeError(f"cannot fill a buffer of {dst.dtype} with {value!r}")
+        # Into zeros, so that a struct's padding does not spoil a pattern.
+        item = np.zeros((), dst.dtype)
+        item[...] = value
+        self.repeat(dst, item.tobytes(), actor)
+
+    def repeat(self, dst: GpuBuffer, item: bytes, actor: type[Actor] = MemoryActor) -> None:
+        """Set every element to these bytes."""
+        block, layout, size = dst._block(), dst._layout, len(item)
+        if not layout.size:
+            return
+        ptr = block.ptr + dst._offset
+        widths = [n for n in (1, 2, 4) if not ptr % n and item == item[:n] * (size // n)]
+        if widths and _dense_order(layout) is not None:
+            op = KernelOp("fill", actor, copies.memset, (ptr, layout.nbytes, item[: widths[0]]))
+        elif size in copies.FILL_SIZES and not any(n % size for n in (ptr, *layout.strides)):
+            axes = copies.walk(layout, layout.strides)
+            op = KernelOp("fill", actor, copies.fill, (ptr, axes, item))
+        else:
+            self.copy(dst, self.upload(np.frombuffer(item, layout.dtype).reshape(())), actor)
+            return
+        op.writes, op.replaces = (block,), layout.nbytes == block.nbytes
+        self._port.run(op)
+
+
+def _host_array(source: Any, dtype: DType | None) -> NDArray[Any]:
+    if type(source).__name__ == "MaskedArray":
+        raise TypeError("a masked array would lose its mask: pass its .filled(value)")
+    return np.asarray(source) if isinstance(source, np.ndarray) else np.asarray(source, dtype)
+
+
+def _kept_order(layout: Layout) -> Literal["C", "F"]:
+    return "F" if layout.f_contiguous and not layout.c_contiguous else "C"
+
+
+def _dense_order(layout: Layout) -> list[int] | None:
+    """The permutation of the axes that is C-contiguous, if there is one."""
+    if layout.c_contiguous:
+        return list(range(len(layout.shape)))
+    axes = layouts.memory_order(layout)
+    return axes if layouts.transposed(layout, axes).c_contiguous else None
+
+
+def _fitted(shape: Shape, target: Shape) -> Shape:
+    """`shape` without surplus leading ones, checked to broadcast to `target`."""
+    fitted = shape
+    while len(fitted) > len(target) and fitted[0] == 1:
+        fitted = fitted[1:]
+    pairs = zip(reversed(fitted), reversed(target), strict=False)
+    if len(fitted) > len(target) or any(n not in (1, m) for n, m in pairs):
+        raise ValueError(f"cannot copy from shape {shape} into shape {target}")
+    return fitted
+
+
+def _check_cast(source: DType, target: DType, casting: Casting) -> None:
+    if not np.can_cast(source, target, casting):
+        raise TypeError(f"cannot copy {source} into {target} without loss: use astype first")
+
+
+def _check_convertible(source: DType, target: DType) -> None:
+    for dtype in (source, target):
+        if dtype.name not in copies.CONVERTIBLE:
+            raise TypeError(f"cannot convert {source} to {target}: a device does not know {dtype}")
+    if source.kind == "c" and target.kind not in "cb":
+        message = "casting complex values to real discards the imaginary part"
+        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=5)
+
+
+def _check_out(out: NDArray[Any], layout: Layout) -> None:
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    if out.shape != layout.shape:
+        raise ValueError(f"out has shape {out.shape}, but the buffer's is {layout.shape}")
+    if as_dtype(out.dtype) != layout.dtype:
+        raise TypeError(f"out has dtype {out.dtype}, but the buffer's is {layout.dtype}")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")

@@ -1,0 +1,110 @@
+"""Copies, fills and conversions within a device. Any actor can run them, on its own stream."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import struct
+from collections.abc import Iterator
+
+from ..core.dtypes import DType
+from ..core.layout import Layout, Shape, coalesce, memory_order
+from ..raw.resources import kernel_file
+from .actor import Actor
+from .launcher import GEOMETRY
+
+#: The dtypes that `convert` knows, in the order of kernels/layout.cu.
+CONVERTIBLE = (
+    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16",
+    "bfloat16", "float32", "float64", "complex64", "complex128", "float8_e4m3fn", "float8_e5m2",
+)  # fmt: skip
+FILL_SIZES = (1, 2, 4, 8, 16)
+
+#: Each axis's length, and its stride in the destination and the source.
+Axes = list[tuple[int, Shape]]
+
+_RANK = 8
+_WALK = struct.Struct(f"<qi4x{3 * _RANK}q")
+_THREADS = 256
+_MOST_BLOCKS = 1 << 20
+
+
+class MemoryActor(Actor):
+    name = "memory"
+
+
+def walk(dst: Layout, src_strides: Shape, item_axis: bool = False) -> Axes:
+    """The axes in the order that writes `dst` sequentially, perhaps with an item's bytes last."""
+    order = memory_order(dst)
+    columns = [tuple(column[a] for a in order) for column in (dst.shape, dst.strides, src_strides)]
+    if item_axis:
+        columns = [(*c, last) for c, last in zip(columns, (dst.dtype.itemsize, 1, 1), strict=True)]
+    return coalesce(*columns)
+
+
+def copy(actor: Actor, dst: int, src: int, axes: Axes) -> None:
+    """`axes` walks bytes."""
+    run = 1
+    if axes and axes[-1][1] == (1, 1):
+        *axes, (run, _) = axes
+    if not axes:
+        actor.cu.cuMemcpyDtoDAsync_v2(dst, src, run, actor.stream)
+        return
+    unit = math.gcd(16, dst, src, run, *(step for _, steps in axes for step in steps))
+    if run > unit:
+        axes = [*axes, (run // unit, (unit, unit))]
+    for to, source, grid, packed in _launches(dst, src, axes):
+        _launch(actor, f"copy_{unit}", grid, _word(to), _word(source), packed)
+
+
+def convert(actor: Actor, dst: int, src: int, axes: Axes, to_dtype: DType, dtype: DType) -> None:
+    codes = [struct.pack("<i", CONVERTIBLE.index(each.name)) for each in (to_dtype, dtype)]
+    for to, source, grid, packed in _launches(dst, src, axes):
+        _launch(actor, "convert", grid, _word(to), _word(source), packed, *codes)
+
+
+def fill(actor: Actor, dst: int, axes: Axes, item: bytes) -> None:
+    """The item's size is one of `FILL_SIZES`, and `dst` is aligned to it."""
+    for to, _, grid, packed in _launches(dst, 0, axes):
+        value = item.ljust(16, b"\0")
+        _launch(actor, f"fill_{len(item)}", grid, _word(to), packed, value[:8], value[8:])
+
+
+def memset(actor: Actor, dst: int, nbytes: int, pattern: bytes) -> None:
+    """The pattern has 1, 2 or 4 bytes."""
+    function = getattr(actor.cu, f"cuMemsetD{8 * len(pattern)}Async")
+    function(dst, int.from_bytes(pattern, "little"), nbytes // len(pattern), actor.stream)
+
+
+def _word(value: int) -> bytes:
+    return value.to_bytes(8, "little")
+
+
+def _launches(dst: int, src: int, axes: Axes) -> Iterator[tuple[int, int, int, bytes]]:
+    """Addresses, grid and `Walk` of each launch: one, unless there are too many axes."""
+    outer, inner = axes[:-_RANK], axes[-_RANK:] or [(1, (0, 0))]
+    columns = zip(*((n, *steps) for n, steps in inner), strict=True)
+    padded = [value for column in columns for value in (*column, *[0] * (_RANK - len(inner)))]
+    count = math.prod(n for n, _ in inner)
+    packed, grid = _WALK.pack(count, len(inner), *padded), min(-(-count // _THREADS), _MOST_BLOCKS)
+    for index in itertools.product(*(range(n) for n, _ in outer)):
+        to, source = (
+            sum(i * steps[side] for i, (_, steps) in zip(index, outer, strict=True))
+            for side in (0, 1)
+        )
+        yield dst + to, src + source, grid, packed
+
+
+def _launch(actor: Actor, name: str, grid: int, *arguments: bytes) -> None:
+    context, kept = actor.context, actor.session.kept
+    if "layout" not in kept:
+        image = kernel_file("generated/layout.ptx").read_bytes()
+        handle = context.create("cuModuleLoadData", image)
+        module = actor.session.resources.adopt(handle, lambda: context.cu.cuModuleUnload(handle))
+        kept.setdefault("layout", module)
+    if ("layout", name) not in kept:
+        handle = kept["layout"].ptr
+        kept["layout", name] = context.create("cuModuleGetFunction", handle, name.encode())
+    geometry = GEOMETRY.pack(grid, 1, 1, _THREADS, 1, 1, 0)
+    sizes = tuple(map(len, arguments))
+    actor.launcher.launch(kept["layout", name], actor.stream, geometry, sizes, b"".join(arguments))

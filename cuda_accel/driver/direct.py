@@ -1,0 +1,228 @@
+"""The short way to launch: code written for one signature, for the usual case.
+
+It applies when nothing else is running or queued on the device, the arguments are plain numbers
+and buffers, and the kernel stream is already ordered after their uses. It refuses nothing: any
+other call goes to `Site.launch`, which has all the checks and messages.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import struct
+import types
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..core.buffer import GpuBuffer
+from ..core.dtypes import as_dtype
+from ..core.errors import LibraryNotFound
+from ..core.signature import Parameter, Signature
+from .launcher import Launcher
+from .loader import DEFAULT_SHARED, KernelActor
+from .session import Session
+from .site import Site
+
+_CODES = {
+    "int8": "b", "int16": "h", "int32": "i", "int64": "q", "uint8": "B", "uint16": "H",
+    "uint32": "I", "uint64": "Q", "float32": "f", "float64": "d",
+}  # fmt: skip
+_SIGNED = {1: "b", 2: "h", 4: "i", 8: "q"}
+# Drivers take the context from the stream. One that wants it current answers with one of these.
+_WANTS_CONTEXT = (201, 400)
+
+_MISSING = object()
+
+_TEMPLATE = """
+def make(holder, recordings, general, label, {constants}):
+    def launch({parameters}*rest, grid, block, shared=0, **options):
+        state = holder.state
+        scheduler = state.scheduler
+        if scheduler.alone_op is None and not (rest or options or recordings):
+            with scheduler.alone:
+                while not scheduler.busy:
+                    lane = state.lane
+                    module = state.module
+                    if {module_unordered}:
+                        break
+{checks}
+                    if grid is not state.grid or block is not state.block or shared is not state.shared:
+                        if not state.configure(grid, block, shared):
+                            break
+                    try:
+                        pack_into(state.parameters, 0, {values})
+                    except Exception:
+                        break
+                    try:
+                        status = state.call(state.config, state.function, state.table, 0)
+                    finally:
+                        lane.recent[label] = module.uses[lane] = {stamps}state.lanes.now
+                    if status and state.retry(status):
+                        break
+                    return
+        general(({names}), rest, grid, block, shared, options)
+    return launch
+"""  # noqa: E501
+
+_BUFFER = """
+if type(a{i}) is GpuBuffer:
+    memory = a{i}._allocation.block
+    layout = a{i}._layout
+    uses{i} = memory.uses
+    v{i} = memory.ptr + a{i}._offset
+    if not ({conditions}):
+        break
+else:
+    {otherwise}"""
+
+
+class _State:
+    """What the generated code needs of one session."""
+
+    __slots__ = (
+        "_launcher", "_limits", "_session", "block", "call", "config", "function", "grid", "lane",
+        "lanes", "module", "parameters", "scheduler", "shared", "table",
+    )  # fmt: skip
+
+    def __init__(self, site: Site, session: Session, actor: KernelActor) -> None:
+        self.module, info = site.loaded()
+        self.scheduler: Any = session.scheduler
+        self.lanes, self.lane = session.lanes, actor.lane
+        self._session = session
+        self._limits = site.limits(info)
+        self._launcher = launcher = Launcher(actor.cu, sum(site.sizes))
+        launcher.config.hStream = actor.stream
+        self.call, self.config, self.function = launcher.call, launcher.config_address, info.handle
+        self.parameters, self.table = launcher.parameters, launcher.table(site.sizes)
+        self.grid = self.block = self.shared = _MISSING
+
+    def configure(self, grid: Any, block: Any, shared: Any) -> bool:
+        info = self._limits.info
+        # A list could change while it is remembered by identity.
+        if type(grid) is list or type(block) is list or info.required_cluster:
+            return False
+        geometry = self._limits.geometry(grid, block, shared)
+        if not geometry or (shared and shared + info.static_shared > DEFAULT_SHARED):
+            return False
+        self.grid = _MISSING
+        self._launcher.geometry[:] = geometry
+        self.grid, self.block, self.shared = grid, block, shared
+        return True
+
+    def retry(self, status: int) -> bool:
+        """Whether to launch the general way instead. Raises for a real failure."""
+        if status not in _WANTS_CONTEXT:
+            context = self._session.context
+            raise context.diagnose(context.cu.error("cuLaunchKernelEx", status))
+        self.scheduler = _CLOSED.scheduler
+        return True
+
+
+_CLOSED: Any = types.SimpleNamespace(scheduler=types.SimpleNamespace(alone_op=_MISSING))
+
+
+class _Holder:
+    __slots__ = ("session", "state")
+
+    def __init__(self) -> None:
+        self.session: object = None
+        self.state: Any = _CLOSED
+
+
+def entry_point(site: Site) -> Callable[..., None]:
+    """The function behind calls of the kernel."""
+    holder, port = _Holder(), site.code.port
+    make = None if site.signature is None else _factory(site.signature, site.code.stateful)
+
+    def general(
+        first: tuple[Any, ...],
+        rest: tuple[Any, ...],
+        grid: Any,
+        block: Any,
+        shared: Any,
+        options: Any,
+    ) -> None:
+        if first and first[-1] is _MISSING:
+            first = tuple(arg for arg in first if arg is not _MISSING)
+        site.launch(first + rest, grid, block, shared, **options)
+        session = port.backend
+        if make and holder.session is not session and isinstance(session, Session):
+            cell = session.scheduler.cells.get(KernelActor)
+            if cell and (actor := cell.state):
+                holder.state, holder.session = _State(site, session, actor), session
+
+    def plain(*args: Any, grid: Any, block: Any, shared: Any = 0, **options: Any) -> None:
+        general((), args, grid, block, shared, options)
+
+    launch: Callable[..., None] = (
+        make(holder, port.recordings, general, site.label) if make else plain
+    )
+    launch.__name__ = launch.__qualname__ = site.name
+    return launch
+
+
+def _code(parameter: Parameter) -> str | None:
+    if parameter.kind == "scalar":
+        return _CODES.get(parameter.dtype or "")
+    return None if parameter.kind == "struct" else _SIGNED.get(parameter.size)
+
+
+@functools.lru_cache(maxsize=256)
+def _factory(signature: Signature, stateful: bool) -> Callable[..., Any] | None:
+    """Only numbers and names made here go into the source: nothing of the user's."""
+    codes = [_code(parameter) for parameter in signature]
+    if None in codes:
+        return None
+    constants: dict[str, Any] = {
+        "pack_into": struct.Struct("<" + "".join(map(str, codes))).pack_into,
+        "GpuBuffer": GpuBuffer,
+        "reals": frozenset((int, np.float32, np.float64)),
+    }
+    checks, values, stamps = [], [], []
+    for i, parameter in enumerate(signature):
+        if parameter.kind == "pointer" or (parameter.kind == "bits" and parameter.size == 8):
+            checks.append(_buffer_check(i, parameter, constants))
+            values.append(f"v{i}")
+            stamps.append(f"uses{i}[lane] = ")
+        else:
+            if codes[i] in ("f", "d"):
+                checks.append(f"if type(a{i}) is not float and type(a{i}) not in reals:\n    break")
+            values.append(f"a{i}")
+    names = [f"a{i}" for i in range(len(signature))]
+    source = _TEMPLATE.format(
+        constants=", ".join(constants),
+        parameters="".join(f"{name}=MISSING, " for name in names) + ("/, " if names else ""),
+        module_unordered="module.owner is not lane" if stateful else "lane not in module.uses",
+        checks="\n".join(" " * 20 + line for line in "\n".join(checks).splitlines()),
+        values=", ".join(values),
+        stamps="".join(stamps),
+        names="".join(f"{name}, " for name in names),
+    )
+    namespace: dict[str, Any] = {"MISSING": _MISSING}
+    exec(compile(source, "<cuda_accel launch>", "exec"), namespace)
+    return functools.partial(namespace["make"], **constants)
+
+
+def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any]) -> str:
+    # Only this device's live blocks know this lane, so these conditions cover staleness too.
+    conditions = ["layout.c_contiguous", "memory.error is None"]
+    if parameter.const:
+        conditions.append(f"lane in uses{i}")
+    else:
+        conditions += ["memory.owner is lane", "layout.writable"]
+    aligned = 1
+    if parameter.kind == "pointer" and parameter.dtype:
+        constants[f"dtype{i}"] = None
+        with contextlib.suppress(LibraryNotFound):
+            constants[f"dtype{i}"] = dtype = as_dtype(parameter.dtype)
+            aligned = dtype.itemsize
+        conditions.append(f"layout.dtype is dtype{i}")
+    if parameter.align > aligned:
+        conditions.append(f"not v{i} % {int(parameter.align)}")
+    if parameter.kind == "bits":
+        otherwise = f"v{i} = a{i}; uses{i} = {{}}"
+    else:
+        otherwise = f"if a{i} is not None:\n        break\n    v{i} = 0; uses{i} = {{}}"
+    return _BUFFER.format(i=i, conditions=" and ".join(conditions), otherwise=otherwise)

@@ -1,0 +1,87 @@
+"""The enqueue half of the envelope: wait for hazards, make the C call, note the use."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import GpuRuntimeError, OutOfMemory
+from ..core.protocols import KernelOp
+from .actor import Actor
+from .lanes import Lane, LaneMarker
+from .ordering import note, order
+
+if TYPE_CHECKING:
+    from .session import Session
+
+
+class Executor:
+    def __init__(self, session: Session, synchronous: bool) -> None:
+        self._session = session
+        self._call = session.context.call
+        self._lanes = session.lanes
+        self._streams = session.streams
+        self._pool = session.pool
+        self._synchronous = synchronous
+
+    def open(self, kind: type[Actor]) -> Actor:
+        try:
+            return self._call(self._open, kind)
+        except OutOfMemory:
+            self._session.relieve(in_turn=True)
+            return self._call(self._open, kind)
+
+    def _open(self, kind: type[Actor]) -> Actor:
+        return kind(self._session, self._streams.named(kind.name if kind.needs_stream else "idle"))
+
+    def discard(self, actor: Actor) -> None:
+        with contextlib.suppress(GpuRuntimeError):
+            self._call(self._lanes.mark, actor.lane).wait()
+            self._call(actor.close)
+
+    def execute(self, actor: Actor, op: KernelOp) -> Any:
+        if self._pool.returned:
+            self._pool.collect()
+        if op.stream is None and not op.peers and not self._synchronous:
+            return self._call(self._enqueue, actor, op, actor.lane)
+        return self._call(self._enqueue_across, actor, op)
+
+    def _enqueue(self, actor: Actor, op: KernelOp, lane: Lane) -> Any:
+        order(self._lanes, lane, op)
+        try:
+            return op.run(actor, *op.args)
+        finally:
+            note(self._lanes, lane, op)
+
+    def _enqueue_across(self, actor: Actor, op: KernelOp) -> Any:
+        """As `_enqueue`, where streams other than the actor's take part."""
+        lanes, lane = self._lanes, self._lane(actor, op)
+        foreign = op.stream if op.stream != lane.handle else None
+        order(lanes, lane, op)
+        for peer in op.peers:
+            lanes.bridge(lane.handle, after=peer)
+        if foreign is not None:
+            lanes.bridge(foreign, after=lane.handle)
+        try:
+            result = op.run(actor, *op.args)
+            if foreign is not None:
+                lanes.bridge(lane.handle, after=foreign)
+        finally:
+            note(lanes, lane, op)
+        for peer in op.peers:
+            lanes.bridge(peer, after=lane.handle)
+        if self._synchronous:
+            lanes.mark(lane).wait()
+        return result
+
+    def _lane(self, actor: Actor, op: KernelOp) -> Lane:
+        return actor.lane if op.stream is None else self._streams.for_handle(op.stream)
+
+    def settle(self, op: KernelOp) -> None:
+        for block in op.reads:
+            writer = block.writer
+            if writer and not block.life.ended and block.uses.get(writer, 0) >= writer.done:
+                self._call(self._lanes.mark, writer).wait()
+
+    def mark(self, actor: Actor, op: KernelOp) -> LaneMarker:
+        return self._call(lambda: self._lanes.mark(self._lane(actor, op)))

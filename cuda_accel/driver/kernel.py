@@ -1,0 +1,105 @@
+"""A callable kernel."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import DTypeLike
+
+from ..compiler import parse_signature
+from ..core.buffer import GpuBuffer
+from .arguments import spelled
+from .direct import entry_point
+from .geometry import Dims
+from .loader import LookupActor, occupancy
+from .site import Site
+
+
+class Kernel:
+    """Call it to launch: `kernel(*args, grid, block, shared=0)`. Any thread may.
+
+    `grid`, `block` and `cluster` are ints or tuples of up to three; a zero grid does nothing.
+    `shared` is dynamic shared memory in bytes. `cooperative=True` allows grid synchronisation.
+    `uses` lists buffers that the kernel reaches through pointers in memory; they count as written.
+    `stream` is a `Stream`, an object with `__cuda_stream__`, or a handle.
+
+    Arguments are checked against the signature first, and refused with `TypeError`, `ValueError`
+    or `OverflowError`. The call returns once the kernel is queued.
+    """
+
+    # `__call__` is a slot, so that a call goes straight to code written for this signature.
+    __slots__ = ("__call__", "__weakref__", "_port", "_site")
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._port = site.code.port
+        self.__call__ = entry_point(site)  # type: ignore[method-assign]
+
+    if TYPE_CHECKING:
+
+        def __call__(
+            self,
+            *args: Any,
+            grid: Dims,
+            block: Dims,
+            shared: int = 0,
+            cooperative: bool = False,
+            cluster: Dims | None = None,
+            uses: Iterable[GpuBuffer] = (),
+            stream: Any = None,
+        ) -> None: ...
+
+    @property
+    def name(self) -> str:
+        return self._site.name
+
+    @property
+    def signature(self) -> tuple[str, ...] | None:
+        """Each parameter's declaration, or None where a binary and an old driver cannot tell."""
+        parameters = self._site.signature
+        return None if parameters is None else tuple(map(spelled, parameters))
+
+    @property
+    def handle(self) -> int:
+        """The `CUfunction`, borrowed."""
+        return self._site.loaded()[1].handle
+
+    @property
+    def max_threads_per_block(self) -> int:
+        return self._site.loaded()[1].max_threads
+
+    @property
+    def static_shared_bytes(self) -> int:
+        return self._site.loaded()[1].static_shared
+
+    @property
+    def local_bytes(self) -> int:
+        """Local memory for each thread: arrays and spilled registers."""
+        return self._site.loaded()[1].local_bytes
+
+    def occupancy(self, block: Dims, shared: int = 0) -> int:
+        """How many such blocks one multiprocessor holds at once."""
+        site = self._site
+        _, info = site.loaded()
+        threads = math.prod(site.limits(info).block(block))
+        return int(site.code.ask(occupancy, info, threads, site.limits(info).shared(shared)))
+
+    def suggest_block(self, shared: int = 0) -> int:
+        """The number of threads per block that keeps the most threads on the device."""
+        site = self._site
+        _, info = site.loaded()
+        return int(site.code.ask(LookupActor.best_block, info, site.limits(info).shared(shared)))
+
+    def with_signature(self, *types: str | DTypeLike) -> Kernel:
+        """The same kernel, checked against C types.
+
+        Give one string, such as "float a, const float* x, float* y, int n", or one string or NumPy
+        dtype for each parameter. Their number and sizes must be the kernel's.
+        """
+        return Kernel(self._site.retyped(parse_signature(*types)))
+
+    def __repr__(self) -> str:
+        signature = self.signature
+        return f"<Kernel {self.name}({'...' if signature is None else ', '.join(signature)})>"

@@ -1,0 +1,176 @@
+"""Streams, and markers in them."""
+
+from __future__ import annotations
+
+import threading
+
+from ..actors.waiting import NEVER, Deadline, poll
+from .context import Context
+
+_NOT_READY = 600
+
+
+class Lane:
+    """A stream, and what is known of its progress. Times are values of `Lanes.now`."""
+
+    __slots__ = ("done", "event", "handle", "recent", "recorded", "seen", "shared")
+
+    def __init__(self, handle: int, event: int, shared: bool) -> None:
+        self.handle = handle
+        #: Whether users have the handle, and so may put work on it that is noted nowhere.
+        self.shared = shared
+        #: For other lanes to wait on, and when it was last recorded.
+        self.event = event
+        self.recorded = 0
+        #: All work from before this time is finished.
+        self.done = 0
+        #: For other lanes, the time before which their work is ordered ahead of this lane's.
+        self.seen: dict[Lane, int] = {}
+        #: When each operation that may be unfinished was last queued, by name.
+        self.recent: dict[str, int] = {}
+
+
+class LaneMarker:
+    """Behind all the work that a lane had when it was made."""
+
+    __slots__ = ("_event", "_lanes", "_time", "timeline")
+
+    def __init__(self, lanes: Lanes, lane: Lane, event: int, time: int) -> None:
+        self.timeline = lane
+        self._lanes = lanes
+        self._event = event
+        self._time = time
+
+    def ready(self) -> bool:
+        return self._lanes.context.call(self.query)
+
+    def query(self) -> bool:
+        """As `ready`, for a caller that is already inside the context."""
+        status = self._lanes.query_event(self._event)
+        if status and status != _NOT_READY:
+            raise self._lanes.context.cu.error("cuEventQuery", status)
+        return not status
+
+    def block(self) -> None:
+        context = self._lanes.context
+        context.call(context.cu.cuEventSynchronize, self._event)
+
+    def release(self) -> None:
+        """Give it back, now that the device has passed it."""
+        lane = self.timeline
+        if lane.done < self._time:
+            lane.done = self._time
+        recent = lane.recent
+        for name in list(recent):
+            # No call between the test and the removal, so no other thread can come between.
+            if name in recent and recent[name] < lane.done:
+                del recent[name]
+        self.abandon()
+
+    def abandon(self) -> None:
+        self._lanes.spare_events.append(self._event)
+
+    def wait(self, deadline: Deadline = NEVER) -> None:
+        """Wait in a way that Ctrl-C can end, and give it back."""
+        try:
+            poll(self.ready, deadline)
+        except BaseException:
+            self.abandon()
+            raise
+        self.release()
+
+
+class Lanes:
+    """All of a device's streams and their events. Call it inside the context, except to wait."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.all: dict[int, Lane] = {}
+        #: Advances just before each event is recorded. Work is stamped with it just after being
+        #: queued, so an event covers exactly the work with a smaller stamp.
+        self.now = 1
+        self.lock = threading.RLock()
+        self.spare_events: list[int] = []
+        #: The lane that every new one starts behind.
+        self.fence: Lane | None = None
+        self._events: list[int] = []
+        self._record = context.checked("cuEventRecord")
+        self._wait = context.checked("cuStreamWaitEvent")
+        self.query_event = context.cu.unchecked("cuEventQuery")
+
+    def create(self, shared: bool = False) -> Lane:
+        cu, event = self.context.cu, self._event()
+        handle = self.context.create("cuStreamCreate", cu.CU_STREAM_NON_BLOCKING)
+        lane = self.all[handle] = Lane(handle, event, shared)
+        if self.fence:
+            self.follow(lane, self.fence, 0)
+        return lane
+
+    def _event(self) -> int:
+        try:
+            return self.spare_events.pop()
+        except IndexError:
+            cu = self.context.cu
+            flags = cu.CU_EVENT_DISABLE_TIMING | cu.CU_EVENT_BLOCKING_SYNC
+            self._events.append(event := self.context.create("cuEventCreate", flags))
+            return event
+
+    def mark(self, lane: Lane) -> LaneMarker:
+        event = self._event()
+        with self.lock:
+            time = self.now = self.now + 1
+        self._record(event, lane.handle)
+        return LaneMarker(self, lane, event, time)
+
+    def follow(self, lane: Lane, other: Lane, stamp: int) -> None:
+        """Order `lane`'s next work after `other`'s work with `stamp`, unless it already is."""
+        if other is lane or stamp < other.done or stamp < lane.seen.get(other, 0):
+            return
+        with self.lock:
+            if other.recorded <= stamp:
+                self.now += 1
+                self._record(other.event, other.handle)
+                other.recorded = self.now
+            self._wait(lane.handle, other.event, 0)
+            lane.seen[other] = other.recorded
+
+    def bridge(self, stream: int, after: int) -> None:
+        """Order one stream after another, where either may be another library's."""
+        event = self._event()
+        try:
+            self._record(event, after)
+            self._wait(stream, event, 0)
+        finally:
+            self.spare_events.append(event)
+
+    def maybe_busy(self) -> list[Lane]:
+        return [lane for lane in list(self.all.values()) if lane.recent or lane.shared]
+
+    def busy(self) -> int:
+        """How many lanes have unfinished work."""
+        cu = self.context.cu
+        statuses = [cu.unchecked("cuStreamQuery")(lane.handle) for lane in self.maybe_busy()]
+        if failed := [status for status in statuses if status not in (0, _NOT_READY)]:
+            raise cu.error("cuStreamQuery", failed[0])
+        return statuses.count(_NOT_READY)
+
+    def wait_idle(self, deadline: Deadline = NEVER) -> None:
+        """Wait for all the work queued so far."""
+        markers = [self.context.call(self.mark, lane) for lane in self.maybe_busy()]
+        try:
+            while markers:
+                markers.pop().wait(deadline)
+        finally:
+            for marker in markers:
+                marker.abandon()
+
+    def in_flight(self) -> list[str]:
+        """The operations not known to have finished, oldest first."""
+        noted = [item for lane in list(self.all.values()) for item in list(lane.recent.items())]
+        return list(dict.fromkeys(name for name, _ in sorted(noted, key=lambda item: item[1])))
+
+    def close(self) -> None:
+        for handle in self.all:
+            self.context.cu.cuStreamDestroy_v2(handle)
+        for event in self._events:
+            self.context.cu.cuEventDestroy_v2(event)

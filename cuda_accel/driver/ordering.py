@@ -1,0 +1,42 @@
+"""Orders uses of the same memory across streams.
+
+The scheduler never lets an operation that writes a block run beside another that uses it, so only
+readers can meet here.
+"""
+
+from __future__ import annotations
+
+from ..core.memory import Block
+from ..core.protocols import KernelOp
+from .lanes import Lane, Lanes
+
+
+def order(lanes: Lanes, lane: Lane, op: KernelOp) -> None:
+    """Make `lane` wait for the work that `op` depends on. Costs nothing if that is all its own."""
+    for block in op.reads:
+        if lane not in block.uses:
+            block.life.check()
+            if writer := block.writer:
+                lanes.follow(lane, writer, block.uses[writer])
+            block.owner = None
+            block.uses[lane] = lanes.now
+    for block in op.writes:
+        if block.owner is not lane:
+            block.life.check()
+            take_over(lanes, lane, block)
+
+
+def take_over(lanes: Lanes, lane: Lane, block: Block) -> None:
+    """Order `lane` after every use of `block`, and make it the writer."""
+    for other, stamp in block.uses.items():
+        lanes.follow(lane, other, stamp)
+    block.uses, block.writer, block.owner = {lane: lanes.now}, lane, lane
+
+
+def note(lanes: Lanes, lane: Lane, op: KernelOp) -> None:
+    """Stamp the uses of `op`, which is now on `lane`."""
+    lane.recent[op.name] = lanes.now
+    for block in op.reads:
+        block.uses[lane] = lanes.now
+    for block in op.writes:
+        block.uses[lane] = lanes.now

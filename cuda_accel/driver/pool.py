@@ -1,0 +1,210 @@
+"""Device memory: a cache of freed blocks in front of the driver's stream-ordered pool."""
+
+from __future__ import annotations
+
+import copy
+import gc
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from ..core.errors import OutOfMemory
+from ..core.info import DeviceProperties
+from ..core.memory import Block, Lifetime
+from ..raw.platform import PoolObserver
+from .lanes import Lane, Lanes
+from .ordering import take_over
+from .properties import attribute
+
+#: A block without a buffer: the arguments of `Block` after the first.
+_Spare = tuple[int, int, dict[Any, int], Any, Any]
+
+_MOST_BLOCKS = 4096
+_LEAST_CACHE = 64 << 20
+# At each synchronisation the driver's pool gives back whatever it holds unused beyond this.
+_DRIVER_RESERVE = 256 << 20
+
+
+class _PoolBlock(Block):
+    __slots__ = ("home",)
+
+    home: deque[_Spare]
+
+    def __del__(self) -> None:
+        self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner))
+
+
+class Pool:
+    """A cached block keeps its record of uses, so its next buffer is ordered behind them all.
+
+    Blocks are cached by exact size. The cache holds no more than buffers once held at one time,
+    and at most an eighth of the device.
+    """
+
+    def __init__(
+        self,
+        lanes: Lanes,
+        properties: DeviceProperties,
+        observer: PoolObserver | None,
+        streams: Callable[[str], Lane],
+        relieve: Callable[[bool], None],
+    ) -> None:
+        #: Where finalizers put blocks.
+        self.returned: deque[_Spare] = deque()
+        self.cached_bytes = 0
+        self.held_bytes = 0
+        self._lanes = lanes
+        self._context = lanes.context
+        self._life: Lifetime = lanes.context.life
+        self._total = properties.total_memory
+        self._device_id = properties.device_id
+        self._observer = observer
+        self._streams = streams
+        self._relieve = relieve
+        self._lock = threading.RLock()
+        self._cache: dict[int, list[_Spare]] = {}
+        self._cached_blocks = 0
+        self._limit = min(_LEAST_CACHE, self._total // 8)
+        self._held: set[int] = set()
+        self._handle = self._context.call(self._create)
+
+    def _create(self) -> int | None:
+        cu = self._context.cu
+        if not attribute(cu, self._device_id, "MEMORY_POOLS_SUPPORTED"):
+            return None
+        properties = cu.ffi.new("CUmemPoolProps*")
+        properties.allocType = cu.CU_MEM_ALLOCATION_TYPE_PINNED
+        properties.location.type = cu.CU_MEM_LOCATION_TYPE_DEVICE
+        properties.location.id = self._device_id
+        handle = self._context.create("cuMemPoolCreate", properties)
+        reserve = cu.ffi.new("uint64_t*", _DRIVER_RESERVE)
+        cu.cuMemPoolSetAttribute(handle, cu.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, reserve)
+        return handle
+
+    def allocate(self, nbytes: int, in_turn: bool = False) -> Block:
+        """`in_turn` says that the caller is an actor, which cannot wait for the mailboxes."""
+        if self._context.error:
+            raise copy.copy(self._context.error)
+        spare = None
+        with self._lock:
+            if self.returned:
+                spare = self._collect(nbytes)
+            if spare is None and nbytes in self._cache:
+                spare = self._take(nbytes)
+        if spare is None:
+            if not nbytes:
+                return Block(self._life, 0, 0, {})
+            spare = self._fresh(nbytes, in_turn)
+        elif self._observer:
+            self._observer.block_taken(spare[0])
+        block = _PoolBlock(self._life, *spare)
+        block.home = self.returned
+        return block
+
+    def collect(self) -> None:
+        """Move the blocks that finalizers gave back into the cache."""
+        with self._lock:
+            self._collect(0)
+
+    def _collect(self, wanted: int) -> _Spare | None:
+        found = None
+        while self.returned:
+            spare = self.returned.pop()
+            if self._observer:
+                self._observer.block_returned(spare[0])
+            if spare[1] == wanted and found is None:
+                found = spare
+            else:
+                self._cache.setdefault(spare[1], []).append(spare)
+                self.cached_bytes += spare[1]
+                self._cached_blocks += 1
+        while self.cached_bytes > self._limit or self._cached_blocks > _MOST_BLOCKS:
+            self._context.call(self._evict_oldest)
+        return found
+
+    def _take(self, nbytes: int) -> _Spare:
+        spares = self._cache[nbytes]
+        if len(spares) == 1:
+            del self._cache[nbytes]
+        self.cached_bytes -= nbytes
+        self._cached_blocks -= 1
+        return spares.pop()
+
+    def _evict_oldest(self) -> None:
+        block = Block(self._life, *self._take(next(iter(self._cache))))
+        # A lane of its own waits for the block's last uses, so that no other work has to.
+        lane = self._streams("free")
+        take_over(self._lanes, lane, block)
+        self._free(block.ptr, lane)
+        self._held.remove(block.ptr)
+        self.held_bytes -= block.nbytes
+
+    def _free(self, ptr: int, lane: Lane) -> None:
+        if self._handle is None:
+            self._context.cu.cuMemFree_v2(ptr)
+        else:
+            self._context.cu.cuMemFreeAsync(ptr, lane.handle)
+            lane.recent["free"] = self._lanes.now
+
+    def _fresh(self, nbytes: int, in_turn: bool) -> _Spare:
+        # Reference cycles may hold dead buffers, but looking for them is slow, so that comes last.
+        remedies = (self._relieve, lambda in_turn: (gc.collect(), self._relieve(in_turn)))
+        for remedy in (*remedies, None) if nbytes <= self._total else ():
+            try:
+                return self._context.call(self._from_driver, nbytes)
+            except OutOfMemory:
+                if remedy:
+                    remedy(in_turn)
+        raise OutOfMemory(
+            f"cannot allocate {nbytes:,} bytes on device {self._device_id}: "
+            f"{self._context.call(self.free_bytes):,} of its {self._total:,} are free, "
+            f"and this device's buffers hold {self.held_bytes - self.cached_bytes:,}"
+        )
+
+    def _from_driver(self, nbytes: int) -> _Spare:
+        lane = self._streams("idle")
+        if self._handle is None:
+            ptr = self._context.create("cuMemAlloc_v2", nbytes)
+        else:
+            ptr = self._context.create("cuMemAllocFromPoolAsync", nbytes, self._handle, lane.handle)
+        with self._lock:
+            self._held.add(ptr)
+            self.held_bytes += nbytes
+            live = self.held_bytes - self.cached_bytes
+            self._limit = min(max(self._limit, live), self._total // 8)
+        return ptr, nbytes, {lane: self._lanes.now}, lane, lane
+
+    def empty_cache(self) -> None:
+        """Hand every cached block to the driver's pool. Call `trim` once the device is idle."""
+        with self._lock:
+            self._collect(0)
+            while self._cache:
+                self._context.call(self._evict_oldest)
+            self._limit = min(_LEAST_CACHE, self._total // 8)
+
+    def trim(self) -> None:
+        if self._handle is not None:
+            # The driver counts a free as finished only once the host has synchronised with it.
+            self._context.cu.cuStreamSynchronize(self._streams("free").handle)
+            self._context.cu.cuMemPoolTrimTo(self._handle, 0)
+
+    def free_bytes(self) -> int:
+        cu = self._context.cu
+        sizes = cu.ffi.new("size_t[4]")
+        cu.cuMemGetInfo_v2(sizes, sizes + 1)
+        if self._handle is not None:
+            cu.cuMemPoolGetAttribute(
+                self._handle, cu.CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, sizes + 2
+            )
+            cu.cuMemPoolGetAttribute(self._handle, cu.CU_MEMPOOL_ATTR_USED_MEM_CURRENT, sizes + 3)
+        return int(sizes[0] + sizes[2] - sizes[3]) + self.cached_bytes
+
+    def close(self) -> None:
+        """Free everything. The device is idle."""
+        lane = self._streams("idle")
+        for ptr in self._held:
+            self._free(ptr, lane)
+        self._context.cu.cuStreamSynchronize(lane.handle)
+        if self._handle is not None:
+            self._context.cu.cuMemPoolDestroy(self._handle)

@@ -1,0 +1,157 @@
+"""Things other than pool memory that the device may still be using when their owner goes."""
+
+from __future__ import annotations
+
+import itertools
+import mmap
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import LibraryError, OutOfMemory
+from ..core.memory import Block
+from .lanes import Lanes
+
+# With this many waiting for the device to fall idle, the next new one waits for that.
+_MOST_RETIRED = 1024
+
+
+class Resource(Block):
+    """A module, an event, or the like. `ptr` is its handle."""
+
+    __slots__ = ("home", "key")
+
+    holds_data = False
+    home: deque[int]
+    key: int
+
+    def __del__(self) -> None:
+        self.home.append(self.key)
+
+
+class ManagedBlock(Resource):
+    __slots__ = ()
+
+    holds_data = True
+    managed = True
+
+
+class HostMemory:
+    """The base of a NumPy array over memory that `owners` keep alive."""
+
+    def __init__(self, interface: dict[str, Any], *owners: object) -> None:
+        self.__array_interface__ = {"version": 3, **interface}
+        self.owners = owners
+
+
+class Resources:
+    """Releases each resource once it is unreferenced and the device has been idle since.
+
+    Most such releases wait for the whole device inside the driver, deaf to Ctrl-C.
+    """
+
+    def __init__(self, lanes: Lanes) -> None:
+        self._lanes = lanes
+        self._context = lanes.context
+        self._keys = itertools.count()
+        self._releases: dict[int, Callable[[], object]] = {}
+        self._retired: deque[int] = deque()
+        self._lock = threading.Lock()
+
+    def adopt(
+        self,
+        ptr: int,
+        release: Callable[[], object],
+        nbytes: int = 0,
+        kind: type[Resource] = Resource,
+    ) -> Resource:
+        """Call it inside the context."""
+        key = next(self._keys)
+        self._releases[key] = release
+        block = kind(self._context.life, ptr, nbytes, {})
+        block.home, block.key = self._retired, key
+        if len(self._retired) >= _MOST_RETIRED:
+            self.release_after(self._lanes.wait_idle)
+        elif count := len(self._retired):
+            keys = self._take(count)
+            if self._lanes.busy():
+                self._retired.extend(keys)
+            else:
+                self._release(keys)
+        return block
+
+    def outlive(self, block: Resource) -> None:
+        """Others hold this memory's address, so closing the device must not free it."""
+        if not isinstance(release := self._releases[block.key], _Exported):
+            self._releases[block.key] = _Exported(release)
+
+    def release_after(self, wait_idle: Callable[[], None]) -> None:
+        keys = self._take(len(self._retired))
+        try:
+            wait_idle()
+        except BaseException:
+            self._retired.extend(keys)
+            raise
+        if keys:
+            self._context.call(self._release, keys)
+
+    def _take(self, count: int) -> list[int]:
+        with self._lock:
+            return [self._retired.popleft() for _ in range(min(count, len(self._retired)))]
+
+    def _release(self, keys: list[int]) -> None:
+        for key in keys:
+            self._releases.pop(key)()
+
+    def pinned(self, nbytes: int) -> NDArray[Any]:
+        # The pages are ours and only locked by the driver, so the array outlives the device.
+        cu = self._context.cu
+        try:
+            pages = np.frombuffer(mmap.mmap(-1, max(nbytes, 1)), np.uint8)
+        except (OSError, OverflowError) as error:
+            raise OutOfMemory(f"cannot allocate {nbytes:,} bytes on the host: {error}") from None
+        address = pages.ctypes.data
+        flags = cu.CU_MEMHOSTREGISTER_PORTABLE | cu.CU_MEMHOSTREGISTER_DEVICEMAP
+        cu.cuMemHostRegister_v2(address, pages.size, flags)
+        block = self.adopt(address, lambda: cu.cuMemHostUnregister(pages.ctypes.data), nbytes)
+        interface = {"data": (address, False), "shape": (nbytes,), "typestr": "|u1"}
+        return np.asarray(HostMemory(interface, pages, block))
+
+    def managed(self, nbytes: int) -> Block:
+        cu = self._context.cu
+        ptr = self._context.create("cuMemAllocManaged", max(nbytes, 1), cu.CU_MEM_ATTACH_GLOBAL)
+        return self.adopt(ptr, lambda: cu.cuMemFree_v2(ptr), nbytes, ManagedBlock)
+
+    def borrowed(self, owner: object, address: int | None, device_id: int) -> Block:
+        cu = self._context.cu
+        if address is not None:
+            ordinal = cu.ffi.new("int*")
+            try:
+                cu.cuPointerGetAttribute(ordinal, cu.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address)
+            except LibraryError:
+                raise ValueError(
+                    f"the array at {address:#x} is not this backend's memory"
+                ) from None
+            if ordinal[0] != device_id:
+                raise ValueError(f"the array is on device {ordinal[0]}, not {device_id}")
+        return self.adopt(0, lambda: owner)
+
+    def close(self) -> None:
+        """Release everything. The device is idle."""
+        retired = set(self._retired)
+        for key, release in list(self._releases.items()):
+            if key in retired or not isinstance(release, _Exported):
+                release()
+        self._releases.clear()
+
+
+class _Exported:
+    def __init__(self, release: Callable[[], object]) -> None:
+        self._release = release
+
+    def __call__(self) -> None:
+        self._release()

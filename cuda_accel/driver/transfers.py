@@ -1,0 +1,147 @@
+"""The actors that move host arrays to and from contiguous device memory.
+
+The driver's own path for ordinary memory uses one thread, and blocks where Ctrl-C cannot reach.
+So everything but page-locked arrays goes through staging slots.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..actors.waiting import poll
+from ..core.dtypes import DType
+from .actor import Actor
+from .lanes import Lane, LaneMarker
+from .staging import SLOT_BYTES, Crew, Piece, Slot, Staging, pieces
+
+if TYPE_CHECKING:
+    from .session import Session
+
+# Below this, asking whether an array is page-locked costs more than it can save.
+_WORTH_ASKING = 128 << 10
+# Up to this, one thread is done before others would have woken.
+_ONE_THREAD = 2 << 20
+_ALIGNMENT = 256
+
+
+class _Transfer(Actor):
+    def __init__(self, session: Session, lane: Lane) -> None:
+        super().__init__(session, lane)
+        self._staging = Staging(session)
+        #: The slot of small transfers.
+        self._slot: Slot | None = None
+
+    def _mark(self) -> LaneMarker:
+        return self.session.lanes.mark(self.lane)
+
+    def _is_pinned(self, array: NDArray[Any]) -> bool:
+        if array.nbytes < _WORTH_ASKING or not array.flags.c_contiguous:
+            return False
+        cu, first = self.cu, array.ctypes.data
+        ask, out = cu.unchecked("cuPointerGetAttribute"), cu.ffi.new("int*")
+        answer = int(cu.ffi.cast("uintptr_t", out))
+        return not any(
+            ask(answer, cu.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address)
+            or out[0] != cu.CU_MEMORYTYPE_HOST
+            for address in (first, first + array.nbytes - 1)
+        )
+
+    def _in_pieces(
+        self, array: NDArray[Any], dtype: DType, move: Callable[[Piece, Crew], None]
+    ) -> None:
+        if self._slot:
+            slot, self._slot = self._slot, None
+            self._staging.give(slot, self._mark())
+        crew = Crew(pieces(array, dtype.itemsize), lambda *args: self.context.call(move, *args))
+        try:
+            crew.run(array.size * dtype.itemsize)
+        except BaseException:
+            self._staging.recover(self._mark)
+            raise
+
+    def close(self) -> None:
+        self._staging.close()
+
+
+class UploadActor(_Transfer):
+    name = "upload"
+
+    def __init__(self, session: Session, lane: Lane) -> None:
+        super().__init__(session, lane)
+        self._copy = self.context.checked("cuMemcpyHtoDAsync_v2")
+        self._used = 0
+
+    def upload(self, ptr: int, array: NDArray[Any], dtype: DType) -> None:
+        """Write `array` at `ptr`, in C order and as `dtype`. Afterwards it may be changed."""
+        nbytes = array.size * dtype.itemsize
+        if nbytes >= _WORTH_ASKING and array.dtype == dtype and self._is_pinned(array):
+            self._copy(ptr, array.ctypes.data, nbytes, self.stream)
+            self._mark().wait()
+        elif nbytes <= _ONE_THREAD:
+            # Small uploads fill a slot one after another, so most need no event.
+            slot = self._slot
+            if slot is None or self._used + nbytes > SLOT_BYTES:
+                if slot:
+                    self._slot = None
+                    self._staging.give(slot, self._mark())
+                slot = self._slot = self._staging.take()
+                self._used = 0
+            start = self._used
+            self._used += -(-nbytes // _ALIGNMENT) * _ALIGNMENT
+            np.ndarray(array.shape, dtype, slot.data, start)[...] = array
+            self._copy(ptr, slot.address + start, nbytes, self.stream)
+        elif dtype.itemsize > SLOT_BYTES:
+            packed = np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8)
+            self.upload(ptr, packed, packed.dtype)
+        else:
+
+            def move(piece: Piece, crew: Crew) -> None:
+                start, part = piece
+                slot, size = self._staging.take(crew.check), dtype.itemsize
+                np.ndarray(part.shape, dtype, slot.data)[...] = part
+                self._copy(ptr + start * size, slot.address, part.size * size, self.stream)
+                self._staging.give(slot, self._mark())
+
+            self._in_pieces(array, dtype, move)
+
+
+class DownloadActor(_Transfer):
+    name = "download"
+
+    def __init__(self, session: Session, lane: Lane) -> None:
+        super().__init__(session, lane)
+        self._copy = self.context.checked("cuMemcpyDtoHAsync_v2")
+
+    def download(self, ptr: int, array: NDArray[Any], dtype: DType) -> None:
+        """Fill `array` from the elements of `dtype` at `ptr`, which are in C order."""
+        nbytes = array.nbytes
+        if nbytes >= _WORTH_ASKING and array.dtype == dtype and self._is_pinned(array):
+            self._copy(array.ctypes.data, ptr, nbytes, self.stream)
+            self._mark().wait()
+        elif nbytes <= _ONE_THREAD:
+            slot = self._slot = self._slot or self._staging.take()
+            self._copy(slot.address, ptr, nbytes, self.stream)
+            self._mark().wait()
+            array[...] = np.ndarray(array.shape, dtype, slot.data)
+        elif dtype.itemsize > SLOT_BYTES:
+            packed = np.empty(nbytes, np.uint8)
+            self.download(ptr, packed, packed.dtype)
+            array[...] = packed.view(dtype).reshape(array.shape)
+        else:
+
+            def move(piece: Piece, crew: Crew) -> None:
+                start, part = piece
+                slot = self._staging.take(crew.check)
+                self._copy(slot.address, ptr + start * dtype.itemsize, part.nbytes, self.stream)
+                marker = self._mark()
+                # Sleeping between looks leaves the GIL to the other threads.
+                poll(lambda: crew.check() or marker.ready(), spin=0)  # type: ignore[func-returns-value]
+                marker.release()
+                part[...] = np.ndarray(part.shape, dtype, slot.data)
+                self._staging.give(slot, None)
+
+            self._in_pieces(array, dtype, move)
