@@ -32,7 +32,7 @@ class KernelOp:
     writes: tuple[Block, ...] = ()
     #: Every byte of `writes` is replaced, so an earlier failure to write them no longer matters.
     replaces: bool = False
-    #: `run` waits for the device. A plain call first waits for `reads` outside the turn.
+    #: `run` waits for all its work. A plain call first waits for `reads` outside the turn.
     waits: bool = False
     #: It comes after every call that has returned, whatever memory that used.
     barrier: bool = False

@@ -47,14 +47,21 @@ class Executor:
         return self._call(self._enqueue_across, actor, op)
 
     def _enqueue(self, actor: Actor, op: KernelOp, lane: Lane) -> Any:
+        if not actor.needs_stream:
+            return op.run(actor, *op.args)
         order(self._lanes, lane, op)
         try:
-            return op.run(actor, *op.args)
+            result = op.run(actor, *op.args)
         finally:
             note(self._lanes, lane, op)
+        if op.waits:
+            lane.recent.pop(op.name, None)
+        return result
 
     def _enqueue_across(self, actor: Actor, op: KernelOp) -> Any:
         """As `_enqueue`, where streams other than the actor's take part."""
+        if op.stream is None and not actor.needs_stream:
+            return op.run(actor, *op.args)
         lanes, lane = self._lanes, self._lane(actor, op)
         foreign = op.stream if op.stream != lane.handle else None
         order(lanes, lane, op)
