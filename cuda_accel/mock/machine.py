@@ -32,6 +32,7 @@ _handles = itertools.count(0x10000, 0x10)
 class Call:
     """A C call that is about to run. An interceptor may block, raise, or set the last two."""
 
+    machine: Machine
     library: str
     function: str
     args: list[Any]
@@ -84,7 +85,7 @@ class Machine:
     def intercept(self, library: str, function: str, args: list[Any]) -> None:
         self.thread.gate = None
         if self.interceptors:
-            call = Call(library, function, args)
+            call = Call(self, library, function, args)
             for interceptor in list(self.interceptors):
                 interceptor(call)
             self.thread.gate = call.gate

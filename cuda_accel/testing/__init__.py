@@ -1,1 +1,16 @@
-"""Tools for testing code that uses cuda_accel."""
+"""Tools for testing code that uses cuda_accel. They need neither pytest nor Hypothesis."""
+
+from .injection import CallLog, Failure, Stall, call_log, fail, stall
+from .interceptors import LoggedCall
+from .leaks import leak_check
+
+__all__ = [
+    "CallLog",
+    "Failure",
+    "LoggedCall",
+    "Stall",
+    "call_log",
+    "fail",
+    "leak_check",
+    "stall",
+]
