@@ -321,6 +321,38 @@ def test_asynchronous_copies_and_barrier_objects(rng):
     np.testing.assert_array_equal(out, 3 * (x[:, ::-1] + x[:, np.arange(64) | 1] * (1 - odd)))
 
 
+def test_simd_intrinsics(rng):
+    k = cuda(f"""KERNEL k(unsigned* a, unsigned* b, unsigned* out) {{ {INDEX}
+        out[i] = __vabsdiffu4(a[i], b[i]); out[50 + i] = __vsads4(a[i], b[i]);
+        asm("vsub2.s32.u32.s32.sat %0, %1, %2, 0;" : "=r"(out[100 + i]) : "r"(a[i]), "r"(b[i])); }}""")
+    (a, b), out = rng.integers(0, 256, (2, 50, 4), np.uint8), np.zeros((3, 50, 4), np.uint8)
+    k(a, b, out, block=50)
+    np.testing.assert_array_equal(out[0], abs(a.astype(int) - b))
+    sums = abs(a.view("i1").astype(int) - b.view("i1")).sum(axis=1, keepdims=True)
+    np.testing.assert_array_equal(out[1].view("u4"), sums)
+    differences = a.view("u2").astype(int) - b.view("i2")
+    np.testing.assert_array_equal(out[2].view("i2"), differences.clip(-32768, 32767))
+
+
+def test_virtual_functions():
+    k = cuda(f"""struct A {{ __device__ virtual int f(int) = 0; }};
+        struct B : A {{ __device__ int f(int a) {{ return a + 1; }} }};
+        struct C : A {{ __device__ int f(int a) {{ return a * 2; }} }};
+        KERNEL k(int* x) {{ {INDEX} A* p = t % 3 ? (A*)new B : new C; x[i] = p->f(i); delete p; }}""")
+    x, i = np.zeros(60, np.int32), np.arange(60)
+    k(x, grid=2, block=30)
+    np.testing.assert_array_equal(x, np.where(i % 3, i + 1, 2 * i))
+
+
+def test_lanes_that_leave_a_compare_and_swap_loop_wait_for_the_rest():
+    k = cuda("""KERNEL k(int* x, unsigned* active) { int old = *x, assumed;
+        do { assumed = old; old = atomicCAS(x, assumed, assumed + 3); } while (old != assumed);
+        active[threadIdx.x] = __activemask(); }""")
+    x, active = np.zeros(1, np.int32), np.zeros(8, np.uint32)
+    k(x, active, block=8)
+    assert (x[0], set(active)) == (24, {0xFF})
+
+
 def test_printf():
     k = cuda(r"""KERNEL k(double x) { int t = threadIdx.x;
         printf("%d|%-4u|%05.1f|%#x|%lld|%c%5s|%.2e|%g|%a|%*d|%.3d|%%\n",

@@ -149,6 +149,7 @@ def test_malformed_statements(statement, words):
     [
         ("", 1, "expected '.version'"),
         (".version 8.0\n.target gpu", 2, "such as sm_90"),
+        (".version 7.0\n.target sm_90", 2, "needs .version 7.8"),
         (HEADER + ".entry k {\nret;", 5, "the end of the text"),
         (HEADER + ".entry k { }\n.entry k { }", 5, "defined twice"),
         (HEADER + ".global .u8 v[1] = {1, 2};", 4, "too many initial values"),

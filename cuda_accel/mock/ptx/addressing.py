@@ -190,6 +190,8 @@ def _span(
     index: Array | slice
     if dense and not low & width - 1 and len(addresses) == group.size and segment.copies == 1:
         index = slice(low >> shift, high >> shift)
+    elif len(addresses) == 1 and not low & width - 1 and segment.copies == 1:
+        index = np.array([low >> shift])
     else:
         index = addresses - start
         if (low if dense else int(np.bitwise_or.reduce(index))) & width - 1:

@@ -57,12 +57,20 @@ class Barriers:
     def wait(self, group: Group, barrier: Barrier, number: int) -> bool:
         """Returns whether the group can go on at once."""
         batch = self._batch
-        whole = group.size == batch.alive_count and barrier.count is None
-        if whole and barrier.vote is None and number != CLUSTER and not self._credits:
-            batch.synchronize("block", group.lanes, everyone=True)
-            return True
+        if barrier.count is None and barrier.vote is None and number != CLUSTER:
+            everyone = group.size == batch.alive_count
+            if everyone or self._whole_blocks(group):
+                batch.synchronize("block", group.lanes, everyone)
+                return True
         self.waiting.append(_Waiter(group, barrier, number))
         return False
+
+    def _whole_blocks(self, group: Group) -> bool:
+        """Whether the group is all that is alive of a run of blocks."""
+        threads = self._batch.grid.threads
+        first, last = int(group.lanes[0]) // threads, int(group.lanes[-1]) // threads
+        alive = self._batch.alive[first * threads : (last + 1) * threads]
+        return bool(np.count_nonzero(alive) == group.size)
 
     def arrive(self, group: Group, number: int) -> None:
         if number == CLUSTER:

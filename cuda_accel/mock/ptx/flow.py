@@ -38,6 +38,7 @@ class Block:
     #: An empty block that ends each turn of a loop; `polls` if the loop may be a spin wait.
     latch: bool = False
     polls: bool = False
+    loop_writes: frozenset[Register] = frozenset()
     #: Whether it does nothing but end the thread.
     exits: bool = False
 
@@ -169,6 +170,7 @@ def _arrange(entry: Block, observes: Callable[[Op], bool]) -> list[Block]:
         closing = [block for block in members if header in block.successors]
         latch = Block(closing[-1].last, successors=[header], latch=True)
         latch.polls = any(observes(op) for block in members for op in block.ops)
+        latch.loop_writes = frozenset().union(*(block.writes for block in members))
         for block in closing:
             block.successors = [latch if to is header else to for to in block.successors]
         pending.append([latch])

@@ -92,7 +92,8 @@ class Grid:
             for batch in self.resident:
                 batch.close()
             self.resident.clear()
-            self._drop_history()
+            for segment in self._segments.values():
+                segment.tracker = None
             if self._workspace is not None:
                 self.instance.space.release(self._workspace)
 

@@ -23,17 +23,19 @@ class History:
     """What the batches of a launch share: the clock, and who has fenced."""
 
     def __init__(self) -> None:
-        #: The instruction behind each time.
-        self.events: dict[int, Op] = {}
-        self.now = 1
+        #: The instruction behind each time, or None for a barrier.
+        self.events: list[Op | None] = [None]
         self.fencing: list[Ordering] = []
         #: The latest device-wide fence by any batch that has finished.
         self.retired = 0
 
-    def record(self, op: Op) -> int:
-        self.events[self.now] = op
-        self.now += 1
-        return self.now - 1
+    @property
+    def now(self) -> int:
+        return len(self.events)
+
+    def record(self, op: Op | None) -> int:
+        self.events.append(op)
+        return len(self.events) - 1
 
 
 class Ordering:
@@ -65,7 +67,7 @@ class Ordering:
         """`lanes` have met the others of their unit."""
         if level not in self._seen:
             self._seen[level] = self._times()
-        self._history.now += 1
+        self._history.record(None)
         self._seen[level][_all_or(lanes, self._batch.size)] = self._history.now
         if self._acquired is not None:
             units = self._units(level, lanes)

@@ -23,6 +23,10 @@ from .syntax import (
 
 _LINKAGE = (".visible", ".extern", ".weak", ".common")
 _TARGET_OPTIONS = ("debug", "texmode_unified", "texmode_independent")
+_FIRST_VERSIONS = {
+    **{50: (4, 0), 52: (4, 1), 60: (5, 0), 61: (5, 0), 70: (6, 0), 75: (6, 3)},
+    **{80: (7, 0), 86: (7, 1), 87: (7, 4), 89: (7, 8), 90: (7, 8), 100: (8, 6), 120: (8, 7)},
+}
 _FLAGS = (".noreturn", ".explicitcluster", ".blocksareclusters")
 _DIMENSIONS = (".maxntid", ".reqntid", ".reqnctapercluster")
 _HINTS = (
@@ -66,9 +70,13 @@ class _Parser:
         target = re.fullmatch(r"(?:sm|compute)_(\d{2,3})[af]?", " ".join(names))
         if target is None:
             raise tokens.error(f"expected one target such as sm_90, found {', '.join(names)!r}")
+        module = Module((int(version[1]), int(version[2])), int(target[1]))
+        needed = _FIRST_VERSIONS.get(module.target, (0, 0))
+        if module.version < needed:
+            raise tokens.error(f"{target[0]} needs .version {needed[0]}.{needed[1]} or later")
         if tokens.accept(".address_size") and tokens.integer() != 64:
             raise tokens.error("only .address_size 64 is supported")
-        return Module((int(version[1]), int(version[2])), int(target[1]))
+        return module
 
     def parse(self) -> Module:
         tokens = self.tokens

@@ -124,6 +124,8 @@ class Program:
         self.target = module.target
         self.files = module.files
         self.variables = [v for v in module.variables if v.space != "shared" and not v.external]
+        #: How much device memory an instance takes.
+        self.variable_bytes = sum(variable.size for variable in self.variables)
         constants = [variable for variable in self.variables if variable.space == "const"]
         if (size := _pack(constants)[1]) > _LARGEST_CONSTANTS:
             message = f"{size} bytes of constants; the limit is {_LARGEST_CONSTANTS}"

@@ -28,62 +28,67 @@ class Tracker:
         self._begin()
 
     def _begin(self) -> None:
-        self._reads = Log(self._fold_read)
-        self._writes = Log(self._fold_write)
+        self._reads = Log()
+        self._writes = Log()
         self._plainly_written = False
 
     def forget(self, now: int) -> None:
         """Everything so far is ordered before everything to come."""
-        if self._reads.extent.high or self._writes.extent.high:
-            self._floor = now << TIME_SHIFT
+        if self._reads.used or self._writes.used:
+            self._floor = (now << TIME_SHIFT) - 1
             self._begin()
 
     def read(self, group: Group, op: Op, span: Span, width: int) -> None:
         access = _access(group, op, span, width)
-        if self._writes.expose(access):
+        if self._writes.expose(access, self._fold_write, self._owned_since(access)):
             shadow, cells, each = self._cells(access)
-            stamps = shadow.writes.take(cells)
+            stamps = shadow["write"].take(cells)
             racing = self._unordered(group, access, stamps, each, stamps & SAME_VALUE == 0)
             if len(racing) and _precedes_atomic(group, op, span.segment.space):
                 racing = racing[stamps[racing] & ATOMIC == 0]
             self._report(group, op, span, access, "read", stamps, each, racing, "write")
         # A buffer that is only read would otherwise cost as much as one that is fought over.
-        self._reads.add(access, may_forget=not self._writes.extent.high)
+        self._reads.add(access, self._fold_read if self._writes.used else None)
 
     def write(self, group: Group, op: Op, span: Span, width: int, changed: Array) -> None:
         """Call before the bytes change. `changed` says which lanes bring a new value."""
         access = _access(group, op, span, width)
         if len(changed) != len(access.lanes):
             changed = np.full(len(access.lanes), changed.any())
-        changes = np.count_nonzero(changed)
+        changes = int(np.count_nonzero(changed))
         if changes < len(changed):
             access.same_value = ~changed if changes else True
-        after_write = changes and self._writes.expose(access)
-        after_read = changes and self._reads.expose(access)
+        since = self._owned_since(access)
+        after_write = changes > 0 and self._writes.expose(access, self._fold_write, since)
+        after_read = changes > 0 and self._reads.expose(access, self._fold_read, since)
         if after_write or after_read:
             shadow, cells, each = self._cells(access)
-            histories = [("write", shadow.writes)] if after_write else []
-            histories += [("read", shadow.reads), ("read", shadow.others)] if after_read else []
-            for earlier, history in histories:
-                stamps = history.take(cells)
+            for kind in ["write"] * after_write + ["read", "other read"] * after_read:
+                stamps, earlier = shadow[kind].take(cells), kind.removeprefix("other ")
                 racing = self._unordered(group, access, stamps, each, changed.repeat(each))
+                if len(racing):
+                    unlocks = _after_fence(group, access.first + access.lanes[racing // each])
+                    racing = racing[~unlocks | (stamps[racing] & ATOMIC == 0)]
                 self._report(group, op, span, access, "write", stamps, each, racing, earlier)
+        reads = self._reads.recent
+        if access.same_value is False and reads and access.repeats(reads[-1]):
+            # Whatever would conflict with that read conflicts with this write.
+            reads.pop()
         self._plainly_written = True
-        self._writes.add(access, may_forget=False)
+        self._writes.add(access, self._fold_write)
 
     def atomic(self, group: Group, op: Op, span: Span, width: int) -> None:
         access = _access(group, op, span, width)
         access.atomic = True
-        if self._plainly_written and self._writes.expose(access):
+        if self._plainly_written and self._writes.expose(access, self._fold_write):
             shadow, cells, each = self._cells(access)
-            stamps = shadow.writes.take(cells)
+            stamps = shadow["write"].take(cells)
             plain = stamps & (ATOMIC | SAME_VALUE) == 0
             racing = self._unordered(group, access, stamps, each, plain)
             if len(racing) and op.observes:
-                # A plain store after a fence is how much code in the wild gives a lock back.
-                racing = racing[~group.batch.ordering.has_fenced(thread_of(stamps[racing]))]
+                racing = racing[~_after_fence(group, thread_of(stamps[racing]))]
             self._report(group, op, span, access, "atomic", stamps, each, racing, "write")
-        self._writes.add(access, may_forget=False)
+        self._writes.add(access, self._fold_write)
 
     def collision(self, group: Group, op: Op, span: Span, width: int, loser: int) -> Fault:
         """The error for lanes of one store that wrote different values to one address."""
@@ -93,6 +98,13 @@ class Tracker:
         where = f"{width}-byte write at offset {span.offset(loser, width)}"
         threads = first + int(lanes[winner]), first + int(lanes[loser])
         return _race(group, span, where, op, threads, "write of another value", op)
+
+    def _owned_since(self, access: Access) -> int:
+        """When the same threads last wrote the same cells, and passed the check in doing so."""
+        for write in reversed(self._writes.recent):
+            if write.same_value is False and access.repeats(write):
+                return write.time
+        return 0
 
     def _cells(self, access: Access) -> tuple[Shadow, Array, int]:
         if self._shadow is None:
@@ -127,6 +139,7 @@ class Tracker:
         where = f"{access.width}-byte {verb} at offset {span.offset(which, access.width)}"
         threads = access.first + int(access.lanes[which]), int(thread_of(stamp)[0])
         other = group.batch.grid.history.events[int(stamp[0]) >> TIME_SHIFT]
+        assert other is not None
         raise _race(
             group, span, where, op, threads, "atomic" if stamp[0] & ATOMIC else earlier, other
         )
@@ -137,24 +150,26 @@ class Tracker:
 
     def _fold_write(self, access: Access) -> None:
         shadow, cells, stamps = self._stamped(access)
-        shadow.writes[cells] = stamps
-        if not isinstance(access.index, slice) and not access.atomic:
-            shadow.writes[cells[shadow.writes.take(cells) != stamps]] |= SAME_VALUE
+        shadow["write"][cells] = stamps
+        if not isinstance(access.index, slice) and not access.atomic and not access.distinct:
+            shadow["write"][cells[shadow["write"].take(cells) != stamps]] |= SAME_VALUE
 
     def _fold_read(self, access: Access) -> None:
         shadow, cells, stamps = self._stamped(access)
-        before = shadow.reads.take(cells)
-        shadow.reads[cells] = stamps
-        last = thread_of(stamps if isinstance(access.index, slice) else shadow.reads.take(cells))
+        before = shadow["read"].take(cells)
+        shadow["read"][cells] = stamps
+        last = thread_of(stamps if isinstance(access.index, slice) else shadow["read"].take(cells))
         for rivals in (before,) if isinstance(access.index, slice) else (before, stamps):
             # Reversed, so that of the lanes that read one cell the first and the last are kept.
             keep = ((rivals > self._floor) & (thread_of(rivals) != last)).nonzero()[0][::-1]
-            if self._block_threads and len(keep):
+            if not len(keep):
+                continue
+            if self._block_threads:
                 # A reader in another block stays: no barrier can put it in order.
-                held = shadow.others.take(cells[keep])
+                held = shadow["other read"].take(cells[keep])
                 blocks = thread_of(held) // self._block_threads
                 keep = keep[(held == 0) | (blocks == last[keep] // self._block_threads)]
-            shadow.others[cells[keep]] = rivals[keep]
+            shadow["other read"][cells[keep]] = rivals[keep]
 
 
 def _access(group: Group, op: Op, span: Span, width: int) -> Access:
@@ -177,6 +192,11 @@ def _race(
         "No barrier, and no fence followed by an atomic, lies between them"
     )
     return grid.fault(LAUNCH_FAILED, op, threads[0], "data race", detail)
+
+
+def _after_fence(group: Group, writers: Array) -> Array:
+    """Much working code gives a lock back with a fence and a plain store, among others' atomics."""
+    return group.batch.ordering.has_fenced(writers)
 
 
 def _precedes_atomic(group: Group, load: Op, space: str) -> bool:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 #: A group this wide that runs for longer than the grid's allowance is narrowed to one block.
 _WIDE = 2048
-#: While narrowed, how many turns of a spin wait pass before the other blocks get one.
+#: How many turns a loop that polls and changes memory takes before other lanes get one.
 _TURNS_ALONE = 32
 #: How many turns of a spin wait pass before other batches get some.
 _TURNS_IN_A_ROW = 1024
@@ -27,7 +27,7 @@ _TURNS_IN_A_ROW = 1024
 class Scheduler:
     """Runs the lanes that are furthest behind, so that diverged lanes meet again.
 
-    Lanes in a loop that may be a spin wait step aside after each turn. A long run is first tried
+    Lanes in a loop that may be a spin wait step aside. A long run is first tried
     on a single block, so that an endless kernel meets its step budget at a narrow array's speed.
     """
 
@@ -37,6 +37,7 @@ class Scheduler:
         self._order: list[tuple[tuple[int, ...], int, Frame, Block]] = []
         self._tickets = itertools.count()
         self._polling: list[Group] = []
+        self._changes = self._busy_turns = 0
         #: The lanes that alone may run, and the groups that wait for them.
         self._focus: tuple[int, int] | None = None
         self._parked: list[Group] = []
@@ -89,6 +90,17 @@ class Scheduler:
                 self.add(self._polling.pop())
             if pause:
                 return False
+
+    def _steps_aside(self, latch: Block) -> bool:
+        """A loop that changes memory is getting somewhere, so those that left it can wait."""
+        before, self._changes = self._changes, self._batch.grid.changes
+        self._busy_turns += 1
+        # Without a register that one turn hands to the next, it can only be waiting.
+        working = before != self._changes and not latch.loop_writes.isdisjoint(latch.live)
+        if working and self._busy_turns < _TURNS_ALONE and self._focus is None:
+            return False
+        self._busy_turns = 0
+        return True
 
     def _consider_narrowing(self, group: Group) -> bool:
         grid = self._batch.grid
@@ -154,10 +166,10 @@ class Scheduler:
                     return
             elif block.latch:
                 grid.check_cancelled()
-                if block.polls:
+                if block.polls and self._steps_aside(block):
                     self._polling.append(group)
                     return
-                if self._consider_narrowing(group):
+                if not block.polls and self._consider_narrowing(group):
                     break
             block = group.block
             if order and order[0][0] <= (*path, 2 * block.rank):

@@ -6,6 +6,7 @@ arrays only when another access may conflict with them, which in many kernels ne
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,8 +24,8 @@ ATOMIC = 1
 SAME_VALUE = 2
 
 _PAGE = 512
-_LARGEST_UNPAGED = 4 << 20
-_MOST_CELLS = 8 << 20
+_MOST_CELLS = 1 << 24
+_MOST_EDGES = 4096
 _MOST_RECENT = 12
 _LOG_BYTES = 12 << 20
 _ENTRY_BYTES = 400
@@ -48,6 +49,8 @@ class Access:
     high: int
     atomic: bool = False
     same_value: Array | bool = False
+    #: Whether no two lanes share a cell, once that has been worked out.
+    distinct: bool | None = None
 
     def stamps(self) -> Array:
         common = self.time << TIME_SHIFT | (self.first & THREAD_MASK) << THREAD_SHIFT
@@ -56,13 +59,23 @@ class Access:
 
     def repeats(self, other: Access) -> bool:
         """Whether both give each thread the same cell, and one that is its alone."""
-        return (
-            self.lanes is other.lanes
-            and self.atomic == other.atomic
-            and isinstance(self.index, slice)
-            and isinstance(other.index, slice)
-            and (self.index, self.width, self.first) == (other.index, other.width, other.first)
-        )
+        if (
+            self.lanes is not other.lanes
+            or (self.low, self.high, self.width) != (other.low, other.high, other.width)
+            or (self.first, self.atomic) != (other.first, other.atomic)
+        ):
+            return False
+        if isinstance(self.index, slice) or isinstance(other.index, slice):
+            return isinstance(self.index, slice) and isinstance(other.index, slice)
+        if self.high - self.low < len(self.index) * self.width or self.atomic:
+            return False
+        if np.count_nonzero(self.index != other.index):
+            return False
+        if other.distinct is None:
+            ordered = np.sort(self.index)
+            other.distinct = not np.count_nonzero(ordered[1:] == ordered[:-1])
+        self.distinct = other.distinct
+        return self.distinct
 
     def weight(self) -> int:
         # The lanes of a whole batch are a view of one array that all batches share.
@@ -70,36 +83,53 @@ class Access:
         return _ENTRY_BYTES + sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
 
 
-class Extent:
-    """The smallest range of bytes that covers some accesses."""
+def _overlap(a: Access, b: Access) -> bool:
+    return a.low < b.high and b.low < a.high
 
-    __slots__ = ("high", "low")
+
+Fold = Callable[[Access], None]
+
+
+class Ranges:
+    """The bytes that some accesses span, or more if that would take too many pieces."""
+
+    __slots__ = ("edges",)
 
     def __init__(self) -> None:
-        self.low, self.high = 1 << 62, 0
+        #: Where each piece starts and ends, in order.
+        self.edges: list[int] = []
 
     def add(self, access: Access) -> None:
-        self.low, self.high = min(self.low, access.low), max(self.high, access.high)
+        edges = self.edges
+        first, last = bisect_left(edges, access.low), bisect_right(edges, access.high)
+        edges[first:last] = [access.low] * (first % 2 == 0) + [access.high] * (last % 2 == 0)
+        if len(edges) > _MOST_EDGES:
+            del edges[1:-1]
 
     def meets(self, access: Access) -> bool:
-        return access.low < self.high and self.low < access.high
+        first = bisect_right(self.edges, access.low)
+        return first % 2 == 1 or (first < len(self.edges) and self.edges[first] < access.high)
 
 
 class Log:
-    """The reads, or the writes, that `fold` has not yet put into the shadow."""
+    """The reads, or the writes, that have not yet been folded into the shadow."""
 
-    def __init__(self, fold: Callable[[Access], None]) -> None:
-        self._fold = fold
-        self._recent: list[Access] = []
+    def __init__(self) -> None:
+        self.recent: list[Access] = []
         self._older: deque[Access] = deque()
         self._older_bytes = 0
-        self._older_extent = Extent()
-        self._folded = Extent()
-        self.extent = Extent()
+        #: The bytes that all its accesses cover, the older ones, and those already folded.
+        self._all, self._older_extent, self._folded = Ranges(), Ranges(), Ranges()
+        self._latest_folded = 0
 
-    def add(self, access: Access, may_forget: bool) -> None:
-        self.extent.add(access)
-        recent = self._recent
+    @property
+    def used(self) -> bool:
+        return bool(self._all.edges)
+
+    def add(self, access: Access, fold: Fold | None) -> None:
+        """If the log is full its oldest access is folded or, without `fold`, forgotten."""
+        self._all.add(access)
+        recent = self.recent
         if recent and access.repeats(recent[-1]):
             recent.pop()
         recent.append(access)
@@ -109,87 +139,95 @@ class Log:
         self._older.append(oldest)
         self._older_extent.add(oldest)
         self._older_bytes += oldest.weight()
-        while self._older_bytes > _LOG_BYTES:
+        while self._older_bytes > _LOG_BYTES and len(self._older) > 1:
             oldest = self._older.popleft()
             self._older_bytes -= oldest.weight()
-            if not may_forget:
-                self._settle(oldest)
+            if fold is not None:
+                self._settle(oldest, fold)
 
-    def expose(self, access: Access) -> bool:
-        """Fold whatever `access` may conflict with. Returns whether the shadow must be checked."""
-        if not self.extent.meets(access):
+    def expose(self, access: Access, fold: Fold, since: int = 0) -> bool:
+        """Fold what `access` may conflict with. Returns whether the shadow must be checked.
+
+        What happened up to the time `since` is known not to conflict.
+        """
+        if not self._all.meets(access):
             return False
         clash = any(
-            access.low < other.high and other.low < access.high and not access.repeats(other)
-            for other in self._recent
+            other.time > since and _overlap(access, other) and not access.repeats(other)
+            for other in self.recent
         )
-        if clash or self._older_extent.meets(access):
+        if clash or (self._older_extent.meets(access) and self._older[-1].time > since):
             while self._older:
-                self._settle(self._older.popleft())
-            self._older_bytes, self._older_extent = 0, Extent()
+                self._settle(self._older.popleft(), fold)
+            self._older_bytes, self._older_extent = 0, Ranges()
         if clash:
-            for other in self._recent:
-                self._settle(other)
-            self._recent.clear()
-        return self._folded.meets(access)
+            for other in self.recent:
+                self._settle(other, fold)
+            self.recent.clear()
+        return self._latest_folded > since and self._folded.meets(access)
 
-    def _settle(self, access: Access) -> None:
+    def _settle(self, access: Access, fold: Fold) -> None:
         self._folded.add(access)
-        self._fold(access)
+        self._latest_folded = access.time
+        fold(access)
 
 
 class Shadow:
-    """For each cell, the stamps of its last write, its last read and a read by another thread.
+    """For each cell, the stamps of its last "write", its last "read" and an "other read".
 
-    A cell is as large as the narrowest access so far. A large segment gets cells only for the
-    pages in use, and starts afresh when they become too many.
+    A cell is as large as the narrowest access so far. A segment with too many gets cells only for
+    the pages in use, and starts afresh when even those are too many.
     """
 
     def __init__(self, size: int, grain: int) -> None:
+        self._size = size
+        self._begin(grain)
+
+    def _begin(self, grain: int) -> None:
         self._grain = grain
-        self._pages = None if size <= _LARGEST_UNPAGED else np.zeros(size // _PAGE + 1, np.int32)
+        self._stamps: dict[str, Array] = {}
+        self._room = self._size // grain + 1
+        self._pages: Array | None = None
+        if self._room > _MOST_CELLS:
+            self._pages = np.zeros(self._size // _PAGE + 1, np.int32)
+            self._room = _MOST_CELLS
         self._pages_used = 1
-        cells = (size if self._pages is None else _PAGE) // grain + 1
-        self.writes, self.reads, self.others = np.zeros((3, cells), np.int64)
+
+    def __getitem__(self, kind: str) -> Array:
+        """The system backs only those parts of the array with memory that are used."""
+        if kind not in self._stamps:
+            self._stamps[kind] = np.zeros(self._room, np.int64)
+        return self._stamps[kind]
 
     def cells(self, access: Access) -> tuple[Array, int]:
         """The cells of an access, lane by lane, and how many each lane has."""
         if access.width < self._grain:
-            finer, self._grain = self._grain // access.width, access.width
-            self._replace(lambda stamps: stamps.repeat(finer))
+            self._refine(access.width)
         index = access.index
         cells = np.arange(index.start, index.stop) if isinstance(index, slice) else index
         each = access.width // self._grain
         if each > 1:
             cells = (cells[:, None] * each + np.arange(each)).ravel()
-        return (cells if self._pages is None else self._translate(self._pages, cells)), each
+        return (cells if self._pages is None else self._translate(cells)), each
 
-    def _replace(self, change: Callable[[Array], Array]) -> None:
-        self.writes, self.reads = change(self.writes), change(self.reads)
-        self.others = change(self.others)
+    def _refine(self, grain: int) -> None:
+        finer = self._grain // grain
+        if self._room * finer > _MOST_CELLS:
+            self._begin(grain)
+            return
+        self._grain, self._room = grain, self._room * finer
+        self._stamps = {kind: stamps.repeat(finer) for kind, stamps in self._stamps.items()}
 
-    def _translate(self, pages: Array, cells: Array) -> Array:
+    def _translate(self, cells: Array) -> Array:
+        assert self._pages is not None
         per_page = _PAGE // self._grain
         page = cells >> per_page.bit_length() - 1
-        slots = pages.take(page)
-        if not slots.all():
-            fresh = np.unique(page[slots == 0])
-            if (self._pages_used + len(fresh)) * per_page > _MOST_CELLS:
-                self._pages = pages = np.zeros(len(pages), np.int32)
-                self._replace(lambda stamps: stamps[:0].copy())
-                self._pages_used, fresh = 1, np.unique(page)
-            pages[fresh] = np.arange(self._pages_used, self._pages_used + len(fresh))
-            self._pages_used += len(fresh)
-            needed = self._pages_used * per_page
-            if needed > len(self.writes):
-                room = max(needed, min(4 * needed, _MOST_CELLS))
-                self._replace(lambda stamps: _grown(stamps, room))
-            slots = pages.take(page)
-        translated: Array = slots.astype(np.int64) * per_page + (cells & per_page - 1)
-        return translated
-
-
-def _grown(stamps: Array, length: int) -> Array:
-    grown = np.zeros(length, np.int64)
-    grown[: len(stamps)] = stamps
-    return grown
+        fresh = np.unique(page[self._pages.take(page) == 0])
+        if (self._pages_used + len(fresh)) * per_page > self._room:
+            self._begin(self._grain)
+            fresh = np.unique(page)
+            self._room = max(self._room, (len(fresh) + 1) * per_page)
+        self._pages[fresh] = np.arange(self._pages_used, self._pages_used + len(fresh))
+        self._pages_used += len(fresh)
+        start: Array = self._pages.take(page).astype(np.int64) * per_page
+        return start + (cells & per_page - 1)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..decoder import Decoder, Op, Unmodelled
 from ..syntax import Compound, Function, Instruction, Name, Operand, Register
-from . import arithmetic, atomics, calls, collectives, control, mbarriers, memory, moves
+from . import arithmetic, atomics, calls, collectives, control, mbarriers, memory, moves, video
 
 _HANDLERS: dict[str, Callable[[Decoder], None]] = {
     **atomics.HANDLERS,
@@ -17,12 +17,13 @@ _HANDLERS: dict[str, Callable[[Decoder], None]] = {
     **mbarriers.HANDLERS,
     **memory.HANDLERS,
     **moves.HANDLERS,
+    **video.HANDLERS,
 }
 _UNMODELLED = re.compile(
     r"tex|tld4|txq|istypep|suld|sust|sured|suq"
     r"|w?mma|wgmma|tcgen05|(ld|st|mov)matrix"
     r"|multimem|tensormap|clusterlaunchcontrol|alloca|stacksave|stackrestore"
-    r"|v(add|sub|absdiff|min|max|set)[24]?|vavrg[24]|vshl|vshr|vmad"
+    r"|v(add|sub|absdiff|min|max|shl|shr|mad)|vset[24]?"
 )
 
 
