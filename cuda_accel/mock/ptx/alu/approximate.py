@@ -43,10 +43,7 @@ def _narrow(name: Name) -> Form:
 
     def apply(*operands: Array) -> Array:
         value = compute(*(read(x).astype(np.float64) for x in operands))
-        if element == "f32":
-            value = value.astype(np.float32)
-        else:
-            value = FORMATS[element].round(value, "rn")
+        value = FORMATS[element].round(value, "rn")
         return register_of(flush(value, element) if flushes else value, element)
 
     return elementwise(name, 2 if divides else 1, apply)

@@ -51,9 +51,8 @@ def _limit(name: Name, value: Array, result: str) -> Array:
 
 
 def _round(name: Name, value: Array, result: str) -> Array:
-    if result == "f64" or (result, name.rounding) == ("f32", "rn"):
-        return _limit(name, value.astype(DTYPES[result]), result)
-    return _limit(name, FORMATS[result].round(value.astype(np.float64), name.rounding), result)
+    mode = "rn" if result == "f64" else name.rounding  # every float widens to f64 exactly
+    return _limit(name, FORMATS[result].round(value, mode), result)
 
 
 @instruction(

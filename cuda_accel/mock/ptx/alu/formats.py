@@ -1,6 +1,7 @@
 """Binary floating-point formats, and rounding a float64 to one of them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,27 +30,33 @@ class Format:
     precision: int
     min_exponent: int
     largest: float
+    native: type[np.floating[Any]] | None = None
 
     @property
     def smallest_normal(self) -> float:
         return 2.0**self.min_exponent
 
     def round(self, x: Array, mode: str) -> Array:
-        """The float64 values `x` rounded to this format, still as float64."""
+        """`x` rounded to this format, as floats at least as wide."""
+        if self.native and mode == "rn":
+            return x.astype(self.native)
+        x = x.astype(np.float64, copy=False)
         exponent = np.maximum(np.frexp(x)[1], self.min_exponent + 1) - self.precision
-        rounded = np.ldexp(TO_INTEGER[mode](np.ldexp(x, -exponent)), exponent)
+        rounded: Array = np.ldexp(TO_INTEGER[mode](np.ldexp(x, -exponent)), exponent)
+        overflow = np.abs(rounded) > self.largest
+        if not np.count_nonzero(overflow):
+            return rounded
         above = self.largest if mode in ("rz", "rm") else np.inf
         below = -self.largest if mode in ("rz", "rp") else -np.inf
-        overflow = (np.abs(rounded) > self.largest) & np.isfinite(x)
-        return np.where(overflow, np.where(x > 0, above, below), rounded)
+        return np.where(overflow & np.isfinite(x), np.where(x > 0, above, below), rounded)
 
 
 FORMATS = {
-    "f64": Format(53, -1022, float(np.finfo(np.float64).max)),
-    "f32": Format(24, -126, float(np.finfo(np.float32).max)),
+    "f64": Format(53, -1022, float(np.finfo(np.float64).max), np.float64),
+    "f32": Format(24, -126, float(np.finfo(np.float32).max), np.float32),
     "tf32": Format(11, -126, (2 - 2**-10) * 2.0**127),
     "bf16": Format(8, -126, (2 - 2**-7) * 2.0**127),
-    "f16": Format(11, -14, 65504.0),
+    "f16": Format(11, -14, 65504.0, np.float16),
     "e5m2": Format(3, -14, 57344.0),
     "e4m3": Format(4, -6, 448.0),
 }
@@ -98,7 +105,7 @@ def quiet(x: Array) -> Array:
 def flush(value: Array, type_name: str) -> Array:
     """Replace what is subnormal in the type by a zero of the same sign."""
     subnormal = np.abs(value) < FORMATS[type_name].smallest_normal
-    return np.where(subnormal, value * 0, value)
+    return np.where(subnormal, value * 0, value) if np.count_nonzero(subnormal) else value
 
 
 def saturate(value: Array) -> Array:
