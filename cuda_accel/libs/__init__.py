@@ -1,0 +1,1 @@
+"""The library actors: one module or folder each, loaded on first use."""

@@ -1,8 +1,23 @@
-"""The mocked libraries, by their names in `raw.load`."""
+"""The mocked libraries, by their names in `raw.load`. Each is imported on first use."""
 
 from __future__ import annotations
 
-from .cuda import MockDriver
-from .lib import MockLib
+import importlib
+from collections.abc import Callable
+from typing import Any
 
-LIBRARIES: dict[str, type[MockLib]] = {mock.library: mock for mock in (MockDriver,)}
+from .lib import Declared, MockLib
+
+
+def _lazy(module: str, name: str) -> Callable[[Any, Declared], MockLib]:
+    def make(machine: Any, declared: Declared) -> MockLib:
+        kind: type[MockLib] = getattr(importlib.import_module(module, __package__), name)
+        return kind(machine, declared)
+
+    return make
+
+
+LIBRARIES = {
+    "cuda": _lazy(".cuda", "MockDriver"),
+    "cublas": _lazy(".cublas", "MockCublas"),
+}

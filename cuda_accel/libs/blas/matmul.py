@@ -1,0 +1,69 @@
+"""NumPy's `matmul`."""
+
+from __future__ import annotations
+
+from ...actors.port import Port
+from ...core.buffer import GpuBuffer
+from ...core.layout import Layout
+from ...core.protocols import KernelOp
+from ..common import shares_memory
+from .actor import BlasActor
+from .plans import Plan, plan_matmul
+
+
+class Matmul:
+    _port: Port
+
+    def matmul(
+        self, a: GpuBuffer, b: GpuBuffer, out: GpuBuffer | None = None, *, tf32: bool = False
+    ) -> GpuBuffer:
+        """`a @ b` as in NumPy, for float and complex buffers of any layout.
+
+        `out` may be any view, even of an input. `tf32` lets float32 and complex64 inputs be
+        rounded to 10 bits, for speed.
+        """
+        port = self._port
+        block_a, block_b = port.read(a, "a"), port.read(b, "b")
+        if out is None:
+            plan = plan_matmul(a._layout, b._layout, None, tf32)
+            out = port.empty(plan.result)
+            block_c = out._allocation.block
+        else:
+            block_c = port.write(out, "out")
+            plan = plan_matmul(a._layout, b._layout, out._layout, tf32)
+            if (block_c is block_a and shares_memory(out, a)) or (
+                block_c is block_b and shares_memory(out, b)
+            ):
+                port.device._arrays.copy(out, self.matmul(a, b, tf32=tf32), BlasActor)
+                return out
+        if plan.launch is None:
+            self._multiply_copies(a, b, out, plan, tf32)
+            return out
+        run, product, swapped, more = plan.launch
+        left, right = block_a.ptr + a._offset, block_b.ptr + b._offset
+        if swapped:
+            left, right = right, left
+        args = (product, left, right, block_c.ptr + out._offset, *more)
+        whole = out._layout.nbytes == block_c.nbytes
+        port.run(KernelOp("matmul", BlasActor, run, args, (block_a, block_b), (block_c,), whole))
+        return out
+
+    def _multiply_copies(
+        self, a: GpuBuffer, b: GpuBuffer, out: GpuBuffer, plan: Plan, tf32: bool
+    ) -> None:
+        arrays = self._port.device._arrays
+        if not plan.copies:
+            arrays.repeat(out, bytes(out.itemsize), BlasActor)
+            return
+        for_a, for_b, for_out = plan.copies
+        a, b = self._copied(a, for_a), self._copied(b, for_b)
+        result = self.matmul(a, b, self._port.empty(for_out) if for_out else out, tf32=tf32)
+        if for_out:
+            arrays.copy(out, result, BlasActor)
+
+    def _copied(self, buffer: GpuBuffer, layout: Layout | None) -> GpuBuffer:
+        if layout is None:
+            return buffer
+        copy = self._port.empty(layout)
+        self._port.device._arrays.copy(copy, buffer, BlasActor)
+        return copy

@@ -1,0 +1,103 @@
+"""Turns a buffer and BLAS's sizes into a view of exactly the elements that a routine touches.
+
+Making the view is the bounds check. From then on its shape and strides are the truth.
+"""
+
+from __future__ import annotations
+
+from ...core.buffer import GpuBuffer
+from ..common import column_major, integer
+
+_LOWEST = -(1 << 63)
+
+
+def vector(buffer: GpuBuffer, name: str, n: int | None, inc: int) -> GpuBuffer:
+    """Every `inc`-th element, `n` times or as often as fits. A negative `inc` reverses them."""
+    inc, layout = integer(inc, f"inc{name}", _LOWEST), buffer._layout
+    if inc == 0:
+        raise ValueError(f"inc{name} cannot be 0: to repeat one element, use broadcast_to")
+    if layout.c_contiguous or layout.f_contiguous:
+        step = buffer.itemsize
+    elif (
+        len(strides := [s for k, s in zip(buffer.shape, buffer.strides, strict=True) if k > 1]) == 1
+    ):
+        step = strides[0]
+    else:
+        raise ValueError(f"{name} must be contiguous or have one axis, but {_described(buffer)}")
+    most = -(-layout.size // abs(inc))
+    n = most if n is None else integer(n, "n")
+    if n > most:
+        raise ValueError(
+            f"{name} has {layout.size} elements, but {n} with inc{name}={inc} need "
+            f"{(n - 1) * abs(inc) + 1}"
+        )
+    if n <= 1:
+        return buffer._view(layout.with_axes((n,), (buffer.itemsize,)))
+    first = 0 if inc > 0 else (n - 1) * -inc * step
+    return buffer._view(layout.with_axes((n,), (inc * step,)), first)
+
+
+def vectors(
+    x: GpuBuffer, y: GpuBuffer, n: int | None, incx: int, incy: int
+) -> tuple[GpuBuffer, GpuBuffer]:
+    """Two vectors whose elements pair up."""
+    xs, ys = vector(x, "x", n, incx), vector(y, "y", n, incy)
+    if xs.size != ys.size:
+        raise ValueError(f"x gives {xs.size} elements and y gives {ys.size}: pass n to use fewer")
+    if {(v.c_contiguous, v.f_contiguous) for v in (x, y)} == {(True, False), (False, True)}:
+        raise ValueError(
+            "one of x and y is in C order and the other in Fortran order, so their elements do "
+            "not pair up in memory: use copy(order)"
+        )
+    return xs, ys
+
+
+def matrix(
+    buffer: GpuBuffer,
+    name: str,
+    rows: int,
+    columns: int,
+    ld: int | None,
+    batch: tuple[int, int] | None = None,
+) -> GpuBuffer:
+    """A column-major matrix. With `batch`, a count and a stride, there is a third axis of them."""
+    layout = buffer._layout
+    if ld is not None:
+        ld = integer(ld, f"ld{name}", max(rows, 1))
+    count, stride = batch or (1, 0)
+    if layout.c_contiguous or layout.f_contiguous:
+        ld = ld or max(rows, 1)
+        needed = (count - 1) * stride + (columns - 1) * ld + rows
+        if rows and columns and count and needed > layout.size:
+            what = f"{count} matrices, {stride} apart," if batch else "a matrix"
+            raise ValueError(
+                f"{name} has {layout.size} elements, but it takes {needed} to hold {what} of "
+                f"{rows} by {columns} with ld{name}={ld}"
+            )
+    elif batch:
+        raise ValueError(f"{name} must be contiguous, but {_described(buffer)}: matmul takes views")
+    else:
+        ld = _window(buffer, name, rows, columns, ld)
+    rank = 3 if batch else 2
+    strides = [step * buffer.itemsize for step in (1, ld, stride)]
+    return buffer._view(layout.with_axes((rows, columns, count)[:rank], strides[:rank]))
+
+
+def _window(buffer: GpuBuffer, name: str, rows: int, columns: int, ld: int | None) -> int:
+    """The leading dimension of a block cut from a larger matrix, whose gaps are not ours."""
+    form = column_major(buffer._layout) if buffer.ndim == 2 else None
+    if form is None:
+        raise ValueError(
+            f"{name} must be contiguous or a block of a matrix, but {_described(buffer)}: copy it"
+        )
+    height, width = buffer.shape[::-1] if form.transposed else buffer.shape
+    if rows > height or columns > width or ld not in (None, form.ld):
+        raise ValueError(
+            f"in column-major terms {name} is {height} by {width} with ld{name}={form.ld}, which "
+            f"does not hold {rows} by {columns} with ld{name}={ld or form.ld}"
+        )
+    return form.ld
+
+
+def _described(buffer: GpuBuffer) -> str:
+    return f"its shape is {buffer.shape} and its strides are {buffer.strides}"

@@ -1,0 +1,231 @@
+"""What the mocks of the toolkit's libraries share: handles, arrays in device memory, and faults."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .lib import MockLib, Status
+from .machine import Machine
+from .memory import DEVICE_START, Span, host_bytes
+from .objects import Context, Stream, Work
+
+ILLEGAL_ADDRESS = 700
+MISALIGNED_ADDRESS = 716
+
+Values = NDArray[Any]
+
+
+class Element(NamedTuple):
+    """A type as memory holds it, and the NumPy type that its arithmetic is done in."""
+
+    name: str
+    stored: np.dtype[Any]
+    computed: np.dtype[Any]
+
+    def decode(self, stored: Values) -> Values:
+        if self.name == "bfloat16":
+            return np.asarray(stored.astype(np.uint32) << 16).view(np.float32)
+        return stored.astype(self.computed)
+
+    def encode(self, values: ArrayLike) -> Values:
+        if self.name == "bfloat16":
+            return (rounded(values, 16).view(np.uint32) >> 16).astype(np.uint16)
+        return np.asarray(values).astype(self.stored)
+
+
+def _element(name: str, stored: str | None = None, computed: str | None = None) -> Element:
+    return Element(name, np.dtype(stored or name), np.dtype(computed or name))
+
+
+#: By their names in `cudaDataType`.
+ELEMENTS = {
+    "CUDA_R_16F": _element("float16", computed="float32"),
+    "CUDA_R_16BF": _element("bfloat16", "uint16", "float32"),
+    "CUDA_R_32F": _element("float32"),
+    "CUDA_R_64F": _element("float64"),
+    "CUDA_C_32F": _element("complex64"),
+    "CUDA_C_64F": _element("complex128"),
+    "CUDA_R_8I": _element("int8", computed="int32"),
+    "CUDA_R_32I": _element("int32"),
+    "CUDA_R_64I": _element("int64"),
+}
+
+
+def rounded(values: ArrayLike, dropped: int) -> Values:
+    """float32 values without their last `dropped` bits, rounded to nearest even."""
+    floats = np.asarray(values, np.float32)
+    bits = floats.view(np.uint32).astype(np.uint64)
+    bits = (bits + (1 << dropped - 1) - 1 + (bits >> dropped & 1)) >> dropped << dropped
+    return np.where(np.isnan(floats), np.float32("nan"), bits.astype(np.uint32).view(np.float32))
+
+
+class Fault(Exception):
+    """Raised by work on a stream, it ends CUDA in the process as a kernel's fault does."""
+
+    def __init__(self, code: int, why: str) -> None:
+        super().__init__(code, why)
+        self.code = code
+        self.why = why
+
+
+@dataclass(frozen=True)
+class Array:
+    """Elements at a device address. Strides count elements. Nothing is checked until it is used."""
+
+    #: What faults call it.
+    name: str
+    address: int
+    element: Element
+    shape: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+
+
+def vector(name: str, address: int, element: Element, n: int, inc: int = 1) -> Array:
+    """As BLAS has it: with a negative increment the last element is the one at `address`."""
+    first = address + max(n - 1, 0) * max(-inc, 0) * element.stored.itemsize
+    return Array(name, first, element, (max(n, 0),), (inc,))
+
+
+class Access:
+    """One piece of work's way to memory. Every use is checked, and noted for the stream checks."""
+
+    def __init__(self, machine: Machine, work: Work) -> None:
+        self._machine = machine
+        self._work = work
+
+    def load(self, array: Array) -> Values:
+        """A copy of the values, in the type to compute with."""
+        view, spans = self._locate(array)
+        self._machine.note(self._work, spans, "reads")
+        return array.element.decode(view)
+
+    def store(self, array: Array, values: ArrayLike, where: Values | bool = True) -> None:
+        view, spans = self._locate(array)
+        self._machine.note(self._work, spans, "writes")
+        for span in spans:
+            if not span.region.writable:
+                raise Fault(ILLEGAL_ADDRESS, f"{array.name} is in read-only memory")
+            span.mark_written()
+        np.copyto(view, array.element.encode(values), where=where)
+
+    def _locate(self, array: Array) -> tuple[Values, Iterable[Span]]:
+        dtype = array.element.stored
+        if 0 in array.shape:
+            return np.empty(array.shape, dtype), ()
+        axes = zip(array.shape, array.strides, strict=True)
+        strides = [step * dtype.itemsize if n > 1 else 0 for n, step in axes]
+        reach = [(n - 1) * step for n, step in zip(array.shape, strides, strict=True)]
+        before = -sum(r for r in reach if r < 0)
+        try:
+            span = self._machine.span(array.address - before, sum(map(abs, reach)) + dtype.itemsize)
+        except Status as status:
+            raise Fault(ILLEGAL_ADDRESS, f"{array.name}: {status.why}") from None
+        if array.address % dtype.itemsize:
+            why = f"{array.name}, at {array.address:#x}, is not aligned to {dtype.itemsize} bytes"
+            raise Fault(MISALIGNED_ADDRESS, why)
+        return np.ndarray(array.shape, dtype, span.data, before, strides), (span,)
+
+
+@dataclass(eq=False)
+class Handle:
+    """A library's handle. It belongs to the context that was current when it was made."""
+
+    context: Context
+    stream: int = 0
+
+
+H = TypeVar("H", bound=Handle)
+
+
+class ToolkitLib(MockLib):
+    """A library whose functions take a handle, and put work on that handle's stream."""
+
+    #: Its statuses for a bad handle, a bad argument, a variant it lacks, and a failed launch.
+    not_initialized: ClassVar[str]
+    invalid_value: ClassVar[str]
+    not_supported: ClassVar[str]
+    execution_failed: ClassVar[str]
+
+    #: The function that is being called.
+    function = ""
+
+    def before(self, function: str) -> None:
+        self.function = function
+
+    def require(self, condition: object, why: str) -> None:
+        if not condition:
+            raise Status(self.invalid_value, why)
+
+    def enum(self, ctype: str, value: int) -> str:
+        """The name of an enum's value."""
+        names = self.ffi.typeof(ctype).elements
+        self.require(value in names, f"{value} is not a {ctype}")
+        return str(names[value])
+
+    def element(self, data_type: int) -> Element:
+        name = self.ffi.typeof("cudaDataType").elements.get(data_type, data_type)
+        if name not in ELEMENTS:
+            raise Status(self.not_supported, f"the mock has no data type {name}")
+        return ELEMENTS[name]
+
+    def explanation(self, code: int) -> str:
+        """Why this thread's last failure happened, if it had this status."""
+        last, why = self.machine.thread.explanation
+        return why if last == code else ""
+
+    def new_handle(self, kind: type[Handle]) -> int:
+        if self.machine.engine.fault or not self.machine.thread.contexts:
+            raise Status(self.not_initialized, "this thread has no working context")
+        return self.machine.add(kind(self.machine.context()))
+
+    def handle(self, handle: int, kind: type[H]) -> H:
+        return self.machine.get(handle, kind, self.not_initialized)
+
+    def drop_handle(self, handle: int, kind: type[Handle]) -> None:
+        self.handle(handle, kind)
+        del self.machine.objects[handle]
+
+    def host_array(self, name: str, address: int, element: Element, count: int = 1) -> Values:
+        """The host's own memory, as stored. A real library would crash on a device address."""
+        self.require(0 < address < DEVICE_START, f"{name}, {address:#x}, is not a host address")
+        return host_bytes(address, count * element.stored.itemsize).view(element.stored)
+
+    def launch(self, handle: Handle, compute: Callable[[Access], object]) -> None:
+        """Put a computation on the handle's stream. A bad access faults there, not here."""
+        machine, name, stream = self.machine, self.function, self._stream(handle)
+        machine.check_computes(handle.context.gpu, name)
+        machine.retire_returned()
+
+        def run(work: Work) -> None:
+            try:
+                with np.errstate(all="ignore"):
+                    compute(Access(machine, work))
+            except Fault as fault:
+                machine.engine.crash(fault.code, f"{name}: {fault.why}")
+
+        machine.enqueue_work(stream, name, run)
+
+    def wait(self, handle: Handle) -> None:
+        """Block as a function that returns its result on the host does."""
+        stream = self._stream(handle)
+        try:
+            self.machine.engine.wait(stream.clock)
+        except Status as fault:
+            raise Status(self.execution_failed, fault.why) from None
+
+    def _stream(self, handle: Handle) -> Stream:
+        machine = self.machine
+        try:
+            machine.engine.check()
+            context, stream = machine.context(), machine.stream(handle.stream)
+        except Status as status:
+            raise Status(self.execution_failed, status.why) from None
+        if context is not handle.context or stream.context is not context:
+            why = "the handle and its stream must belong to the current context"
+            raise Status(self.execution_failed, why)
+        return stream
