@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import concurrent.futures
 import threading
-from collections import deque
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
+from ..core.errors import ContextPoisoned
+from .monitor import Monitor
 from .threads import Threads, log
 from .waiting import timed_out
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 
 _CALLBACKS = Threads("cuda_accel-callback", 256)
 _MOST_UNSEEN = 1024
+_PENDING = vars(concurrent.futures.Future())
 
 
 class Failures:
@@ -22,10 +24,14 @@ class Failures:
 
     def __init__(self) -> None:
         self._unseen: dict[tuple[type, str], BaseException] = {}
+        # A fault ends many futures, some of them after a caller has seen it in the first.
+        self._known_fault: tuple[type, str] | None = None
         self._lock = threading.Lock()
 
     def add(self, error: BaseException) -> None:
         with self._lock:
+            if self._key(error) == self._known_fault:
+                return
             if len(self._unseen) < _MOST_UNSEEN:
                 self._unseen.setdefault(self._key(error), error)
                 return
@@ -34,6 +40,8 @@ class Failures:
     def seen(self, error: BaseException) -> None:
         with self._lock:
             self._unseen.pop(self._key(error), None)
+            if isinstance(error, ContextPoisoned):
+                self._known_fault = self._key(error)
 
     def take(self) -> list[BaseException]:
         with self._lock:
@@ -53,9 +61,13 @@ class DeviceFuture(concurrent.futures.Future[T]):
     """
 
     def __init__(self, failures: Failures) -> None:
-        super().__init__()
+        # What `Future.__init__` sets, but with a condition that Ctrl-C cannot leave locked.
+        self.__dict__.update(_PENDING)
+        self._condition = Monitor()  # type: ignore[assignment]
+        self._waiters = []
+        self._done_callbacks: list[Any] = []
         self._failures = failures
-        self._callbacks: deque[Callable[[Any], object]] = deque()
+        self._callbacks: list[Callable[[Any], object]] = []
 
     def exception(self, timeout: float | None = None) -> BaseException | None:
         try:
@@ -67,8 +79,12 @@ class DeviceFuture(concurrent.futures.Future[T]):
         return error
 
     def result(self, timeout: float | None = None) -> T:
-        self.exception(timeout)
-        return super().result()
+        if (error := self.exception(timeout)) is None:
+            return self._result  # type: ignore[return-value]
+        try:
+            raise error
+        finally:
+            del error, self  # The traceback refers to this frame, and the future to the error.
 
     def add_done_callback(self, fn: Callable[[concurrent.futures.Future[T]], object]) -> None:
         with self._condition:
@@ -87,7 +103,7 @@ class DeviceFuture(concurrent.futures.Future[T]):
     def _run_callbacks(self) -> None:
         while self._callbacks:
             # The future is done, so this calls at once and logs what the callback raises.
-            super().add_done_callback(self._callbacks.popleft())
+            super().add_done_callback(self._callbacks.pop(0))
 
 
 def _hand_over(future: Any) -> None:

@@ -52,3 +52,7 @@ class DeviceLoad:
     #: How often an actor has been restarted in this generation.
     actor_restarts: int
     generation: int
+    #: Held by buffers from `keep`. It is not part of `allocated_bytes`.
+    kept_bytes: int = 0
+    #: The process that an isolated device's actors live in.
+    worker_pid: int | None = None

@@ -40,6 +40,9 @@ class KernelOp:
     stream: int | None = None
     #: Other libraries' streams: it comes after their work, and their later work after it.
     peers: tuple[int, ...] = ()
+    #: Resources whose handles are in `args`. They need no order, but must not be from a worker
+    #: that has since been replaced.
+    handles: tuple[Block, ...] = ()
 
 
 class Reply(Protocol):
@@ -63,6 +66,14 @@ class Backend(Protocol):
 
     @property
     def properties(self) -> DeviceProperties: ...
+
+    @property
+    def isolated(self) -> bool:
+        """Whether operations run in another process."""
+
+    @property
+    def restarting(self) -> bool:
+        """Whether calls would now wait for a new worker."""
 
     def check(self) -> None:
         """Raise if it is closed, or has failed for good."""

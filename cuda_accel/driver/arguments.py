@@ -15,10 +15,10 @@ import numpy as np
 from ..actors.port import Port
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype
-from ..core.errors import NotSupported
 from ..core.layout import Layout, layout_of, packed
 from ..core.memory import Block
 from ..core.signature import Parameter, Signature
+from .external import local
 
 _FLOAT_CODES = {"float16": "<e", "float32": "<f", "float64": "<d"}
 _BY_WIDTH = {2: "float16", 4: "float32", 8: "float64"}
@@ -177,9 +177,7 @@ def _pointer(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
 
 
 def _foreign(parameter: Parameter, value: Any, interface: Any, arguments: Arguments) -> int:
-    borrow = getattr(arguments.port.backend, "borrow", None)
-    if borrow is None:
-        raise NotSupported("another library's array cannot reach a device in a worker process")
+    session = local(arguments.port, "another library's array")
     address, readonly = interface["data"]
     shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
     if interface.get("mask") is not None or not dtype.isnative:
@@ -189,7 +187,7 @@ def _foreign(parameter: Parameter, value: Any, interface: Any, arguments: Argume
     strides = tuple(interface.get("strides") or packed(shape, dtype).strides)
     layout = layout_of(shape, strides, dtype, not readonly)
     _check_array(parameter, layout, address)
-    arguments.reads.append(borrow(value, address if layout.size else None))
+    arguments.reads.append(session.borrow(value, address if layout.size else None))
     arguments.peers += (interface.get("stream") or _LEGACY_STREAM,)
     return int(address)
 

@@ -41,5 +41,6 @@ class Code:
                     self._block = self.port.backend.run(load_op(self.image))
         return self._block
 
-    def ask(self, question: Callable[..., Any], *args: Any) -> Any:
-        return self.port.backend.run(KernelOp("lookup", LookupActor, question, args))
+    def ask(self, module: Block, question: Callable[..., Any], *args: Any) -> Any:
+        op = KernelOp("lookup", LookupActor, question, args, handles=(module,))
+        return self.port.backend.run(op)

@@ -82,15 +82,18 @@ class Kernel:
     def occupancy(self, block: Dims, shared: int = 0) -> int:
         """How many such blocks one multiprocessor holds at once."""
         site = self._site
-        _, info = site.loaded()
+        module, info = site.loaded()
         threads = math.prod(site.limits(info).block(block))
-        return int(site.code.ask(occupancy, info, threads, site.limits(info).shared(shared)))
+        return int(
+            site.code.ask(module, occupancy, info, threads, site.limits(info).shared(shared))
+        )
 
     def suggest_block(self, shared: int = 0) -> int:
         """The number of threads per block that keeps the most threads on the device."""
         site = self._site
-        _, info = site.loaded()
-        return int(site.code.ask(LookupActor.best_block, info, site.limits(info).shared(shared)))
+        module, info = site.loaded()
+        shared = site.limits(info).shared(shared)
+        return int(site.code.ask(module, LookupActor.best_block, info, shared))
 
     def with_signature(self, *types: str | DTypeLike) -> Kernel:
         """The same kernel, checked against C types.

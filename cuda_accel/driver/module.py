@@ -76,7 +76,7 @@ class Module:
         """A buffer over a `__device__` or `__constant__` variable: one axis, or `shape`."""
         code, item = self._code, as_dtype(dtype)
         block = code.block()
-        found = code.ask(LookupActor.variable, block.ptr, self._symbol(name))
+        found = code.ask(block, LookupActor.variable, block.ptr, self._symbol(name))
         if found is None:
             symbols = code.image.symbols
             known = [known for known in symbols if symbols[known] not in code.image.kernels]

@@ -109,17 +109,19 @@ class Resources:
 
     def pinned(self, nbytes: int) -> NDArray[Any]:
         # The pages are ours and only locked by the driver, so the array outlives the device.
-        cu = self._context.cu
         try:
             pages = np.frombuffer(mmap.mmap(-1, max(nbytes, 1)), np.uint8)
         except (OSError, OverflowError) as error:
             raise OutOfMemory(f"cannot allocate {nbytes:,} bytes on the host: {error}") from None
-        address = pages.ctypes.data
+        block = self.page_lock(pages)
+        interface = {"data": (block.ptr, False), "shape": (nbytes,), "typestr": "|u1"}
+        return np.asarray(HostMemory(interface, pages, block))
+
+    def page_lock(self, pages: NDArray[np.uint8]) -> Block:
+        cu, address = self._context.cu, pages.ctypes.data
         flags = cu.CU_MEMHOSTREGISTER_PORTABLE | cu.CU_MEMHOSTREGISTER_DEVICEMAP
         cu.cuMemHostRegister_v2(address, pages.size, flags)
-        block = self.adopt(address, lambda: cu.cuMemHostUnregister(pages.ctypes.data), nbytes)
-        interface = {"data": (address, False), "shape": (nbytes,), "typestr": "|u1"}
-        return np.asarray(HostMemory(interface, pages, block))
+        return self.adopt(address, lambda: cu.cuMemHostUnregister(pages.ctypes.data), pages.size)
 
     def managed(self, nbytes: int) -> Block:
         cu = self._context.cu

@@ -41,7 +41,7 @@ class Site:
     @classmethod
     def find(cls, code: Code, name: str, symbol: str) -> Site | None:
         signature, module = code.image.kernels.get(symbol), code.block()
-        info = code.ask(LookupActor.function, module.ptr, symbol, signature is None)
+        info = code.ask(module, LookupActor.function, module.ptr, symbol, signature is None)
         if info is None:
             return None
         if signature is None and info.sizes is not None:
@@ -68,7 +68,7 @@ class Site:
     def loaded(self) -> tuple[Block, FunctionInfo]:
         if self._loaded[0].life.ended:
             module = self.code.block()
-            info = self.code.ask(LookupActor.function, module.ptr, self._symbol, False)
+            info = self.code.ask(module, LookupActor.function, module.ptr, self._symbol, False)
             self._loaded = module, info
         return self._loaded
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .session import Session
 
 SLOT_BYTES = 4 << 20
-_MOST_SLOTS = 16
+MOST_SLOTS = 16
 _LEAST_PIECE = 512 << 10
 
 # One thread copies about 10 GB/s, and fewer into fresh pages. The link carries five times that.
@@ -63,7 +63,7 @@ class Staging:
                 elif self._busy and (marker := self._busy[0].marker) and marker.ready():
                     taken.append(self._busy.popleft())
                     marker.release()
-                elif len(self._all) < _MOST_SLOTS:
+                elif len(self._all) < MOST_SLOTS:
                     taken.append(self._create())
             return bool(taken)
 

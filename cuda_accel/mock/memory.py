@@ -100,12 +100,17 @@ class AddressSpace:
         else:
             data = np.empty(-(-size // 16), np.complex128).view(np.uint8)[:size]
             written = np.empty(size, np.bool_) if self.track_writes else None
-            with self._lock:
-                region = Region(self._next, size, kind, data, written, name=name)
-                self._next += (size // _GUARD + 2) * _GUARD
+            region = Region(self.reserve(size), size, kind, data, written, name=name)
         region.poison()
         self.add(region)
         return region
+
+    def reserve(self, size: int) -> int:
+        """The start of `size` device addresses that nothing else will ever have."""
+        with self._lock:
+            base = self._next
+            self._next += (size // _GUARD + 2) * _GUARD
+        return base
 
     def add(self, region: Region) -> None:
         with self._lock:

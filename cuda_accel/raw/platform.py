@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import threading
 import warnings
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from ..core.errors import GpuRuntimeError, MockFallbackWarning, NotSupported
+from ..mock.options import MockOptions
 from .declarations import NAMES, declarations
 from .discovery import DriverAbsent, open_library
 from .library import Library
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 BACKEND_VARIABLE = "CUDA_ACCEL_BACKEND"
 BACKENDS = ("cuda", "mock")
+
+MockChoice = bool | MockOptions | Literal["refuse"]
 
 
 class PoolObserver(Protocol):
@@ -111,28 +114,49 @@ class MockPlatform(Platform):
 REAL = Platform()
 
 
-def choose_backend(backend: str | None, *, fall_back: bool = True, stacklevel: int = 3) -> str:
-    """Resolve the argument, then the environment, then what is installed."""
+def platform_for(
+    backend: str, device_id: int, mock: MockChoice, shared_mock: MockPlatform | None = None
+) -> Platform:
+    """The libraries to open a device on."""
+    if backend != "mock":
+        return REAL
+    platform = (shared_mock or MockPlatform()).latest()
+    settings = mock if isinstance(mock, MockOptions) else MockOptions()
+    platform.machine.configure(device_id, settings, refuse=mock == "refuse")
+    return platform
+
+
+def requested_backend(backend: str | None) -> str | None:
+    """What the argument, or else the environment, asks for."""
     origin = "backend"
     if backend is None:
         backend = os.environ.get(BACKEND_VARIABLE, "").strip().lower() or None
         origin = BACKEND_VARIABLE
     if backend == "webgpu":
         raise NotSupported(f"there is no WebGPU backend: {origin} must be 'cuda' or 'mock'")
-    if backend is not None:
-        if backend not in BACKENDS:
-            raise ValueError(f"{origin} must be 'cuda' or 'mock', not {backend!r}")
-        return backend
+    if backend is not None and backend not in BACKENDS:
+        raise ValueError(f"{origin} must be 'cuda' or 'mock', not {backend!r}")
+    return backend
+
+
+def warn_of_fallback(stacklevel: int) -> None:
+    warnings.warn(
+        "no NVIDIA driver is installed, so this runs on the CPU mock. Pass backend='mock' "
+        f"or set {BACKEND_VARIABLE}=mock to choose that without a warning",
+        MockFallbackWarning,
+        stacklevel + 1,
+    )
+
+
+def choose_backend(backend: str | None, *, fall_back: bool = True, stacklevel: int = 3) -> str:
+    """Resolve the argument, then the environment, then what is installed."""
+    if requested := requested_backend(backend):
+        return requested
     if not fall_back:
         return "cuda"
     try:
         REAL.load("cuda")
     except DriverAbsent:
-        warnings.warn(
-            "no NVIDIA driver is installed, so this runs on the CPU mock. Pass backend='mock' "
-            f"or set {BACKEND_VARIABLE}=mock to choose that without a warning",
-            MockFallbackWarning,
-            stacklevel,
-        )
+        warn_of_fallback(stacklevel)
         return "mock"
     return "cuda"

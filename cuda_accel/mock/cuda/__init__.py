@@ -8,13 +8,14 @@ from .devices import Devices
 from .launches import Launches
 from .memory import Memory
 from .streams import Streams
+from .virtual import Virtual
 
 _ALWAYS = ("cuInit", "cuGetError", "cuDriverGetVersion")
 # Bookkeeping on the host, which a fault leaves working.
 _AFTER_A_FAULT = ("cuDeviceGet", "cuDeviceTotalMem", "cuCtxPush", "cuCtxPop", "cuCtxGetCurrent")
 
 
-class MockDriver(Devices, Contexts, Memory, Streams, Launches):
+class MockDriver(Devices, Contexts, Memory, Virtual, Streams, Launches):
     library = "cuda"
 
     def before(self, function: str) -> None:

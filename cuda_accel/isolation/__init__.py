@@ -1,0 +1,1 @@
+"""A backend whose actors live in a worker process, which is replaced when it fails."""

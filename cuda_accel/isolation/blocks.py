@@ -1,0 +1,77 @@
+"""Blocks stay in the worker. The caller's process has a stand-in for each, under a key."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+from ..core.errors import GpuRefStale
+from ..core.memory import Block, Lifetime
+
+#: The key, then `ptr`, `nbytes`, `holds_data` and `managed`.
+Description = tuple[int, int, int, bool, bool]
+
+
+class RemoteBlock(Block):
+    __slots__ = ("home", "key")
+
+    home: set[int]
+    key: int
+
+    def __del__(self) -> None:
+        self.home.add(self.key)
+
+
+_KINDS: dict[tuple[bool, bool], type[RemoteBlock]] = {
+    (data, managed): type(
+        "RemoteBlock", (RemoteBlock,), {"__slots__": (), "holds_data": data, "managed": managed}
+    )
+    for data in (False, True)
+    for managed in (False, True)
+}
+
+
+class StandIns:
+    """The caller's side."""
+
+    def __init__(self) -> None:
+        self.life = Lifetime()
+        #: Every request carries these keys until one that did has been answered. So neither Ctrl-C
+        #: nor another thread's request can make a later allocation overtake a free.
+        self.dropped: set[int] = set()
+
+    def name(self, block: RemoteBlock) -> int:
+        if block.life is not self.life:
+            block.life.check("an argument")
+            raise ValueError("an argument belongs to another device")
+        return block.key
+
+    def find(self, name: Description) -> Block:
+        key, ptr, nbytes, holds_data, managed = name
+        block = _KINDS[holds_data, managed](self.life, ptr, nbytes, {})
+        block.home, block.key = self.dropped, key
+        return block
+
+
+class Originals:
+    """The worker's side."""
+
+    def __init__(self) -> None:
+        self._keys = itertools.count()
+        self._held: dict[int, Any] = {}
+
+    def name(self, block: Block) -> Description:
+        key = next(self._keys)
+        self._held[key] = block
+        return key, block.ptr, block.nbytes, block.holds_data, block.managed
+
+    def find(self, name: int) -> Block:
+        try:
+            return self._held[name]  # type: ignore[no-any-return]
+        except KeyError:
+            raise GpuRefStale("an argument was freed after Ctrl-C ended its call") from None
+
+    def release(self, keys: Iterable[int]) -> None:
+        for key in keys:
+            self._held.pop(key, None)

@@ -1,0 +1,296 @@
+"""One worker process, as its parent sees it."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import dataclasses
+import itertools
+import logging
+import operator
+import os
+import signal
+import subprocess
+import sys
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ..actors.waiting import Deadline
+from ..core.errors import ContextPoisoned, GpuRuntimeError, KernelFault
+from ..core.info import DeviceProperties
+from ..core.protocols import KernelOp, Reply
+from ..driver.loader import CompilerActor
+from ..driver.session import FAULT_ADVICE
+from . import shared, worker
+from .blocks import StandIns
+from .channel import Channel, Disconnected
+from .peer import Peer
+from .settings import Settings, Spawner
+from .transfers import WINDOW_BYTES, Transfer, abandoned, is_transfer
+
+_TICK_SECONDS = 0.2
+_EXIT_SECONDS = 1.0
+
+_fields = operator.attrgetter(*(field.name for field in dataclasses.fields(KernelOp)))
+
+
+class Supervisor(Protocol):
+    settings: Settings
+    spawner: Spawner
+    #: The kinds of actor that the device has used.
+    actors: set[type]
+
+    def started(self, link: Link) -> None: ...
+
+    def broke(self, link: Link) -> None:
+        """It must call `link.end`."""
+
+    def make_room(self) -> None:
+        """Free what the worker cannot: garbage here, and earlier workers' memory."""
+
+
+class _Posted(NamedTuple):
+    reply: Reply
+    #: The ticket of each operation, or None if it moves no host array.
+    transfers: list[int | None]
+
+
+class Link:
+    """A thread of its own takes the worker through its life, so Ctrl-C cannot upset that."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self.blocks = StandIns()
+        #: Set once the worker has started.
+        self.properties: DeviceProperties | None = None
+        self.usable = False
+        #: Why it is of no more use, and whether that is no fault of the worker's.
+        self.error: BaseException = GpuRuntimeError()
+        self.excused = False
+        self.ended = threading.Event()
+        self.exited = threading.Event()
+        self.process: subprocess.Popen[bytes] | None = None
+        self._supervisor = supervisor
+        self._reasons: list[tuple[BaseException | None, bool]] = []
+        self._broken = threading.Event()
+        self._tickets = itertools.count()
+        self._posted: dict[int, _Posted] = {}
+        self._transfers: dict[int, Transfer] = {}
+        self._replied = threading.Condition()
+        self._warned: dict[Any, Any] = {}
+        self._peer: Peer | None = None
+        self._thread = threading.Thread(None, self._live, "cuda_accel-link", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def call(self, *request: Any, deadline: Deadline | None = None) -> Any:
+        """Raises `error` if the link breaks first, once the supervisor has dealt with that."""
+        dropped = self.blocks.dropped
+        keys = tuple(dropped.copy()) if dropped else ()
+        assert self._peer
+        try:
+            result = self._peer.call((keys, *request), deadline)
+        except Disconnected:
+            self.stop(None)
+        except ContextPoisoned as fault:
+            self.stop(fault, excused=True)
+        else:
+            dropped.difference_update(keys)
+            return result
+        if threading.current_thread() is not self._thread:
+            self.ended.wait()
+        raise copy.copy(self.error)
+
+    def run(self, op: KernelOp) -> Any:
+        if not is_transfer(op):
+            return self.call("run", *self._packed(op))
+        ticket = next(self._tickets)
+        try:
+            transfer = self._transfers[ticket] = Transfer(op, ticket, self.blocks.life, True)
+            transfer.finish(self.call("run", *self._packed(transfer.op)))
+        finally:
+            self._drop_transfers([ticket])
+        return None
+
+    def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool) -> bool:
+        ticket, posted, packed = next(self._tickets), _Posted(reply, []), []
+        accepted = False
+        try:
+            for op in ops:
+                posted.transfers.append(number := next(self._tickets) if is_transfer(op) else None)
+                if number is not None:
+                    self._transfers[number] = Transfer(op, number, self.blocks.life, op is ops[-1])
+                packed.append(self._packed(op if number is None else self._transfers[number].op))
+            self._posted[ticket] = posted
+            accepted = bool(self.call("post", ticket, packed, wait))
+        finally:
+            if not accepted:
+                self._drop_transfers(posted.transfers)
+                self._forget(ticket)
+        return accepted
+
+    def pending(self) -> list[int]:
+        return list(self._posted)
+
+    def await_replies(self, tickets: list[int]) -> None:
+        """Wait for replies that the worker has already sent."""
+        with self._replied:
+            self._replied.wait_for(lambda: self._posted.keys().isdisjoint(tickets))
+
+    def stop(self, error: BaseException | None, excused: bool = False) -> None:
+        """Give up on the worker. None stands for its death. Only the first reason counts."""
+        self._reasons.append((error, excused))
+        self.usable = False
+        self._broken.set()
+        if self._peer:
+            self._peer.hang_up()
+
+    def end(self, error: BaseException, stale_because: str) -> None:
+        """Make its buffers stale, and fail its calls and futures."""
+        self.error = error
+        self.blocks.life.end(stale_because)
+        for ticket in list(self._posted):
+            self._reply(ticket, None, copy.copy(error))
+
+    def _packed(self, op: KernelOp) -> tuple[Any, ...]:
+        self._supervisor.actors.add(op.actor)
+        if op.run is CompilerActor.compile:
+            op = dataclasses.replace(op, run=worker.compile_in, args=(os.getcwd(), *op.args))
+        return _fields(op)
+
+    def _drop_transfers(self, tickets: Sequence[int | None]) -> None:
+        for ticket in tickets:
+            if ticket is not None and (transfer := self._transfers.pop(ticket, None)):
+                transfer.stop()
+
+    def _forget(self, ticket: int) -> None:
+        with self._replied:
+            self._posted.pop(ticket, None)
+            self._replied.notify_all()
+
+    def _reply(self, ticket: int, result: Any, error: BaseException | None) -> None:
+        with self._replied:
+            if posted := self._posted.get(ticket):
+                for number in posted.transfers if error is None else ():
+                    if number is not None and (transfer := self._transfers.get(number)):
+                        transfer.finish(result if number == posted.transfers[-1] else None)
+                self._drop_transfers(posted.transfers)
+                self._forget(ticket)
+                posted.reply.end(result, error)
+
+    def _live(self) -> None:
+        with contextlib.ExitStack() as cleanup:
+            cleanup.callback(self.exited.set)
+            try:
+                self._open(cleanup)
+                self._tend()
+            except Exception as error:
+                self.stop(error)
+            reason, self.excused = self._reasons[0]
+            self.error = self._death() if reason is None else _reworded(reason)
+            self.usable = False
+            try:
+                self._supervisor.broke(self)
+            finally:
+                self.ended.set()
+
+    def _open(self, cleanup: contextlib.ExitStack) -> None:
+        file, self._window = shared.create(WINDOW_BYTES)
+        cleanup.callback(delattr, self, "_window")
+        control, theirs = Channel.pair()
+        cleanup.callback(control.close)
+        with contextlib.closing(theirs):
+            self.process = self._supervisor.spawner.spawn(theirs)
+        self._peer = Peer(control, self.blocks, self._handle)
+        listener = threading.Thread(None, self._listen, "cuda_accel-link", daemon=True)
+        cleanup.callback(self.process.wait)
+        cleanup.callback(self.process.kill)
+        listener.start()
+        cleanup.callback(listener.join)
+        cleanup.callback(control.hang_up)
+        with contextlib.closing(file):
+            if not self._reasons:
+                self.properties = self.call("open", self._supervisor.settings, file)
+                self.usable = True
+                # As `stop` does, the other way round.
+                self.usable = not self._reasons
+                self._supervisor.started(self)
+
+    def _tend(self) -> None:
+        warm: set[type] = set()
+        while True:
+            for kind in self._supervisor.actors - warm:
+                warm.add(kind)
+                with contextlib.suppress(TypeError):  # Its own call has reported that.
+                    self.call("warm_up", kind)
+            if self._broken.wait(_TICK_SECONDS):
+                return
+            if self.blocks.dropped:
+                self.call("collect")
+
+    def _listen(self) -> None:
+        assert self._peer
+        try:
+            while True:
+                self._peer.accept()
+        except Disconnected:
+            self.stop(None)
+        except Exception as error:
+            self.stop(error)
+
+    def _death(self) -> ContextPoisoned:
+        assert self.process
+        try:
+            code = self.process.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            # This cannot change the status of one that is already on its way out.
+            self.process.kill()
+            code = self.process.wait()
+        names = {number.value: number.name for number in signal.Signals}
+        how = f"was killed by {names.get(-code, f'signal {-code}')}"
+        how = how if code < 0 else f"exited with status {code}"
+        return ContextPoisoned(f"the device's worker process {self.process.pid} {how}.")
+
+    def _handle(self, _: Channel, request: tuple[Any, ...]) -> Any:
+        """The worker's requests name one of the methods below."""
+        return getattr(self, f"_on_{request[0]}")(*request[1:])
+
+    def _on_begin(self, ticket: int) -> bool:
+        posted = self._posted.get(ticket)
+        if posted and posted.reply.begin():
+            return True
+        self._drop_transfers(posted.transfers if posted else ())
+        return False
+
+    def _on_end(self, ticket: int, result: Any, error: BaseException | None) -> None:
+        if isinstance(error, ContextPoisoned):
+            self.stop(error, excused=True)
+        else:
+            self._reply(ticket, result, error)
+
+    def _on_copy(self, ticket: int, index: int, offset: int) -> None:
+        if not (transfer := self._transfers.get(ticket)):
+            raise abandoned()
+        transfer.copy(index, self._window, offset)
+
+    def _on_make_room(self) -> set[int]:
+        self._supervisor.make_room()
+        return self.blocks.dropped.copy()
+
+    def _on_write(self, text: str) -> None:
+        print(text, end="", file=sys.stdout)
+
+    def _on_log(self, name: str, level: int, text: str) -> None:
+        logging.getLogger(name).log(level, "%s", text.removesuffix(FAULT_ADVICE))
+
+    def _on_warn(self, text: str, category: type[Warning], filename: str, line: int) -> None:
+        warnings.warn_explicit(text, category, filename, line, registry=self._warned)
+
+
+def _reworded(error: BaseException) -> BaseException:
+    error.__traceback__ = None
+    if isinstance(error, KernelFault):
+        error.args = (str(error).removesuffix(FAULT_ADVICE),)
+    return error

@@ -1,0 +1,64 @@
+"""What every worker of one device is started with."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+from ..core.errors import NotSupported
+from ..core.options import DeviceOptions
+from ..driver.keep import Descriptor
+from ..raw.platform import MockChoice
+
+# It takes this very copy of the package, whatever the path has come to hold since.
+_BOOTSTRAP = """\
+import sys
+name, root, parent, *sys.path[:] = sys.argv[1:]
+import importlib.machinery, importlib.util
+spec = importlib.machinery.PathFinder.find_spec(name, [root])
+sys.modules[name] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules[name])
+importlib.import_module(name + ".isolation.worker").main(int(parent))
+"""
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+@dataclass(frozen=True)
+class Settings:
+    backend: str
+    device_id: int
+    mock: MockChoice
+    options: DeviceOptions
+    log_level: int
+
+
+class Spawner:
+    """Starts workers with the environment and the import path that it found when it was made."""
+
+    def __init__(self) -> None:
+        if sys.platform != "linux":
+            raise NotSupported(f"isolate=True needs Linux, not {sys.platform}")
+        if not sys.executable or getattr(sys, "frozen", False):
+            raise NotSupported("isolate=True needs a Python interpreter at sys.executable")
+        # The working folder goes last: it may have changed since this process did its imports.
+        entries = sorted((e for e in sys.path if isinstance(e, str)), key=lambda entry: not entry)
+        root, name = os.path.split(_PACKAGE)
+        # Unbuffered, C's stdout included, so that a kernel's printf is not lost with the worker.
+        self._command = [sys.executable, "-u", "-c", _BOOTSTRAP, name, root, str(os.getpid())]
+        self._command += filter(None, map(_absolute, entries))
+        self._environment = dict(os.environ)
+
+    def spawn(self, control: Descriptor) -> subprocess.Popen[bytes]:
+        # In a session of its own, it gets none of the terminal's signals.
+        return subprocess.Popen(
+            self._command, stdin=control.number, env=self._environment, start_new_session=True
+        )
+
+
+def _absolute(entry: str) -> str | None:
+    try:
+        return os.path.abspath(entry)
+    except FileNotFoundError:  # The working folder was deleted.
+        return None
