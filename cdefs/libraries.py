@@ -24,6 +24,7 @@ WHEELS = {
     "cusparse": {13: "nvidia-cusparse==12.6.3.3", 12: "nvidia-cusparse-cu12==12.5.10.65"},
     "cutensor": {13: "cutensor-cu13==2.3.1", 12: "cutensor-cu12==2.2.0"},
     "nccl": {13: "nvidia-nccl-cu13==2.28.3", 12: "nvidia-nccl-cu12==2.27.7"},
+    "nvtx": {13: "nvidia-nvtx==13.0.85", 12: "nvidia-nvtx-cu12==12.9.79"},
 }
 
 _TOOLKIT = ("runtime", "cccl", "crt")
@@ -58,4 +59,5 @@ LIBRARIES = {
     "cusparse": Library((*_TOOLKIT, "cusparse"), ("cusparse.h",), r"cusparse\.h"),
     "cutensor": Library((*_TOOLKIT, "cutensor"), ("cutensor.h",), r"(cutensor|types)\.h"),
     "nccl": Library((*_TOOLKIT, "nccl"), ("nccl.h",), r"nccl\.h"),
+    "nvtx": Library(("nvtx",), ("nvtx3/nvToolsExt.h",), r"nvToolsExt\.h"),
 }

@@ -27,6 +27,8 @@ _DEFINES = (
     "__extension__=",
     "bool=_Bool",
     "INT_MIN=(-2147483647-1)",
+    # NVTX is otherwise a library of static functions in its headers.
+    "NVTX_NO_IMPL",
 )
 # Functions on 16-bit floats are exported as C, but only C++ sees them and their types.
 HALF_TYPES = ("__half", "__nv_bfloat16")

@@ -26,6 +26,7 @@ from ..core.options import DeviceOptions
 from ..core.protocols import KernelOp, Reply
 from .cell import Cell, Executor
 from .completion import Completions
+from .monitor import Monitor
 from .waiting import NEVER, Deadline, strategy
 
 
@@ -49,7 +50,8 @@ class _Message:
         self.cell = cell
         self.call = call
         self.last = last
-        self.after: list[_Message] = []
+        #: The messages that it depends on, known once it is accepted.
+        self.after: list[_Message] | None = None
         self.done = False
         self.dropped = False
         self.result: Any = None
@@ -81,8 +83,7 @@ class Scheduler:
         self._executor = executor
         self._options = options
         self._completions = Completions(strategy(options.completion))
-        self._lock = threading.RLock()
-        self._changed = threading.Condition(self._lock)
+        self._lock = Monitor()
         self._messages: set[_Message] = set()
         self._calls: set[_Call] = set()
         self._claims: dict[Block, _Claim] = {}
@@ -117,17 +118,20 @@ class Scheduler:
     def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool = True) -> bool:
         self.check()
         call = _Call(reply, len(ops))
-        messages = [_Message(op, self._cell(op.actor), call, op is ops[-1]) for op in ops]
-        cells = [message.cell for message in messages]
-        for cell in cells:
+        messages = []
+        for op in ops:
+            cell = self.cells.get(op.actor) or self._cell(op.actor)
             self._hire(cell)
+            messages.append(_Message(op, cell, call, op is ops[-1]))
         with self._lock:
-            if not self._make_room(cells, wait):
+            if not self._make_room(messages, wait):
                 return False
-            self._calls.add(call)
-            for message in messages:
-                self._accept(message)
-                message.cell.mailbox.put(message)
+            try:
+                self._send(messages)
+            except BaseException:
+                # Ctrl-C. Half a call would block all that follow, so finish the job.
+                self._send(messages)
+                raise
         return True
 
     def flush(self, deadline: Deadline = NEVER) -> None:
@@ -143,12 +147,16 @@ class Scheduler:
             self.flush(deadline)
             self._wait(lambda: self._calls.isdisjoint(calls), deadline)
 
+    def add_busy(self, reasons: int) -> None:
+        with self._lock:
+            self.busy += reasons
+
     def refuse(self, error: GpuRuntimeError) -> None:
         """Accept nothing more. What was accepted goes on."""
         with self._lock:
             self.refusal = error
             self.busy += 1
-            self._changed.notify_all()
+            self._lock.notify_all()
 
     def fail(self, error: GpuRuntimeError) -> None:
         """Accept nothing more, end everything accepted with `error`, and let the workers go."""
@@ -156,22 +164,22 @@ class Scheduler:
             if self._failure:
                 return
             self._failure = error
-            self.refuse(self.refusal or error)
+            # Whoever sees the refusal also sees the failures of the submitted calls.
             calls, self._calls = self._calls, set()
+            for call in calls:
+                call.reply.end(None, copy.copy(error))
+            self.refuse(self.refusal or error)
             for cell in list(self.cells.values()):
                 cell.mailbox.put(None)
-        for call in calls:
-            call.reply.end(None, copy.copy(error))
 
     def _cell(self, kind: type) -> Cell:
-        return self.cells.get(kind) or self.cells.setdefault(
-            kind, Cell(kind, self._executor, self._options.restarts)
-        )
+        return self.cells.setdefault(kind, Cell(kind, self._executor, self._options.restarts))
 
     def _hire(self, cell: Cell) -> None:
         if cell.worker is None:
             with self._lock:
-                self.check()
+                if self._failure:
+                    raise copy.copy(self._failure)
                 if cell.worker is None:
                     name = f"cuda_accel-{cell.name}"
                     worker = threading.Thread(None, self._serve, name, (cell,), daemon=True)
@@ -185,81 +193,100 @@ class Scheduler:
         while not done():
             if self._failure:
                 raise copy.copy(self._failure)
-            self._changed.wait(deadline.left())
+            self._lock.wait(deadline.left())
 
-    def _make_room(self, cells: Iterable[Cell], wait: bool) -> bool:
+    def _make_room(self, messages: Sequence[_Message], wait: bool) -> bool:
         while True:
             self.check()
-            if all(cell.backlog < self._options.mailbox_size for cell in cells):
+            for message in messages:
+                if message.cell.backlog >= self._options.mailbox_size:
+                    break
+            else:
                 return True
             if not wait:
                 return False
-            self._changed.wait()
+            self._lock.wait()
+
+    def _send(self, messages: list[_Message]) -> None:
+        """Safe to repeat, as are `_accept` and `_retire`: a worker skips what it has done."""
+        for message in messages:
+            if message.call:
+                self._calls.add(message.call)
+            self._accept(message)
+            message.cell.mailbox.put(message)
 
     def _accept(self, message: _Message) -> None:
+        if message in self._messages:
+            return
         op, claims = message.op, self._claims
-        after = set(self._messages) if op.barrier else set()
+        if message.after is None:
+            after = list(self._messages) if op.barrier else []
+            for block in op.reads + op.writes if claims else ():
+                if claim := claims.get(block):
+                    after += [claim.writer] if claim.writer else []
+                    after += claim.readers if block in op.writes else []
+            message.after = after
         for block in op.reads:
-            claim = claims.get(block) or claims.setdefault(block, _Claim(None))
-            claim.readers.add(message)
-            if claim.writer:
-                after.add(claim.writer)
+            (claims.get(block) or claims.setdefault(block, _Claim(None))).readers.add(message)
         for block in op.writes:
-            if earlier := claims.get(block):
-                after.update(earlier.readers, [earlier.writer] if earlier.writer else ())
             claims[block] = _Claim(message)
-        after.discard(message)
-        message.after = list(after)
         self.busy += 1
         message.cell.backlog += 1
         self._messages.add(message)
 
     def _retire(self, message: _Message) -> None:
         with self._lock:
-            if message not in self._messages:
-                return
-            for block in message.op.reads + message.op.writes:
+            for block in () if message.done else message.op.reads + message.op.writes:
                 if claim := self._claims.get(block):
                     claim.readers.discard(message)
                     if claim.writer is message:
                         claim.writer = None
                     if not (claim.writer or claim.readers):
                         del self._claims[block]
-            self._messages.remove(message)
-            message.cell.backlog -= 1
-            self.busy -= 1
-            message.done = True
-            del message.op, message.after
-            self._changed.notify_all()
+            if message in self._messages:
+                message.cell.backlog -= 1
+                self.busy -= 1
+                message.done = True
+                del message.op, message.after
+                self._messages.remove(message)
+            self._lock.notify_all()
 
     def _run_as_message(self, message: _Message) -> Any:
         self.check()
         cell, posted = message.cell, False
         try:
             with self._lock:
-                self._make_room((cell,), wait=True)
+                self._make_room((message,), wait=True)
                 self._accept(message)
-                if message.after or cell.backlog > 1 or self._options.dispatch == "worker":
+                posted = bool(message.after) or cell.backlog > 1 or self._options.dispatch != "auto"
+                if posted:
                     self._hire(cell)
-                    posted = True
-                    cell.mailbox.put(message)
+                    self._send([message])
                     self._wait(lambda: message.done)
             if not posted:
                 self._await_others(message)
                 with cell.turn:
-                    return self._perform(message)
-        finally:
-            # If Ctrl-C ended the wait, the worker must not start on it later.
-            message.dropped = True
-            if not posted:
+                    message.result = self._perform(message)
                 self._retire(message)
+        except BaseException:
+            # After Ctrl-C it must not start. Later messages may be ordered through it, so if it
+            # has predecessors, the worker retires it behind them.
+            message.dropped = True
+            with self._lock:
+                if not (message.done or self._failure) and (posted or message.after):
+                    self._hire(cell)
+                    self._send([message])
+                else:
+                    self._retire(message)
+            raise
         if message.error:
             raise message.error
         return message.result
 
     def _serve(self, cell: Cell) -> None:
         while message := cell.mailbox.get():
-            self._deliver(message)
+            if not message.done:
+                self._deliver(message)
             del message
 
     def _deliver(self, message: _Message) -> None:
@@ -289,9 +316,9 @@ class Scheduler:
             self._count_down(call, None)
 
     def _await_others(self, message: _Message) -> None:
-        if message.after:
+        if after := message.after:
             with self._lock:
-                self._wait(lambda: self._messages.isdisjoint(message.after))
+                self._wait(lambda: self._messages.isdisjoint(after))
         if self.alone.locked():
             other = self.alone_op
             if other is None or _conflict(other, message.op):
@@ -319,7 +346,7 @@ class Scheduler:
                 return
             # Under the lock, so that `finish` cannot return between the two.
             self._calls.discard(call)
-            self._changed.notify_all()
+            self._lock.notify_all()
             call.reply.end(call.result, call.error)
 
 

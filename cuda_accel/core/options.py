@@ -28,6 +28,7 @@ class DeviceOptions:
     mailbox_size: int = 1024
     restarts: RestartPolicy = field(default_factory=RestartPolicy)
     synchronous: bool = False
+    nvtx: bool = False
 
     def __post_init__(self) -> None:
         _one_of("dispatch", self.dispatch, "auto", "worker")

@@ -23,6 +23,8 @@ class Actor:
     name: ClassVar[str]
     #: False for an actor that works only on the host.
     needs_stream: ClassVar[bool] = True
+    #: False for bookkeeping, which traces and NVTX ranges leave out.
+    observed: ClassVar[bool] = True
 
     def __init__(self, session: Session, lane: Lane) -> None:
         self.session = session

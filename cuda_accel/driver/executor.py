@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
+from ..actors.threads import log
 from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.protocols import KernelOp
 from .actor import Actor
@@ -15,6 +16,15 @@ if TYPE_CHECKING:
     from .session import Session
 
 
+class Observer(Protocol):
+    """Hears of each operation, inside the context and the actor's turn."""
+
+    def around(
+        self, actor: Actor, op: KernelOp, stream: int | None
+    ) -> contextlib.AbstractContextManager[None]:
+        """Encloses the C calls. `stream` has had its waits, and is None for work on the host."""
+
+
 class Executor:
     def __init__(self, session: Session, synchronous: bool) -> None:
         self._session = session
@@ -23,11 +33,13 @@ class Executor:
         self._streams = session.streams
         self._pool = session.pool
         self._synchronous = synchronous
+        self.observers: tuple[Observer, ...] = ()
 
     def open(self, kind: type[Actor]) -> Actor:
         try:
             return self._call(self._open, kind)
         except OutOfMemory:
+            log.info("out of memory for the %s actor: reclaiming, to try again", kind.name)
             self._session.relieve(in_turn=True)
             return self._call(self._open, kind)
 
@@ -42,7 +54,7 @@ class Executor:
     def execute(self, actor: Actor, op: KernelOp) -> Any:
         if self._pool.returned:
             self._pool.collect()
-        if op.stream is None and not op.peers and not self._synchronous:
+        if op.stream is None and not (op.peers or self._synchronous or self.observers):
             return self._call(self._enqueue, actor, op, actor.lane)
         return self._call(self._enqueue_across, actor, op)
 
@@ -59,9 +71,9 @@ class Executor:
         return result
 
     def _enqueue_across(self, actor: Actor, op: KernelOp) -> Any:
-        """As `_enqueue`, where streams other than the actor's take part."""
+        """As `_enqueue`, where observers, or streams other than the actor's, take part."""
         if op.stream is None and not actor.needs_stream:
-            return op.run(actor, *op.args)
+            return self._observed(actor, op, None)
         lanes, lane = self._lanes, self._lane(actor, op)
         foreign = op.stream if op.stream != lane.handle else None
         order(lanes, lane, op)
@@ -70,7 +82,7 @@ class Executor:
         if foreign is not None:
             lanes.bridge(foreign, after=lane.handle)
         try:
-            result = op.run(actor, *op.args)
+            result = self._observed(actor, op, lane.handle if foreign is None else foreign)
             if foreign is not None:
                 lanes.bridge(lane.handle, after=foreign)
         finally:
@@ -79,7 +91,17 @@ class Executor:
             lanes.bridge(peer, after=lane.handle)
         if self._synchronous:
             lanes.mark(lane).wait()
+        if op.waits:
+            lane.recent.pop(op.name, None)
         return result
+
+    def _observed(self, actor: Actor, op: KernelOp, stream: int | None) -> Any:
+        if not (self.observers and actor.observed):
+            return op.run(actor, *op.args)
+        with contextlib.ExitStack() as stack:
+            for observer in self.observers:
+                stack.enter_context(observer.around(actor, op, stream))
+            return op.run(actor, *op.args)
 
     def _lane(self, actor: Actor, op: KernelOp) -> Lane:
         return actor.lane if op.stream is None else self._streams.for_handle(op.stream)

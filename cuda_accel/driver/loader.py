@@ -80,6 +80,7 @@ class LookupActor(Actor):
 
     name = "lookup"
     needs_stream = False
+    observed = False
 
     def function(self, module: int, symbol: str, ask_sizes: bool) -> FunctionInfo | None:
         cu = self.cu

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from ..actors.threads import log
 from ..core.errors import OutOfMemory
 from ..core.info import DeviceProperties
 from ..core.memory import Block, Lifetime
@@ -155,6 +156,7 @@ class Pool:
                 return self._context.call(self._from_driver, nbytes)
             except OutOfMemory:
                 if remedy:
+                    log.info("out of memory for %d bytes: reclaiming, to try again", nbytes)
                     remedy(in_turn)
         raise OutOfMemory(
             f"cannot allocate {nbytes:,} bytes on device {self._device_id}: "

@@ -7,7 +7,7 @@ from .lanes import Lane, Lanes
 _POOLED = 4
 _STAND_INS = 8
 # These must never wait behind an actor's work, unless there is to be only one stream.
-_HOUSEKEEPING = ("idle", "free", "join")
+_HOUSEKEEPING = ("idle", "free", "join", "trace")
 
 
 class Streams:

@@ -20,4 +20,5 @@ def _lazy(module: str, name: str) -> Callable[[Any, Declared], MockLib]:
 LIBRARIES = {
     "cuda": _lazy(".cuda", "MockDriver"),
     "cublas": _lazy(".cublas", "MockCublas"),
+    "nvtx": _lazy(".nvtx", "MockNvtx"),
 }

@@ -20,6 +20,7 @@ NAMES = (
     "cusparse",
     "cutensor",
     "nccl",
+    "nvtx",
 )
 
 

@@ -46,7 +46,7 @@ class Loaded(NamedTuple):
 def open_library(name: str) -> Loaded:
     """Open the library `name` for the life of the process, or raise `LibraryNotFound`."""
     ffi = declarations(name).ffi
-    library = _driver() if name == "cuda" else _toolkit_library(name)
+    library = _driver() if name == "cuda" else _nvtx() if name == "nvtx" else _toolkit_library(name)
     # Given a handle rather than a path, cffi never closes the library.
     return Loaded(ffi.dlopen(ffi.cast("void*", library._handle)), loader.path_of(library))
 
@@ -137,6 +137,24 @@ def _driver_major() -> int:
     with contextlib.suppress(LibraryNotFound, AttributeError):
         _driver().cuDriverGetVersion(ctypes.byref(version))
     return version.value // 1000
+
+
+def _nvtx() -> ctypes.CDLL:
+    """Pathfinder does not know NVTX."""
+    package = "nvidia-nvtx" if cuda_major() > 12 else "nvidia-nvtx-cu12"
+    files = wheels.nvtx_files() if sys.platform == "linux" else []
+    for file in files:
+        try:
+            return ctypes.CDLL(file)
+        except OSError as error:
+            if not loader.is_absent(file, error):
+                message = f"nvtx is installed but does not load: {error}. Reinstall {package}"
+                raise LibraryNotFound(message, library="nvtx") from None
+    raise LibraryAbsent(
+        f"nvtx was not found: on Linux, install it with `pip install {package}`.\n"
+        "Tried NVIDIA's wheels on sys.path, conda and the system's loader.",
+        library="nvtx",
+    )
 
 
 @functools.cache

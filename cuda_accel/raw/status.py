@@ -27,6 +27,8 @@ STATUS = {
     "cusparse": StatusKind("cusparseStatus_t", "cusparseGetErrorString"),
     "cutensor": StatusKind("cutensorStatus_t", None),
     "nccl": StatusKind("ncclResult_t", "ncclGetErrorString"),
+    # Nothing in NVTX can fail.
+    "nvtx": StatusKind("void", None),
 }
 
 #: Driver codes after which every later call in the process fails.

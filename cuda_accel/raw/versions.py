@@ -30,6 +30,8 @@ def library_version(lib: Library) -> tuple[int, ...]:
         address = int(lib.ffi.cast("uintptr_t", out))
         _call(lib, f"{lib.name}Version", address, address + 4)
         return out[0], out[1]
+    if lib.name == "nvtx":
+        return (lib.NVTX_VERSION,)  # It has no function that tells.
     if lib.name == "nccl":
         _call(lib, "ncclGetVersion", out)
         code = out[0]

@@ -43,6 +43,8 @@ _HEADER_FOLDERS = {
     13: ("cu13/include", "cu13/include/cccl"),
     12: ("cuda_runtime/include", "cuda_cccl/include", "cuda_nvcc/include"),
 }
+# It was renamed in CUDA 12.9.
+_NVTX_FILES = ("libnvtx3interop.so.1", "libnvToolsExt.so.1")
 
 
 def soname(name: str, major: int) -> str:
@@ -58,7 +60,12 @@ def package(name: str, major: int) -> str:
 
 
 def packages_for(name: str, major: int) -> list[str]:
-    """What to install to use the library; nothing where NVIDIA does not make it."""
+    """What to install to use the library; nothing where NVIDIA does not make it.
+
+    NVTX serves only profilers, so it is never advised unasked.
+    """
+    if name == "nvtx":
+        return []
     if sys.platform != "linux" and (sys.platform != "win32" or name == "nccl"):
         return []
     return [package(name, major), *(HEADER_PACKAGES[major] if name == "nvrtc" else ())]
@@ -70,6 +77,16 @@ def wheel_library(name: str, major: int) -> str | None:
     folder = component.shared_folder or f"nvidia/{component.stem if major == 12 else 'cu13'}"
     files = (os.path.join(site, folder, "lib", soname(name, major)) for site in _sites())
     return next(filter(os.path.isfile, files), None)
+
+
+def nvtx_files() -> list[str]:
+    """Where NVTX may be: in a wheel or conda, or by bare name. One of any major will do."""
+    folders = [
+        os.path.join(site, "nvidia", n, "lib") for site in _sites() for n in ("cu13", "nvtx")
+    ]
+    folders.append(os.path.join(os.environ.get("CONDA_PREFIX", sys.prefix), "lib"))
+    paths = (os.path.join(folder, file) for file in _NVTX_FILES for folder in folders)
+    return [*filter(os.path.isfile, paths), *_NVTX_FILES]
 
 
 def count_libraries(major: int) -> int:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import copy
+import functools
 import threading
 from typing import Any, NamedTuple
 
 import cffi
 
 from ..mock.machine import Call, Machine
+from ..raw.declarations import declarations
 from ..raw.status import STICKY
 
 _FFI = cffi.FFI()
@@ -19,7 +21,7 @@ class LoggedCall(NamedTuple):
 
     library: str
     function: str
-    #: Pointers are given as addresses: what they point to may be gone.
+    #: Strings are bytes. Other pointers are addresses: what they point to may be gone.
     args: tuple[Any, ...]
     #: The name of the calling thread.
     thread: str
@@ -102,14 +104,24 @@ class Log(Interceptor):
         self.calls = calls
 
     def __call__(self, call: Call) -> None:
-        args = tuple(map(_plain, call.args))
+        texts = _text_parameters(call.library, call.function)
+        args = tuple(_plain(value, index in texts) for index, value in enumerate(call.args))
         thread = threading.current_thread().name
         self.calls.append(LoggedCall(call.library, call.function, args, thread))
 
 
-def _plain(value: Any) -> Any:
+@functools.cache
+def _text_parameters(library: str, function: str) -> set[int]:
+    # cffi's types have no const, which is what tells a string from room for one.
+    parameters = declarations(library).prototypes[function].partition("(*)(")[2][:-1].split(", ")
+    return {index for index, ctype in enumerate(parameters) if ctype == "const char *"}
+
+
+def _plain(value: Any, is_text: bool) -> Any:
     if not isinstance(value, _FFI.CData):
         return value
+    if is_text and value:
+        return _FFI.string(value)
     if _FFI.typeof(value).kind in ("pointer", "function"):
         return int(_FFI.cast("uintptr_t", value))
     return bytes(_FFI.buffer(_FFI.addressof(value)))
