@@ -26,6 +26,9 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore::numpy.exceptions.ComplexWarning", "ignore:.*encountered in cast:RuntimeWarning"
 )
 
+# Before 0.7, ml_dtypes converts by way of float32, so it is no reference for wider values.
+ROUNDS_TWICE = tuple(map(int, ml_dtypes.__version__.split(".")[:2])) < (0, 7)
+
 
 def test_the_ptx_matches_its_source_and_suits_every_driver():
     image = read_image(kernel_file("generated/layout.ptx"))
@@ -82,6 +85,9 @@ def assert_identical(actual, expected):
 def test_astype_is_numpys(dev, source):
     for target in DTYPES:
         values = where_defined(samples(source), target)
+        if ROUNDS_TWICE and np.dtype(target).type.__module__ == "ml_dtypes":
+            with np.errstate(all="ignore"):
+                values = values[values.astype(np.complex64) == values.astype(np.clongdouble)]
         assert_identical(dev.upload(values).astype(target).numpy(), values.astype(target))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import queue
 import threading
 import time
 from collections import deque
@@ -13,6 +12,7 @@ from typing import Any, Protocol
 from ..core.errors import GpuRuntimeError, LibraryError, Unrecoverable
 from ..core.options import RestartPolicy
 from ..core.protocols import KernelOp, Marker
+from .monitor import Mailbox
 from .threads import log
 
 #: These fail the call that raised them. Any other exception means that the actor has died.
@@ -55,8 +55,8 @@ class Cell:
         self.kind = kind
         self.name: str = getattr(kind, "name", kind.__name__)
         self.turn = threading.Lock()
-        #: The scheduler bounds it, by `backlog`, so that a call's operations are posted together.
-        self.mailbox: queue.Queue[Any] = queue.Queue()
+        self.mailbox = Mailbox()
+        #: Its unfinished messages.
         self.backlog = 0
         self.worker: threading.Thread | None = None
         self.state: Any = None

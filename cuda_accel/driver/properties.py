@@ -46,7 +46,8 @@ def attribute(cu: Library, device_id: int, name: str) -> int:
 
 
 def describe(cu: Library, device_id: int) -> DeviceProperties:
-    if not 0 <= device_id < (count := device_count(cu)):
+    count = device_count(cu)
+    if not 0 <= device_id < count:
         raise ValueError(f"there is no device {device_id}: the ids are 0 to {count - 1}")
 
     def get(name: str) -> int:

@@ -1,0 +1,115 @@
+"""Loading PTX, cubins and fatbins."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from support import needs_nvrtc
+
+import cuda_accel as ca
+from cuda_accel.compiler import compile_source
+from kernels import HEADER, PTX
+
+SOURCE = 'extern "C" __global__ void twice(float* x, float by) { x[threadIdx.x] *= by; }'
+ONE = {"grid": 1, "block": 1}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda path: PTX,
+        lambda path: PTX.encode(),
+        lambda path: path,
+        lambda path: str(path),
+        lambda path: ("\ufeff// größe\n" + PTX).replace("\n", "\r\n").encode() + b"\0",
+    ],
+    ids=["text", "bytes", "path", "str path", "as Windows saves it"],
+)
+def test_ptx_in_every_form(dev, rng, tmp_path, form):
+    (path := tmp_path / "kernels.ptx").write_text(PTX)
+    host = rng.random(300, np.float32)
+    y = dev.upload(host)
+    dev.load_module(form(path))["saxpy"](2, dev.upload(host), y, 300, grid=3, block=128)
+    assert_allclose(y.numpy(), 3 * host, rtol=1e-6)
+
+
+def test_integers_in_ptx_take_either_sign(dev):
+    store, out = dev.load_module(PTX)["store"], dev.zeros(2, np.uint64)
+    for narrow, wide in [(1, 2), (-1, -1), (2**32 - 1, 2**64 - 1), (-(2**31), 2**40)]:
+        for _ in range(2):
+            store(out, narrow, wide, **ONE)
+        assert out.numpy().tolist() == [narrow % 2**32, wide % 2**64]
+    for narrow, error in [(2**32, OverflowError), (-(2**31) - 1, OverflowError), (1.0, TypeError)]:
+        with pytest.raises(error, match="argument 2"):
+            store(out, narrow, 0, **ONE)
+    with pytest.raises(TypeError, match="argument 2"):
+        store(out, out, 0, **ONE)
+    with pytest.raises(TypeError, match="host array"):
+        store(np.zeros(2), 0, 0, **ONE)
+
+
+def test_with_signature_adds_checks(dev):
+    raw, x = dev.load_module(PTX)["saxpy"], dev.zeros(4, np.int32)
+    with pytest.raises(TypeError, match=r"const float\* x"):
+        raw.with_signature("float a, const float* x, float* y, int n")(1, x, x, 4, **ONE)
+    with pytest.raises(ValueError, match="4 parameters, not 1"):
+        raw.with_signature("float")
+    with pytest.raises(ValueError, match="parameter 1 has 4 bytes"):
+        raw.with_signature("double", "float*", "float*", np.int32)
+
+
+def test_malformed_ptx_gives_the_log_and_the_line(dev):
+    with pytest.raises(ca.CompileError, match="line 5") as raised:
+        dev.load_module(HEADER + ".visible .entry k() {\n  frobnicate;\n}\n")
+    assert "frobnicate" in raised.value.log
+    assert dev.health() == "ready"
+
+
+def test_ptx_newer_than_the_driver(dev):
+    driver = "{}.{}".format(*dev.properties.driver_version)
+    with pytest.raises(ca.CompileError, match=rf"PTX 9\.9.*CUDA 13\.9.*CUDA {driver}.*Update"):
+        dev.load_module(PTX.replace(".version 8.0", ".version 9.9"))
+
+
+def test_a_missing_file_and_a_missing_kernel(dev, tmp_path):
+    with pytest.raises(FileNotFoundError):
+        dev.load_module(tmp_path / "none.ptx")
+    with pytest.raises(KeyError, match="it has saxpy, store"):
+        dev.load_module(PTX)["axpy"]
+
+
+def check_binary(dev, image):
+    if dev.backend == "mock":
+        with pytest.raises(ca.NotSupported, match="built elsewhere"):
+            dev.load_module(image)
+        return
+    kernel, x = dev.load_module(image)["twice"], dev.full(4, 1.5, np.float32)
+    kernel(x, 2.0, grid=1, block=4)
+    kernel.with_signature("float* x, float by")(x, 3, grid=1, block=4)
+    assert_allclose(x.numpy(), 9)
+    with pytest.raises(TypeError, match="takes 2 arguments"):
+        kernel(x, **ONE)
+
+
+def arch_of(dev):
+    return "sm_{}{}".format(*dev.properties.compute_capability)
+
+
+@needs_nvrtc
+def test_a_cubin(dev):
+    check_binary(dev, compile_source(SOURCE, arch=arch_of(dev)).image)
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_a_fatbin(dev, tmp_path):
+    (tmp_path / "k.cu").write_text(SOURCE)
+    subprocess.run(["nvcc", "-fatbin", f"-arch={arch_of(dev)}", "k.cu"], cwd=tmp_path, check=True)
+    check_binary(dev, tmp_path / "k.fatbin")
+
+
+@needs_nvrtc
+def test_a_cubin_for_another_gpu(dev):
+    with pytest.raises(ca.CompileError, match=f"no code for {arch_of(dev)}"):
+        dev.compile(SOURCE, options="-arch=sm_100" if arch_of(dev) < "sm_99" else "-arch=sm_90")

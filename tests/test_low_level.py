@@ -1,0 +1,171 @@
+"""Streams, events, timers, and mixing raw calls with buffers."""
+
+import types
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from support import BACKEND
+
+import cuda_accel as ca
+from kernels import held, saxpy_of
+
+
+@pytest.fixture
+def local():
+    with ca.open_device(backend=BACKEND) as dev:
+        yield dev
+        dev.synchronize()
+
+
+@pytest.fixture
+def foreign(local):
+    """A stream that the device knows nothing about."""
+    cu = local.raw("cuda")
+    out = cu.ffi.new("CUstream*")
+    with local.external():
+        cu.cuStreamCreate(out, cu.CU_STREAM_NON_BLOCKING)
+    yield out[0]
+    cu.cuStreamDestroy_v2(out[0])
+
+
+def test_launches_on_users_streams_stay_ordered(dev):
+    saxpy, x, streams = saxpy_of(dev), dev.full(500, 1, np.float32), [dev.stream(), dev.stream()]
+    for step in range(6):
+        saxpy(1.0, x, x, stream=[*streams, None][step % 3])
+    done = dev.submit(saxpy.kernel, 1.0, x, x, 500, grid=2, block=256, stream=streams[0])
+    streams[0].synchronize()
+    assert streams[0].query()
+    assert_array_equal(x.numpy(), 128)
+    done.result()
+
+
+def test_streams_overlap_and_events_order_them(local):
+    saxpy, x = saxpy_of(local), local.full(8, 1, np.float32)
+    slow, quick = local.stream(), local.stream()
+    saxpy(0.0, x, x)
+    local.synchronize()
+    with held(local, stream=slow):
+        saxpy(1.0, x, x, stream=quick)
+        assert_array_equal(x.numpy(), 2)
+        event = slow.record()
+        quick.wait(event)
+        assert not (event.query() or quick.query() or local.event().record().query())
+        with pytest.raises(ca.AskTimeout):
+            quick.synchronize(0.01)
+    event.synchronize()
+    assert event.query()
+
+
+@pytest.mark.parametrize("kind", ["handle", "protocol", "legacy"])
+def test_a_foreign_stream_is_ordered_both_ways(local, foreign, kind):
+    saxpy, x = saxpy_of(local), local.zeros(8, np.float32)
+    protocol = types.SimpleNamespace(__cuda_stream__=lambda: (0, foreign))
+    stream = {"handle": foreign, "protocol": protocol, "legacy": 0}[kind]
+    saxpy(0.0, x, x)
+    with held(local, x):
+        x.fill(3)
+        saxpy(1.0, x, x, stream=stream)
+        doubled = x.copy()
+    assert_array_equal(doubled.numpy(), 6)
+
+
+def test_another_librarys_array_as_an_argument(local, foreign):
+    cu, saxpy, y = local.raw("cuda"), saxpy_of(local), local.zeros(8, np.float32)
+    address, ones = cu.ffi.new("CUdeviceptr*"), int(np.float32(1).view(np.uint32))
+    with local.external():
+        cu.cuMemAlloc_v2(address, 32)
+        cu.cuMemsetD32Async(address[0], ones, 8, foreign)
+
+    def array(**changes):
+        interface = {"shape": (8,), "typestr": "<f4", "data": (address[0], True), "stream": foreign}
+        return types.SimpleNamespace(__cuda_array_interface__={**interface, **changes})
+
+    saxpy(2.0, array(), y)
+    with local.external():
+        cu.cuMemsetD32Async(address[0], 0, 8, foreign)
+    assert_array_equal(y.numpy(), 2)
+    for wrong, error in [({"typestr": "<f8"}, TypeError), ({"strides": (8,)}, ValueError)]:
+        with pytest.raises(error, match="argument 2"):
+            saxpy(1.0, array(**wrong), y)
+    with pytest.raises(ValueError, match="read-only"):
+        saxpy.kernel(1.0, y, array(), 8, grid=1, block=8)
+    with local.external():
+        cu.cuMemFree_v2(address[0])
+
+
+def test_external_orders_raw_work_both_ways(local):
+    cu, x, y = local.raw("cuda"), local.zeros(8, np.int32), local.zeros(8, np.int32)
+    with held(local, x):
+        local.submit(x.fill, 5)
+        with local.external(reads=[x], writes=[y]) as stream:
+            cu.cuMemcpyDtoDAsync_v2(y.ptr, x.ptr, x.nbytes, stream)
+        x.fill(6)
+    assert_array_equal(y.numpy(), 5)
+    assert_array_equal(x.numpy(), 6)
+
+
+def test_the_timer_spans_all_streams(dev):
+    timer = dev.timer()
+    with pytest.raises(ValueError, match="no result"):
+        _ = timer.seconds
+    before = dev.event().record()
+    with timer:
+        filled = dev.submit(dev.full, 1 << 22, 1.5)
+    after = dev.event().record()
+    assert 0 < timer.seconds <= after.seconds_since(before)
+    assert filled.result()[-1].item() == 1.5
+
+
+def test_a_script_on_raw_alone():
+    cu = ca.raw.load("cuda", BACKEND)
+    context, address = cu.ffi.new("CUcontext*"), cu.ffi.new("CUdeviceptr*")
+    source, result = np.arange(9, dtype=np.int32), np.zeros(9, np.int32)
+    cu.cuInit(0)
+    cu.cuDevicePrimaryCtxRetain(context, 0)
+    cu.cuCtxPushCurrent_v2(context[0])
+    try:
+        cu.cuMemAlloc_v2(address, source.nbytes)
+        cu.cuMemcpyHtoD_v2(address[0], source.ctypes.data, source.nbytes)
+        cu.cuMemcpyDtoH_v2(cu.ffi.from_buffer(result), address[0], source.nbytes)
+        cu.cuStreamSynchronize(cu.ffi.NULL)
+        cu.cuMemFree_v2(address[0])
+        with pytest.raises(ca.LibraryError, match="cuMemFree_v2") as raised:
+            cu.cuMemFree_v2(address[0])
+        with pytest.raises(ca.OutOfMemory):
+            cu.cuMemAlloc_v2(address, 1 << 50)
+    finally:
+        cu.cuCtxPopCurrent_v2(None)
+    assert_array_equal(result, source)
+    assert raised.value.code == cu.CUDA_ERROR_INVALID_VALUE
+    assert raised.value.name == "CUDA_ERROR_INVALID_VALUE"
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda cu: cu.cuMemAlloc, AttributeError, "use cuMemAlloc_v2"),
+        (lambda cu: cu.cuNothing, AttributeError, "no function"),
+        (lambda cu: cu.cuInit(), TypeError, "cuInit takes 1"),
+        (lambda cu: cu.cuInit(1.0), TypeError, "cuInit"),
+        (lambda cu: cu.cuInit(-1), OverflowError, "cuInit"),
+        (lambda cu: cu.cuDeviceGetCount(cu.ffi.new("double*")), TypeError, "int"),
+        (lambda cu: cu.cuDeviceGet(cu.ffi.new("int*"), 99), ca.LibraryError, "INVALID_DEVICE"),
+        (lambda cu: ca.raw.load("cublast", BACKEND), ValueError, "cublasLt"),
+    ],
+)
+def test_raw_refuses_the_same_on_both_backends(local, call, error, words):
+    with pytest.raises(error, match=words):
+        call(local.raw("cuda"))
+
+
+def test_the_mock_refuses_what_it_does_not_model():
+    with ca.open_device(backend="mock") as dev:
+        cu, x = dev.raw("cuda"), dev.zeros(8, np.uint8)
+        with pytest.raises(ca.LibraryError, match="no current context"):
+            cu.cuMemAlloc_v2(cu.ffi.new("CUdeviceptr*"), 8)
+        with dev.external(writes=x) as stream:
+            with pytest.raises(ca.LibraryError, match="not inside the 8-byte"):
+                cu.cuMemsetD8Async(x.ptr + 1, 0, 8, stream)
+            with pytest.raises(ca.NotSupported, match="cuTexObjectDestroy"):
+                cu.cuTexObjectDestroy(1)

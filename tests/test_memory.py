@@ -1,0 +1,109 @@
+"""The pool, running out of memory, and managed memory."""
+
+import gc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from support import BACKEND
+
+import cuda_accel as ca
+from cuda_accel.mock.cuda.devices import ATTRIBUTES
+from kernels import held, saxpy_of
+
+MB = 1 << 20
+
+
+@pytest.fixture
+def small():
+    with ca.open_device(mock=ca.MockOptions(memory=64 * MB)) as dev:
+        yield dev
+
+
+def test_stats_follow_allocations(dev):
+    before = dev.stats()
+    buffer = dev.empty(32 * MB, np.uint8)
+    during = dev.stats()
+    assert during.allocated_bytes == before.allocated_bytes + 32 * MB
+    assert 0 < during.free_bytes < during.total_bytes == dev.properties.total_memory
+    assert during.free_bytes < before.free_bytes
+    capability = (during.compute_cap_major, during.compute_cap_minor)
+    assert capability == dev.properties.compute_capability
+    del buffer
+    assert dev.stats().allocated_bytes == before.allocated_bytes
+    dev.trim()
+    assert dev.stats().cached_bytes == 0
+
+
+def test_a_dropped_block_is_reused_behind_its_last_use(dev, rng):
+    saxpy, host = saxpy_of(dev), rng.random(5000, np.float32)
+    x, y = dev.upload(host), dev.zeros(5000, np.float32)
+    saxpy(0.0, x, y)
+    with held(dev):
+        saxpy(1.0, x, y)
+        address = x.ptr
+        del x
+        reused = dev.full(5000, -1, np.float32)
+        assert reused.ptr == address
+    assert_array_equal(y.numpy(), host)
+    assert_array_equal(reused.numpy(), -1)
+
+
+def test_too_much_is_refused_and_the_device_goes_on(dev):
+    kept = dev.full(4, 7)
+    for nbytes in (dev.properties.total_memory, 1 << 50, 1 << 80):
+        with pytest.raises(ca.OutOfMemory, match=f"{nbytes:,} bytes") as raised:
+            dev.empty(nbytes, np.uint8)
+        assert isinstance(raised.value, MemoryError)
+    assert dev.health() == "ready"
+    assert_array_equal(kept.numpy(), 7)
+
+
+def test_cached_memory_is_given_back_before_failing(small):
+    blocks = [small.zeros(MB, np.uint8) for _ in range(7)]
+    del blocks
+    assert small.stats().cached_bytes == 7 * MB
+    assert small.zeros(63 * MB, np.uint8)[-1].item() == 0
+
+
+def test_garbage_is_collected_before_failing(small):
+    gc.disable()
+    try:
+        cycle = [small.empty(40 * MB, np.uint8)]
+        cycle.append(cycle)
+        del cycle
+        assert small.empty(41 * MB, np.uint8).size == 41 * MB
+    finally:
+        gc.enable()
+
+
+def test_the_cache_is_bounded_over_many_sizes(dev):
+    for size in range(200):
+        dev.empty(MB + size, np.uint8)
+    assert dev.stats().cached_bytes <= 64 * MB
+
+
+def test_fresh_and_reused_mock_memory_is_poisoned(small):
+    assert np.isnan(small.empty(100, np.float32).numpy()).all()
+    small.zeros(100, np.float32)
+    assert np.isnan(small.empty(100, np.float32).numpy()).all()
+
+
+def test_a_device_without_memory_pools(monkeypatch):
+    monkeypatch.setitem(ATTRIBUTES, "MEMORY_POOLS_SUPPORTED", 0)
+    with ca.open_device(mock=ca.MockOptions(memory=64 * MB)) as dev:
+        for size in (40, 41, 42):
+            assert dev.full(size * MB, size, np.uint8)[-1].item() == size
+
+
+def test_managed_memory_is_shared_with_the_host(rng):
+    values = rng.random((3, 50), np.float32)
+    with ca.open_device(backend=BACKEND) as dev:
+        buffer = dev.managed_empty((3, 50), np.float32)
+        view = dev.host_view(buffer)
+        view[...] = values
+        saxpy_of(dev)(2.0, dev.upload(values), buffer)
+        assert_array_equal(dev.host_view(buffer.T), buffer.numpy().T)
+        with pytest.raises(ValueError, match="managed_empty"):
+            dev.host_view(dev.zeros(1))
+    np.testing.assert_allclose(view, 3 * values, rtol=1e-6)
