@@ -29,7 +29,7 @@ _BOUNDS = {
     ("tanh", "f32"): lambda result, x: result * 2**-11,
     ("tanh", "f16"): lambda result, x: 2**-10.987,
     ("tanh", "bf16"): lambda result, x: 2**-8,
-    ("ex2", "f16"): lambda result, x: result * 2**-9.9,
+    ("ex2", "f16"): lambda result, x: np.maximum(result * 2**-9.9, 2**-24),  # or one subnormal
     ("ex2", "bf16"): lambda result, x: result * 2**-7,
     # The ISA gives no figure for f64. The .ftz forms keep 20 bits of the fraction.
     ("rcp", "f64"): lambda result, x: result * 2**-19,

@@ -15,12 +15,12 @@ def _instruction_rows(snippets, recorded):
     by_opcode = defaultdict(list)
     for snippet in snippets:
         if snippet.label in recorded:
-            by_opcode[snippet.label.partition(".")[0]].append(snippet.label)
+            by_opcode[snippet.label.split()[0].partition(".")[0]].append(snippet.label)
     for opcode, labels in sorted(by_opcode.items()):
         words = {word for label in labels for word in label.split()[0].split(".")}
         exact = sum(label in recorded.digests for label in labels)
         types = " ".join(sorted(words & DTYPES.keys()))
-        yield f"| `{opcode}` | {types} | {exact or ''} | {len(labels) - exact or ''} |"
+        yield f"`{opcode}`", types, exact or "", len(labels) - exact or ""
 
 
 def _kernel_rows(recorded):
@@ -29,7 +29,11 @@ def _kernel_rows(recorded):
             ", ".join(p.name for p in group if p.name in results)
             for results in (recorded.digests, recorded.values)
         )
-        yield f"| `{module}.cu` | {exact} | {close} |"
+        yield f"`{module}.cu`", exact, close
+
+
+def _table(rows):
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
 def render(recorded):
@@ -40,7 +44,7 @@ def render(recorded):
         n_scalar=sum(snippet.label in recorded for snippet in scalar),
         n_moving=sum(snippet.label in recorded for snippet in moving),
         n_kernels=sum(name in recorded for name in kernels),
-        scalar="\n".join(_instruction_rows(scalar, recorded)),
-        moving="\n".join(_instruction_rows(moving, recorded)),
-        kernels="\n".join(_kernel_rows(recorded)),
+        scalar=_table(_instruction_rows(scalar, recorded)),
+        moving=_table(row[:3] for row in _instruction_rows(moving, recorded)),
+        kernels=_table(_kernel_rows(recorded)),
     )

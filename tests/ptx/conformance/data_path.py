@@ -63,8 +63,6 @@ def _moves():
     yield Snippet("mov", "mov.b64 to a sink", ("b32",), ("b64",), "mov.b64 {_, %d0}, %s0;", _FEW)
     swap = ".reg .b8 %b<4>; mov.b32 {%b0, %b1, %b2, %b3}, %s0; mov.b32 %d0, {%b2, %b0, %b3, %b1};"
     yield Snippet("mov.bytes", "mov.b32 through bytes", ("b32",), ("b32",), swap, _FEW)
-    swap = ".reg .b128 %q; mov.b128 %q, {%s0, %s1}; mov.b128 {%d1, %d0}, %q;"
-    yield Snippet("mov.b128", "mov.b128", ("b64", "b64"), ("b64", "b64"), swap, _FEW)
     for t, texts in _IMMEDIATES.items():
         for text in texts:
             yield Snippet(
@@ -165,7 +163,7 @@ def _atomics():
                 yield Snippet("red", f"red{name}{where}", (t,), sources, body, 1024)
 
 
-def _wide_atomics():
+def _vector_atomics():
     slot = _slot("global")[0]
     halves = itertools.product(("add", "min", "max"), ("f16", "bf16", "f16x2", "bf16x2"))
     for op, t in (("add", "f32"), *((f"{op}.noftz", t) for op, t in halves)):
@@ -178,14 +176,6 @@ def _wide_atomics():
         yield Snippet("atom.vector", f"atom.{name}", (t,) * 4, (t, t), body, 1024)
         body = f"{before} red.{name} [%slot], {{%s1, %s0}}; {after}"
         yield Snippet("red.vector", f"red.{name}", (t, t), (t, t), body, 1024)
-    for op, values in (("exch", "%new"), ("cas", "%expected, %new")):
-        body = (
-            f"{slot} .reg .b128 %old, %expected, %new; st.global.v2.b64 [%slot], {{%s0, %s1}};"
-            " mov.b128 %expected, {%s1, %s0}; mov.b128 %new, {%s2, %s0};"
-            f" atom.global.{op}.b128 %old, [%slot], {values}; mov.b128 {{%d0, %d1}}, %old;"
-            " ld.global.v2.b64 {%d2, %d3}, [%slot];"
-        )
-        yield Snippet("atom.b128", f"atom.global.{op}.b128", ("b64",) * 4, ("b64",) * 3, body, _FEW)
 
 
 def _collectives():
@@ -236,5 +226,5 @@ def snippets():
     yield from _loads_and_stores()
     yield from _qualified_accesses()
     yield from _atomics()
-    yield from _wide_atomics()
+    yield from _vector_atomics()
     yield from _collectives()

@@ -3,11 +3,13 @@
     python tests/ptx/conformance/record.py --compile          # after a change in kernels/
     python tests/ptx/conformance/record.py OUTDIR             # on an sm_90 GPU
     python tests/ptx/conformance/record.py OUTDIR --condense  # OUTDIR's results into recorded/
+    python tests/ptx/conformance/record.py --page             # only docs/ptx-coverage.md
 
 OUTDIR gets every output in full, which shows the lanes behind a digest that disagrees.
 """
 
 import argparse
+import json
 import lzma
 import multiprocessing
 import os
@@ -19,7 +21,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from conformance import programs, recording
+from conformance import coverage_table, programs, recording
 from conformance.cases import Runner
 
 _ARCHIVES = 3
@@ -36,6 +38,17 @@ def compile_kernels():
         programs.ptx_path(module).write_bytes(lzma.compress(stamped.encode()))
 
 
+def _pack(case, output):
+    """The output after a line that locates each check, so that it outlives a change of layout."""
+    layout = {check.label: (check.offset, check.size) for check in case.checks}
+    return lzma.compress(json.dumps(layout).encode() + b"\n" + output, preset=1)
+
+
+def _unpack(packed):
+    layout, _, output = lzma.decompress(packed).partition(b"\n")
+    return {label: output[at : at + size] for label, (at, size) in json.loads(layout).items()}
+
+
 def _work(backend, indices):
     """Run cases until one fails: a fault ruins the process. Also gives the indices left over."""
     runner, files = Runner(backend), {}
@@ -43,7 +56,7 @@ def _work(backend, indices):
     for position, index in enumerate(indices):
         case = recording.all_cases()[index]
         try:
-            files[case.name] = lzma.compress(runner.run(case), preset=1)
+            files[case.name] = _pack(case, runner.run(case))
         except Exception as error:
             print(f"FAILED {case.name}: {error!r}", flush=True)
             return device, files, indices[position + 1 :]
@@ -77,12 +90,18 @@ def record(folder, backend):
 
 
 def read_outputs(folder):
+    """The device's name, and the bytes of each check by label."""
     outputs = {}
     for part in range(_ARCHIVES):
         with zipfile.ZipFile(folder / f"outputs{part}.zip") as archive:
             device = archive.comment.decode()
-            outputs |= {name: lzma.decompress(archive.read(name)) for name in archive.namelist()}
+            for name in archive.namelist():
+                outputs |= _unpack(archive.read(name))
     return device, outputs
+
+
+def write_page():
+    coverage_table.PAGE.write_text(coverage_table.render(recording.Recording()), encoding="utf-8")
 
 
 def main():
@@ -93,13 +112,17 @@ def main():
     parser.add_argument("--backend", choices=("cuda", "mock"), default="cuda")
     parser.add_argument("--compile", action="store_true")
     parser.add_argument("--condense", action="store_true")
+    parser.add_argument("--page", action="store_true")
     args = parser.parse_args()
     if args.compile:
         compile_kernels()
+    elif args.page:
+        write_page()
     elif args.outdir is None:
-        parser.error("give OUTDIR or --compile")
+        parser.error("give OUTDIR, --compile or --page")
     elif args.condense:
         recording.write(*read_outputs(args.outdir))
+        write_page()
     elif not record(args.outdir, args.backend):
         sys.exit(1)
 

@@ -25,11 +25,11 @@ def digest(values):
 
 
 def write(device, outputs):
-    """Condense each case's output, given by name."""
+    """Condense each check's bytes, given by label."""
     digests, values = {}, {}
     for case in all_cases():
-        for check in case.checks if case.name in outputs else ():
-            result = check.read(outputs[case.name])
+        for check in case.checks:
+            result = np.frombuffer(outputs[check.label], check.dtype)
             if check.differs:
                 values[check.label] = result
             else:

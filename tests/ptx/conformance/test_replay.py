@@ -1,16 +1,13 @@
 """Replay the recording: on the mock, or on the GPU if CUDA_ACCEL_BACKEND=cuda."""
 
-import os
-
 import numpy as np
 import pytest
+from support import BACKEND
 
 from cuda_accel.mock.ptx import alu
 
 from . import coverage_table, programs, recording, references, scalar_forms
 from .cases import Runner
-
-pytestmark = pytest.mark.skipif(not recording.INDEX.exists(), reason="there is no recording")
 
 CASES = {case.name: case for case in recording.all_cases()}
 PROGRAMS = {program.name: program for group in programs.PROGRAMS.values() for program in group}
@@ -23,7 +20,7 @@ def recorded():
 
 @pytest.fixture(scope="module")
 def runner():
-    return Runner("cuda" if os.environ.get("CUDA_ACCEL_BACKEND") == "cuda" else "mock")
+    return Runner("cuda" if BACKEND == "cuda" else "mock")
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in PROGRAMS])

@@ -6,8 +6,8 @@ bounds that the ISA states.
 
 import numpy as np
 
-from .floating import elementwise, reader, with_f64_nans
-from .formats import FORMATS, element_type, flush, register_of
+from .floating import elementwise, reader, rounder, with_f64_nans
+from .formats import element_type, flush, register_of
 from .table import Array, Form, Function, Name, instruction, uniform
 
 _FUNCTIONS: dict[str, Function] = {
@@ -36,15 +36,15 @@ def _fast_divide(a: Array, b: Array) -> Array:
     "ex2 approx ftz bf16|bf16x2",
 )
 def _narrow(name: Name) -> Form:
-    element, flushes = element_type(name.type), "ftz" in name
+    element = element_type(name.type)
+    round_ = rounder(name, element)
     read = reader(name, element)
     divides = name.opcode == "div"
     compute = _fast_divide if divides and "approx" in name else _FUNCTIONS[name.opcode]
 
     def apply(*operands: Array) -> Array:
         value = compute(*(read(x).astype(np.float64) for x in operands))
-        value = FORMATS[element].round(value, "rn")
-        return register_of(flush(value, element) if flushes else value, element)
+        return register_of(round_(value, "rn"), element)
 
     return elementwise(name, 2 if divides else 1, apply)
 

@@ -134,7 +134,8 @@ def _find_nth_set(name: Name) -> Form:
             hit = (mask >> position & 1 == 1) & (remaining > 0)
             found = np.where(hit & (remaining == 1), position, found)
             position, remaining = position + step, remaining - hit
-        return found
+        # The ISA leaves a base past 31 undefined. The GPU finds bit 0 at the lowest offset.
+        return np.where(offset == -(2**31), 0, np.where(base < 32, found, _NOT_FOUND))
 
     return Form(("b32",), ("b32", "u32", "s32"), apply)
 
@@ -147,12 +148,17 @@ def _reverse(name: Name) -> Form:
     return uniform(name.type, 1, apply)
 
 
+def _field(name: Name, start: Array, length: Array) -> tuple[Array, Array]:
+    # The ISA keeps the low byte of each, but the GPU does so only in the 32-bit forms.
+    return (start & 0xFF, length & 0xFF) if width(name.type) == 32 else (start, length)
+
+
 @instruction("bfe u32|u64|s32|s64")
 def _extract(name: Name) -> Form:
     dtype, bits = DTYPES[name.type], width(name.type)
 
     def apply(a: Array, start: Array, length: Array) -> Array:
-        start, length = start & 0xFF, length & 0xFF
+        start, length = _field(name, start, length)
         spare = (bits - np.minimum(length, bits)).astype(dtype)
         field: Array = a >> start.astype(dtype) << spare >> spare
         return field
@@ -163,7 +169,7 @@ def _extract(name: Name) -> Form:
 @instruction("bfi b32|b64")
 def _insert(name: Name) -> Form:
     def apply(field: Array, base: Array, start: Array, length: Array) -> Array:
-        start, length = start & 0xFF, length & 0xFF
+        start, length = _field(name, start, length)
         mask = _low_mask(length, base.dtype) << start
         merged: Array = base & ~mask | field << start & mask
         return merged

@@ -16,11 +16,12 @@ from .formats import (
     saturate,
     value_of,
 )
-from .table import DTYPES, Array, Form, Function, Name, instruction, join, join_halves
+from .table import DTYPES, Array, Form, Function, Name, instruction, join, join_halves, width
 
 _INTEGERS = "u8|u16|u32|u64|s8|s16|s32|s64"
 _ROUND = "rn|rz|rm|rp"
 _WHOLE = "rni|rzi|rmi|rpi"
+_TF32_STEP, _TF32_BITS = 0x2000, 0xFFFFE000
 
 
 def _fits(source: str, result: str) -> bool:
@@ -29,9 +30,9 @@ def _fits(source: str, result: str) -> bool:
 
 
 def _reader(name: Name, source: str) -> Function:
-    # In a conversion, .ftz concerns f32 values alone.
-    if "ftz" in name and source == "f32":
-        return lambda a: flush(a, "f32")
+    # In a conversion .ftz concerns f32 values alone, and the GPU ignores it on the way to f16.
+    if "ftz" in name and source == "f32" and name.type != "f16":
+        return lambda a: register_of(flush(a, "f32"), "f32")
     return lambda a: value_of(a, source)
 
 
@@ -41,8 +42,6 @@ def _whole_rounder(name: Name) -> Function | None:
 
 def _limit(name: Name, value: Array, result: str) -> Array:
     """Apply the modifiers that act on a rounded result."""
-    if "ftz" in name and result == "f32":
-        value = flush(value, "f32")
     if "satfinite" in name:
         value = np.clip(value, -FORMATS[result].largest, FORMATS[result].largest)
     if "sat" in name:
@@ -52,7 +51,18 @@ def _limit(name: Name, value: Array, result: str) -> Array:
 
 def _round(name: Name, value: Array, result: str) -> Array:
     mode = "rn" if result == "f64" else name.rounding  # every float widens to f64 exactly
+    if "ftz" in name and result == "f32":
+        return _limit(name, FORMATS[result].round_flushing(value, mode), result)
     return _limit(name, FORMATS[result].round(value, mode), result)
+
+
+def _narrowed_nan(a: Array, result: str) -> Array:
+    """The bits that an f64 NaN keeps: its sign and the top of its payload."""
+    bits, fraction_bits = quiet(a).view(np.uint64), FORMATS[result].precision - 1
+    sign = 1 << width(result) - 1
+    payload = bits >> 52 - fraction_bits & (1 << fraction_bits) - 1
+    narrowed: Array = (bits >> 63) * sign | sign - (1 << fraction_bits) | payload
+    return narrowed.astype(f"u{DTYPES[result].itemsize}").view(DTYPES[result])
 
 
 @instruction(
@@ -134,10 +144,18 @@ def _float_from_integer(name: Name) -> Form:
 def _float_from_float(name: Name) -> Form:
     result, source = name.types
     read, rounder = _reader(name, source), _whole_rounder(name)
+    only_moves_bits = name.types in (("f32", "f32"), ("f64", "f64"), ("f32", "bf16"))
+    if only_moves_bits and not (rounder or name.choice("ftz", "sat")):
+        return Form((result,), (source,), read)
 
     def apply(a: Array) -> Array:
         value = _round(name, rounder(read(a)) if rounder else read(a), result)
-        return quiet(value) if result == "f64" else register_of(value, result)
+        if result == "f64":
+            return quiet(value)
+        register, nan = register_of(value, result), np.isnan(value)
+        if source == "f64" and nan.any():
+            register[nan] = _narrowed_nan(a[nan], result)
+        return register
 
     return Form((result,), (source,), apply)
 
@@ -152,10 +170,24 @@ def _pair_from_floats(name: Name) -> Form:
     return Form((name.type,), ("f32", "f32"), lambda a, b: join_halves(half(a), half(b)))
 
 
-@instruction("cvt rna {satfinite} tf32 f32", "cvt rn|rz {relu} tf32 f32")
+@instruction("cvt rn|rz {relu} tf32 f32")
 def _tf32_from_float(name: Name) -> Form:
     def apply(a: Array) -> Array:
-        return register_of(_round(name, a, "tf32"), "f32").view(np.uint32) & 0xFFFFE000
+        bits: Array = register_of(_round(name, a, "tf32"), "f32").view(np.uint32)
+        return bits & _TF32_BITS
+
+    return Form(("tf32",), ("f32",), apply)
+
+
+@instruction("cvt rna {satfinite} tf32 f32")
+def _tf32_ties_away(name: Name) -> Form:
+    """The GPU does this with integer arithmetic, which shows in what becomes of a NaN."""
+
+    def apply(a: Array) -> Array:
+        bits: Array = (a.view(np.uint32) + np.isfinite(a) * np.uint32(_TF32_STEP // 2)) & _TF32_BITS
+        if "satfinite" in name:
+            bits[~np.isfinite(bits.view(np.float32))] -= _TF32_STEP
+        return bits
 
     return Form(("tf32",), ("f32",), apply)
 

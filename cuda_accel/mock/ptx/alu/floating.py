@@ -19,6 +19,8 @@ from .table import Array, Form, Function, Name, instruction, paired, uniform
 _ROUND = "rn|rz|rm|rp"
 _F64_NAN = np.array(0xFFF8 << 48, np.uint64).view(np.float64)
 _ARITY = {"add": 2, "sub": 2, "mul": 2, "div": 2, "fma": 3, "mad": 3, "rcp": 1, "sqrt": 1}
+# Of several f64 NaN operands, the last in this order gives its payload.
+_NAN_ORDER = {"div": (1, 0), "fma": (0, 2, 1), "mad": (0, 2, 1)}
 
 _NEAREST_F32: dict[str, Function] = {
     "add": np.add,
@@ -65,6 +67,11 @@ def reader(name: Name, type_name: str) -> Function:
     return lambda register: value_of(register, type_name)
 
 
+def rounder(name: Name, type_name: str) -> Function:
+    """The function that rounds a result in a given mode, flushing it under `.ftz`."""
+    return FORMATS[type_name].round_flushing if "ftz" in name else FORMATS[type_name].round
+
+
 def with_f64_nans(fresh: Array, *operands: Array) -> Array:
     """Give NaN results the payload of the last NaN operand, or else the GPU's default."""
     nan = np.isnan(fresh)
@@ -82,7 +89,7 @@ def with_f64_nans(fresh: Array, *operands: Array) -> Array:
     "add|sub|mul {rn} {ftz} {sat} f16|f16x2",
     "add|sub|mul {rn} bf16|bf16x2",
     "fma rn {ftz} {sat|relu} f16|f16x2",
-    f"fma {_ROUND} {{relu}} bf16|bf16x2",
+    "fma rn {relu} bf16|bf16x2",
 )
 def _narrow_arithmetic(name: Name) -> Form:
     if name.modifiers in (("f32",), ("rn", "f32")):
@@ -90,30 +97,30 @@ def _narrow_arithmetic(name: Name) -> Form:
         return uniform("f32", _ARITY[name.opcode], lambda *xs: canonical(nearest(*xs)))
     element, mode, compute = element_type(name.type), name.rounding, _WIDE[name.opcode]
     read = reader(name, element)
-    flushes, clamp = "ftz" in name, {"sat": saturate, "relu": relu}.get(name.choice("sat", "relu"))
+    round_ = rounder(name, element)
+    clamp = {"sat": saturate, "relu": relu}.get(name.choice("sat", "relu"))
 
     def apply(*operands: Array) -> Array:
         wide = compute(*(read(x).astype(np.float64) for x in operands), mode)
-        value = FORMATS[element].round(wide, mode)
-        if flushes:
-            value = flush(value, element)
+        value = round_(wide, mode)
         return register_of(clamp(value) if clamp else value, element)
 
     return elementwise(name, _ARITY[name.opcode], apply)
 
 
-@instruction(f"add|sub|mul {{{_ROUND}}} f64", f"fma|mad|div|rcp|sqrt {_ROUND} f64")
+@instruction(
+    f"add|sub|mul {{{_ROUND}}} f64",
+    f"fma|mad|div|sqrt {_ROUND} f64",
+    f"rcp {_ROUND} {{ftz}} f64",  # the GPU ignores this .ftz
+)
 def _f64_arithmetic(name: Name) -> Form:
-    compute, mode = _F64[name.opcode], name.rounding
-    return uniform("f64", _ARITY[name.opcode], lambda *xs: with_f64_nans(compute(*xs, mode), *xs))
+    compute, mode, arity = _F64[name.opcode], name.rounding, _ARITY[name.opcode]
+    order = _NAN_ORDER.get(name.opcode, range(arity))
 
+    def apply(*operands: Array) -> Array:
+        return with_f64_nans(compute(*operands, mode), *(operands[i] for i in order))
 
-@instruction(f"rcp {_ROUND} ftz f64")
-def _flushing_reciprocal(name: Name) -> Form:
-    def apply(a: Array) -> Array:
-        return with_f64_nans(flush(_F64["rcp"](flush(a, "f64"), name.rounding), "f64"), a)
-
-    return uniform("f64", 1, apply)
+    return uniform("f64", arity, apply)
 
 
 @instruction("abs|neg {ftz} f32|f16|f16x2", "abs|neg f64|bf16|bf16x2")

@@ -10,15 +10,8 @@ from .table import Array, Function
 F32_NAN = np.array(0x7FFFFFFF, np.uint32).view(np.float32)
 HALF_NAN = 0x7FFF
 
-
-def _round_half_away(x: Array) -> Array:
-    whole = np.trunc(x)
-    return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
-
-
 TO_INTEGER: dict[str, Function] = {
     "rn": np.rint,
-    "rna": _round_half_away,
     "rz": np.trunc,
     "rm": np.floor,
     "rp": np.ceil,
@@ -49,6 +42,11 @@ class Format:
         above = self.largest if mode in ("rz", "rm") else np.inf
         below = -self.largest if mode in ("rz", "rp") else -np.inf
         return np.where(overflow & np.isfinite(x), np.where(x > 0, above, below), rounded)
+
+    def round_flushing(self, x: Array, mode: str) -> Array:
+        """As `round`, but zero where the result, rounded to full precision, is below normal."""
+        tiny = np.abs(self.round(2 * x, mode)) < 2 * self.smallest_normal
+        return self.round(np.where(tiny, x * 0, x), mode)
 
 
 FORMATS = {

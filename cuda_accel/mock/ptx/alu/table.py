@@ -82,7 +82,7 @@ class Name:
 
     @property
     def rounding(self) -> str:
-        return self.choice("rn", "rna", "rz", "rm", "rp") or "rn"
+        return self.choice("rn", "rz", "rm", "rp") or "rn"
 
     def choice(self, *options: str) -> str:
         """The option that is among the modifiers, or ""."""
