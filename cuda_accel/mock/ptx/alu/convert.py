@@ -173,8 +173,7 @@ def _pair_from_floats(name: Name) -> Form:
 @instruction("cvt rn|rz {relu} tf32 f32")
 def _tf32_from_float(name: Name) -> Form:
     def apply(a: Array) -> Array:
-        bits: Array = register_of(_round(name, a, "tf32"), "f32").view(np.uint32)
-        return bits & _TF32_BITS
+        return register_of(_round(name, a, "tf32"), "f32").view(np.uint32) & _TF32_BITS
 
     return Form(("tf32",), ("f32",), apply)
 
@@ -184,7 +183,8 @@ def _tf32_ties_away(name: Name) -> Form:
     """The GPU does this with integer arithmetic, which shows in what becomes of a NaN."""
 
     def apply(a: Array) -> Array:
-        bits: Array = (a.view(np.uint32) + np.isfinite(a) * np.uint32(_TF32_STEP // 2)) & _TF32_BITS
+        bits: Array = a.view(np.uint32)
+        bits = np.where(np.isfinite(a), bits + _TF32_STEP // 2, bits) & _TF32_BITS
         if "satfinite" in name:
             bits[~np.isfinite(bits.view(np.float32))] -= _TF32_STEP
         return bits
