@@ -28,13 +28,14 @@ class MockOptions:
     "bounds", "use_after_free", "alignment", "races", "barriers", "streams" and, off by default,
     "uninitialized".
 
-    `step_budget` is how many instructions one thread of a kernel may execute before the kernel
-    counts as endless. The default is met within seconds, whatever the grid.
+    `step_budget` is how many steps one thread of a kernel may take before the kernel counts as
+    endless. An arithmetic instruction is one step; a memory access, call, barrier or warp
+    instruction is 10; an atomic is 30. The default is met within seconds, whatever the grid.
     """
 
     memory: int = 8 << 30
     checks: bool | Collection[str] | Mapping[str, bool] = True
-    step_budget: int = 1_000_000
+    step_budget: int = 3_000_000
 
     def __post_init__(self) -> None:
         for name in ("memory", "step_budget"):

@@ -35,7 +35,7 @@ def dim3(size):
 class Machine:
     """One loaded module. Calling it launches a kernel and updates the arrays passed in place."""
 
-    def __init__(self, program, checks=DEFAULT_CHECKS, step_budget=200_000):
+    def __init__(self, program, checks=DEFAULT_CHECKS, step_budget=500_000):
         self.space = AddressSpace(track_writes="uninitialized" in checks)
         self.instance = ptx.Instance(program, self.space)
         self.checks = frozenset(checks)

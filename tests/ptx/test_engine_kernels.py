@@ -5,7 +5,7 @@ import pytest
 from harness import cuda
 
 from cuda_accel.core.errors import NotSupported
-from cuda_accel.mock.ptx import Fault
+from cuda_accel.mock.ptx import Fault, specials
 
 INDEX = "int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;"
 
@@ -148,12 +148,33 @@ def test_each_lane_gets_its_own_old_value_from_an_atomic(rng, bins):
     assert (ticket < count[key]).all()
 
 
-def test_compare_and_swap_loop(rng):
-    k = cuda(f"""KERNEL k(double* x, unsigned long long* sum) {{ {INDEX}
+def test_half_precision_atomics_round_at_every_step(rng):
+    k = cuda(f"""KERNEL k(unsigned* x, unsigned* sum) {{ {INDEX}
+        asm volatile("red.add.noftz.f16x2 [%0], %1;" :: "l"(sum), "r"(x[i]) : "memory"); }}""")
+    x, total = rng.random((500, 2)).astype(np.float16), np.zeros(2, np.float16)
+    k(x, total, grid=5, block=100)
+    np.testing.assert_array_equal(total, sum(x, np.zeros(2, np.float16)))
+
+
+def test_a_long_wait_for_the_clock_ends(monkeypatch):
+    monkeypatch.setattr(specials, "_READS_IN_REAL_TIME", 10)
+    k = cuda("""KERNEL k(long long* waited) { long long start = clock64();
+        while ((*waited = clock64() - start) < 3000000000) {} }""")
+    waited = np.zeros(1, np.int64)
+    k(waited)
+    assert waited >= 3e9
+
+
+@pytest.mark.parametrize("options", [(), ("-G",)])
+def test_compare_and_swap_loop(rng, options):
+    k = cuda(
+        f"""KERNEL k(double* x, unsigned long long* sum) {{ {INDEX}
         unsigned long long *p = sum + i % 2, old = *p, assumed;
         do {{ assumed = old;
             old = atomicCAS(p, assumed, __double_as_longlong(x[i] + __longlong_as_double(assumed)));
-        }} while (old != assumed); }}""")
+        }} while (old != assumed); }}""",
+        *options,
+    )
     x, total = rng.integers(0, 99, 2560).astype(np.float64), np.zeros(2)
     k(x, total, grid=10, block=256)
     np.testing.assert_array_equal(total, x.reshape(-1, 2).sum(axis=0))
@@ -324,7 +345,8 @@ def test_asynchronous_copies_and_barrier_objects(rng):
 def test_simd_intrinsics(rng):
     k = cuda(f"""KERNEL k(unsigned* a, unsigned* b, unsigned* out) {{ {INDEX}
         out[i] = __vabsdiffu4(a[i], b[i]); out[50 + i] = __vsads4(a[i], b[i]);
-        asm("vsub2.s32.u32.s32.sat %0, %1, %2, 0;" : "=r"(out[100 + i]) : "r"(a[i]), "r"(b[i])); }}""")
+        asm("vsub2.s32.u32.s32.sat %0, %1, %2, 0;"
+            : "=r"(out[100 + i]) : "r"(a[i]), "r"(b[i])); }}""")
     (a, b), out = rng.integers(0, 256, (2, 50, 4), np.uint8), np.zeros((3, 50, 4), np.uint8)
     k(a, b, out, block=50)
     np.testing.assert_array_equal(out[0], abs(a.astype(int) - b))
@@ -338,7 +360,8 @@ def test_virtual_functions():
     k = cuda(f"""struct A {{ __device__ virtual int f(int) = 0; }};
         struct B : A {{ __device__ int f(int a) {{ return a + 1; }} }};
         struct C : A {{ __device__ int f(int a) {{ return a * 2; }} }};
-        KERNEL k(int* x) {{ {INDEX} A* p = t % 3 ? (A*)new B : new C; x[i] = p->f(i); delete p; }}""")
+        KERNEL k(int* x) {{ {INDEX}
+            A* p = t % 3 ? (A*)new B : new C; x[i] = p->f(i); delete p; }}""")
     x, i = np.zeros(60, np.int32), np.arange(60)
     k(x, grid=2, block=30)
     np.testing.assert_array_equal(x, np.where(i % 3, i + 1, 2 * i))

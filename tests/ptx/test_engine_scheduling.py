@@ -115,20 +115,20 @@ ENDLESS = {
 @pytest.mark.parametrize("name", ENDLESS)
 @pytest.mark.parametrize(("grid", "block"), [(1, 1), (600, 128)])
 def test_an_endless_kernel_meets_its_budget(name, grid, block):
-    with pytest.raises(Fault, match="over 10000 instructions") as caught:
-        kernel(ENDLESS[name], step_budget=10_000)(
+    with pytest.raises(Fault, match="over 25000 steps") as caught:
+        kernel(ENDLESS[name], step_budget=25_000)(
             np.zeros(grid * block, "i4"), grid=grid, block=block
         )
     assert caught.value.code == 702
 
 
 def test_a_long_loop_survives_being_tried_on_one_block():
-    k = kernel("""mov.u32 r0, 0; mov.u32 r1, 0; and.b32 r2, i, 1; add.u32 r2, r2, 1500;
+    k = kernel("""mov.u32 r0, 0; mov.u32 r1, 0; and.b32 r2, i, 1; add.u32 r2, r2, 3000;
         a: add.u32 r0, r0, i; add.u32 r1, r1, 1; setp.lt.u32 p, r1, r2; @p bra a;
         bar.sync 0; st.global.u32 [at], r0;""")
     x, i = np.zeros(4096, np.uint32), np.arange(4096)
     k(x, grid=32, block=128)
-    np.testing.assert_array_equal(x, i * (1500 + i % 2))
+    np.testing.assert_array_equal(x, i * (3000 + i % 2))
 
 
 def test_a_launch_can_be_cancelled():

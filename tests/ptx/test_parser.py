@@ -205,7 +205,7 @@ def test_mutated_ptx_never_crashes_the_interpreter(seed):
         checks = rng.choice(((), ("bounds", "alignment", "races", "barriers", "uninitialized")))
         for name, info in program.kernels.items():
             launched += 1
-            k = Machine(program, checks, step_budget=500)
+            k = Machine(program, checks, step_budget=2000)
             arguments = [k.upload(np.zeros(8, np.int32)) for _ in info.params]
             with contextlib.suppress(Fault, NotSupported):
                 k(*arguments, name=name, grid=2, block=8)

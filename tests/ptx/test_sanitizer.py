@@ -35,7 +35,9 @@ def test_a_report_names_kernel_line_block_thread_and_buffer():
 
 
 def test_the_line_is_the_users_and_not_an_inlined_headers():
-    assert ":5, PTX line" in str(fault("\n\n atomicAdd(x - 1, 1);"))
+    for options in ((), ("-G",)):
+        with pytest.raises(Fault, match=r"source\.cu:3, PTX line"):
+            cuda("KERNEL k(int* x) {\n\n atomicAdd(x - 1, 1); }", *options)(np.zeros(1, np.int32))
 
 
 BAD_ACCESSES = {

@@ -103,7 +103,7 @@ def locate(
     if place is not None:
         start = place.base - offset
         if start <= low and high + width <= start + place.segment.size:
-            if not _usable(group, op, place, 0, low - start, width, verb, addresses, start):
+            if not _usable(group, op, place, 0, int(addresses[0]) - start, width, verb):
                 return []
             extent = (low - start, high - start + width)
             return [_span(group, op, place, None, addresses, start, width, extent, dense, verb)]
@@ -127,7 +127,7 @@ def _scattered(
         inside = (addresses >= base) & (addresses <= base + size - width)
         if inside[0]:
             done, mine = inside, addresses[inside]
-            if _usable(group, op, place, position, address - base, width, verb, None, base):
+            if _usable(group, op, place, position, address - base, width, verb):
                 extent = (int(mine.min()) - base, int(mine.max()) - base + width)
                 pick = positions[inside]
                 spans.append(_span(group, op, place, pick, mine, base, width, extent, False, verb))
@@ -146,21 +146,12 @@ def _access(segment: Segment, offset: int, width: int, verb: str) -> str:
 
 
 def _usable(
-    group: Group,
-    op: Op,
-    place: _Place,
-    position: int,
-    offset: int,
-    width: int,
-    verb: str,
-    addresses: Array | None,
-    start: int,
+    group: Group, op: Op, place: _Place, position: int, offset: int, width: int, verb: str
 ) -> bool:
     segment = place.segment
 
     def fault(code: int, problem: str) -> Fault:
-        first = offset if addresses is None else int(addresses[0]) - start
-        return group.fault(code, op, position, problem, _access(segment, first, width, verb))
+        return group.fault(code, op, position, problem, _access(segment, offset, width, verb))
 
     if segment.region is not None and segment.region.freed:
         if "use_after_free" in group.batch.grid.checks:
@@ -228,7 +219,8 @@ def _copies(group: Group, place: _Place) -> Array:
     blocks = group.of(group.batch.block_of)
     if place.rank is None:
         return blocks
-    return blocks - blocks % group.batch.grid.cluster_size + place.rank
+    first: Array = blocks - blocks % group.batch.grid.cluster_size
+    return first + place.rank
 
 
 def bytes_from(group: Group, op: Op, position: int, address: int) -> Array:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .decoder import Op, Reader
-from .flow import Block
 from .interface import LAUNCH_FAILED, LAUNCH_TIMEOUT, Fault
 from .syntax import Array
 

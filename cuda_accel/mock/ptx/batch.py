@@ -34,7 +34,6 @@ class Batch:
         self.lanes: Array = grid.lanes[: self.size]
         self.alive = np.ones(self.size, np.bool_)
         self.specials: dict[str, Array] = {}
-        self.clock = 0
         self._shared: dict[int, Segment] = {}
         self.ordering = Ordering(self)
         self.barriers = Barriers(self)

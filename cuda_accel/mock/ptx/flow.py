@@ -101,6 +101,13 @@ def reachable(start: Block, passable: Callable[[Block], bool]) -> set[Block]:
     return found
 
 
+def _steps(op: Op) -> int:
+    """What an op counts for in the step budget: roughly what it costs to interpret."""
+    if op.instruction.opcode in ("atom", "red"):
+        return 30
+    return 10 if op.transfer or op.space not in ("", "param") else 1
+
+
 def _build(ops: list[Op]) -> Block:
     starts = {0} | {target for op in ops for target in op.targets}
     starts |= {i + 1 for i, op in enumerate(ops[:-1]) if op.guard or op.transfer or op.targets}
@@ -109,7 +116,7 @@ def _build(ops: list[Op]) -> Block:
     for index, op in enumerate(ops):
         block = blocks.get(index, block)
         block.last = op
-        block.steps += 1
+        block.steps += _steps(op)
         following = [blocks[index + 1]] if index + 1 in blocks else []
         if op.guard is not None:
             block.condition = op.guard

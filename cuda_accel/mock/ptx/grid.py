@@ -29,8 +29,9 @@ _BATCH_LANES = 1 << 15
 _NARROW_BATCH_LANES = 1 << 11
 _BATCH_BYTES = 4 << 20
 #: How many steps a wide batch runs before one of its blocks is tried alone.
-_FIRST_ALLOWANCE = 4096
-_LEAST_PATIENCE, _MOST_PATIENCE = 4, 1024
+_FIRST_ALLOWANCE = 10_000
+#: Turns of a spin wait that a batch takes before the next batch gets some.
+_FEW_TURNS, _MANY_TURNS = 2, 1024
 _LONGEST_HISTORY = 1 << 20
 _BLOCKS_PER_MULTIPROCESSOR, _THREADS_PER_MULTIPROCESSOR = 32, 2048
 _WORKSPACE_BYTES = 64
@@ -47,15 +48,15 @@ class Grid:
         self.instance = instance
         self.program = instance.program
         self.kernel = kernel
-        self.launch = launch
-        self.settings = settings
-        self.serial = next(_serials)
-        self.threads = math.prod(launch.block)
+        self.launch: Launch = launch
+        self.settings: Settings = settings
+        self.serial: int = next(_serials)
+        self.threads: int = math.prod(launch.block)
         self.blocks = math.prod(launch.grid)
         cluster = launch.cluster or kernel.info.required_cluster
-        self.explicit_cluster = cluster is not None
+        self.explicit_cluster: bool = cluster is not None
         self.cluster: Dim3 = cluster or (1, 1, 1)
-        self.cluster_size = math.prod(self.cluster)
+        self.cluster_size: int = math.prod(self.cluster)
         x, y, z = (whole // part for whole, part in zip(launch.grid, self.cluster, strict=True))
         self.clusters: Dim3 = (x, y, z)
         if x * y * z * self.cluster_size != self.blocks:
@@ -66,6 +67,7 @@ class Grid:
         self.history = History()
         #: Rises whenever memory that another thread can see may have changed.
         self.changes = 0
+        self.clock_reads = 0
         self.allowance = _FIRST_ALLOWANCE
         self.resident: list[Batch] = []
         self._batch_blocks = self._blocks_in_a_batch()
@@ -101,7 +103,7 @@ class Grid:
         """Run batch after batch. While some spin, start as many more as a device would hold."""
         per_multiprocessor = _THREADS_PER_MULTIPROCESSOR // self.threads
         room = self.settings.multiprocessors * min(_BLOCKS_PER_MULTIPROCESSOR, per_multiprocessor)
-        started, patience = 0, _LEAST_PATIENCE
+        started, patience = 0, _FEW_TURNS
         while self.resident or started < self.blocks:
             self.check_cancelled()
             if not self.resident and self.history.now > _LONGEST_HISTORY:
@@ -111,15 +113,15 @@ class Grid:
                 blocks = min(self._batch_blocks, self.blocks - started)
                 self.resident.append(Batch(self, started, blocks))
                 started += blocks
-                patience = _LEAST_PATIENCE
+                patience = _FEW_TURNS
             changes = self.changes
             for i, batch in enumerate(list(self.resident)):
                 # If all wait for ever, the first batch spends its step budget for all of them.
-                if batch.scheduler.run(_LEAST_PATIENCE if i else patience):
+                if batch.scheduler.run(_FEW_TURNS if i else _MANY_TURNS, patience):
                     self.resident.remove(batch)
                     batch.close()
             stuck = changes == self.changes
-            patience = min(2 * patience, _MOST_PATIENCE) if stuck else _LEAST_PATIENCE
+            patience = min(2 * patience, _MANY_TURNS) if stuck else _FEW_TURNS
 
     def _drop_history(self) -> None:
         self.history = History()

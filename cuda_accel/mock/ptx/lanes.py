@@ -59,7 +59,8 @@ class Frame:
         self.registers = _Registers()
         #: The registers whose arrays nothing else refers to.
         self.owned: set[Register] = set()
-        #: Where the caller wants the results.
+        #: The call instruction, and where it wants the results.
+        self.call: Op | None = None
         self.destinations: list[Variable | Register] = []
         self._segments: dict[Variable, Segment] = {}
         #: Where the callers stand. Everything in a call runs before what follows it.
@@ -108,7 +109,7 @@ class Group:
         self.batch = frame.batch
         self.frame = frame
         self.block = block
-        #: How many instructions its busiest lane has executed.
+        #: How many steps its busiest lane has taken.
         self.steps = steps
         self.dirty: set[Register] = set()
         self.registers: dict[Register, Array]
@@ -166,7 +167,16 @@ class Group:
     def fault(self, code: int, op: Op, position: int, problem: str, detail: str = "") -> Fault:
         """The error for something that this group's lane at `position` did."""
         thread = self.batch.first_thread + int(self.lanes[position])
-        return self.batch.grid.fault(code, op, thread, problem, detail)
+        return self.batch.grid.fault(code, self.own_code(op), thread, problem, detail)
+
+    def own_code(self, op: Op) -> Op:
+        """`op` or, if it is in a function from another file than the kernel, the call of that."""
+        sites, frame = [op], self.frame
+        while frame.caller is not None and frame.call is not None:
+            sites.append(frame.call)
+            frame = frame.caller.frame
+        files = [site.instruction.source and site.instruction.source.file for site in sites]
+        return sites[files.index(files[-1])]
 
 
 def merge(groups: list[Group]) -> Group:

@@ -148,7 +148,8 @@ class Ordering:
         threads, size = theirs + batch.first_thread, batch.grid.threads
         published = (stamps[left] & ATOMIC != 0) | (times < self._published(threads, True))
         published |= (theirs // size == mine // size) & (times < self._published(threads, False))
-        return left[~(published & (times < self._acquired.take(mine)))]
+        left = left[~(published & (times < self._acquired.take(mine)))]
+        return left
 
 
 def _all_or(lanes: Array, size: int) -> Array | slice:

@@ -178,7 +178,7 @@ def _access(group: Group, op: Op, span: Span, width: int) -> Access:
     if not isinstance(index, slice) and len(index) < len(lanes):
         # All lanes meet at one address. The two that lie furthest apart stand for them.
         lanes, index = lanes[[0, -1]], index.repeat(2)
-    time = batch.grid.history.record(op)
+    time = batch.grid.history.record(group.own_code(op) if group.frame.call else op)
     return Access(time, batch.first_thread, lanes, index, width, span.low, span.high)
 
 
@@ -191,7 +191,7 @@ def _race(
         f"{grid.describe_thread(threads[1])} at {grid.program.place(other.instruction)}. "
         "No barrier, and no fence followed by an atomic, lies between them"
     )
-    return grid.fault(LAUNCH_FAILED, op, threads[0], "data race", detail)
+    return grid.fault(LAUNCH_FAILED, group.own_code(op), threads[0], "data race", detail)
 
 
 def _after_fence(group: Group, writers: Array) -> Array:
@@ -211,5 +211,7 @@ def _precedes_atomic(group: Group, load: Op, space: str) -> bool:
     ops = [op for block in later if loops or block is not start for op in block.ops]
     ops += start.ops[start.ops.index(load) :]
     return any(
-        op.instruction.opcode in ("atom", "red") and op.space in (space, "generic") for op in ops
+        (op.instruction.opcode in ("atom", "red") and op.space in (space, "generic"))
+        or (op.instruction.opcode == "call" and op.transfer is not None)
+        for op in ops
     )

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 _WIDE = 2048
 #: How many turns a loop that polls and changes memory takes before other lanes get one.
 _TURNS_ALONE = 32
-#: How many turns of a spin wait pass before other batches get some.
-_TURNS_IN_A_ROW = 1024
 
 
 class Scheduler:
@@ -55,10 +53,10 @@ class Scheduler:
         priority = (*frame.path, 2 * block.rank)
         heapq.heappush(self._order, (priority, next(self._tickets), frame, block))
 
-    def run(self, patience: int) -> bool:
+    def run(self, most_turns: int, patience: int) -> bool:
         """Returns True when all threads have ended, or False if others should get a turn.
 
-        It gives up after `patience` turns of spin waits in which no memory changed.
+        It pauses after `most_turns` turns of spin waits, or `patience` in which no memory changed.
         """
         batch, grid = self._batch, self._batch.grid
         turns = idle = 0
@@ -81,7 +79,7 @@ class Scheduler:
             turns += 1
             idle = idle + 1 if changes == grid.changes else 0
             changes = grid.changes
-            pause = idle >= patience or turns >= _TURNS_IN_A_ROW
+            pause = idle >= patience or turns >= most_turns
             if pause or (not idle and turns % _TURNS_ALONE == 0):
                 self._widen()
             elif self._focus is None:
@@ -91,13 +89,17 @@ class Scheduler:
             if pause:
                 return False
 
-    def _steps_aside(self, latch: Block) -> bool:
+    def _steps_aside(self, group: Group, latch: Block) -> bool:
         """A loop that changes memory is getting somewhere, so those that left it can wait."""
         before, self._changes = self._changes, self._batch.grid.changes
         self._busy_turns += 1
         # Without a register that one turn hands to the next, it can only be waiting.
         working = before != self._changes and not latch.loop_writes.isdisjoint(latch.live)
-        if working and self._busy_turns < _TURNS_ALONE and self._focus is None:
+        if (
+            working
+            and self._busy_turns < _TURNS_ALONE
+            and group.steps <= self._batch.grid.allowance
+        ):
             return False
         self._busy_turns = 0
         return True
@@ -138,7 +140,7 @@ class Scheduler:
             group.steps += block.steps
             if group.steps > budget:
                 detail = (
-                    f"the thread has executed over {budget} instructions. If the kernel is not "
+                    f"the thread has taken over {budget} steps. If the kernel is not "
                     "endless, raise MockOptions.step_budget"
                 )
                 raise group.fault(LAUNCH_TIMEOUT, block.last, 0, "step budget exceeded", detail)
@@ -166,7 +168,7 @@ class Scheduler:
                     return
             elif block.latch:
                 grid.check_cancelled()
-                if block.polls and self._steps_aside(block):
+                if block.polls and self._steps_aside(group, block):
                     self._polling.append(group)
                     return
                 if not block.polls and self._consider_narrowing(group):

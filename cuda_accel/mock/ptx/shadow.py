@@ -230,4 +230,5 @@ class Shadow:
         self._pages[fresh] = np.arange(self._pages_used, self._pages_used + len(fresh))
         self._pages_used += len(fresh)
         start: Array = self._pages.take(page).astype(np.int64) * per_page
-        return start + (cells & per_page - 1)
+        start += cells & per_page - 1
+        return start

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -31,8 +32,9 @@ RESERVED_OFFSETS = {
     "%reserved_smem_offset_cap": 1024,
 }
 
-#: How far the clocks move for each instruction that a thread executes.
-_TICKS_PER_STEP = 128
+#: The clocks count real nanoseconds. After this many reads each one also skips a millisecond, so
+#: that a long wait for the time ends before the step budget does.
+_READS_IN_REAL_TIME = 40_000
 
 _Value = Callable[["Batch"], "Array | int"]
 
@@ -123,11 +125,11 @@ NAMES = frozenset(_VALUES) | frozenset(_CLOCK_SHIFTS)
 def read(group: Group, name: str) -> Array:
     batch = group.batch
     if name in _CLOCK_SHIFTS:
-        batch.clock = max(batch.clock + 1, group.steps * _TICKS_PER_STEP)
-        return np.array([batch.clock >> _CLOCK_SHIFTS[name]], np.uint64)
+        batch.grid.clock_reads += 1
+        skipped = max(batch.grid.clock_reads - _READS_IN_REAL_TIME, 0) * 1_000_000
+        return np.array([time.monotonic_ns() + skipped >> _CLOCK_SHIFTS[name]], np.uint64)
     value = batch.specials.get(name)
     if value is None:
-        value = batch.specials[name] = np.array(_VALUES[name](batch), ndmin=1, copy=None).astype(
-            np.uint32, copy=False
-        )
+        value = np.atleast_1d(_VALUES[name](batch)).astype(np.uint32, copy=False)
+        batch.specials[name] = value
     return group.of(value)

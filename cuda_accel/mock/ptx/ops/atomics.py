@@ -113,14 +113,17 @@ def _floating(name: str, *modifiers: str) -> Update:
     form = alu.decode(name, modifiers, 2, 1)
     assert form is not None
     one_by_one = Update(form.apply)
-    if modifiers[-1] in _HALVES:
+    if name != "add" or modifiers[-1] in ("bf16", "bf16x2"):
         return one_by_one
+    real = np.dtype(np.float16) if modifiers[-1] in _HALVES else TYPES[modifiers[-1]]
 
     def chain(old: Array, addends: Array) -> Array:
         # NumPy's running sum is right unless it meets a subnormal or a NaN, which this shows.
-        values = np.add.accumulate(np.concatenate((old, addends)))
+        terms = np.concatenate((old, addends))
+        sums = np.add.accumulate(terms.view(real).reshape(len(terms), -1), dtype=real)
+        values = sums.view(terms.dtype)[:, 0]
         exact = np.asarray(form.apply(values[:-1], addends))
-        if np.isnan(exact[-1]) or np.array_equal(exact, values[1:]):
+        if np.isnan(sums[-1]).all() or np.array_equal(exact, values[1:]):
             return np.concatenate((old, exact))
         return one_by_one.sequence(old, [addends])
 

@@ -181,7 +181,7 @@ def _enter(
     if depth > _DEEPEST or frame.stack_bytes > LARGEST_STACK or frame.base > _LAST_LOCAL_ADDRESS:
         detail = f"{depth} calls deep, with {frame.stack_bytes} bytes of local memory"
         raise caller.fault(STACK_OVERFLOW, op, 0, "stack overflow", detail)
-    frame.destinations = results
+    frame.call, frame.destinations = op, results
     group = Group(frame, frame.flow.entry, None, caller.steps)
     for slot, raw in zip(callee.params, arguments, strict=True):
         _put(group, slot, raw)
