@@ -148,8 +148,8 @@ class Ordering:
         threads, size = theirs + batch.first_thread, batch.grid.threads
         published = (stamps[left] & ATOMIC != 0) | (times < self._published(threads, True))
         published |= (theirs // size == mine // size) & (times < self._published(threads, False))
-        left = left[~(published & (times < self._acquired.take(mine)))]
-        return left
+        racing: Array = left[~(published & (times < self._acquired.take(mine)))]
+        return racing
 
 
 def _all_or(lanes: Array, size: int) -> Array | slice:
