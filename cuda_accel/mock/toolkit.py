@@ -60,8 +60,9 @@ def rounded(values: ArrayLike, dropped: int) -> Values:
     """float32 values without their last `dropped` bits, rounded to nearest even."""
     floats = np.asarray(values, np.float32)
     bits = floats.view(np.uint32).astype(np.uint64)
-    bits = (bits + (1 << dropped - 1) - 1 + (bits >> dropped & 1)) >> dropped << dropped
-    return np.where(np.isnan(floats), np.float32("nan"), bits.astype(np.uint32).view(np.float32))
+    half, odd = 1 << (dropped - 1), (bits >> dropped) & 1
+    kept = ((bits + half - 1 + odd) >> dropped) << dropped
+    return np.where(np.isnan(floats), np.float32("nan"), kept.astype(np.uint32).view(np.float32))
 
 
 class Fault(Exception):

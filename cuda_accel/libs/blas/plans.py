@@ -59,7 +59,7 @@ def plan_matmul(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
     calls = math.prod(length for length, _ in axes[:-1])
     if calls > _MANY_CALLS and sum(stack.nbytes for stack in stacks) < calls * _FEW_BYTES:
         wholes = [
-            packed(batch + x.shape[-2:], result.dtype) if x.shape[1:] else None for x in (a, b)
+            packed(batch + x.shape[-2:], result.dtype) if x.shape[2:] else None for x in (a, b)
         ]
         return Plan(result, None, (*wholes, None if given[2].c_contiguous else result))
     return Plan(result, _launch(*stacks, tf32))
