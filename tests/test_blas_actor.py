@@ -8,6 +8,7 @@ from blas_support import assert_close, random
 from support import BACKEND
 
 import cuda_accel as ca
+from cuda_accel.core.protocols import KernelOp
 from cuda_accel.libs.blas.actor import BlasActor
 from cuda_accel.libs.common import CUDA_TYPES, as_column_major
 
@@ -65,7 +66,8 @@ def test_atomrs_twins(dev, name):
         expected, memory = outcome(dev, dtype, CALLS[name], getattr(dev.blas, name))
         result, left = outcome(dev, dtype, CALLS[name], twin)
         np.testing.assert_array_equal(left, memory)
-        assert result == (None if expected is None else expected.item())
+        first = 1 if name in ("iamax", "iamin") else 0
+        assert result == (None if expected is None else expected.item() + first)
         assert not isinstance(result, ca.GpuBuffer)
 
 
@@ -90,6 +92,21 @@ def test_the_workspace_is_no_buffer_and_fits_a_small_device():
         x = dev.full((300, 200), 1.0)
         assert (x[0] @ x[1]).item() == 200
         assert dev.stats().allocated_bytes == x.nbytes
+
+
+def fill_from_scratch(actor, address):
+    block = actor.scratch(4096)
+    actor.cu.cuMemsetD8Async(block.ptr, 7, block.nbytes, actor.stream)
+    actor.cu.cuMemcpyDtoDAsync_v2(address, block.ptr, block.nbytes, actor.stream)
+
+
+def test_scratch_memory_comes_after_its_last_owners_work(dev):
+    out = dev.empty(4096, np.uint8)
+    dev.full(4096, 1, np.uint8)
+    writes = (out._block(),)
+    dev._port.run(KernelOp("scratch", BlasActor, fill_from_scratch, (out.ptr,), writes=writes))
+    dev.full(4096, 2, np.uint8)
+    assert set(out.numpy()) == {7}
 
 
 def test_a_refusing_mock_computes_nothing():

@@ -56,16 +56,18 @@ def check_dtype(what: str, name: str, dtype: DType, allowed: Collection[str]) ->
 
 def same_dtype(port: Port, what: str, allowed: Collection[str], **buffers: GpuBuffer) -> DType:
     """The one dtype of `buffers`, which are checked to be live and on this device."""
-    first = next(iter(buffers))
+    first = ""
     for name, buffer in buffers.items():
         port.read(buffer, name)
-        if buffer.dtype != buffers[first].dtype:
+        if not first:
+            first, dtype = name, buffer.dtype
+        elif buffer.dtype != dtype:
             raise TypeError(
-                f"{what} needs one dtype, but {first} is {buffers[first].dtype} and {name} is "
-                f"{buffer.dtype}: use astype"
+                f"{what} needs one dtype, but {first} is {dtype} and {name} is {buffer.dtype}: "
+                "use astype"
             )
-    check_dtype(what, first, buffers[first].dtype, allowed)
-    return buffers[first].dtype
+    check_dtype(what, first, dtype, allowed)
+    return dtype
 
 
 def promoted(*dtypes: DType) -> DType:
@@ -99,7 +101,7 @@ def choice(value: Any, name: str, table: Mapping[str, T]) -> T:
 
 def check_scalar(port: Port, value: Any, name: str, dtype: DType) -> None:
     """Check that `value` is a `Scalar` which converts to `dtype` with nothing lost but digits."""
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return
     if isinstance(value, GpuBuffer):
         port.read(value, name)

@@ -73,7 +73,7 @@ class BlasActor(LibraryActor):
         if self._workspace:
             self.cu.cuMemFree_v2(self._workspace)
 
-    def routine(self, symbol: str, on_device: bool, *args: Argument) -> None:
+    def routine(self, symbol: str, on_device: bool, args: tuple[Argument, ...]) -> None:
         """Call any routine. `on_device` says where its scalars and its result are."""
         self._set_pointer_mode(on_device)
         values, offset = [], 0

@@ -59,4 +59,7 @@ class AtomrSpellings:
             if isinstance(value, GpuBuffer):
                 check_dtype(f"this spelling of {routine}", "a buffer", value.dtype, (dtype,))
         result = getattr(self, routine)(*args, **kwargs)
+        if routine in ("iamax", "iamin"):
+            # atomr-accel passes on cuBLAS's index, which counts from 1.
+            return self._port.device._arrays.download(result, None, lambda index: index.item() + 1)
         return None if result is None else result.item()

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.layout import Layout, Shape, broadcast, coalesce, packed
 from ..common import check_dtype, check_out, column_major, promoted
 from .actor import BlasActor, Product
-from .precision import EXTENDED, precision_of, type_code
+from .precision import EXTENDED, precision_of
 
 # Batch axes that no single stride walks take a call for each index. Beyond this many calls, each
 # on fewer bytes than this, it is quicker to copy the operands into one stack.
@@ -136,7 +136,7 @@ def _launch(a: Layout, b: Layout, c: Layout, tf32: bool) -> Launch:
     precision = precision_of(c.dtype)
     product = Product(
         int(form_a.transposed != swapped), int(form_b.transposed != swapped), m, n, k,
-        form_a.ld, form_b.ld, form_c.ld, type_code(c.dtype),
+        form_a.ld, form_b.ld, form_c.ld, precision.code,
         precision.compute_tf32 if tf32 else precision.compute, precision.real.itemsize == 8,
     )  # fmt: skip
     if axes := _batch_axes(a, b, c):

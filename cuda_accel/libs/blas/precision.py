@@ -26,29 +26,32 @@ class Precision(NamedTuple):
     #: GEMM's compute type, without and with TF32.
     compute: int
     compute_tf32: int
+    #: The `cudaDataType` of the data, and that of `scalar`.
+    code: int
+    scalar_code: int
 
 
 _F32, _F64, _C64, _C128 = map(as_dtype, CLASSIC)
-_PRECISIONS = {
-    "float16": Precision("", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F),
-    "bfloat16": Precision("", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F),
-    "float32": Precision("S", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F_FAST_TF32),
-    "float64": Precision("D", _F64, _F64, _COMPUTE_64F, _COMPUTE_64F),
-    "complex64": Precision("C", _C64, _F32, _COMPUTE_32F, _COMPUTE_32F_FAST_TF32),
-    "complex128": Precision("Z", _C128, _F64, _COMPUTE_64F, _COMPUTE_64F),
+_TABLE = {
+    "float16": ("", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F),
+    "bfloat16": ("", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F),
+    "float32": ("S", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F_FAST_TF32),
+    "float64": ("D", _F64, _F64, _COMPUTE_64F, _COMPUTE_64F),
+    "complex64": ("C", _C64, _F32, _COMPUTE_32F, _COMPUTE_32F_FAST_TF32),
+    "complex128": ("Z", _C128, _F64, _COMPUTE_64F, _COMPUTE_64F),
 }
-_FORMATS = {_F32: "f", _F64: "d", _C64: "ff", _C128: "dd"}
+_PRECISIONS = {
+    name: Precision(*row, CUDA_TYPES[name], CUDA_TYPES[row[1].name]) for name, row in _TABLE.items()
+}
+_FORMATS = {_F32: "=f", _F64: "=d", _C64: "=ff", _C128: "=dd"}
 
 
 def precision_of(dtype: DType) -> Precision:
     return _PRECISIONS[name_of(dtype)]
 
 
-def type_code(dtype: DType) -> int:
-    return CUDA_TYPES[name_of(dtype)]
-
-
 def scalar_bytes(value: complex, dtype: DType) -> bytes:
     """A number as C stores it. Raises `OverflowError` if it is too large."""
-    form = _FORMATS[dtype]
-    return struct.pack(f"={form}", *(float(value.real), float(value.imag))[: len(form)])
+    if dtype.kind == "c":
+        return struct.pack(_FORMATS[dtype], float(value.real), value.imag)
+    return struct.pack(_FORMATS[dtype], float(value.real))

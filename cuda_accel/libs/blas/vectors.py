@@ -11,7 +11,7 @@ from ..common import Scalar
 from .actor import BlasActor
 from .call import Call
 from .operands import vector, vectors
-from .precision import CLASSIC, EXTENDED, precision_of, type_code
+from .precision import CLASSIC, EXTENDED, precision_of
 
 _INDEX = as_dtype(np.int64)
 
@@ -91,11 +91,10 @@ class VectorRoutines:
         call = Call(self._port, "nrm2", EXTENDED, x=x)
         x = vector(x, "x", n, incx)
         norm = call.result(call.precision.real if call.complex else call.dtype)
-        xs = call.reads(x)
+        xs, real = call.reads(x), precision_of(norm.dtype)
         call.run(
-            "Nrm2Ex", x.size, xs.ptr, call.code, abs(xs.step),
-            norm.ptr, type_code(norm.dtype), type_code(call.precision.real),
-        )  # fmt: skip
+            "Nrm2Ex", x.size, xs.ptr, call.code, abs(xs.step), norm.ptr, real.code, real.scalar_code
+        )
         return norm
 
     def asum(self, x: GpuBuffer, n: int | None = None, incx: int = 1) -> GpuBuffer:
