@@ -20,5 +20,6 @@ def _lazy(module: str, name: str) -> Callable[[Any, Declared], MockLib]:
 LIBRARIES = {
     "cuda": _lazy(".cuda", "MockDriver"),
     "cublas": _lazy(".cublas", "MockCublas"),
+    "cusolver": _lazy(".cusolver", "MockCusolver"),
     "nvtx": _lazy(".nvtx", "MockNvtx"),
 }
