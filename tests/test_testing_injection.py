@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pytest
+from support import BACKEND, output_of
 
 import cuda_accel as ca
 from cuda_accel.testing import call_log, fail, stall
@@ -16,6 +17,17 @@ WAIT = 30
 def mock():
     with ca.open_device(mock=True) as device:
         yield device
+
+
+@pytest.fixture(scope="module")
+def isolated():
+    with ca.open_device(mock=True, isolate=True) as device:
+        yield device
+
+
+@pytest.fixture(params=["mock", "isolated"])
+def either(request):
+    return request.getfixturevalue(request.param)
 
 
 def outcomes(buffer, count):
@@ -39,21 +51,24 @@ def outcomes(buffer, count):
     ],
 )
 @pytest.mark.parametrize("status", [1, "CUDA_ERROR_INVALID_VALUE"])
-def test_fails_the_chosen_calls_and_no_others(mock, status, options, failing):
-    x = mock.zeros(4)
-    with fail(mock, MEMSET, status, **options) as failure:
+def test_fails_the_chosen_calls_and_no_others(either, status, options, failing):
+    x = either.zeros(4)
+    with fail(either, MEMSET, status, **options) as failure:
         seen = outcomes(x, 5)
     assert seen == ["CUDA_ERROR_INVALID_VALUE" if i in failing else "ok" for i in range(5)]
     assert failure.count == len(failing)
     assert outcomes(x, 1) == ["ok"]
 
 
-def test_an_exception_kills_the_actor(mock):
-    x = mock.zeros(4)
-    with fail(mock, MEMSET, RuntimeError("boom")), pytest.raises(ca.GpuRuntimeError, match="boom"):
+def test_an_exception_kills_the_actor(either):
+    x = either.zeros(4)
+    with (
+        fail(either, MEMSET, RuntimeError("boom")),
+        pytest.raises(ca.GpuRuntimeError, match="boom"),
+    ):
         x.fill(0)
-    assert mock.stats().actor_restarts == 1
-    assert mock.full(2, 3.0).numpy().tolist() == [3, 3]
+    assert either.stats().actor_restarts == 1
+    assert either.full(2, 3.0).numpy().tolist() == [3, 3]
 
 
 def test_a_sticky_status_poisons_the_process_until_a_restart(mock):
@@ -98,24 +113,24 @@ def test_bad_requests_are_refused(mock, function, status, options, error, messag
         pass
 
 
-def test_a_device_stall_holds_its_stream_and_no_other(mock):
-    x, y = mock.upload(np.arange(4.0)), mock.upload(np.arange(3.0))
-    with stall(mock, MEMSET) as held:
+def test_a_device_stall_holds_its_stream_and_no_other(either):
+    x, y = either.upload(np.arange(4.0)), either.upload(np.arange(3.0))
+    with stall(either, MEMSET) as held:
         assert not held.reached.is_set()
         x.fill(0)
-        assert held.reached.is_set()
-        behind = mock.submit(x.copy)
+        assert held.reached.wait(WAIT)
+        behind = either.submit(x.copy)
         assert y.numpy().tolist() == [0, 1, 2]
         with pytest.raises(ca.AskTimeout):
-            mock.synchronize(timeout=0.02)
+            either.synchronize(timeout=0.02)
         assert not behind.done()
         held.release()
         assert behind.result(WAIT).numpy().tolist() == [0] * 4
 
 
-def test_a_host_stall_blocks_the_call_until_the_block_ends(mock):
-    x = mock.upload(np.arange(4.0))
-    with stall(mock, COPY, nth=2, where="host") as held:
+def test_a_host_stall_blocks_the_call_until_the_block_ends(either):
+    x = either.upload(np.arange(4.0))
+    with stall(either, COPY, nth=2, where="host") as held:
         x.copy()
         caller = threading.Thread(target=x.copy)
         caller.start()
@@ -131,19 +146,49 @@ def test_stall_refuses_an_unknown_place(mock):
         pass
 
 
-def test_the_log_is_live_and_ends_with_its_block(mock):
-    x = mock.zeros(5, np.uint8)
-    with call_log(mock) as calls:
+def test_the_log_is_live_and_ends_with_its_block(either):
+    x = either.zeros(5, np.uint8)
+    with call_log(either) as calls:
         x.fill(7)
         assert calls.count(MEMSET) == 1
-        mock.submit(x.fill, 9).result(WAIT)
+        either.submit(x.fill, 9).result(WAIT)
     x.fill(0)
     plain, submitted = (call for call in calls if call.function == MEMSET)
     assert (plain.library, plain.args[:3]) == ("cuda", (x.ptr, 7, 5))
-    assert (plain.thread, submitted.thread) == (
-        threading.current_thread().name,
-        "cuda_accel-memory",
-    )
-    assert calls.names()[:3] == ["cuCtxPushCurrent_v2", MEMSET, "cuCtxPopCurrent_v2"]
+    assert submitted.thread == "cuda_accel-memory" != plain.thread
+    at = calls.names().index(MEMSET)
+    assert calls.names()[at - 1 : at + 2] == ["cuCtxPushCurrent_v2", MEMSET, "cuCtxPopCurrent_v2"]
     with pytest.raises(ValueError, match="did you mean"):
         calls.count("cuMemsetD8async")
+
+
+def test_a_sticky_status_replaces_an_isolated_mocks_worker(isolated):
+    generation = isolated.generation
+    with fail(isolated, MEMSET, "CUDA_ERROR_ASSERT", times=None):
+        with pytest.raises(ca.KernelFault, match="CUDA_ERROR_ASSERT"):
+            isolated.zeros(4)
+        assert isolated.zeros(2).numpy().tolist() == [0, 0]
+    assert isolated.generation == generation + 1
+    isolated.synchronize()
+
+
+def test_another_librarys_statuses_are_its_own(mock):
+    x, status = mock.zeros(3), "CUBLAS_STATUS_EXECUTION_FAILED"
+    with fail(mock, "cublasScalEx_64", status), pytest.raises(ca.LibraryError, match=status):
+        mock.blas.scal(2.0, x)
+    assert mock.health() == "ready"
+
+
+@pytest.mark.skipif(BACKEND == "mock", reason="needs a real GPU")
+def test_a_real_device_is_refused(dev):
+    for probe in (fail(dev, MEMSET, 1), stall(dev, MEMSET), call_log(dev)):
+        with pytest.raises(ca.NotSupported, match="needs a mock device"), probe:
+            pass
+
+
+def test_it_needs_neither_pytest_nor_hypothesis_and_loads_no_mock():
+    script = """
+        import sys, cuda_accel.testing
+        print({"pytest", "hypothesis", "cuda_accel.mock.machine"} & set(sys.modules))
+    """
+    assert output_of(script) == "set()\n"

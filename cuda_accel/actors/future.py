@@ -46,6 +46,8 @@ class Failures:
     def take(self) -> list[BaseException]:
         with self._lock:
             errors, self._unseen = list(self._unseen.values()), {}
+            # After a restart, the same words tell of a new fault.
+            self._known_fault = None
         return errors
 
     @staticmethod

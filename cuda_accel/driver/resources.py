@@ -62,6 +62,11 @@ class Resources:
         self._retired: deque[int] = deque()
         self._lock = threading.Lock()
 
+    @property
+    def count(self) -> int:
+        """How many have yet to be released."""
+        return len(self._releases)
+
     def adopt(
         self,
         ptr: int,

@@ -30,7 +30,7 @@ _handles = itertools.count(0x10000, 0x10)
 
 @dataclass
 class Call:
-    """A C call that is about to run. An interceptor may block, raise, or set the last two."""
+    """A C call that is about to run. An interceptor may block, raise, or set the last three."""
 
     machine: Machine
     library: str
@@ -40,6 +40,8 @@ class Call:
     status: int | str | None = None
     #: Work that the call puts on a stream does not start until this returns true.
     gate: Callable[[], bool] | None = None
+    #: Hears of each handle and allocation that the call makes.
+    created: Callable[[int | Region], None] | None = None
 
 
 class _Thread(threading.local):
@@ -47,6 +49,7 @@ class _Thread(threading.local):
         self.contexts: list[Context] = []
         self.explanation: tuple[int, str] = (0, "")
         self.gate: Callable[[], bool] | None = None
+        self.created: Callable[[int | Region], None] | None = None
 
 
 class Machine:
@@ -83,12 +86,12 @@ class Machine:
         self.engine.crash(LAUNCH_FAILED, "another device restarted the process that they share")
 
     def intercept(self, library: str, function: str, args: list[Any]) -> None:
-        self.thread.gate = None
+        self.thread.gate = self.thread.created = None
         if self.interceptors:
             call = Call(self, library, function, args)
             for interceptor in list(self.interceptors):
                 interceptor(call)
-            self.thread.gate = call.gate
+            self.thread.gate, self.thread.created = call.gate, call.created
             if call.status is not None:
                 raise Status(call.status, "injected by a test")
 
@@ -96,6 +99,8 @@ class Machine:
         """A new handle."""
         handle = next(_handles)
         self.objects[handle] = thing
+        if self.thread.created:
+            self.thread.created(handle)
         return handle
 
     def get(self, handle: int, kind: type[T], status: str = "CUDA_ERROR_INVALID_HANDLE") -> T:
@@ -137,6 +142,8 @@ class Machine:
         if gpu is not None:
             gpu.used += size
         self.allocations[region] = gpu
+        if self.thread.created:
+            self.thread.created(region)
         return region
 
     def release(self, region: Region) -> None:

@@ -1,8 +1,8 @@
 """Tools for testing code that uses cuda_accel. They need neither pytest nor Hypothesis."""
 
 from .injection import CallLog, Failure, Stall, call_log, fail, stall
-from .interceptors import LoggedCall
 from .leaks import leak_check
+from .probes import LoggedCall
 
 __all__ = [
     "CallLog",

@@ -7,39 +7,45 @@ import difflib
 import operator
 import threading
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
-from ..core.errors import NotSupported
 from ..device import Device
 from ..driver.session import Session
 from ..mock.libraries import LIBRARIES
 from ..raw.declarations import declarations
-from ..raw.platform import MockPlatform
 from ..raw.status import STATUS
-from .interceptors import Fail, Hold, Interceptor, Log, LoggedCall
+from .placement import Ask, placed
+from .probes import Fail, Hold, Log, LoggedCall
+
+_POLL_SECONDS = 0.005
 
 
 class Failure:
     """What `fail` gives."""
 
-    def __init__(self, interceptor: Fail) -> None:
-        self._interceptor = interceptor
+    def __init__(self, ask: Ask) -> None:
+        self._ask = ask
+        self._count = 0
 
     @property
     def count(self) -> int:
         """How many calls it has failed."""
-        return self._interceptor.count
+        return self._refresh()
+
+    def _refresh(self) -> int:
+        self._count = self._ask("acted") or self._count
+        return self._count
 
 
 class Stall:
     """What `stall` gives. `reached` is set once the call has been made."""
 
-    def __init__(self, interceptor: Hold) -> None:
-        self._interceptor = interceptor
-        self.reached: threading.Event = interceptor.reached
+    def __init__(self, ask: Ask, reached: threading.Event) -> None:
+        self._ask = ask
+        self.reached = reached
 
     def release(self) -> None:
-        self._interceptor.end()
+        self._ask("release")
 
 
 class CallLog(list[LoggedCall]):
@@ -52,6 +58,29 @@ class CallLog(list[LoggedCall]):
         """How often `function` was called. A misspelt name raises, rather than giving 0."""
         _library_of(function)
         return self.names().count(function)
+
+
+class _FetchedLog(CallLog):
+    """An isolated device's, which each look brings up to date."""
+
+    def __init__(self, ask: Ask) -> None:
+        super().__init__()
+        self._ask = ask
+
+    def fetch(self) -> None:
+        self.extend(self._ask("take") or ())
+
+    def __iter__(self) -> Iterator[LoggedCall]:
+        self.fetch()
+        return super().__iter__()
+
+    def __len__(self) -> int:
+        self.fetch()
+        return super().__len__()
+
+    def __getitem__(self, index: Any) -> Any:
+        self.fetch()
+        return super().__getitem__(index)
 
 
 @contextlib.contextmanager
@@ -73,9 +102,12 @@ def fail(
     if not isinstance(status, BaseException):
         status = _code(library, function, status)
     times = None if times is None else _positive("times", times)
-    interceptor = Fail(function, status, _positive("nth", nth), times)
-    with _installed(dev, "fail", interceptor):
-        yield Failure(interceptor)
+    with placed(dev, "fail", Fail, function, status, _positive("nth", nth), times) as ask:
+        failure = Failure(ask)
+        try:
+            yield failure
+        finally:
+            failure._refresh()
 
 
 @contextlib.contextmanager
@@ -90,32 +122,52 @@ def stall(
     _library_of(function)
     if where not in ("device", "host"):
         raise ValueError(f"where must be 'device' or 'host', not {where!r}")
-    interceptor = Hold(function, _positive("nth", nth), on_host=where == "host")
-    with _installed(dev, "stall", interceptor):
-        yield Stall(interceptor)
+    reached, local = threading.Event(), _is_local(dev)
+    args = (function, _positive("nth", nth), where == "host", reached if local else None)
+    with (
+        placed(dev, "stall", Hold, *args) as ask,
+        contextlib.nullcontext() if local else _relayed(ask, reached),
+    ):
+        yield Stall(ask, reached)
 
 
 @contextlib.contextmanager
 def call_log(dev: Device) -> Iterator[CallLog]:
     """Record every C call in the device's mock process, from any thread."""
-    calls = CallLog()
-    with _installed(dev, "call_log", Log(calls)):
-        yield calls
+    calls = CallLog() if _is_local(dev) else None
+    with placed(dev, "call_log", Log, calls) as ask:
+        if calls is not None:
+            yield calls
+            return
+        fetched = _FetchedLog(ask)
+        try:
+            yield fetched
+        finally:
+            fetched.fetch()
+
+
+def _is_local(dev: Device) -> bool:
+    return isinstance(dev._port.backend, Session)
 
 
 @contextlib.contextmanager
-def _installed(dev: Device, what: str, interceptor: Interceptor) -> Iterator[None]:
-    backend = dev._port.backend
-    if not (isinstance(backend, Session) and isinstance(backend.platform, MockPlatform)):
-        raise NotSupported(f"{what} needs a mock device, not {dev!r}: use open_device(mock=True)")
-    # A restart hands this same list to the next machine.
-    interceptors = backend.platform.machine.interceptors
-    interceptors.append(interceptor)
+def _relayed(ask: Ask, reached: threading.Event) -> Iterator[None]:
+    """Set `reached` once the probe in a worker process has acted."""
+    ended = threading.Event()
+
+    def relay() -> None:
+        while not ask("acted"):
+            if ended.wait(_POLL_SECONDS):
+                return
+        reached.set()
+
+    thread = threading.Thread(None, relay, "cuda_accel-stall", daemon=True)
+    thread.start()
     try:
         yield
     finally:
-        interceptors.remove(interceptor)
-        interceptor.end()
+        ended.set()
+        thread.join()
 
 
 def _library_of(function: str) -> str:

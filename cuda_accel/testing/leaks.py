@@ -4,23 +4,98 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import types
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from ..actors.port import Port
+from ..core.errors import GpuRuntimeError
+from ..core.memory import Block
 from ..device import Device
+from ..driver.actor import Actor
+from ..driver.control import control
+from ..driver.resources import Resource
+from ..driver.session import Session
+from .placement import placed
+from .probes import RawObjects
+
+_BYTES = "bytes of buffers"
+_OTHERS = "modules, streams, events, or pinned, managed or kept arrays"
+# Through these, everything can be reached.
+_HUBS = (
+    type,
+    types.ModuleType,
+    types.FunctionType,
+    types.MethodType,
+    types.FrameType,
+    Device,
+    Port,
+    Session,
+)
 
 
 @contextlib.contextmanager
 def leak_check(dev: Device) -> Iterator[None]:
-    """Raise `AssertionError` if more is alive on the device after the block than before it."""
-    before = _census(dev)
-    yield
-    if leaked := _census(dev) - before:
-        raise AssertionError(f"leaked {dict(leaked)}")
+    """Raise `AssertionError` if more is alive on the device after the block than before it.
+
+    It counts the bytes of buffers, and modules, streams, events, and pinned, managed and kept
+    arrays. On the mock it also finds the handles and allocations that raw calls made in the block.
+    What the library keeps for itself, such as workspaces and plans, does not count. Both ends of
+    the block collect garbage and wait for the device.
+    """
+    __tracebackhide__ = True
+    before, generation = _census(dev), dev.generation
+    raw = placed(dev, "leak_check", RawObjects) if dev.backend == "mock" else None
+    with raw or contextlib.nullcontext(lambda _: None) as ask:
+        yield
+        after = _census(dev)
+        leaked = after - before if dev.generation == generation else after
+        for function, count in (ask("alive") or {}).items():
+            leaked[f"from {function}"] = count
+    if leaked:
+        found = "; ".join(f"{count:,} {what}" for what, count in leaked.items())
+        raise AssertionError(f"leaked on {dev!r}: {found}")
 
 
 def _census(dev: Device) -> Counter[str]:
-    dev.synchronize()
+    port = dev._port
+    try:
+        port.backend.check()
+    except GpuRuntimeError:
+        return Counter()  # Nothing outlives a device that is closed or has failed.
+    # Work that is unfinished holds buffers, and only an idle device releases the other things.
+    port.backend.synchronize()
     gc.collect()
-    dev.synchronize()
-    return Counter({"bytes of buffers": dev.stats().allocated_bytes})
+    port.backend.synchronize()
+    census: Counter[str] = control(port, _count, _blocks_under(vars(dev).values()))
+    return census
+
+
+def _count(actor: Actor, front_ends_own: list[Block]) -> Counter[str]:
+    session = actor.session
+    states = [cell.state for cell in list(session.scheduler.cells.values())]
+    pool = session.pool
+    census = Counter(
+        {_BYTES: pool.held_bytes - pool.cached_bytes, _OTHERS: session.resources.count}
+    )
+    for block in {*front_ends_own, *_blocks_under([session.kept, *states])}:
+        if isinstance(block, Resource):
+            census[_OTHERS] -= 1
+        else:
+            census[_BYTES] -= block.nbytes
+    return +census
+
+
+def _blocks_under(roots: Iterable[object]) -> list[Block]:
+    """The live blocks that `roots` refer to, directly or not."""
+    blocks, seen, stack = [], set[int](), list(roots)
+    while stack:
+        thing = stack.pop()
+        if id(thing) in seen or isinstance(thing, _HUBS):
+            continue
+        seen.add(id(thing))
+        if not isinstance(thing, Block):
+            stack += gc.get_referents(thing)
+        elif not thing.life.ended:
+            blocks.append(thing)
+    return blocks
