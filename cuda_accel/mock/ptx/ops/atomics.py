@@ -109,25 +109,26 @@ _UPDATES = {
 }
 
 
-def _floating(name: str, *modifiers: str) -> Update:
+def _scalar(name: str, *modifiers: str) -> Callable[..., Array]:
     form = alu.decode(name, modifiers, 2, 1)
     assert form is not None
-    one_by_one = Update(form.apply)
-    if name != "add" or modifiers[-1] in ("bf16", "bf16x2"):
-        return one_by_one
-    real = np.dtype(np.float16) if modifiers[-1] in _HALVES else TYPES[modifiers[-1]]
+    return form.apply
+
+
+def _summing(add: Callable[..., Array], real: type[np.floating[Any]]) -> Update:
+    one_by_one = Update(add)
 
     def chain(old: Array, addends: Array) -> Array:
         # NumPy's running sum is right unless it meets a subnormal or a NaN, which this shows.
         terms = np.concatenate((old, addends))
         sums = np.add.accumulate(terms.view(real).reshape(len(terms), -1), dtype=real)
         values = sums.view(terms.dtype)[:, 0]
-        exact = np.asarray(form.apply(values[:-1], addends))
+        exact = add(values[:-1], addends)
         if np.isnan(sums[-1]).all() or np.array_equal(exact, values[1:]):
             return np.concatenate((old, exact))
         return one_by_one.sequence(old, [addends])
 
-    return Update(form.apply, chain)
+    return Update(add, chain)
 
 
 def _apply(update: Update, cells: Array, index: Array, operands: list[Array]) -> Array:
@@ -183,11 +184,32 @@ def perform(
     return found
 
 
+def _f64_sums() -> dict[str, Update]:
+    """Global memory passes a NaN on untouched, the addend's first; shared prefers its own."""
+    add = _scalar("add", "f64")
+
+    def in_global(old: Array, addend: Array) -> Array:
+        return np.where(np.isnan(addend), addend, np.where(np.isnan(old), old, add(old, addend)))
+
+    return {
+        "global": _summing(in_global, np.float64),
+        "shared": _summing(lambda old, addend: add(addend, old), np.float64),
+    }
+
+
 def _updates(name: str, type_: str) -> dict[str, Update]:
+    if type_ == "f64":
+        return _f64_sums()
     if type_ == "f32":
         # Only in global memory does the hardware flush subnormals.
-        return {"global": _floating(name, "ftz", type_), "shared": _floating(name, type_)}
-    update = _floating(name, type_) if type_ in ("f64", *_HALVES) else _UPDATES[name]
+        return {
+            "global": _summing(_scalar(name, "ftz", type_), np.float32),
+            "shared": _summing(_scalar(name, type_), np.float32),
+        }
+    if name == "add" and type_ in ("f16", "f16x2"):
+        update = _summing(_scalar(name, type_), np.float16)
+    else:
+        update = Update(_scalar(name, type_)) if type_ in _HALVES else _UPDATES[name]
     return {"global": update, "shared": update}
 
 
