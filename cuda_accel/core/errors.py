@@ -89,6 +89,18 @@ class CaptureError(GpuRuntimeError):
 class LinAlgError(GpuRuntimeError, NumpyLinAlgError):
     """A matrix is singular, indefinite, or its factorisation did not converge."""
 
+    #: The pivot or diagonal element at fault, counted from 0, if there is one.
+    index: int | None
+    #: Which matrix of a stack: `a[error.batch]` is the first that failed.
+    batch: tuple[int, ...]
+
+    def __init__(
+        self, message: str = "", index: int | None = None, batch: tuple[int, ...] = (), **call: Any
+    ) -> None:
+        super().__init__(message, **call)
+        self.index = index
+        self.batch = batch
+
 
 class MockFallbackWarning(UserWarning):
     """No NVIDIA driver is installed, so the device is the CPU mock."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import struct
@@ -96,15 +97,20 @@ def _launches(dst: int, src: int, axes: Axes) -> Iterator[tuple[int, int, int, b
 
 
 def _launch(actor: Actor, name: str, grid: int, *arguments: bytes) -> None:
-    context, kept = actor.context, actor.session.kept
-    if "layout" not in kept:
-        image = kernel_file("generated/layout.ptx").read_bytes()
-        handle = context.create("cuModuleLoadData", image)
-        module = actor.session.resources.adopt(handle, lambda: context.cu.cuModuleUnload(handle))
-        kept.setdefault("layout", module)
-    if ("layout", name) not in kept:
-        handle = kept["layout"].ptr
-        kept["layout", name] = context.create("cuModuleGetFunction", handle, name.encode())
+    function = shipped_kernel(actor, "layout", name)
     geometry = GEOMETRY.pack(grid, 1, 1, _THREADS, 1, 1, 0)
     sizes = tuple(map(len, arguments))
-    actor.launcher.launch(kept["layout", name], actor.stream, geometry, sizes, b"".join(arguments))
+    actor.launcher.launch(function, actor.stream, geometry, sizes, b"".join(arguments))
+
+
+def shipped_kernel(actor: Actor, file: str, name: str) -> int:
+    """A kernel of kernels/<file>.cu, whose PTX is loaded once for all the actors."""
+    context, kept = actor.context, actor.session.kept
+    if (file, name) not in kept:
+        if file not in kept:
+            image = kernel_file(f"generated/{file}.ptx").read_bytes()
+            handle = context.create("cuModuleLoadData", image)
+            unload = functools.partial(context.cu.cuModuleUnload, handle)
+            kept.setdefault(file, actor.session.resources.adopt(handle, unload))
+        kept[file, name] = context.create("cuModuleGetFunction", kept[file].ptr, name.encode())
+    return int(kept[file, name])
