@@ -1,4 +1,4 @@
-"""Writes kernels/generated/layout.ptx, or with --check says whether it is up to date.
+"""Writes the PTX in kernels/generated, or with --check says whether it is up to date.
 
 A driver reads only PTX as old as itself, so this uses the first NVRTC of CUDA 12. pip puts that
 wheel in a temporary folder, unless --wheel-dir names one to keep it in.
@@ -20,7 +20,7 @@ from cuda_accel.raw.library import Library
 
 WHEEL = "nvidia-cuda-nvrtc-cu12==12.0.140"
 ARCH = "compute_50"
-SOURCES = ("layout.cu",)
+SOURCES = ("layout.cu", "solver.cu")
 HERE = Path(__file__).parent
 
 

@@ -1,0 +1,211 @@
+// What lies between cuSOLVER's conventions and NumPy's. These ship as PTX: run kernels/generate.py
+// after a change. Launch them on a 1-D grid of any size, in whole warps. Every parameter has 64
+// bits, and strides count elements.
+
+typedef unsigned long long u64;
+typedef long long i64;
+
+// A real or complex number, whose parts are of type R.
+template <class R, bool Complex>
+struct Number;
+
+template <class R>
+struct Number<R, false> {
+    typedef R Real;
+    R re;
+    __device__ static Number of(R re, R = 0) { return {re}; }
+    __device__ R imag() const { return 0; }
+    __device__ Number operator*(Number y) const { return {re * y.re}; }
+};
+
+template <class R>
+struct alignas(2 * sizeof(R)) Number<R, true> {
+    typedef R Real;
+    R re, im;
+    __device__ static Number of(R re, R im = 0) { return {re, im}; }
+    __device__ R imag() const { return im; }
+    __device__ Number operator*(Number y) const {
+        return {re * y.re - im * y.im, re * y.im + im * y.re};
+    }
+};
+
+template <class T>
+__device__ T conj(T x) { return T::of(x.re, -x.imag()); }
+
+template <class T>
+__device__ T plus(T x, T y) { return T::of(x.re + y.re, x.imag() + y.imag()); }
+
+template <class T>
+__device__ T minus(T x, T y) { return T::of(x.re - y.re, x.imag() - y.imag()); }
+
+// Calls visit(i) for this thread's share of the numbers below `count`.
+template <class Visit>
+__device__ __forceinline__ void each(u64 count, Visit visit) {
+    const u64 step = (u64)gridDim.x * blockDim.x;
+#pragma unroll 1
+    for (u64 i = (u64)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += step) visit(i);
+}
+
+// Sets info[member] to the first i below n that is faulty(member, i), counted from 1, or to 0.
+// A warp takes each member.
+template <class Test>
+__device__ __forceinline__ void find_first(int* info, i64 count, i64 n, Test faulty) {
+    each(32 * count, [=](u64 thread) {
+        const i64 member = thread / 32, lane = thread % 32;
+        int first = n;
+#pragma unroll 4
+        for (i64 i = lane; i < n; i += 32) {
+            if (faulty(member, i)) first = min(first, (int)i);
+        }
+        for (int d = 16; d; d /= 2) first = min(first, __shfl_xor_sync(~0u, first, d));
+        if (!lane) info[member] = first < n ? first + 1 : 0;
+    });
+}
+
+enum Change { ZERO_ABOVE = 1, ZERO_BELOW = 2, CONJUGATE = 4, REAL_DIAGONAL = 8 };
+
+// A thread takes this many elements of a row, so that even a transposing copy uses whole sectors.
+constexpr int RUN = 8;
+
+// Copies matrices into column-major ones that lie `dst_step` apart. A null `src` stands for the
+// identity. If there is an `info`, it becomes 1 for a matrix that gets an infinity or a NaN.
+template <class T>
+__device__ void arrange(T* dst, i64 dst_step, const T* src, i64 down, i64 across, i64 step,
+                        u64 rows, u64 columns, u64 count, i64 changes, int* info) {
+    const u64 runs = (columns + RUN - 1) / RUN;
+    each(count * runs * rows, [=](u64 thread) {
+        const u64 run = thread / rows, member = run / runs;
+        const i64 i = thread - run * rows, first = (run - member * runs) * RUN;
+        const int length = min((i64)RUN, (i64)columns - first);
+        const int diagonal = min(max(i - first, -1LL), (i64)RUN);
+        const int low = changes & ZERO_BELOW ? diagonal : 0;
+        const int high = changes & ZERO_ABOVE ? diagonal : RUN;
+        const T* from = src + member * step + i * down + first * across;
+        T* to = dst + member * dst_step + i + first * rows;
+        bool finite = true;
+#pragma unroll 1
+        for (int j = 0; j < length; ++j, from += across, to += rows) {
+            T x = T::of(!src && j == diagonal);
+            if (src && low <= j && j <= high) x = *from;
+            if (changes & CONJUGATE) x = conj(x);
+            if (changes & REAL_DIAGONAL && j == diagonal) x = T::of(x.re);
+            finite &= isfinite(x.re) & isfinite(x.imag());
+            *to = x;
+        }
+        if (info && !finite) atomicOr(info + member, 1);
+    });
+}
+
+template <class T>
+__device__ void find_zero(int* info, const T* diagonal, i64 stride, i64 step, i64 n, i64 count) {
+    find_first(info, count, n, [=](i64 member, i64 i) {
+        const T x = diagonal[member * step + i * stride];
+        return x.re == 0 && x.imag() == 0;
+    });
+}
+
+// Writes the first columns of Q, row-major, from k reflectors as geqrf leaves them. A thread takes
+// a column, which suits many small matrices.
+template <class T>
+__device__ void form_q(T* q, const T* factors, i64 step, const T* tau, i64 m, i64 columns, i64 k,
+                       i64 count) {
+    each(count * columns, [=](u64 thread) {
+        const i64 member = thread / columns, j = thread - member * columns;
+        T* column = q + member * m * columns + j;
+#pragma unroll 1
+        for (i64 i = 0; i < m; ++i) column[i * columns] = T::of(i == j);
+#pragma unroll 1
+        for (i64 r = k - 1; r >= 0; --r) {
+            if (r > j) continue;
+            const T* v = factors + member * step + r * m;
+            T sum = column[r * columns];
+#pragma unroll 1
+            for (i64 i = r + 1; i < m; ++i) sum = plus(sum, conj(v[i]) * column[i * columns]);
+            sum = tau[member * k + r] * sum;
+            column[r * columns] = minus(column[r * columns], sum);
+#pragma unroll 1
+            for (i64 i = r + 1; i < m; ++i) {
+                column[i * columns] = minus(column[i * columns], v[i] * sum);
+            }
+        }
+    });
+}
+
+// `c` holds right-hand sides in the basis of the left singular vectors. Where a singular value is
+// at most `rcond` times the largest, its row of `c` and of `scaled` becomes 0. Elsewhere `scaled`
+// becomes c / s. `rank`, which starts at 0, counts those others.
+template <class T>
+__device__ void divide_rows(T* scaled, T* c, const typename T::Real* s, int* rank, double rcond,
+                            u64 k, u64 columns, u64 count) {
+    // One column more, so that the rank is found even if there are no right-hand sides.
+    each(count * (columns + 1) * k, [=](u64 thread) {
+        const u64 line = thread / k, member = line / (columns + 1);
+        const u64 i = thread - line * k, j = line - member * (columns + 1);
+        const auto value = s[member * k + i];
+        const bool dropped = value <= rcond * s[member * k];
+        const u64 at = (member * columns + j) * k + i;
+        if (j == columns) {
+            if (!dropped) atomicAdd(rank + member, 1);
+        } else if (dropped) {
+            scaled[at] = c[at] = T::of(0);
+        } else {
+            scaled[at] = T::of(c[at].re / value, c[at].imag() / value);
+        }
+    });
+}
+
+#define KERNELS(X, R, Complex)                                                                     \
+    typedef Number<R, Complex> X;                                                                  \
+    extern "C" __global__ void arrange_##X(X* dst, i64 dst_step, const X* src, i64 down,           \
+                                           i64 across, i64 step, i64 rows, i64 columns, i64 count, \
+                                           i64 changes, int* info) {                               \
+        arrange(dst, dst_step, src, down, across, step, rows, columns, count, changes, info);      \
+    }                                                                                              \
+    extern "C" __global__ void find_zero_##X(int* info, const X* diagonal, i64 stride, i64 step,   \
+                                             i64 n, i64 count) {                                   \
+        find_zero(info, diagonal, stride, step, n, count);                                         \
+    }                                                                                              \
+    extern "C" __global__ void form_q_##X(X* q, const X* factors, i64 step, const X* tau, i64 m,   \
+                                          i64 columns, i64 k, i64 count) {                         \
+        form_q(q, factors, step, tau, m, columns, k, count);                                       \
+    }                                                                                              \
+    extern "C" __global__ void divide_rows_##X(X* scaled, X* c, const R* s, int* rank,             \
+                                               double rcond, i64 k, i64 columns, i64 count) {      \
+        divide_rows(scaled, c, s, rank, rcond, k, columns, count);                                 \
+    }
+
+KERNELS(S, float, false)
+KERNELS(D, double, false)
+KERNELS(C, float, true)
+KERNELS(Z, double, true)
+
+// The batched routines take a table of their matrices' addresses.
+extern "C" __global__ void addresses(u64* table, u64 first, i64 step_in_bytes, i64 count) {
+    each(count, [=](u64 i) { table[i] = first + i * step_in_bytes; });
+}
+
+// LAPACK counts rows from 1, and SciPy from 0.
+extern "C" __global__ void export_pivots(int* pivots, i64 count) {
+    each(count, [=](u64 i) { --pivots[i]; });
+}
+
+// The other way. A pivot that is no row is reported, and swaps nothing: it would cause a fault.
+template <class Index>
+__device__ void import_pivots(int* dst, const Index* src, i64 stride, i64 step, i64 n, i64 count,
+                              int* info) {
+    find_first(info, count, n, [=](i64 member, i64 i) {
+        const i64 row = src[member * step + i * stride];
+        const bool valid = 0 <= row && row < n;
+        dst[member * n + i] = (valid ? row : i) + 1;
+        return !valid;
+    });
+}
+
+#define PIVOTS(BYTES, Index)                                                                       \
+    extern "C" __global__ void import_pivots_##BYTES(int* dst, const Index* src, i64 stride,       \
+                                                     i64 step, i64 n, i64 count, int* info) {      \
+        import_pivots(dst, src, stride, step, n, count, info);                                     \
+    }
+
+PIVOTS(4, int)
+PIVOTS(8, i64)
