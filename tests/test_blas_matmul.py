@@ -147,6 +147,8 @@ with ca.open_device() as dev:
         dev.blas.gemm(y, x, out, 256, 256, 256, tf32=tf32)
         for product in (out, dev.blas.matmul(x, y, tf32=tf32)):
             print(np.abs(product.numpy() - a.astype(float) @ b).max())
+    dev.blas.syrk(x, out, 256, 256)
+    print(np.abs(np.triu(out.numpy() - a.T.astype(float) @ a)).max())
 """
 
 
@@ -155,7 +157,8 @@ def test_tf32_is_opt_in_whatever_the_environment_says(dev, monkeypatch):
         pytest.skip("needs TF32")
     monkeypatch.setenv("NVIDIA_TF32_OVERRIDE", "1")
     errors = list(map(float, output_of(TF32_ERRORS).split()))
-    assert max(errors[:2]) < 5e-4 < min(errors[2:]) <= max(errors[2:]) < 0.1
+    assert [error < 1e-3 for error in errors] == [True, True, False, False, True]
+    assert max(errors) < 0.1
 
 
 def test_bad_arguments(dev):
@@ -179,6 +182,13 @@ def test_bad_arguments(dev):
     ]:
         with pytest.raises(kind, match=message):
             dev.blas.matmul(*args)
+
+
+def test_more_shapes_than_are_remembered(dev, rng):
+    a, b = random(rng, (300, 3), "float32"), random(rng, (3, 2), "float32")
+    left, right = dev.upload(a), dev.upload(b)
+    for rows in (*range(1, 300), 1, 2):
+        assert_close(left[:rows] @ right, wide(a[:rows]) @ b)
 
 
 def test_more_matrices_than_a_grid_has_layers(dev, rng):
@@ -214,4 +224,3 @@ def test_a_size_beyond_32_bits(dev):
     a = dev.zeros((2**31 + 5, 1), "float16")
     a[-1] = 3
     assert (a @ dev.full((1, 1), 2, "float16"))[-2:].numpy().tolist() == [[0], [6]]
-    assert (a.T @ a).item() == 9

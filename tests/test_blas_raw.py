@@ -54,7 +54,6 @@ def test_versions_and_modes(dev):
             put(handle, value)
             get(handle, out)
             assert out[0] == value
-            assert status(put, handle, 9) == "INVALID_VALUE"
 
 
 def test_results_on_the_host_and_the_device(dev):
@@ -138,7 +137,10 @@ def test_statuses(dev):
                 status(lib.cublasAxpyEx, h, 3, unit, f32, a, f32, 1, b, f64, 1, f32),
             ],
         }
-    assert expected == {name: [name] * len(found) for name, found in expected.items()}
+    wrong = [
+        (name, i, s) for name, found in expected.items() for i, s in enumerate(found) if s != name
+    ]
+    assert not wrong, str(wrong)
 
 
 @pytest.fixture

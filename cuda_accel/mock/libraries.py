@@ -20,6 +20,7 @@ def _lazy(module: str, name: str) -> Callable[[Any, Declared], MockLib]:
 LIBRARIES = {
     "cuda": _lazy(".cuda", "MockDriver"),
     "cublas": _lazy(".cublas", "MockCublas"),
+    "cublasLt": _lazy(".cublas.lt", "MockCublasLt"),
     "cusolver": _lazy(".cusolver", "MockCusolver"),
     "nvtx": _lazy(".nvtx", "MockNvtx"),
 }

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 
+from ...core.info import DeviceProperties
 from ...core.layout import Shape
 from ..common import LibraryActor
+from .precision import Product
+from .tuned import ALIGNMENT, TunedProducts
 
 #: An address or another integer, or the bytes of a scalar on the host.
 Argument = int | bytes
@@ -21,29 +23,13 @@ _SLOT = 16
 _HOPPER_WORKSPACE, _WORKSPACE, _LEAST_WORKSPACE = 32 << 20, 4 << 20, 16 << 10
 
 
-class Product(NamedTuple):
-    """C = op(A) op(B) in column-major terms: all of it but the addresses."""
-
-    trans_a: int
-    trans_b: int
-    m: int
-    n: int
-    k: int
-    lda: int
-    ldb: int
-    ldc: int
-    type_code: int
-    compute: int
-    #: Whether alpha and beta are of double precision.
-    double: bool
-
-
 class BlasActor(LibraryActor):
     name = "blas"
     library = "cublas"
     lifecycle = ("cublasCreate_v2", "cublasSetStream_v2", "cublasDestroy_v2")
 
     _workspace = 0
+    _tuned: TunedProducts | None = None
 
     def configure(self) -> None:
         # cuBLAS reads host scalars during the call, so two slots serve every call.
@@ -54,28 +40,27 @@ class BlasActor(LibraryActor):
         self._constants = np.array([1, 0, 0, 0], np.float32), np.array([1, 0, 0, 0], np.float64)
         self._ones = [array.ctypes.data for array in self._constants]
         self._zero = self._ones[1] + _SLOT
-        #: The pointer mode. None while it is changing, in case Ctrl-C interrupts that.
-        self._on_device: bool | None = False
-        self._gemm = self.lib.unchecked("cublasGemmEx_64")
-        self.call("cublasSetMathMode", self.lib.CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)
+        #: The handle's modes. None while they are changing, in case Ctrl-C interrupts that.
+        self._modes: tuple[bool, bool] | None = None
         # Not from the pool: like the handle's other memory, it is no buffer of the user's.
-        size = self._workspace_size()
+        self._workspace_size = size = _workspace_size(self.session.properties)
         self._workspace = self.context.create("cuMemAlloc_v2", size)
         self.call("cublasSetWorkspace_v2", self._workspace, size)
-
-    def _workspace_size(self) -> int:
-        gpu = self.session.properties
-        advised = _HOPPER_WORKSPACE if gpu.compute_capability >= (9, 0) else _WORKSPACE
-        return max(min(advised, gpu.total_memory // 1024), _LEAST_WORKSPACE)
+        self._tuned = TunedProducts(self.session.platform.load("cublasLt"), size)
+        self._lt_matmul = self._tuned.lib.unchecked("cublasLtMatmul")
 
     def close(self) -> None:
         super().close()
+        if self._tuned:
+            self._tuned.close()
         if self._workspace:
             self.cu.cuMemFree_v2(self._workspace)
 
-    def routine(self, symbol: str, on_device: bool, args: tuple[Argument, ...]) -> None:
+    def routine(
+        self, symbol: str, on_device: bool, pedantic: bool, args: tuple[Argument, ...]
+    ) -> None:
         """Call any routine. `on_device` says where its scalars and its result are."""
-        self._set_pointer_mode(on_device)
+        self._set_modes(on_device, pedantic)
         values, offset = [], 0
         for value in args:
             if isinstance(value, bytes):
@@ -87,20 +72,27 @@ class BlasActor(LibraryActor):
 
     def multiply(self, product: Product, a: int, b: int, c: int) -> None:
         trans_a, trans_b, m, n, k, lda, ldb, ldc, code, compute, double = product
-        if self._on_device is not False:
-            self._set_pointer_mode(False)
-        if status := self._gemm(
-            self.handle, trans_a, trans_b, m, n, k, self._ones[double], a, code, lda, b, code, ldb,
-            self._zero, c, code, ldc, compute, ANY_ALGORITHM,
-        ):  # fmt: skip
-            raise self.lib.error("cublasGemmEx_64", status)
+        one, zero, products = self._ones[double], self._zero, self._tuned
+        if products and not (a | b | c) % ALIGNMENT and (tuned := products.find(product)):
+            operation, form_a, form_b, form_c, algorithm, _, _ = tuned
+            if status := self._lt_matmul(
+                products.handle, operation, one, a, form_a, b, form_b, zero, c, form_c,
+                c, form_c, algorithm, self._workspace, self._workspace_size, self.stream,
+            ):  # fmt: skip
+                raise products.lib.error("cublasLtMatmul", status)
+            return
+        self._set_modes(False, False)
+        self.call(
+            "cublasGemmEx_64", trans_a, trans_b, m, n, k, one, a, code, lda, b, code, ldb,
+            zero, c, code, ldc, compute, ANY_ALGORITHM,
+        )  # fmt: skip
 
     def multiply_stacks(
         self, product: Product, a: int, b: int, c: int, axes: list[tuple[int, Shape]], itemsize: int
     ) -> None:
         """`axes` has each batch axis's length and strides in bytes. One call covers the last."""
         trans_a, trans_b, m, n, k, lda, ldb, ldc, code, compute, double = product
-        self._set_pointer_mode(False)
+        self._set_modes(False, False)
         *outer, (count, strides) = axes
         stride_a, stride_b, stride_c = (stride // itemsize for stride in strides)
         offsets = [[[i * step for step in steps] for i in range(length)] for length, steps in outer]
@@ -112,8 +104,16 @@ class BlasActor(LibraryActor):
                 at_c, code, ldc, stride_c, count, compute, ANY_ALGORITHM,
             )  # fmt: skip
 
-    def _set_pointer_mode(self, on_device: bool) -> None:
-        if self._on_device is not on_device:
-            self._on_device = None
+    def _set_modes(self, on_device: bool, pedantic: bool) -> None:
+        if self._modes != (on_device, pedantic):
+            self._modes = None
+            math = self.lib.CUBLAS_PEDANTIC_MATH if pedantic else self.lib.CUBLAS_DEFAULT_MATH
+            flag = self.lib.CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+            self.call("cublasSetMathMode", math | flag)
             self.call("cublasSetPointerMode_v2", int(on_device))
-            self._on_device = on_device
+            self._modes = on_device, pedantic
+
+
+def _workspace_size(gpu: DeviceProperties) -> int:
+    advised = _HOPPER_WORKSPACE if gpu.compute_capability >= (9, 0) else _WORKSPACE
+    return max(min(advised, gpu.total_memory // 1024), _LEAST_WORKSPACE)

@@ -97,7 +97,9 @@ class Call:
             return
         symbol = f"cublas{routine.replace('?', self.precision.letter)}_64"
         uses = tuple(self._reads), tuple(self._writes), self._replaces
-        arguments = symbol, self._on_device, args
+        # These take no compute type, so only the handle's mode can keep them from TF32.
+        pedantic = routine[0] == "?" and self.precision.compute != self.precision.compute_tf32
+        arguments = symbol, self._on_device, pedantic, args
         self._port.run(KernelOp(self._name, BlasActor, BlasActor.routine, arguments, *uses))
 
     def _scalar(self, value: Any, name: str, dtype: DType) -> Argument:

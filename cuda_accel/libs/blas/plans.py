@@ -11,8 +11,8 @@ import numpy as np
 
 from ...core.layout import Layout, Shape, broadcast, coalesce, packed
 from ..common import check_dtype, check_out, column_major, promoted
-from .actor import BlasActor, Product
-from .precision import EXTENDED, precision_of
+from .actor import BlasActor
+from .precision import EXTENDED, Product, precision_of
 
 # Batch axes that no single stride walks take a call for each index. Beyond this many calls, each
 # on fewer bytes than this, it is quicker to copy the operands into one stack.

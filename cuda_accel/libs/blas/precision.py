@@ -1,4 +1,4 @@
-"""How cuBLAS spells each dtype."""
+"""How cuBLAS spells each dtype, and a product."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from ..common import COMPLEX, CUDA_TYPES, HALF, REAL, name_of
 CLASSIC = REAL + COMPLEX
 EXTENDED = HALF + CLASSIC
 
-# cublasComputeType_t
-_COMPUTE_32F, _COMPUTE_64F, _COMPUTE_32F_FAST_TF32 = 68, 70, 77
+# cublasComputeType_t. With NVIDIA_TF32_OVERRIDE=1, only the pedantic one keeps float32 from TF32.
+_COMPUTE_32F, _COMPUTE_32F_PEDANTIC, _COMPUTE_64F, _COMPUTE_32F_FAST_TF32 = 68, 69, 70, 77
 
 
 class Precision(NamedTuple):
@@ -31,13 +31,30 @@ class Precision(NamedTuple):
     scalar_code: int
 
 
+class Product(NamedTuple):
+    """C = op(A) op(B) in column-major terms: all of it but the addresses."""
+
+    trans_a: int
+    trans_b: int
+    m: int
+    n: int
+    k: int
+    lda: int
+    ldb: int
+    ldc: int
+    type_code: int
+    compute: int
+    #: Whether alpha and beta are of double precision.
+    double: bool
+
+
 _F32, _F64, _C64, _C128 = map(as_dtype, CLASSIC)
 _TABLE = {
     "float16": ("", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F),
     "bfloat16": ("", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F),
-    "float32": ("S", _F32, _F32, _COMPUTE_32F, _COMPUTE_32F_FAST_TF32),
+    "float32": ("S", _F32, _F32, _COMPUTE_32F_PEDANTIC, _COMPUTE_32F_FAST_TF32),
     "float64": ("D", _F64, _F64, _COMPUTE_64F, _COMPUTE_64F),
-    "complex64": ("C", _C64, _F32, _COMPUTE_32F, _COMPUTE_32F_FAST_TF32),
+    "complex64": ("C", _C64, _F32, _COMPUTE_32F_PEDANTIC, _COMPUTE_32F_FAST_TF32),
     "complex128": ("Z", _C128, _F64, _COMPUTE_64F, _COMPUTE_64F),
 }
 _PRECISIONS = {

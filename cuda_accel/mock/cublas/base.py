@@ -28,6 +28,8 @@ class BlasHandle(Handle):
     pointer_mode: int = 0
     math_mode: int = 0
     atomics_mode: int = 0
+    #: Whether `math_mode` allows TF32.
+    tf32: bool = False
 
 
 class Handles(ToolkitLib):
@@ -104,7 +106,7 @@ class Handles(ToolkitLib):
     def cublasSetMathMode(self, handle: int, mode: int) -> None:
         state = self.state(handle)
         flag = self.constants["CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION"]
-        self.enum("cublasMath_t", mode & ~flag)
+        state.tf32 = self.enum("cublasMath_t", mode & ~flag) == "CUBLAS_TF32_TENSOR_OP_MATH"
         state.math_mode = mode
 
     def cublasGetMathMode(self, handle: int, out: Ptr) -> None:

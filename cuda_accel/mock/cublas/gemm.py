@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..lib import Status
 from ..toolkit import Access, Array, Element, Values, rounded, vector
-from .base import BF16, C64, C128, F16, F32, F64, I8, I32, I64
+from .base import BF16, C64, C128, F16, F32, F64, I8, I32, I64, BlasHandle
 from .matrices import Matrices, Operand, scaled
 
 #: For each compute type, the types of A and B, and of C, and with them that of alpha and beta.
@@ -29,7 +29,7 @@ _DROPPED = {"FAST_TF32": 13, "FAST_16F": 13, "FAST_16BF": 16}
 _Batch = Callable[[Access, list[Array]], Iterable[list[Array]]]
 
 
-class _Types(NamedTuple):
+class Types(NamedTuple):
     inputs: Element
     output: Element
     scalars: Element
@@ -41,44 +41,44 @@ class Gemm(Matrices):
         self, t: Element, handle: int, op_a: int, op_b: int, m: int, n: int, k: int,
         alpha: int, a: int, lda: int, b: int, ldb: int, beta: int, c: int, ldc: int,
     ) -> None:  # fmt: skip
-        problem = (handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
-        self._multiply(_Types(t, t, t), self._strided(1, 0, 0, 0), *problem)
+        problem = (self.state(handle), op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+        self.multiply(Types(t, t, t), self.strided(1, 0, 0, 0), *problem)
 
     def gemm_strided(
         self, t: Element, handle: int, op_a: int, op_b: int, m: int, n: int, k: int,
         alpha: int, a: int, lda: int, stride_a: int, b: int, ldb: int, stride_b: int,
         beta: int, c: int, ldc: int, stride_c: int, count: int,
     ) -> None:  # fmt: skip
-        problem = (handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
-        batch = self._strided(count, stride_a, stride_b, stride_c)
-        self._multiply(_Types(t, t, t), batch, *problem)
+        problem = (self.state(handle), op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+        batch = self.strided(count, stride_a, stride_b, stride_c)
+        self.multiply(Types(t, t, t), batch, *problem)
 
     def gemm_batched(
         self, t: Element, handle: int, op_a: int, op_b: int, m: int, n: int, k: int,
         alpha: int, a: int, lda: int, b: int, ldb: int, beta: int, c: int, ldc: int, count: int,
     ) -> None:  # fmt: skip
-        problem = (handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
-        self._multiply(_Types(t, t, t), self._indirect(count), *problem)
+        problem = (self.state(handle), op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+        self.multiply(Types(t, t, t), self._indirect(count), *problem)
 
     def sgemm_ex(
         self, handle: int, op_a: int, op_b: int, m: int, n: int, k: int, alpha: int,
         a: int, a_type: int, lda: int, b: int, b_type: int, ldb: int,
         beta: int, c: int, c_type: int, ldc: int,
     ) -> None:  # fmt: skip
-        problem = (handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
-        types = self._types(a_type, b_type, c_type, self.constants["CUBLAS_COMPUTE_32F"])
+        problem = (self.state(handle), op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+        types = self.types(a_type, b_type, c_type, self.constants["CUBLAS_COMPUTE_32F"])
         if types.scalars != F32:
             raise Status(self.not_supported, "its data must be real")
-        self._multiply(types, self._strided(1, 0, 0, 0), *problem)
+        self.multiply(types, self.strided(1, 0, 0, 0), *problem)
 
     def gemm_ex(
         self, handle: int, op_a: int, op_b: int, m: int, n: int, k: int, alpha: int,
         a: int, a_type: int, lda: int, b: int, b_type: int, ldb: int,
         beta: int, c: int, c_type: int, ldc: int, compute: int, algorithm: int,
     ) -> None:  # fmt: skip
-        problem = (handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
-        types = self._types(a_type, b_type, c_type, compute)
-        self._multiply(types, self._strided(1, 0, 0, 0), *problem)
+        problem = (self.state(handle), op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+        types = self.types(a_type, b_type, c_type, compute)
+        self.multiply(types, self.strided(1, 0, 0, 0), *problem)
 
     def gemm_strided_ex(
         self, handle: int, op_a: int, op_b: int, m: int, n: int, k: int, alpha: int,
@@ -86,20 +86,20 @@ class Gemm(Matrices):
         beta: int, c: int, c_type: int, ldc: int, stride_c: int,
         count: int, compute: int, algorithm: int,
     ) -> None:  # fmt: skip
-        problem = (handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
-        batch = self._strided(count, stride_a, stride_b, stride_c)
-        self._multiply(self._types(a_type, b_type, c_type, compute), batch, *problem)
+        problem = (self.state(handle), op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+        batch = self.strided(count, stride_a, stride_b, stride_c)
+        self.multiply(self.types(a_type, b_type, c_type, compute), batch, *problem)
 
     def gemm_batched_ex(
         self, handle: int, op_a: int, op_b: int, m: int, n: int, k: int, alpha: int,
         a: int, a_type: int, lda: int, b: int, b_type: int, ldb: int,
         beta: int, c: int, c_type: int, ldc: int, count: int, compute: int, algorithm: int,
     ) -> None:  # fmt: skip
-        problem = (handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
-        types = self._types(a_type, b_type, c_type, compute)
-        self._multiply(types, self._indirect(count), *problem)
+        problem = (self.state(handle), op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
+        types = self.types(a_type, b_type, c_type, compute)
+        self.multiply(types, self._indirect(count), *problem)
 
-    def _types(self, a_type: int, b_type: int, c_type: int, compute: int) -> _Types:
+    def types(self, a_type: int, b_type: int, c_type: int, compute: int) -> Types:
         name = self.ffi.typeof("cublasComputeType_t").elements.get(compute, str(compute))
         width, _, variant = name.removeprefix("CUBLAS_COMPUTE_").partition("_")
         inputs, output = self.element(a_type), self.element(c_type)
@@ -107,9 +107,9 @@ class Gemm(Matrices):
         if scalars is None or a_type != b_type:
             operands = f"{inputs.name} by {self.element(b_type).name} into {output.name}"
             raise Status(self.not_supported, f"compute type {name} cannot multiply {operands}")
-        return _Types(inputs, output, scalars, _DROPPED.get(variant, 0))
+        return Types(inputs, output, scalars, _DROPPED.get(variant, 0))
 
-    def _strided(self, count: int, *strides: int) -> _Batch:
+    def strided(self, count: int, *strides: int) -> _Batch:
         self.require(count >= 0, f"the batch count is {count}")
         return lambda _, firsts: [
             [
@@ -128,19 +128,17 @@ class Gemm(Matrices):
 
         return follow
 
-    def _multiply(
-        self, types: _Types, batch: _Batch, handle: int, op_a: int, op_b: int,
+    def multiply(
+        self, types: Types, batch: _Batch, state: BlasHandle, op_a: int, op_b: int,
         m: int, n: int, k: int, alpha: int, a: int, lda: int, b: int, ldb: int,
         beta: int, c: int, ldc: int,
     ) -> None:  # fmt: skip
-        state = self.state(handle)
         left = self.operand("A", a, types.inputs, m, k, lda, op_a)
         right = self.operand("B", b, types.inputs, k, n, ldb, op_b)
         out = self.operand("C", c, types.output, m, n, ldc)
         p = self.scalar(state, "alpha", alpha, types.scalars)
         q = self.scalar(state, "beta", beta, types.scalars)
-        tf32 = state.math_mode & 0xF == self.constants["CUBLAS_TF32_TENSOR_OP_MATH"]
-        dropped = types.dropped or _DROPPED["FAST_TF32"] * tf32
+        dropped = types.dropped or _DROPPED["FAST_TF32"] * state.tf32
 
         def load(memory: Access, array: Array, conjugated: bool) -> Values:
             values = Operand(array, conjugated).load(memory)

@@ -1,0 +1,108 @@
+"""Small products, each bound once to a kernel by cuBLASLt.
+
+cuBLAS chooses a kernel anew in every call, which for a small product takes longer than the launch.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections import OrderedDict
+from typing import Any, NamedTuple
+
+from ...core.errors import LibraryError
+from ...raw.library import Library
+from ..common import CUDA_TYPES
+from .precision import Product
+
+#: What cuBLASLt's choice assumes of every address.
+ALIGNMENT = 256
+
+# Beyond this many multiplications the choosing hides behind the work.
+_MOST_WORK = 1 << 30
+_MOST_KEPT = 256
+
+
+class Tuned(NamedTuple):
+    """The handles of the descriptors, and the address of the chosen algorithm."""
+
+    operation: int
+    a: int
+    b: int
+    c: int
+    algorithm: int
+    #: Holds the algorithm.
+    choice: Any
+    descriptors: contextlib.ExitStack
+
+
+class TunedProducts:
+    def __init__(self, lib: Library, workspace_size: int) -> None:
+        self.lib = lib
+        self._workspace_size = workspace_size
+        self._kept: OrderedDict[Product, Tuned | None] = OrderedDict()
+        self._owned = contextlib.ExitStack()
+        self.handle = self._create(self._owned, "cublasLt")
+
+    def find(self, product: Product) -> Tuned | None:
+        """None if the product is large, or cuBLASLt has no kernel for it."""
+        try:
+            return self._kept[product]
+        except KeyError:
+            if product.m * product.n * product.k > _MOST_WORK or max(product) >> 31:
+                return None
+        if len(self._kept) >= _MOST_KEPT and (oldest := self._kept.popitem(last=False)[1]):
+            oldest.descriptors.close()
+        try:
+            with contextlib.ExitStack() as descriptors:
+                self._kept[product] = self._choose(product, descriptors)
+        except LibraryError as error:
+            if error.code != self.lib.CUBLAS_STATUS_NOT_SUPPORTED:
+                raise
+            self._kept[product] = None
+        return self._kept[product]
+
+    def close(self) -> None:
+        for tuned in filter(None, self._kept.values()):
+            tuned.descriptors.close()
+        self._owned.close()
+
+    def _choose(self, p: Product, owner: contextlib.ExitStack) -> Tuned | None:
+        lib, ffi = self.lib, self.lib.ffi
+        halves = CUDA_TYPES["float16"], CUDA_TYPES["bfloat16"]
+        scalar_code = CUDA_TYPES["float32"] if p.type_code in halves else p.type_code
+        operation = self._create(owner, "cublasLtMatmulDesc", p.compute, scalar_code)
+        for name, value in (("TRANSA", p.trans_a), ("TRANSB", p.trans_b)):
+            self._set("Desc", operation, f"DESC_{name}", ffi.new("int32_t[]", [value]))
+        a, b, c = (
+            self._create(owner, "cublasLtMatrixLayout", p.type_code, *shape[:: -1 if op else 1], ld)
+            for shape, op, ld in (
+                ((p.m, p.k), p.trans_a, p.lda),
+                ((p.k, p.n), p.trans_b, p.ldb),
+                ((p.m, p.n), 0, p.ldc),
+            )
+        )
+        wishes = self._create(owner, "cublasLtMatmulPreference")
+        workspace = ffi.new("uint64_t[]", [self._workspace_size])
+        self._set("Preference", wishes, "PREF_MAX_WORKSPACE_BYTES", workspace)
+        # The other schemes keep partial sums in the output's precision.
+        schemes = ffi.new("uint32_t[]", [lib.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE])
+        self._set("Preference", wishes, "PREF_REDUCTION_SCHEME_MASK", schemes)
+        choice, found = ffi.new("cublasLtMatmulHeuristicResult_t*"), ffi.new("int*")
+        lib.cublasLtMatmulAlgoGetHeuristic(
+            self.handle, operation, a, b, c, c, wishes, 1, choice, found
+        )
+        if not found[0]:
+            return None
+        algorithm = int(ffi.cast("uintptr_t", ffi.addressof(choice, "algo")))
+        return Tuned(operation, a, b, c, algorithm, choice, owner.pop_all())
+
+    def _create(self, owner: contextlib.ExitStack, kind: str, *args: int) -> int:
+        out = self.lib.ffi.new("uintptr_t*")
+        getattr(self.lib, f"{kind}Create")(out, *args)
+        owner.callback(getattr(self.lib, f"{kind}Destroy"), out[0])
+        return int(out[0])
+
+    def _set(self, kind: str, descriptor: int, attribute: str, value: Any) -> None:
+        setter = getattr(self.lib, f"cublasLtMatmul{kind}SetAttribute")
+        code = getattr(self.lib, f"CUBLASLT_MATMUL_{attribute}")
+        setter(descriptor, code, value, self.lib.ffi.sizeof(value))
