@@ -221,8 +221,12 @@ def test_exit_with_live_buffers_and_queued_work_is_silent():
         dev = ca.open_device()
         saxpy, x = saxpy_of(dev), dev.zeros((300, 300), np.float32)
         kept = dev.pinned_empty(9), dev.stream(), x @ x
+        import threading
         holding = held(dev, x)
         holding.__enter__()
+        # This reference is never dropped, so the kernel is still running at the very end.
+        forever = threading.Event().wait
+        threading.Thread(target=lambda _: forever(), args=[holding], daemon=True).start()
         for _ in range(20):
             dev.submit(saxpy.kernel, 1.0, x, x, 9, grid=1, block=9)
             dev.submit(x.numpy)

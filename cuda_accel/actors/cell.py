@@ -26,6 +26,9 @@ class Tracked(Marker, Protocol):
     @property
     def timeline(self) -> Hashable: ...
 
+    def glance(self, seconds: float) -> bool:
+        """Whether the device passes it within this time."""
+
     def release(self) -> None: ...
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Hashable
 
@@ -31,10 +30,8 @@ class Completions:
     def watch(self, marker: Tracked, done: Done, spare_time: bool) -> None:
         """Call `done` once the device has passed `marker`, from this thread if that is soon."""
         if spare_time and marker.timeline not in self._waiting:
-            until = time.perf_counter() + _GLANCE
             try:
-                while not (ready := marker.ready()) and time.perf_counter() < until:
-                    pass
+                ready = marker.glance(_GLANCE)
             except Exception as error:
                 done(error)
                 return

@@ -43,11 +43,16 @@ class Failures:
             if isinstance(error, ContextPoisoned):
                 self._known_fault = self._key(error)
 
+    def forget_faults(self) -> None:
+        """For a restart, after which even the same words tell of a new fault."""
+        with self._lock:
+            unseen = self._unseen.items()
+            self._unseen = {k: e for k, e in unseen if not isinstance(e, ContextPoisoned)}
+            self._known_fault = None
+
     def take(self) -> list[BaseException]:
         with self._lock:
             errors, self._unseen = list(self._unseen.values()), {}
-            # After a restart, the same words tell of a new fault.
-            self._known_fault = None
         return errors
 
     @staticmethod

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _ROOM_RETRY = 1e-3
+_IN_PROCESS_ONLY = (
+    ", whose memory and handles are in its worker process. Go through the host with numpy() and "
+    "upload(), or open the device without isolate=True"
+)
 
 
 class _Later:
@@ -43,14 +47,23 @@ class Port:
         self.failures = Failures()
         #: For each thread that is inside `submit`, the operations that it has prepared.
         self.recordings: dict[int, list[KernelOp]] = {}
+        #: What sets up again, after a restart, something that lived beside the actors.
+        self.after_restart: list[Callable[[], object]] = []
         self._line: tuple[asyncio.AbstractEventLoop, asyncio.Lock] | None = None
 
     def restart(self) -> None:
-        self.backend = self.current[0] = self.backend.restart()
+        successor = self.backend.restart()
+        # First, or another thread's `synchronize` could blame the new generation for them.
+        self.failures.forget_faults()
+        self.backend = self.current[0] = successor
+        # An isolated backend also restarts unasked, so it does this itself.
+        for resume in () if self.backend.isolated else list(self.after_restart):
+            resume()
 
     def require(self, feature: str, what: str) -> None:
         if not self.backend.supports(feature):
-            raise NotSupported(f"{what} is not available on {self.device!r}")
+            advice = _IN_PROCESS_ONLY if self.backend.isolated and feature == "raw" else ""
+            raise NotSupported(f"{what} is not available on {self.device!r}{advice}")
 
     def empty(self, layout: Layout) -> GpuBuffer:
         allocation = Allocation()
@@ -119,13 +132,15 @@ class Port:
         import asyncio
 
         Deadline(timeout)  # Refuses a bad timeout before anything is posted.
-        ops, reply = self._prepare(fn, args, kwargs)
         loop = asyncio.get_running_loop()
         if self._line is None or self._line[0] is not loop:
             self._line = loop, asyncio.Lock()
-        limit = asyncio.timeout(timeout)
+        limit, reply = asyncio.timeout(timeout), None
         try:
             async with limit:
+                while self.backend.restarting:
+                    await asyncio.sleep(_ROOM_RETRY)
+                ops, reply = self._prepare(fn, args, kwargs)
                 # Tasks that find a mailbox full wait in line, and only the first keeps trying.
                 async with self._line[1]:
                     while not self._post(ops, reply, wait=False):
@@ -138,7 +153,8 @@ class Port:
         except TimeoutError:
             raise timed_out(timeout) from None
         except asyncio.CancelledError:
-            reply.future.cancel()
+            if reply:
+                reply.future.cancel()
             raise
         return reply.future.result()  # type: ignore[no-any-return]
 
@@ -152,7 +168,8 @@ class Port:
         self, fn: Callable[..., Any], args: Any, kwargs: Any
     ) -> tuple[list[KernelOp], FutureReply]:
         self._check_submittable(fn)
-        thread, ops = get_ident(), list[KernelOp]()
+        thread = get_ident()
+        ops: list[KernelOp] = []
         if thread in self.recordings:
             raise TypeError("submit and ask cannot themselves be submitted")
         try:
@@ -165,7 +182,7 @@ class Port:
 
     def _check_submittable(self, fn: Any) -> None:
         # Any other function would go on to use results that do not exist yet.
-        while isinstance(fn, functools.partial):
+        while type(fn) is functools.partial:
             fn = fn.func
         target = getattr(fn, "__self__", fn)
         if isinstance(target, GpuBuffer):

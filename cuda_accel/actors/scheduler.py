@@ -27,7 +27,7 @@ from ..core.protocols import KernelOp, Reply
 from .cell import Cell, Executor
 from .completion import Completions
 from .monitor import Monitor
-from .waiting import NEVER, Deadline, strategy
+from .waiting import NEVER, Deadline, poll, strategy
 
 
 class _Call:
@@ -74,7 +74,7 @@ class Scheduler:
         #: Unfinished messages, plus one for each other reason why nothing may run alone.
         self.busy = int(options.dispatch == "worker")
         #: Held by whatever runs alone.
-        self.alone = threading.Lock()
+        self.alone = threading.RLock()
         #: What runs alone. None while the lock is held stands for something brief.
         self.alone_op: KernelOp | None = None
         #: Why new operations are refused.
@@ -150,6 +150,11 @@ class Scheduler:
     def add_busy(self, reasons: int) -> None:
         with self._lock:
             self.busy += reasons
+
+    def wait_alone(self, deadline: Deadline) -> None:
+        """Wait for what runs alone, once nothing new can."""
+        poll(lambda: self.alone.acquire(blocking=False), deadline)
+        self.alone.release()
 
     def refuse(self, error: GpuRuntimeError) -> None:
         """Accept nothing more. What was accepted goes on."""
@@ -319,11 +324,10 @@ class Scheduler:
         if after := message.after:
             with self._lock:
                 self._wait(lambda: self._messages.isdisjoint(after))
-        if self.alone.locked():
-            other = self.alone_op
-            if other is None or _conflict(other, message.op):
-                with self.alone:
-                    pass
+        other = self.alone_op
+        if other is None or _conflict(other, message.op):
+            with self.alone:
+                pass
 
     def _perform(self, message: _Message) -> Any:
         if self._failure:
@@ -336,7 +340,7 @@ class Scheduler:
         self._any_spoilt = True
         for block in blocks:
             if block.holds_data:
-                block.error = copy.copy(error)
+                block.error, block.owner = copy.copy(error), None
 
     def _count_down(self, call: _Call, error: BaseException | None) -> None:
         with self._lock:

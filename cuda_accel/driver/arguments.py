@@ -22,6 +22,12 @@ from .external import local
 
 _FLOAT_CODES = {"float16": "<e", "float32": "<f", "float64": "<d"}
 _BY_WIDTH = {2: "float16", 4: "float32", 8: "float64"}
+_CODES = {
+    "int8": "b", "int16": "h", "int32": "i", "int64": "q", "uint8": "B", "uint16": "H",
+    "uint32": "I", "uint64": "Q", "float32": "f", "float64": "d",
+}  # fmt: skip
+_SIGNED = {1: "b", 2: "h", 4: "i", 8: "q"}
+_UNTYPED = Parameter("pointer", 8)
 _LEGACY_STREAM = 1
 
 
@@ -57,8 +63,54 @@ def spelled(parameter: Parameter) -> str:
 
 
 def converters(signature: Signature) -> list[Converter]:
+    return [_converter(parameter) for parameter in signature]
+
+
+def struct_code(parameter: Parameter) -> str | None:
+    """The `struct` code that packs its usual values, if there is one."""
+    if parameter.kind == "scalar":
+        return _CODES.get(parameter.dtype or "")
+    return None if parameter.kind == "struct" else _SIGNED.get(parameter.size)
+
+
+def _converter(parameter: Parameter) -> Converter:
     by_kind = {"scalar": _scalar, "pointer": _pointer, "struct": _struct, "bits": _bits}
-    return [functools.partial(by_kind[parameter.kind], parameter) for parameter in signature]
+    convert, code = functools.partial(by_kind[parameter.kind], parameter), struct_code(parameter)
+    if parameter.kind == "pointer":
+        return _remembering(parameter, convert)
+    if code is None:
+        return convert
+    pack, usual = struct.Struct(f"<{code}").pack, float if code in "fd" else int
+
+    def convert_number(value: Any, arguments: Arguments) -> bytes:
+        if type(value) is usual:
+            try:
+                return pack(value)
+            except (struct.error, OverflowError):
+                pass
+        return convert(value, arguments)
+
+    return convert_number
+
+
+def _remembering(parameter: Parameter, convert: Converter) -> Converter:
+    """Skips the checks of a layout that has just passed them."""
+    passed, align, const = None, parameter.align, parameter.const
+
+    def convert_pointer(value: Any, arguments: Arguments) -> bytes:
+        nonlocal passed
+        if type(value) is not GpuBuffer:
+            return convert(value, arguments)
+        block = value._allocation.block
+        address = block.ptr + value._offset
+        same = value._layout is passed and value._device is arguments.port.device
+        if not same or block.life.ended or address % align:
+            data, passed = convert(value, arguments), value._layout
+            return data
+        (arguments.reads if const else arguments.writes).append(block)
+        return address.to_bytes(8, "little")
+
+    return convert_pointer
 
 
 def _described(value: Any) -> str:
@@ -118,12 +170,14 @@ def _is_extra_float(value: Any) -> bool:
 
 def _bits(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
     size = parameter.size
+    if size == 8 and isinstance(value, GpuBuffer):
+        return _pointer(_UNTYPED, value, arguments)
     if isinstance(value, np.void):
         return _struct(parameter, value, arguments)
     if parameter.dtype is None and isinstance(value, float | np.floating) and size in _BY_WIDTH:
         return _real(_BY_WIDTH[size], value)
     if size == 8 and not isinstance(value, numbers.Number | np.generic):
-        return _pointer(Parameter("pointer", 8), value, arguments)
+        return _pointer(_UNTYPED, value, arguments)
     return _integer(value, size, -(1 << 8 * size - 1), (1 << 8 * size) - 1)
 
 

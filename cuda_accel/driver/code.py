@@ -14,7 +14,9 @@ from ..core.protocols import KernelOp
 from .loader import CompilerActor, LookupActor
 
 # Not the compiler's own string constants, which are in global memory too but never written.
-_VARIABLE = r"(?m)(?:^|[;}])\s*(?:\.\w+\s+)*?\.global\b(?![^;=]*(?:\$str|__unnamed_|__cudart_))"
+_VARIABLE = (
+    r"(?m)(?:^|[;}])\s*(?:\.\w+\s+)*?\.(global|const)\b(?![^;=]*(?:\$str|__unnamed_|__cudart_))"
+)
 
 
 def load_op(image: Image) -> KernelOp:
@@ -27,8 +29,10 @@ class Code:
     def __init__(self, port: Port, image: Image, block: Block) -> None:
         self.port = port
         self.image = image
+        spaces = ["global"] if image.ptx is None else re.findall(_VARIABLE, image.ptx)
         #: Whether its kernels can change its variables. If not, they need no order among them.
-        self.stateful = image.ptx is None or bool(re.search(_VARIABLE, image.ptx))
+        self.stateful = "global" in spaces
+        self.has_variables = bool(spaces)
         self._block = block
         self._lock = threading.Lock()
 

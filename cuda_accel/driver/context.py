@@ -56,6 +56,10 @@ class Context:
 
         return call
 
+    def check(self) -> None:
+        if self.error:
+            raise copy.copy(self.error)
+
     def call(self, function: Callable[..., T], *args: Any) -> T:
         # Python delivers Ctrl-C only after a call, so each step below is undone exactly once.
         pushed = False

@@ -20,16 +20,12 @@ from ..core.buffer import GpuBuffer
 from ..core.dtypes import as_dtype
 from ..core.errors import LibraryNotFound
 from ..core.signature import Parameter, Signature
+from .arguments import struct_code
 from .launcher import Launcher
 from .loader import DEFAULT_SHARED, KernelActor
 from .session import Session
 from .site import Site
 
-_CODES = {
-    "int8": "b", "int16": "h", "int32": "i", "int64": "q", "uint8": "B", "uint16": "H",
-    "uint32": "I", "uint64": "Q", "float32": "f", "float64": "d",
-}  # fmt: skip
-_SIGNED = {1: "b", 2: "h", 4: "i", 8: "q"}
 # Drivers take the context from the stream. One that wants it current answers with one of these.
 _WANTS_CONTEXT = (201, 400)
 
@@ -41,12 +37,11 @@ def make(holder, recordings, general, label, {constants}):
         state = holder.state
         scheduler = state.scheduler
         if scheduler.alone_op is None and not (rest or options or recordings):
-            with scheduler.alone:
+            # As `with`, at half the cost. The lock is re-entrant, so only its owner can release it.
+            try:
+                state.acquire()
                 while not scheduler.busy:
                     lane = state.lane
-                    module = state.module
-                    if {module_unordered}:
-                        break
 {checks}
                     if grid is not state.grid or block is not state.block or shared is not state.shared:
                         if not state.configure(grid, block, shared):
@@ -58,10 +53,15 @@ def make(holder, recordings, general, label, {constants}):
                     try:
                         status = state.call(state.config, state.function, state.table, 0)
                     finally:
-                        lane.recent[label] = module.uses[lane] = {stamps}state.lanes.now
+                        lane.recent[label] = {stamps}state.lanes.now
                     if status and state.retry(status):
                         break
                     return
+            finally:
+                try:
+                    state.release()
+                except RuntimeError:
+                    pass
         general(({names}), rest, grid, block, shared, options)
     return launch
 """  # noqa: E501
@@ -71,7 +71,7 @@ if type(a{i}) is GpuBuffer:
     memory = a{i}._allocation.block
     layout = a{i}._layout
     uses{i} = memory.uses
-    v{i} = memory.ptr + a{i}._offset
+    v{i} = memory.ptr + a{i}._offset if a{i}._offset else memory.ptr
     if not ({conditions}):
         break
 else:
@@ -82,13 +82,30 @@ class _State:
     """What the generated code needs of one session."""
 
     __slots__ = (
-        "_launcher", "_limits", "_session", "block", "call", "config", "function", "grid", "lane",
-        "lanes", "module", "parameters", "scheduler", "shared", "table",
+        "_launcher",
+        "_limits",
+        "_session",
+        "acquire",
+        "block",
+        "call",
+        "config",
+        "function",
+        "grid",
+        "lane",
+        "lanes",
+        "module",
+        "parameters",
+        "release",
+        "scheduler",
+        "shared",
+        "table",
     )  # fmt: skip
 
     def __init__(self, site: Site, session: Session, actor: KernelActor) -> None:
         self.module, info = site.loaded()
         self.scheduler: Any = session.scheduler
+        alone = session.scheduler.alone
+        self.acquire, self.release = alone.acquire, alone.release
         self.lanes, self.lane = session.lanes, actor.lane
         self._session = session
         self._limits = site.limits(info)
@@ -133,8 +150,9 @@ class _Holder:
 
 def entry_point(site: Site) -> Callable[..., None]:
     """The function behind calls of the kernel."""
-    holder, port = _Holder(), site.code.port
-    make = None if site.signature is None else _factory(site.signature, site.code.stateful)
+    code, signature = site.code, site.signature
+    holder, port = _Holder(), code.port
+    make = None if signature is None else _factory(signature, code.has_variables, code.stateful)
 
     def general(
         first: tuple[Any, ...],
@@ -163,16 +181,12 @@ def entry_point(site: Site) -> Callable[..., None]:
     return launch
 
 
-def _code(parameter: Parameter) -> str | None:
-    if parameter.kind == "scalar":
-        return _CODES.get(parameter.dtype or "")
-    return None if parameter.kind == "struct" else _SIGNED.get(parameter.size)
-
-
 @functools.lru_cache(maxsize=256)
-def _factory(signature: Signature, stateful: bool) -> Callable[..., Any] | None:
+def _factory(
+    signature: Signature, has_variables: bool, stateful: bool
+) -> Callable[..., Any] | None:
     """Only numbers and names made here go into the source: nothing of the user's."""
-    codes = [_code(parameter) for parameter in signature]
+    codes = [struct_code(parameter) for parameter in signature]
     if None in codes:
         return None
     constants: dict[str, Any] = {
@@ -181,6 +195,10 @@ def _factory(signature: Signature, stateful: bool) -> Callable[..., Any] | None:
         "reals": frozenset((int, np.float32, np.float64)),
     }
     checks, values, stamps = [], [], []
+    if has_variables:
+        unordered = "module.owner is not lane" if stateful else "lane not in module.uses"
+        checks.append(f"module = state.module\nif {unordered}:\n    break")
+        stamps.append("module.uses[lane] = ")
     for i, parameter in enumerate(signature):
         if parameter.kind == "pointer" or (parameter.kind == "bits" and parameter.size == 8):
             checks.append(_buffer_check(i, parameter, constants))
@@ -194,7 +212,6 @@ def _factory(signature: Signature, stateful: bool) -> Callable[..., Any] | None:
     source = _TEMPLATE.format(
         constants=", ".join(constants),
         parameters="".join(f"{name}=MISSING, " for name in names) + ("/, " if names else ""),
-        module_unordered="module.owner is not lane" if stateful else "lane not in module.uses",
         checks="\n".join(" " * 20 + line for line in "\n".join(checks).splitlines()),
         values=", ".join(values),
         stamps="".join(stamps),
@@ -207,9 +224,10 @@ def _factory(signature: Signature, stateful: bool) -> Callable[..., Any] | None:
 
 def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any]) -> str:
     # Only this device's live blocks know this lane, so these conditions cover staleness too.
-    conditions = ["layout.c_contiguous", "memory.error is None"]
+    # A block that a failed call has spoilt has no owner.
+    conditions = ["layout.c_contiguous"]
     if parameter.const:
-        conditions.append(f"lane in uses{i}")
+        conditions.append(f"lane in uses{i} and memory.error is None")
     else:
         conditions += ["memory.owner is lane", "layout.writable"]
     aligned = 1

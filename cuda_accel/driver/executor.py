@@ -60,19 +60,35 @@ class Executor:
 
     def _enqueue(self, actor: Actor, op: KernelOp, lane: Lane) -> Any:
         if not actor.needs_stream:
+            _check_live(op)
             return op.run(actor, *op.args)
+        if op.waits and not op.writes:
+            return self._read_through(actor, op, lane)
         order(self._lanes, lane, op)
         try:
-            result = op.run(actor, *op.args)
+            return op.run(actor, *op.args)
         finally:
             note(self._lanes, lane, op)
-        if op.waits:
-            lane.recent.pop(op.name, None)
-        return result
+
+    def _read_through(self, actor: Actor, op: KernelOp, lane: Lane) -> Any:
+        """A read that is over when it returns leaves nothing for later writers to wait for."""
+        for block in op.reads:
+            if block.life.ended:
+                block.life.check()
+            if (writer := block.writer) and block.uses[writer] >= writer.done:
+                self._lanes.follow(lane, writer, block.uses[writer])
+        try:
+            return op.run(actor, *op.args)
+        except BaseException:
+            if not self._session.context.error:
+                order(self._lanes, lane, op)
+                note(self._lanes, lane, op)
+            raise
 
     def _enqueue_across(self, actor: Actor, op: KernelOp) -> Any:
         """As `_enqueue`, where observers, or streams other than the actor's, take part."""
         if op.stream is None and not actor.needs_stream:
+            _check_live(op)
             return self._observed(actor, op, None)
         lanes, lane = self._lanes, self._lane(actor, op)
         foreign = op.stream if op.stream != lane.handle else None
@@ -113,4 +129,11 @@ class Executor:
                 self._call(self._lanes.mark, writer).wait()
 
     def mark(self, actor: Actor, op: KernelOp) -> LaneMarker:
-        return self._call(lambda: self._lanes.mark(self._lane(actor, op)))
+        lane = actor.lane if op.stream is None else self._call(self._lane, actor, op)
+        return self._call(self._lanes.mark, lane, True)
+
+
+def _check_live(op: KernelOp) -> None:
+    """A restart may have come since `op` was prepared. For work on a stream, `order` looks."""
+    for block in op.handles + op.reads + op.writes:
+        block.life.check("an argument")

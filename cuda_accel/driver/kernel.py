@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from numpy.typing import DTypeLike
 
@@ -17,7 +18,7 @@ from .loader import LookupActor, occupancy
 from .site import Site
 
 
-class Kernel:
+class Kernel(functools.partial[None]):
     """Call it to launch: `kernel(*args, grid, block, shared=0)`. Any thread may.
 
     `grid`, `block` and `cluster` are ints or tuples of up to three; a zero grid does nothing.
@@ -29,17 +30,24 @@ class Kernel:
     or `OverflowError`. The call returns once the kernel is queued.
     """
 
-    # `__call__` is a slot, so that a call goes straight to code written for this signature.
-    __slots__ = ("__call__", "__weakref__", "_port", "_site")
+    # It is a `partial` so that a call goes straight to code written for this signature. A
+    # `__call__` method would have its keywords packed into a dict first.
+    def __new__(cls, site: Site) -> Self:
+        return super().__new__(cls, entry_point(site))
 
     def __init__(self, site: Site) -> None:
         self._site = site
         self._port = site.code.port
-        self.__call__ = entry_point(site)  # type: ignore[method-assign]
+
+    def __get__(self, *_: object) -> Self:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Kernel cannot be pickled or copied: compile or load it again")
 
     if TYPE_CHECKING:
 
-        def __call__(
+        def __call__(  # type: ignore[override]
             self,
             *args: Any,
             grid: Dims,

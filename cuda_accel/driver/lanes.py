@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 
 from ..actors.waiting import NEVER, Deadline, poll
 from .context import Context
@@ -13,7 +14,7 @@ _NOT_READY = 600
 class Lane:
     """A stream, and what is known of its progress. Times are values of `Lanes.now`."""
 
-    __slots__ = ("done", "event", "handle", "recent", "recorded", "seen", "shared")
+    __slots__ = ("done", "event", "handle", "recent", "recorded", "seen", "shared", "waits")
 
     def __init__(self, handle: int, event: int, shared: bool) -> None:
         self.handle = handle
@@ -26,6 +27,8 @@ class Lane:
         self.done = 0
         #: For other lanes, the time before which their work is ordered ahead of this lane's.
         self.seen: dict[Lane, int] = {}
+        #: Whether it has been told to wait for another stream, since that was last cleared.
+        self.waits = False
         #: When each operation that may be unfinished was last queued, by name.
         self.recent: dict[str, int] = {}
 
@@ -33,13 +36,14 @@ class Lane:
 class LaneMarker:
     """Behind all the work that a lane had when it was made."""
 
-    __slots__ = ("_event", "_lanes", "_time", "timeline")
+    __slots__ = ("_event", "_home", "_lanes", "_time", "timeline")
 
-    def __init__(self, lanes: Lanes, lane: Lane, event: int, time: int) -> None:
+    def __init__(self, lanes: Lanes, lane: Lane, event: int, home: list[int], at: int) -> None:
         self.timeline = lane
+        self._home = home
         self._lanes = lanes
         self._event = event
-        self._time = time
+        self._time = at
 
     def ready(self) -> bool:
         return self._lanes.context.call(self.query)
@@ -50,6 +54,16 @@ class LaneMarker:
         if status and status != _NOT_READY:
             raise self._lanes.context.cu.error("cuEventQuery", status)
         return not status
+
+    def glance(self, seconds: float) -> bool:
+        """Whether the device passes it within this time."""
+        return self._lanes.context.call(self._spin, time.perf_counter() + seconds)
+
+    def _spin(self, until: float) -> bool:
+        while not self.query():
+            if time.perf_counter() > until:
+                return False
+        return True
 
     def block(self) -> None:
         context = self._lanes.context
@@ -68,7 +82,7 @@ class LaneMarker:
         self.abandon()
 
     def abandon(self) -> None:
-        self._lanes.spare_events.append(self._event)
+        self._home.append(self._event)
 
     def wait(self, deadline: Deadline = NEVER) -> None:
         """Wait in a way that Ctrl-C can end, and give it back."""
@@ -90,7 +104,8 @@ class Lanes:
         #: queued, so an event covers exactly the work with a smaller stamp.
         self.now = 1
         self.lock = threading.RLock()
-        self.spare_events: list[int] = []
+        # Unused events: plain ones, and those that a thread can sleep on, which cost an interrupt.
+        self._spare: tuple[list[int], list[int]] = [], []
         #: The lane that every new one starts behind.
         self.fence: Lane | None = None
         self._events: list[int] = []
@@ -106,21 +121,21 @@ class Lanes:
             self.follow(lane, self.fence, 0)
         return lane
 
-    def _event(self) -> int:
+    def _event(self, for_sleeping: bool = False) -> int:
         try:
-            return self.spare_events.pop()
+            return self._spare[for_sleeping].pop()
         except IndexError:
             cu = self.context.cu
-            flags = cu.CU_EVENT_DISABLE_TIMING | cu.CU_EVENT_BLOCKING_SYNC
+            flags = cu.CU_EVENT_DISABLE_TIMING | cu.CU_EVENT_BLOCKING_SYNC * for_sleeping
             self._events.append(event := self.context.create("cuEventCreate", flags))
             return event
 
-    def mark(self, lane: Lane) -> LaneMarker:
-        event = self._event()
+    def mark(self, lane: Lane, for_sleeping: bool = False) -> LaneMarker:
+        event = self._event(for_sleeping)
         with self.lock:
-            time = self.now = self.now + 1
+            at = self.now = self.now + 1
         self._record(event, lane.handle)
-        return LaneMarker(self, lane, event, time)
+        return LaneMarker(self, lane, event, self._spare[for_sleeping], at)
 
     def follow(self, lane: Lane, other: Lane, stamp: int) -> None:
         """Order `lane`'s next work after `other`'s work with `stamp`, unless it already is."""
@@ -133,6 +148,7 @@ class Lanes:
                 other.recorded = self.now
             self._wait(lane.handle, other.event, 0)
             lane.seen[other] = other.recorded
+            lane.waits = True
 
     def bridge(self, stream: int, after: int) -> None:
         """Order one stream after another, where either may be another library's."""
@@ -141,7 +157,7 @@ class Lanes:
             self._record(event, after)
             self._wait(stream, event, 0)
         finally:
-            self.spare_events.append(event)
+            self._spare[False].append(event)
 
     def maybe_busy(self) -> list[Lane]:
         return [lane for lane in list(self.all.values()) if lane.recent or lane.shared]

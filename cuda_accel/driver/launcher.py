@@ -28,6 +28,7 @@ class Launcher:
         self._attributes = self.config.attrs = ffi.new("CUlaunchAttribute[2]")
         self._storage = ffi.new("char[]", parameter_bytes + 1)
         self.parameters = memoryview(ffi.buffer(self._storage))
+        self._set: tuple[int, int] | None = None
         self._tables: dict[tuple[int, ...], tuple[int, Any]] = {}
 
     def _address(self, pointer: Any) -> int:
@@ -35,11 +36,11 @@ class Launcher:
 
     def table(self, sizes: tuple[int, ...]) -> int:
         """The address of `kernelParams` for parameters of these sizes."""
-        if sizes not in self._tables:
+        if not (known := self._tables.get(sizes)):
             starts = itertools.accumulate(sizes, initial=self._address(self._storage))
             table = self._ffi.new("uintptr_t[]", list(starts))
-            self._tables[sizes] = self._address(table), table
-        return self._tables[sizes][0]
+            known = self._tables[sizes] = self._address(table), table
+        return known[0]
 
     def launch(
         self,
@@ -60,8 +61,10 @@ class Launcher:
             self._attributes[count].id = cu.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
             self._attributes[count].value.clusterDim = cluster
             count += 1
-        self.config.numAttrs = count
-        self.config.hStream = stream
+        if (count, stream) != self._set:
+            self._set = None
+            self.config.numAttrs, self.config.hStream = count, stream
+            self._set = count, stream
         self.geometry[:] = geometry
         self.parameters[: len(parameters)] = parameters
         if status := self.call(self.config_address, function, self.table(sizes), 0):

@@ -22,8 +22,9 @@ from ..core.options import DeviceOptions
 from ..core.protocols import Health
 from ..raw.platform import REAL, Platform
 from .context import Context
-from .executor import Executor
+from .executor import Executor, Observer
 from .lanes import Lanes
+from .nvtx import Ranges
 from .pool import Pool
 from .properties import describe, start
 from .resources import Resources
@@ -32,6 +33,10 @@ from .streams import Streams
 _FORKED = (
     "this process was forked after the device was opened, and CUDA does not survive a fork. "
     "Use multiprocessing's 'spawn' or 'forkserver' method, or open the device after forking"
+)
+FAULT_ADVICE = (
+    "\nCUDA is now unusable in this process. Open the device with isolate=True to outlive such "
+    "faults, or with synchronous=True to find the operation that caused it."
 )
 _MOST_NAMED = 12
 _EXIT_SECONDS = 1.0
@@ -43,10 +48,13 @@ _sessions_lock = threading.Lock()
 class Session:
     """Implements `Backend`."""
 
+    isolated = restarting = False
+
     def __init__(
         self, platform: Platform, device_id: int, options: DeviceOptions, generation: int = 0
     ) -> None:
         cu = start(platform)
+        ranges = Ranges(platform.load("nvtx")) if options.nvtx else None
         self.name = platform.name
         self.generation = generation
         self.platform = platform
@@ -64,15 +72,28 @@ class Session:
         self.pool = Pool(
             self.lanes, self.properties, platform.pool_observer, self.streams.named, self.relieve
         )
-        self.scheduler = Scheduler(Executor(self, options.synchronous), options)
+        self._executor = Executor(self, options.synchronous)
+        self.scheduler = Scheduler(self._executor, options)
         # The direct launch path does not synchronise.
         self.scheduler.busy += options.synchronous
         self.allocate = self.pool.allocate
         self.check = self.scheduler.check
         self.run = self.scheduler.run
         self.post = self.scheduler.post
+        if ranges:
+            self.observe(ranges)
         with _sessions_lock:
             _sessions.add(self)
+
+    def observe(self, observer: Observer) -> None:
+        """Call it in the control actor's turn."""
+        self._executor.observers += (observer,)
+        # The direct launch path tells no observer.
+        self.scheduler.add_busy(1)
+
+    def stop_observing(self, observer: Observer) -> None:
+        self._executor.observers = tuple(o for o in self._executor.observers if o is not observer)
+        self.scheduler.add_busy(-1)
 
     def pinned(self, nbytes: int) -> NDArray[Any]:
         return self.context.call(self.resources.pinned, nbytes)
@@ -171,11 +192,12 @@ class Session:
         self._closed = True
         closed = Unrecoverable(f"device {self.properties.device_id} is closed")
         self.scheduler.refuse(closed)
+        log.info("closing device %d", self.properties.device_id)
         try:
             if self.context.error:
                 return
             self.scheduler.finish(deadline)
-            poll(lambda: not self.scheduler.alone.locked(), deadline)
+            self.scheduler.wait_alone(deadline)
             self.lanes.wait_idle(deadline)
         except ContextPoisoned as fault:
             log.error("a fault came to light as the device closed: %s", fault)
@@ -234,9 +256,7 @@ def _explained(fault: KernelFault, sessions: list[Session]) -> KernelFault:
     explained = copy.copy(fault)
     explained.in_flight = tuple(names)
     explained.args = (
-        f"a kernel faulted with {cause}\nOperations in flight: {listed}.\n"
-        "CUDA is now unusable in this process. Open the device with isolate=True to outlive "
-        "such faults, or with synchronous=True to find the operation that caused it.",
+        f"a kernel faulted with {cause}\nOperations in flight: {listed}.{FAULT_ADVICE}",
     )
     return explained
 
@@ -252,7 +272,7 @@ def _after_fork() -> None:
         session._closed = True
         session.platform.fault = session.context.error = session.scheduler.refusal = forked
         session.scheduler.busy += 1
-        session.scheduler.alone = threading.Lock()
+        session.scheduler.alone = threading.RLock()
         session.context.life.end(_FORKED)
     _sessions.clear()
 

@@ -132,8 +132,9 @@ class Site:
             )
         packed, index = Arguments(self.code.port), 0
         try:
-            for index, convert in enumerate(self._converters):
+            for convert in self._converters:
                 packed.data += convert(args[index], packed)
+                index += 1
         except (TypeError, ValueError, OverflowError) as error:
             where = f"argument {index + 1} (args[{index}], {spelled(signature[index])})"
             raise type(error)(f"{self.name}: {where}: {error}") from None

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..actors.threads import Threads
 from ..actors.waiting import poll
+from .context import Context
 from .lanes import LaneMarker
 
 if TYPE_CHECKING:
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
 SLOT_BYTES = 4 << 20
 MOST_SLOTS = 16
-_LEAST_PIECE = 512 << 10
+# How many filled slots may wait for the device before the oldest is waited for.
+_AHEAD = 3
+_LEAST_PIECE = 1 << 20
 
 # One thread copies about 10 GB/s, and fewer into fresh pages. The link carries five times that.
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -53,22 +56,31 @@ class Staging:
 
     def take(self, check: Callable[[], object] = lambda: None) -> Slot:
         """A slot that the device has finished with. `check` may raise, to end the wait."""
-        taken: list[Slot] = []
+        # Each C call hands the GIL to another thread, so this makes one, and not under the lock.
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
+            if not self._busy or (len(self._busy) < _AHEAD and len(self._all) < MOST_SLOTS):
+                return self._create()
+            slot = self._busy.popleft()
+        if marker := slot.marker:
+            try:
+                self.wait(marker, check)
+            except BaseException:
+                self._busy.appendleft(slot)
+                raise
+        return slot
 
-        def attempt() -> bool:
+    def wait(self, marker: LaneMarker, check: Callable[[], object]) -> None:
+        """Sleeps between looks, which leaves the GIL to the other threads."""
+
+        def passed() -> bool:
             check()
-            with self._lock:
-                if self._idle:
-                    taken.append(self._idle.pop())
-                elif self._busy and (marker := self._busy[0].marker) and marker.ready():
-                    taken.append(self._busy.popleft())
-                    marker.release()
-                elif len(self._all) < MOST_SLOTS:
-                    taken.append(self._create())
-            return bool(taken)
+            self._session.context.check()
+            return marker.query()
 
-        poll(attempt, spin=0)
-        return taken[0]
+        poll(passed, spin=0)
+        marker.release()
 
     def give(self, slot: Slot, marker: LaneMarker | None) -> None:
         slot.marker = marker
@@ -118,7 +130,10 @@ class _Stopped(Exception):
 class Crew:
     """Works through pieces on the calling thread and some helpers."""
 
-    def __init__(self, work: Iterator[Piece], move: Callable[[Piece, Crew], None]) -> None:
+    def __init__(
+        self, context: Context, work: Iterator[Any], move: Callable[[Any, Crew], None]
+    ) -> None:
+        self._context = context
         self._work = work
         self._move = move
         self._lock = threading.Lock()
@@ -157,9 +172,11 @@ class Crew:
 
     def _help(self) -> None:
         with self._lock:
+            if self._stopped:
+                return
             self._helping += 1
         try:
-            self._work_through()
+            self._context.call(self._work_through)
         except _Stopped:
             pass
         except BaseException as error:

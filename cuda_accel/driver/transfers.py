@@ -1,7 +1,8 @@
 """The actors that move host arrays to and from contiguous device memory.
 
 The driver's own path for ordinary memory uses one thread, and blocks where Ctrl-C cannot reach.
-So everything but page-locked arrays goes through staging slots.
+So it serves only for middling sizes, where it is the fastest, and when it cannot have to wait.
+Other arrays go through staging slots, unless they are page-locked.
 """
 
 from __future__ import annotations
@@ -12,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..actors.waiting import poll
 from ..core.dtypes import DType
 from .actor import Actor
 from .lanes import Lane, LaneMarker
@@ -26,6 +26,7 @@ _WORTH_ASKING = 128 << 10
 # Up to this, one thread is done before others would have woken.
 _ONE_THREAD = 2 << 20
 _ALIGNMENT = 256
+_GLANCES = range(50)
 
 
 class _Transfer(Actor):
@@ -34,21 +35,40 @@ class _Transfer(Actor):
         self._staging = Staging(session)
         #: The slot of small transfers.
         self._slot: Slot | None = None
+        self._query = self.cu.unchecked("cuStreamQuery")
+        self._ask = self.cu.unchecked("cuPointerGetAttribute")
+        self._answer = self.cu.ffi.new("int*")
+        self._answer_at = int(self.cu.ffi.cast("uintptr_t", self._answer))
 
     def _mark(self) -> LaneMarker:
         return self.session.lanes.mark(self.lane)
 
-    def _is_pinned(self, array: NDArray[Any]) -> bool:
-        if array.nbytes < _WORTH_ASKING or not array.flags.c_contiguous:
+    def _direct(self, array: NDArray[Any], dtype: DType, copy: Callable[[int], None]) -> bool:
+        """If the driver should have the array itself, `copy` from or to its address."""
+        if array.dtype != dtype or not array.flags.c_contiguous:
             return False
-        cu, first = self.cu, array.ctypes.data
-        ask, out = cu.unchecked("cuPointerGetAttribute"), cu.ffi.new("int*")
-        answer = int(cu.ffi.cast("uintptr_t", out))
-        return not any(
-            ask(answer, cu.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address)
-            or out[0] != cu.CU_MEMORYTYPE_HOST
-            for address in (first, first + array.nbytes - 1)
-        )
+        address = array.ctypes.data
+        if self._is_pinned(address, array.nbytes):
+            copy(address)
+            self._mark().wait()
+            return True
+        lane = self.lane
+        if array.nbytes > _ONE_THREAD:
+            return False
+        if lane.waits or not lane.recent.keys() <= {self.name}:
+            if self._query(self.stream):
+                return False
+            lane.waits = False
+        copy(address)
+        return True
+
+    def _is_pinned(self, first: int, nbytes: int) -> bool:
+        cu = self.cu
+        for address in (first, first + nbytes - 1):
+            unknown = self._ask(self._answer_at, cu.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address)
+            if unknown or self._answer[0] != cu.CU_MEMORYTYPE_HOST:
+                return False
+        return True
 
     def _in_pieces(
         self, array: NDArray[Any], dtype: DType, move: Callable[[Piece, Crew], None]
@@ -56,7 +76,7 @@ class _Transfer(Actor):
         if self._slot:
             slot, self._slot = self._slot, None
             self._staging.give(slot, self._mark())
-        crew = Crew(pieces(array, dtype.itemsize), lambda *args: self.context.call(move, *args))
+        crew = Crew(self.context, pieces(array, dtype.itemsize), move)
         try:
             crew.run(array.size * dtype.itemsize)
         except BaseException:
@@ -78,10 +98,11 @@ class UploadActor(_Transfer):
     def upload(self, ptr: int, array: NDArray[Any], dtype: DType) -> None:
         """Write `array` at `ptr`, in C order and as `dtype`. Afterwards it may be changed."""
         nbytes = array.size * dtype.itemsize
-        if nbytes >= _WORTH_ASKING and array.dtype == dtype and self._is_pinned(array):
-            self._copy(ptr, array.ctypes.data, nbytes, self.stream)
-            self._mark().wait()
-        elif nbytes <= _ONE_THREAD:
+        if nbytes >= _WORTH_ASKING and self._direct(
+            array, dtype, lambda host: self._copy(ptr, host, nbytes, self.stream)
+        ):
+            return
+        if nbytes <= _ONE_THREAD:
             # Small uploads fill a slot one after another, so most need no event.
             slot = self._slot
             if slot is None or self._used + nbytes > SLOT_BYTES:
@@ -116,17 +137,27 @@ class DownloadActor(_Transfer):
         super().__init__(session, lane)
         self._copy = self.context.checked("cuMemcpyDtoHAsync_v2")
 
+    def _finish(self) -> None:
+        # An event would add a microsecond to a copy that takes eight.
+        for _ in _GLANCES:
+            if not self._query(self.stream):
+                return
+        self._mark().wait()
+
     def download(self, ptr: int, array: NDArray[Any], dtype: DType) -> None:
         """Fill `array` from the elements of `dtype` at `ptr`, which are in C order."""
         nbytes = array.nbytes
-        if nbytes >= _WORTH_ASKING and array.dtype == dtype and self._is_pinned(array):
-            self._copy(array.ctypes.data, ptr, nbytes, self.stream)
-            self._mark().wait()
+        if nbytes >= _WORTH_ASKING and self._direct(
+            array, dtype, lambda host: self._copy(host, ptr, nbytes, self.stream)
+        ):
+            # CUDA promises only that such a copy might be over when the call returns.
+            self._finish()
         elif nbytes <= _ONE_THREAD:
             slot = self._slot = self._slot or self._staging.take()
             self._copy(slot.address, ptr, nbytes, self.stream)
-            self._mark().wait()
-            array[...] = np.ndarray(array.shape, dtype, slot.data)
+            staged = np.ndarray(array.shape, dtype, slot.data)
+            self._finish()
+            array[...] = staged
         elif dtype.itemsize > SLOT_BYTES:
             packed = np.empty(nbytes, np.uint8)
             self.download(ptr, packed, packed.dtype)
@@ -137,10 +168,7 @@ class DownloadActor(_Transfer):
                 start, part = piece
                 slot = self._staging.take(crew.check)
                 self._copy(slot.address, ptr + start * dtype.itemsize, part.nbytes, self.stream)
-                marker = self._mark()
-                # Sleeping between looks leaves the GIL to the other threads.
-                poll(lambda: crew.check() or marker.ready(), spin=0)  # type: ignore[func-returns-value]
-                marker.release()
+                self._staging.wait(self._mark(), crew.check)
                 part[...] = np.ndarray(part.shape, dtype, slot.data)
                 self._staging.give(slot, None)
 

@@ -9,14 +9,13 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import threading
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..actors.waiting import poll
+from ..actors.monitor import Monitor
 from ..core.dtypes import DType
 from ..core.errors import GpuRuntimeError
 from ..core.memory import Block, Lifetime
@@ -56,7 +55,7 @@ class Transfer:
         self._pieces: list[NDArray[Any]] = []
         self._packed: NDArray[np.uint8] | None = None
         self._copying = 0
-        self._changed = threading.Condition()
+        self._changed = Monitor()
         nbytes = array.size * dtype.itemsize
         run: Callable[..., Any]
         args: tuple[Any, ...]
@@ -109,7 +108,8 @@ class Transfer:
         if self._pieces:
             with self._changed:
                 self._pieces = []
-                self._changed.wait_for(lambda: not self._copying)
+                while self._copying:
+                    self._changed.wait()
 
 
 def is_transfer(op: KernelOp) -> bool:
@@ -200,16 +200,14 @@ def _move_pieces(actor: Actor, ptr: int, ticket: int, spans: list[tuple[int, int
     def down(index: int, crew: Crew) -> None:
         slot, (start, nbytes) = slots.take(crew.check), spans[index]
         _start_copy(actor, ptr + start, slot.address, nbytes)
-        marker = mark()
-        poll(lambda: crew.check() or marker.ready(), spin=0)  # type: ignore[func-returns-value]
-        marker.release()
+        slots.wait(mark(), crew.check)
         slots.exchange(ticket, index, slot)
         slots.give(slot, None)
 
-    move = functools.partial(actor.context.call, up if isinstance(actor, UploadActor) else down)
+    move = up if isinstance(actor, UploadActor) else down
     indices: Any = iter(range(len(spans)))
     try:
-        Crew(indices, move).run(sum(spans[-1]))
+        Crew(actor.context, indices, move).run(sum(spans[-1]))
     except BaseException:
         slots.recover(mark)
         raise

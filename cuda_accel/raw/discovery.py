@@ -82,9 +82,24 @@ def include_dirs() -> list[str]:
             continue
         # Wheels spread their headers over several folders, even over several environments.
         if include in map(os.path.realpath, in_wheels):
-            return sorted(in_wheels, key=lambda path: not os.path.realpath(path).startswith(tree))
+            own = sorted(in_wheels, key=lambda path: not os.path.realpath(path).startswith(tree))
+            return own + _missing_parts(own, header_version(include))
         return list(filter(os.path.isdir, (include, os.path.join(include, "cccl"))))
     return in_wheels
+
+
+def _missing_parts(folders: list[str], version: int | None) -> list[str]:
+    """An installed toolkit of the very same version, for the headers that the wheels lack.
+
+    PyTorch installs NVRTC and the runtime's headers, but not CCCL's or crt's.
+    """
+    parts = ("nv/target", "crt/mma.h")
+    if all(any(os.path.exists(os.path.join(f, part)) for f in folders) for part in parts):
+        return []
+    for root in (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"):
+        if root and header_version(include := os.path.join(root, "include")) == version:
+            return list(filter(os.path.isdir, (include, os.path.join(include, "cccl"))))
+    return []
 
 
 def header_version(folder: str) -> int | None:

@@ -26,6 +26,7 @@ class Library:
         self._declared = declarations(name)
         self.ffi = self._declared.ffi
         self._status = STATUS[name]
+        self._unchecked: dict[str, Callable[..., int]] = {}
 
     def __repr__(self) -> str:
         return f"<Library {self.name} at {self.path}>"
@@ -62,6 +63,11 @@ class Library:
 
     def unchecked(self, symbol: str) -> Callable[..., int]:
         """The bare function, for hot paths: every pointer is an int, and the status is returned."""
+        if symbol not in self._unchecked:
+            self._unchecked[symbol] = self._bare(symbol)
+        return self._unchecked[symbol]
+
+    def _bare(self, symbol: str) -> Callable[..., int]:
         function = self._find(symbol)
         if function is None:
             raise self._missing(symbol)

@@ -79,6 +79,9 @@ class Modules(DriverPart):
         if program.target > _TARGET:
             status = "CUDA_ERROR_NO_BINARY_FOR_GPU" if compiled else "CUDA_ERROR_INVALID_PTX"
             raise Status(status, f"its target sm_{program.target} is higher than sm_{_TARGET}")
+        if program.variable_bytes > context.gpu.options.memory - context.gpu.used:
+            why = f"the module's variables take {program.variable_bytes} bytes"
+            raise Status("CUDA_ERROR_OUT_OF_MEMORY", why)
         instance = ptx.Instance(program, self.machine.space)
         out[0] = self.machine.add(Module(context, text, program, instance))
 
