@@ -7,11 +7,12 @@ even without CUDA, and any later process can map it.
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from ..actors.port import Port
 from ..core.buffer import GpuBuffer
@@ -30,6 +31,7 @@ class Descriptor:
 
     def __init__(self, number: int) -> None:
         self._numbers = [number]
+        _descriptors.add(self)
 
     @property
     def number(self) -> int:
@@ -44,6 +46,22 @@ class Descriptor:
             close(self._numbers.pop())
 
     __del__ = close
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a file descriptor cannot be pickled")
+
+
+_descriptors: weakref.WeakSet[Descriptor] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    # The child cannot use the memory behind them, and must not keep it alive.
+    for descriptor in list(_descriptors):
+        descriptor.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class _Mapping(Resource):
@@ -82,6 +100,19 @@ def _map(actor: Actor, handle: int, size: int, flags: int) -> Block:
         return actor.session.resources.adopt(ptr, undo.pop_all().close, size, _Mapping)
 
 
+def _allocate(actor: Actor, size: int, wanted: Any) -> int:
+    with contextlib.suppress(OutOfMemory):
+        return actor.context.create("cuMemCreate", size, wanted, 0)
+    gc.collect()
+    actor.session.relieve(in_turn=True)
+    with contextlib.suppress(OutOfMemory):
+        return actor.context.create("cuMemCreate", size, wanted, 0)
+    raise OutOfMemory(
+        f"cannot keep {size:,} bytes: {actor.session.pool.free_bytes():,} are free. The copy "
+        "needs room beside its source, so keep a large array in parts"
+    )
+
+
 def create(actor: Actor, nbytes: int, export: bool) -> tuple[Block, Descriptor | None]:
     """Writable for now, and rounded up to the driver's granularity."""
     cu, posix = actor.cu, actor.cu.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
@@ -92,11 +123,7 @@ def create(actor: Actor, nbytes: int, export: bool) -> tuple[Block, Descriptor |
     minimum = cu.CU_MEM_ALLOC_GRANULARITY_MINIMUM
     unit = actor.context.create("cuMemGetAllocationGranularity", wanted, minimum)
     size = -(-max(nbytes, 1) // unit) * unit
-    try:
-        handle = actor.context.create("cuMemCreate", size, wanted, 0)
-    except OutOfMemory:
-        actor.session.relieve(in_turn=True)
-        handle = actor.context.create("cuMemCreate", size, wanted, 0)
+    handle = _allocate(actor, size, wanted)
     try:
         file = None
         if export:

@@ -26,8 +26,8 @@ _AHEAD = 3
 _LEAST_PIECE = 1 << 20
 
 # One thread copies about 10 GB/s, and fewer into fresh pages. The link carries five times that.
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_WORKERS = min(_CORES, 8)
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_WORKERS = min(CORES, 8)
 _HELPERS = Threads("cuda_accel-transfer", 64)
 
 #: A part of a host array, and where it starts in the packed array, in elements.

@@ -9,7 +9,6 @@ import dataclasses
 import gc
 import logging
 import os
-import threading
 import time
 import weakref
 from collections import deque
@@ -20,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..actors.future import Failures
+from ..actors.monitor import Monitor
 from ..actors.threads import log
 from ..actors.waiting import NEVER, Deadline, timed_out
 from ..core.errors import AskTimeout, ContextPoisoned, GpuRuntimeError, KernelFault, Unrecoverable
@@ -66,7 +66,7 @@ class IsolatedBackend:
         self.settings = Settings(name, device_id, mock, options, level)
         self.actors: set[type] = set()
         self._wants_standby = standby
-        self._changed = threading.Condition()
+        self._changed = Monitor()
         self._links: list[Link] = []
         self._standby: Link | None = None
         self._deaths: deque[float] = deque()
@@ -99,7 +99,7 @@ class IsolatedBackend:
     def pinned(self, nbytes: int) -> NDArray[Any]:
         file, pages = shared.create(max(nbytes, 1))
         with contextlib.closing(file):
-            block = self.run(KernelOp("pin", ControlActor, pin, (file,)))
+            block = self.run(KernelOp("pin", ControlActor, pin, (file, pages.ctypes.data)))
         return np.asarray(PinnedPages(pages, nbytes, block))
 
     def trim(self) -> None:
@@ -180,6 +180,9 @@ class IsolatedBackend:
         finally:
             self._shut_down(closed)
 
+    def to_rehearse(self, link: Link) -> set[type]:
+        return self.actors if link is self._standby else set()
+
     def started(self, link: Link) -> None:
         with self._changed:
             self._opened = True
@@ -247,8 +250,8 @@ class IsolatedBackend:
 
     def _new_link(self) -> Link:
         link = Link(self)
-        link.start()
         self._links = [other for other in self._links if not other.exited.is_set()] + [link]
+        link.start()
         return link
 
     def _add_standby(self) -> None:
@@ -310,7 +313,7 @@ def _after_fork() -> None:
     # The parent's threads are gone and may have held any lock, so this only sets attributes.
     for backend in _backends:
         backend._closed, backend._refusal = True, Unrecoverable(_FORKED)
-        backend._changed = threading.Condition()
+        backend._changed = Monitor()
         for link in backend._links:
             link.blocks.life.end(_FORKED)
             if link.process:

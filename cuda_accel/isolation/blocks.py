@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 from ..core.errors import GpuRefStale
 from ..core.memory import Block, Lifetime
@@ -21,6 +21,9 @@ class RemoteBlock(Block):
 
     def __del__(self) -> None:
         self.home.add(self.key)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a block cannot be pickled")
 
 
 _KINDS: dict[tuple[bool, bool], type[RemoteBlock]] = {
@@ -53,6 +56,9 @@ class StandIns:
         block.home, block.key = self.dropped, key
         return block
 
+    def unname(self, names: list[int]) -> None:
+        """Naming a stand-in holds nothing."""
+
 
 class Originals:
     """The worker's side."""
@@ -71,6 +77,9 @@ class Originals:
             return self._held[name]  # type: ignore[no-any-return]
         except KeyError:
             raise GpuRefStale("an argument was freed after Ctrl-C ended its call") from None
+
+    def unname(self, names: list[Description]) -> None:
+        self.release(name[0] for name in names)
 
     def release(self, keys: Iterable[int]) -> None:
         for key in keys:

@@ -11,19 +11,26 @@ import pickle
 import select
 import socket
 import threading
+import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from ..actors.waiting import Deadline
 from ..core.memory import Block
 from ..driver.keep import Descriptor
+from ..driver.staging import CORES
 
 # A packet must fit the socket's buffer. Its first byte says whether the message goes on.
 _PACKET = 96 << 10
 _LAST, _MORE = b"\0", b"\1"
+# Comes before a pickle that may refer to blocks or descriptors.
+_REFERS = b"r"
 _MOST_DESCRIPTORS = 16
 _LONGEST_POLL = 3600.0
+_SPIN_SECONDS = 200e-6
+# With few cores, a spinning thread takes the one that its answer needs.
+_CAN_SPIN = CORES >= 4
 
 #: A pickle, and the descriptors that it refers to.
 Message = tuple[bytes, Sequence[Descriptor]]
@@ -45,6 +52,8 @@ class Channel:
         self._buffer = memoryview(bytearray(1 + _PACKET))
         self._room = socket.CMSG_SPACE(4 * _MOST_DESCRIPTORS)
         self._closing = threading.Lock()
+        self._poller = select.poll()
+        self._poller.register(end, select.POLLIN)
         _channels.add(self)
 
     @classmethod
@@ -89,9 +98,14 @@ class Channel:
 
     def readable(self, seconds: float) -> bool:
         """Whether a message or the end arrives within that time."""
-        poller = select.poll()
-        poller.register(self._socket, select.POLLIN)
-        return bool(poller.poll(1000 * seconds))
+        return bool(self._poller.poll(1000 * seconds))
+
+    def spin(self, worthwhile: Callable[[], bool]) -> None:
+        """Stay awake briefly for a message: waking a thread takes longer than a small call does."""
+        if _CAN_SPIN:
+            poll, until = self._poller.poll, time.perf_counter() + _SPIN_SECONDS
+            while not poll(0) and worthwhile() and time.perf_counter() < until:
+                pass
 
     def wait(self, deadline: Deadline) -> None:
         while (left := deadline.left()) and not self.readable(min(left, _LONGEST_POLL)):
@@ -116,16 +130,21 @@ class BlockTable(Protocol):
     def find(self, name: Any) -> Block:
         """The block for a name that the other side gave."""
 
+    def unname(self, names: list[Any]) -> None:
+        """The message with these names never arrived."""
+
 
 class _Pickler(pickle.Pickler):
     blocks: BlockTable
     descriptors: list[Descriptor]
+    names: list[Any]
 
     def persistent_id(self, value: Any) -> Any:
         if not isinstance(value, _BY_REFERENCE):
             return None
         if isinstance(value, Block):
-            return self.blocks.name(value)
+            self.names.append(name := self.blocks.name(value))
+            return name
         self.descriptors.append(value)
         return "descriptor"
 
@@ -146,10 +165,21 @@ class _Unpickler(pickle.Unpickler):
         return self.descriptors.pop(0)
 
 
-def encode(value: Any, blocks: BlockTable) -> Message:
+def encode_plain(value: Any, blocks: BlockTable) -> Message:
+    """As `encode`, but quicker. It relies on blocks and descriptors refusing to be pickled."""
+    try:
+        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL), ()
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return encode(value, blocks)
+
+
+def encode(value: Any, blocks: BlockTable, names: list[Any] | None = None) -> Message:
+    """`names` receives those of the blocks in it."""
     file = io.BytesIO()
+    file.write(_REFERS)
     pickler = _Pickler(file, pickle.HIGHEST_PROTOCOL)
     pickler.blocks, pickler.descriptors = blocks, []
+    pickler.names = [] if names is None else names
     try:
         pickler.dump(value)
     except (pickle.PicklingError, AttributeError, TypeError) as error:
@@ -158,9 +188,12 @@ def encode(value: Any, blocks: BlockTable) -> Message:
 
 
 def decode(message: Message, blocks: BlockTable) -> Any:
-    unpickler = _Unpickler(io.BytesIO(message[0]))
-    unpickler.blocks, unpickler.descriptors = blocks, list(message[1])
+    data, descriptors = message
     try:
+        if not data.startswith(_REFERS):
+            return pickle.loads(data)
+        unpickler = _Unpickler(io.BytesIO(data[1:]))
+        unpickler.blocks, unpickler.descriptors = blocks, list(descriptors)
         return unpickler.load()
     except (ImportError, AttributeError) as error:
         raise _uncrossable(error) from None

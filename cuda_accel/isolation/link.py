@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import dataclasses
 import itertools
 import logging
-import operator
-import os
 import signal
 import subprocess
 import sys
@@ -17,15 +14,16 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+from ..actors.monitor import Monitor
 from ..actors.waiting import Deadline
 from ..core.errors import ContextPoisoned, GpuRuntimeError, KernelFault
 from ..core.info import DeviceProperties
 from ..core.protocols import KernelOp, Reply
-from ..driver.loader import CompilerActor
 from ..driver.session import FAULT_ADVICE
-from . import shared, worker
+from . import shared
 from .blocks import StandIns
 from .channel import Channel, Disconnected
+from .operations import pack
 from .peer import Peer
 from .settings import Settings, Spawner
 from .transfers import WINDOW_BYTES, Transfer, abandoned, is_transfer
@@ -33,14 +31,14 @@ from .transfers import WINDOW_BYTES, Transfer, abandoned, is_transfer
 _TICK_SECONDS = 0.2
 _EXIT_SECONDS = 1.0
 
-_fields = operator.attrgetter(*(field.name for field in dataclasses.fields(KernelOp)))
-
 
 class Supervisor(Protocol):
     settings: Settings
     spawner: Spawner
     #: The kinds of actor that the device has used.
     actors: set[type]
+
+    def to_rehearse(self, link: Link) -> set[type]: ...
 
     def started(self, link: Link) -> None: ...
 
@@ -77,7 +75,7 @@ class Link:
         self._tickets = itertools.count()
         self._posted: dict[int, _Posted] = {}
         self._transfers: dict[int, Transfer] = {}
-        self._replied = threading.Condition()
+        self._replied = Monitor()
         self._warned: dict[Any, Any] = {}
         self._peer: Peer | None = None
         self._thread = threading.Thread(None, self._live, "cuda_accel-link", daemon=True)
@@ -132,12 +130,14 @@ class Link:
         return accepted
 
     def pending(self) -> list[int]:
-        return list(self._posted)
+        with self._replied:
+            return list(self._posted)
 
     def await_replies(self, tickets: list[int]) -> None:
         """Wait for replies that the worker has already sent."""
         with self._replied:
-            self._replied.wait_for(lambda: self._posted.keys().isdisjoint(tickets))
+            while not self._posted.keys().isdisjoint(tickets):
+                self._replied.wait()
 
     def stop(self, error: BaseException | None, excused: bool = False) -> None:
         """Give up on the worker. None stands for its death. Only the first reason counts."""
@@ -156,9 +156,7 @@ class Link:
 
     def _packed(self, op: KernelOp) -> tuple[Any, ...]:
         self._supervisor.actors.add(op.actor)
-        if op.run is CompilerActor.compile:
-            op = dataclasses.replace(op, run=worker.compile_in, args=(os.getcwd(), *op.args))
-        return _fields(op)
+        return pack(op, self.blocks)
 
     def _drop_transfers(self, tickets: Sequence[int | None]) -> None:
         for ticket in tickets:
@@ -173,9 +171,12 @@ class Link:
     def _reply(self, ticket: int, result: Any, error: BaseException | None) -> None:
         with self._replied:
             if posted := self._posted.get(ticket):
-                for number in posted.transfers if error is None else ():
-                    if number is not None and (transfer := self._transfers.get(number)):
-                        transfer.finish(result if number == posted.transfers[-1] else None)
+                try:
+                    for number in posted.transfers if error is None else ():
+                        if number is not None and (transfer := self._transfers.get(number)):
+                            transfer.finish(result if number == posted.transfers[-1] else None)
+                except ValueError as changed:  # The caller has made the array read-only since.
+                    error = changed
                 self._drop_transfers(posted.transfers)
                 self._forget(ticket)
                 posted.reply.end(result, error)
@@ -203,7 +204,7 @@ class Link:
         cleanup.callback(control.close)
         with contextlib.closing(theirs):
             self.process = self._supervisor.spawner.spawn(theirs)
-        self._peer = Peer(control, self.blocks, self._handle)
+        self._peer = Peer(control, self.blocks, self._handle, is_parent=True)
         listener = threading.Thread(None, self._listen, "cuda_accel-link", daemon=True)
         cleanup.callback(self.process.wait)
         cleanup.callback(self.process.kill)
@@ -220,14 +221,12 @@ class Link:
 
     def _tend(self) -> None:
         warm: set[type] = set()
-        while True:
-            for kind in self._supervisor.actors - warm:
+        while self.usable:
+            for kind in self._supervisor.to_rehearse(self) - warm:
                 warm.add(kind)
                 with contextlib.suppress(TypeError):  # Its own call has reported that.
                     self.call("warm_up", kind)
-            if self._broken.wait(_TICK_SECONDS):
-                return
-            if self.blocks.dropped:
+            if not self._broken.wait(_TICK_SECONDS) and self.blocks.dropped:
                 self.call("collect")
 
     def _listen(self) -> None:

@@ -14,9 +14,10 @@ from typing import Any
 from ..actors.threads import log
 from ..actors.waiting import Deadline
 from ..core.errors import GpuRuntimeError
-from .channel import BlockTable, Channel, Disconnected, Message, decode, encode
+from .channel import BlockTable, Channel, Disconnected, Message, decode, encode, encode_plain
 
 _CALLS, _NOTICES = b"calls", b"notices"
+_MOST_IDLE = 32
 _NONE: Message = (b"", ())
 
 #: Runs a request that came over a channel.
@@ -24,7 +25,14 @@ Handler = Callable[[Channel, Any], Any]
 
 
 class Peer:
-    def __init__(self, control: Channel, blocks: BlockTable, handle: Handler) -> None:
+    """Small calls go from the parent to the worker, so only their two ends spin."""
+
+    def __init__(
+        self, control: Channel, blocks: BlockTable, handle: Handler, is_parent: bool
+    ) -> None:
+        self._is_parent = is_parent
+        #: The channel that carried the latest message of a call, in either direction.
+        self._latest: Channel | None = None
         self._control = control
         self._blocks = blocks
         self._handle = handle
@@ -37,13 +45,16 @@ class Peer:
 
     def call(self, request: Any, deadline: Deadline | None = None) -> Any:
         """What the other side's handler returns or raises."""
-        message = encode(request, self._blocks)
+        message = encode_plain(request, self._blocks)
         try:
             channel = self._idle.pop()
         except IndexError:
             channel = self._connect(_CALLS)
         try:
             channel.send(*message)
+            self._latest = channel
+            if self._is_parent:
+                self._spin(channel)
             if deadline:
                 channel.wait(deadline)
             message = channel.receive()
@@ -51,7 +62,7 @@ class Peer:
             # After Ctrl-C or a timeout the answer is still to come, so the channel is of no use.
             self._discard(channel)
             raise
-        self._idle.append(channel)
+        (self._idle.append if len(self._idle) < _MOST_IDLE else self._discard)(channel)
         if self._hung_up:
             self._close_idle()
         if not message[0]:
@@ -85,6 +96,10 @@ class Peer:
             for channel in list(self._all):
                 channel.hang_up()
         self._close_idle()
+
+    def _spin(self, channel: Channel) -> None:
+        # Once another thread has work, spinning would only fight it for the GIL.
+        channel.spin(lambda: self._latest is channel)
 
     def _close_idle(self) -> None:
         with contextlib.suppress(IndexError):
@@ -120,10 +135,9 @@ class Peer:
         try:
             with contextlib.suppress(Disconnected):
                 while True:
-                    if answers:
-                        channel.send(*self._answer(channel, channel.receive()))
-                    else:
-                        self._take_notice(channel, channel.receive())
+                    (self._answer if answers else self._take_notice)(channel, channel.receive())
+                    if not self._is_parent:
+                        self._spin(channel)
         finally:
             self._discard(channel)
 
@@ -133,10 +147,19 @@ class Peer:
         except Exception:
             log.exception("a notice from the worker process could not be handled")
 
-    def _answer(self, channel: Channel, message: Message) -> Message:
+    def _answer(self, channel: Channel, message: Message) -> None:
+        names: list[Any] = []
+        self._latest = channel
+        try:
+            channel.send(*self._outcome(channel, message, names))
+        except Disconnected:
+            self._blocks.unname(names)
+            raise
+
+    def _outcome(self, channel: Channel, message: Message, names: list[Any]) -> Message:
         try:
             result = self._handle(channel, decode(message, self._blocks))
-            return _NONE if result is None else encode((result, None), self._blocks)
+            return _NONE if result is None else encode((result, None), self._blocks, names)
         except BaseException as error:
             return encode((None, portable(error, self._blocks)), self._blocks)
 

@@ -7,7 +7,6 @@ asks the caller's process to fill or empty each slot.
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -27,6 +26,7 @@ from ..driver.session import Session
 from ..driver.staging import MOST_SLOTS, SLOT_BYTES, Crew, Slot, Staging, pieces
 from ..driver.transfers import DownloadActor, UploadActor
 from . import shared
+from .operations import copy_of
 
 #: Slots for uploads, then as many for downloads.
 WINDOW_BYTES = 2 * MOST_SLOTS * SLOT_BYTES
@@ -67,7 +67,7 @@ class Transfer:
             run, args = _move_pinned, (pages.block, array.ctypes.data - pages.address, nbytes)
         else:
             run, args = _move_pieces, (ticket, self._cut())
-        self.op = dataclasses.replace(op, run=run, args=(ptr, *args))
+        self.op = copy_of(op, run, (ptr, *args))
 
     def _cut(self) -> list[tuple[int, int]]:
         """Each piece's offset and size, in bytes."""
@@ -131,8 +131,8 @@ def _pinned_pages(array: NDArray[Any], life: Lifetime) -> PinnedPages | None:
 # The rest runs in the worker.
 
 
-def pin(actor: Actor, file: Descriptor) -> Block:
-    return actor.session.resources.page_lock(shared.mapped(file))
+def pin(actor: Actor, file: Descriptor, address: int) -> Block:
+    return actor.session.resources.page_lock(shared.mapped(file, address))
 
 
 class SharedSlots(Staging):

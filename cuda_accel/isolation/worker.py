@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
 import io
 import logging
@@ -20,16 +21,17 @@ from ..core.errors import GpuRuntimeError
 from ..core.info import DeviceProperties
 from ..core.protocols import KernelOp
 from ..driver.keep import Descriptor
-from ..driver.loader import CompilerActor
 from ..driver.session import Session
 from ..raw.platform import platform_for
 from .blocks import Originals
 from .channel import Channel, Disconnected
+from .operations import unpack
 from .peer import Peer, portable
+from .rehearsal import rehearse
 from .settings import Settings
 from .transfers import abandoned, share_slots
 
-_PARENT_CHECK_SECONDS = 1.0
+_PR_SET_PDEATHSIG = 1
 # An operation that starts sooner than this has waited for nothing.
 _PROMPT_SECONDS = 1e-3
 
@@ -73,7 +75,7 @@ class Server:
 
     def __init__(self, control: Channel) -> None:
         self.blocks = Originals()
-        self.peer = Peer(control, self.blocks, self._handle)
+        self.peer = Peer(control, self.blocks, self._handle, is_parent=False)
 
     def ask(self, *request: Any) -> Any:
         """Call the parent."""
@@ -87,7 +89,7 @@ class Server:
         if dropped:
             self.blocks.release(dropped)
         if name == "run":
-            return self._run(channel, KernelOp(*args))
+            return self._run(channel, unpack(args, self.blocks))
         return (getattr(self, name, None) or getattr(self.session, name))(*args)
 
     def _run(self, channel: Channel, op: KernelOp) -> Any:
@@ -114,23 +116,16 @@ class Server:
         self.session.generation = generation
 
     def post(self, ticket: int, ops: Iterable[tuple[Any, ...]], wait: bool) -> bool:
-        return self.session.post([KernelOp(*op) for op in ops], _RemoteReply(self, ticket), wait)
+        unpacked = [unpack(op, self.blocks) for op in ops]
+        return self.session.post(unpacked, _RemoteReply(self, ticket), wait)
 
     def warm_up(self, kind: type) -> None:
-        """Make an actor, which loads its library. If it cannot be made, its first call says so."""
-        with contextlib.suppress(GpuRuntimeError):
-            self.session.run(KernelOp("warm-up", kind, lambda _: None, waits=True))
+        rehearse(self.session, kind)
 
     def collect(self) -> None:
         """For a request that is there only to carry frees."""
         with contextlib.suppress(GpuRuntimeError):
             self.session.pool.collect()
-
-
-def compile_in(actor: CompilerActor, folder: str, *args: Any) -> Any:
-    """Compiler options may hold paths relative to the caller's working folder."""
-    os.chdir(folder)
-    return actor.compile(*args)
 
 
 class _Stdout(io.TextIOBase):
@@ -167,20 +162,16 @@ def _forward_output(server: Server, log_level: int) -> None:
 
 def main(parent: int) -> None:
     """Serve the control channel, which is standard input, for as long as the parent lives."""
+    # The signal follows the thread that started this process. The link's thread outlives it.
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    import resource  # Windows has none, and must get as far as being refused.
-
-    # Each mapping of shared memory holds a descriptor.
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     control = Channel.over(Descriptor(os.dup(0)))
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     server = Server(control)
     with contextlib.suppress(Disconnected):
-        # A fork made outside Python keeps the parent's end open, so its end may never show.
+        # The parent may have gone before the signal was asked for.
         while os.getppid() == parent:
-            if control.readable(_PARENT_CHECK_SECONDS):
-                server.peer.accept()
+            server.peer.accept()
     # A normal exit would wait for the running kernel.
     os._exit(0)
