@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import cuda_accel as ca
 pytest_plugins = ["pytester"]
 
 TESTS = Path(__file__).parent
+IMPORT_PATH = [str(TESTS), *map(os.path.abspath, sys.path)]
 MOCK = "--cuda-accel-backend=mock"
 PRELUDE = """
 import time
@@ -45,7 +47,7 @@ def works(device, saxpy):
 def run(pytester, monkeypatch):
     """Runs pytest in a child, with the plugins named: the entry point needs an install."""
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    monkeypatch.setenv("PYTHONPATH", f"{TESTS}{os.pathsep}{Path(ca.__file__).parents[1]}")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(IMPORT_PATH))
     # Hypothesis has other defaults there.
     monkeypatch.delenv("CI", raising=False)
 

@@ -8,6 +8,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from kernels import PTX
 from stub_libraries import Machine, needs_stubs, skip_if_system_has
 from support import BACKEND, needs_nvrtc
 
@@ -298,3 +299,17 @@ def test_the_life_of_a_device_is_logged(caplog):
     assert {record.name for record in caplog.records} == {"cuda_accel"}
     for record, (level, start) in zip(caplog.records, expected, strict=True):
         assert (record.levelname, record.getMessage()[: len(start)]) == (level, start)
+
+
+def test_an_isolated_devices_trace_outlives_its_worker(path):
+    with ca.open_device(backend=BACKEND, isolate=True) as device:
+        crash = device.load_module(PTX)["crash"]
+        with device.trace(path):
+            device.zeros(4).numpy()
+            with pytest.raises(ca.KernelFault):
+                crash(grid=1, block=1)
+                device.synchronize()
+            device.zeros(4).copy()
+    found = names(path)
+    assert (found["memory"], found["kernel"]) == (["fill", "fill", "copy"], ["kernel crash"])
+    assert {event["cat"] for event in tracks(path)["memory"]} == {"device"}
