@@ -25,7 +25,7 @@ def compile_source(
     source: str | os.PathLike[str] | Source,
     *,
     arch: str,
-    output: Literal["cubin", "ptx"] = "cubin",
+    output: Literal["cubin", "ptx", "lto"] = "cubin",
     names: str | Iterable[str] = (),
     options: str | Iterable[str] = (),
     include_dirs: Folder | Iterable[Folder] = (),
@@ -36,18 +36,21 @@ def compile_source(
 
     The image is PTX if `output` says so, if the architecture is virtual ("compute_90"), or if it
     is too new for this NVRTC. `names` lists template instances and other C++ names to look up. An
-    `-arch` in `options` wins over `arch`.
+    `-arch` in `options` wins over `arch`. For "lto" it is LTO-IR, for a library to link into its
+    own kernels, and the result lists no kernels or symbols.
 
     Raises `CompileError` for bad code or options, `LibraryNotFound` for a missing NVRTC or NVIDIA
     header, and `NotSupported` for an architecture that is too old.
     """
-    if output not in ("cubin", "ptx"):
-        raise ValueError(f"output must be 'cubin' or 'ptx', not {output!r}")
+    if output not in ("cubin", "ptx", "lto"):
+        raise ValueError(f"output must be 'cubin', 'ptx' or 'lto', not {output!r}")
     source = read_source(source)
     names = checked_names(names)
     chosen = read_options(arch, options, include_dirs)
-    if output == "ptx":
+    if output != "cubin":
         chosen = chosen._replace(arch=virtual(chosen.arch))
+    if output == "lto":
+        chosen = chosen._replace(flags=(*chosen.flags, "-dlto", "-rdc=true"))
     nvrtc = nvrtc or raw.load("nvrtc")
     includes = scan(source, chosen)
     vendor_folders = [os.fspath(f) for f in discovery.include_dirs()] if includes.names else []

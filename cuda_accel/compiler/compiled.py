@@ -12,7 +12,7 @@ class Compiled:
     """Plain data, so that it can be cached and sent to another process."""
 
     image: bytes = field(repr=False)
-    """A cubin, or PTX without a final NUL."""
+    """A cubin, LTO-IR, or PTX without a final NUL."""
     ptx: str = field(repr=False)
     log: str
     """The compiler's warnings."""

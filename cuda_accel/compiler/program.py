@@ -23,6 +23,8 @@ class Output(NamedTuple):
     log: str
     lowered: dict[str, str]
     """The symbol for each of the names asked for."""
+    lto: bytes
+    """LTO-IR, which -dlto yields in place of PTX and a cubin."""
 
 
 def version_of(nvrtc: Library) -> tuple[int, int]:
@@ -87,6 +89,7 @@ def run(
             _fetch(nvrtc, program, "CUBIN"),
             _text(nvrtc, program, "ProgramLog"),
             lowered,
+            _fetch(nvrtc, program, "LTOIR") if "-dlto" in flags else b"",
         )
     finally:
         nvrtc.nvrtcDestroyProgram(handle)

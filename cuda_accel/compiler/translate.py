@@ -76,6 +76,8 @@ def translate(
         output = job.run()
     except CompileError as error:
         raise explain(source.name, error.log, version[0], vendor_folders) from None
+    if output.lto:
+        return Compiled(output.lto, "", output.log, {}, {})
 
     code = ptx.without_comments(output.ptx)
     kernels = ptx.kernels_of(code)

@@ -21,6 +21,7 @@ LIBRARIES = {
     "cuda": _lazy(".cuda", "MockDriver"),
     "cublas": _lazy(".cublas", "MockCublas"),
     "cublasLt": _lazy(".cublas.lt", "MockCublasLt"),
+    "cufft": _lazy(".cufft", "MockCufft"),
     "cusolver": _lazy(".cusolver", "MockCusolver"),
     "nvtx": _lazy(".nvtx", "MockNvtx"),
 }

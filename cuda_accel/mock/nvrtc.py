@@ -1,6 +1,7 @@
 """NVRTC for the mock: the real one, whose cubins also carry the PTX that the mock executes.
 
 The PTX travels inside the cubin, so it survives the disk cache and a trip to another process.
+In place of LTO-IR, which only NVIDIA's linker can read, it gives relocatable PTX.
 """
 
 from __future__ import annotations
@@ -16,6 +17,8 @@ _PADDING = struct.Struct("<3sI")
 _PADDING_AT = 9
 _SECTIONS_AT = 40
 _HAS_LINES = (b"-lineinfo", b"--generate-line-info", b"-G", b"--device-debug")
+_LTO = (b"-dlto", b"--dlink-time-opt")
+_RELOCATABLE = (b"-rdc=true", b"--relocatable-device-code=true", b"-dc", b"--device-c")
 
 
 class MockNvrtc:
@@ -24,6 +27,7 @@ class MockNvrtc:
     def __init__(self, real_handle: Any, ffi: Any) -> None:
         self._real = real_handle
         self._ffi = ffi
+        self._wants_lto: set[int] = set()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
@@ -34,6 +38,11 @@ class MockNvrtc:
         if count < 0 or (count and not options):
             return int(self._real.nvrtcCompileProgram(program, count, options))
         given = [options[index] for index in range(count)]
+        self._wants_lto.discard(program)
+        if any(option and ffi.string(option) in _LTO for option in given):
+            self._wants_lto.add(program)
+            given = [o for o in given if not o or ffi.string(o) not in _LTO + _RELOCATABLE]
+            given.append(ffi.new("char[]", _RELOCATABLE[0]))
         if not any(option and ffi.string(option) in _HAS_LINES for option in given):
             given.append(ffi.new("char[]", b"-lineinfo"))
         return int(self._real.nvrtcCompileProgram(program, len(given), ffi.new("char*[]", given)))
@@ -50,6 +59,14 @@ class MockNvrtc:
             cubin = self._cubin(program)
             self._ffi.memmove(out, cubin, len(cubin))
         return int(status)
+
+    def nvrtcGetLTOIRSize(self, program: int, size: Any) -> int:
+        what = "PTX" if program in self._wants_lto else "LTOIR"
+        return int(getattr(self._real, f"nvrtcGet{what}Size")(program, size))
+
+    def nvrtcGetLTOIR(self, program: int, out: Any) -> int:
+        what = "PTX" if program in self._wants_lto else "LTOIR"
+        return int(getattr(self._real, f"nvrtcGet{what}")(program, out))
 
     def _cubin(self, program: int) -> bytes:
         cubin = self._fetch(program, "CUBIN")

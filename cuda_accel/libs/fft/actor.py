@@ -1,0 +1,122 @@
+"""Owns cuFFT's plans, and makes the C calls."""
+
+from __future__ import annotations
+
+import itertools
+import struct
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...core.memory import Block
+from ...driver import copies
+from ...driver.actor import Actor
+from ...driver.ordering import take_over
+from .cache import Built, CacheInfo, PlanCache
+from .callbacks import FftCallback, compile_callback, setter
+from .spec import KINDS, Spec
+
+if TYPE_CHECKING:
+    from ...driver.lanes import Lane
+    from ...driver.session import Session
+
+# A plan that needs more than this borrows just that, so that small ones never ask for so much.
+_MOST_SHARED = 64 << 20
+
+
+class Step(NamedTuple):
+    """`run(actor, dst, src, *args)`, where `dst` and `src` are places in a list of addresses."""
+
+    run: Callable[..., None]
+    dst: int
+    src: int
+    args: tuple[Any, ...]
+
+
+class FftActor(Actor):
+    name = "fft"
+
+    def __init__(self, session: Session, lane: Lane) -> None:
+        super().__init__(session, lane)
+        self.lib = session.platform.load("cufft")
+        self._plans = PlanCache(self, self.lib)
+        self._shared_bytes = 0
+        self._pointers = b""
+
+    def close(self) -> None:
+        self._plans.close()
+
+    def perform(self, steps: Sequence[Step], addresses: Sequence[int]) -> None:
+        for run, dst, src, args in steps:
+            run(self, addresses[dst], addresses[src], *args)
+
+    def transform(self, dst: int, src: int, spec: Spec, direction: int) -> None:
+        plan = self._plans.get(spec)
+        area = self._work_area(plan) if plan.work_bytes else None
+        try:
+            if plan.takes_direction:
+                status = plan.execute(plan.handle, src, dst, direction)
+            else:
+                status = plan.execute(plan.handle, src, dst)
+        finally:
+            plan.used = now = self.session.lanes.now
+            if area:
+                area.uses[self.lane] = now
+        if status:
+            raise self.lib.error(f"cufftExec{spec.kind}", status)
+
+    def transform_each(
+        self, dst: int, src: int, spec: Spec, direction: int, axes: copies.Axes
+    ) -> None:
+        """One execution for each index of the batch axes that the plan does not cover."""
+        offsets = [[(i * to, i * source) for i in range(n)] for n, (to, source) in axes]
+        for moves in itertools.product(*offsets):
+            to, source = map(sum, zip((dst, src), *moves, strict=True))
+            self.transform(to, source, spec, direction)
+
+    def transform_with(
+        self, dst: int, src: int, spec: Spec, direction: int, load_data: int, store_data: int
+    ) -> None:
+        """As `transform`, with the pointers that the plan's callbacks receive."""
+        self._plans.get(spec)
+        pointers = struct.pack("<QQ", load_data, store_data)
+        if pointers != self._pointers:
+            self._pointers = b""
+            copies.fill(self, self._plans.slots, [], pointers)
+            self._pointers = pointers
+        self.transform(dst, src, spec, direction)
+
+    def prepare(
+        self, spec: Spec, load: FftCallback | None, store: FftCallback | None
+    ) -> tuple[Spec, int]:
+        """Compile the callbacks and make the plan. Returns it, and the size of its work area."""
+        kind = KINDS[spec.kind]
+        arch = "sm_{}{}".format(*self.session.properties.compute_capability)
+        images: dict[str, Any] = {}
+        for role, callback, dtype in (("load", load, kind.source), ("store", store, kind.target)):
+            if callback:
+                setter(self.lib)  # A library that is too old says so before anything compiles.
+                nvrtc = self.session.platform.load("nvrtc")
+                images[role] = compile_callback(callback, role, dtype, arch, nvrtc)
+        spec = spec._replace(**images)
+        return spec, self._plans.get(spec).work_bytes
+
+    def cache_info(self) -> CacheInfo:
+        return self._plans.info()
+
+    def clear_cache(self) -> None:
+        self._plans.shrink(0, 0)
+        self._shared_bytes = 0
+
+    def _work_area(self, plan: Built) -> Block:
+        """Borrowed for one execution. Plans ask for one size, so the pool lends them one block."""
+        size = max(plan.work_bytes, self._shared_bytes)
+        block = self.session.pool.allocate(size, in_turn=True)
+        if size <= _MOST_SHARED:
+            self._shared_bytes = size
+        if block.owner is not self.lane:
+            take_over(self.session.lanes, self.lane, block)
+        if plan.area != block.ptr:
+            plan.area = 0
+            self.lib.cufftSetWorkArea(plan.handle, block.ptr)
+            plan.area = block.ptr
+        return block

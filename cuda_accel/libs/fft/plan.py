@@ -1,0 +1,227 @@
+"""Plans at cuFFT's own level: its layouts, its callbacks, and no normalisation."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Literal
+
+from ...actors.port import Port
+from ...core.buffer import GpuBuffer, overlap
+from ...core.dtypes import DType
+from ...core.layout import Shape, as_shape, packed
+from ...core.memory import Block
+from ...core.protocols import FftKind, KernelOp
+from ..common import choice, integer
+from .actor import FftActor
+from .spec import FORWARD, INVERSE, KINDS, MOST_AXES, Side, Spec
+
+_DIRECTIONS = {"forward": FORWARD, "inverse": INVERSE}
+#: Each portable transform's kind, rank and direction.
+_PORTABLE = {
+    FftKind.Forward1dR2C: ("R2C", 1, FORWARD),
+    FftKind.Inverse1dC2R: ("C2R", 1, INVERSE),
+    FftKind.Forward2dC2C: ("C2C", 2, FORWARD),
+}
+
+
+def read_plan(
+    shape: Any, kind: Any, batch: Any, source: tuple[Any, ...], target: tuple[Any, ...]
+) -> tuple[Spec, int | None]:
+    """The plan that a user's arguments describe, and its direction if it has only one."""
+    lengths = tuple(integer(n, "each length in shape", 1) for n in as_shape(shape))
+    if not 1 <= len(lengths) <= MOST_AXES:
+        raise ValueError(f"a plan has 1 to 3 axes, not shape {lengths}: for more, use fftn")
+    direction: int | None
+    if isinstance(kind, FftKind):
+        name, rank, direction = _PORTABLE[kind]
+        if len(lengths) != rank:
+            raise ValueError(f"{kind} has rank {rank}, but shape is {lengths}")
+        chosen = KINDS[name]
+    else:
+        chosen = choice(kind, "kind", KINDS)
+        direction = FORWARD if chosen.from_real else INVERSE if chosen.to_real else None
+    count = 1 if batch is None else integer(batch, "batch", 1)
+    before, after = chosen.shapes(lengths)
+    sides = _read_side("i", before, count, *source), _read_side("o", after, count, *target)
+    _check_apart(sides[1], after, count)
+    return Spec(chosen.name, lengths, count, *sides), direction
+
+
+def _read_side(letter: str, shape: Shape, batch: int, embed: Any, stride: Any, dist: Any) -> Side:
+    name = "inembed" if letter == "i" else "onembed"
+    embed = shape if embed is None else tuple(integer(n, name, 1) for n in as_shape(embed))
+    if len(embed) != len(shape) or any(e < n for e, n in zip(embed, shape, strict=True)):
+        raise ValueError(f"{name} is {embed}, which does not hold an array of shape {shape}")
+    stride = integer(stride, f"{letter}stride", 1)
+    side = Side(embed, stride, math.prod(embed) * stride if dist is None else dist)
+    side = side._replace(dist=integer(side.dist, f"{letter}dist", 1))
+    integer(16 * _extent(side, shape, batch), "the size of the plan's data in bytes")
+    return side
+
+
+def _extent(side: Side, shape: Shape, batch: int) -> int:
+    """How many elements lie from the first to the last."""
+    return 1 + sum((n - 1) * step for n, step in zip((batch, *shape), side.strides(), strict=True))
+
+
+def _check_apart(side: Side, shape: Shape, batch: int) -> None:
+    reach = 1
+    for step, n in sorted(zip(side.strides(), (batch, *shape), strict=True)):
+        if n > 1 and step < reach:
+            raise ValueError(
+                f"the outputs must nest without overlapping, but {batch} of shape {shape} have "
+                f"onembed={side.embed}, ostride={side.stride} and odist={side.dist}"
+            )
+        reach += (n - 1) * step
+
+
+class FftPlan:
+    """A transform of one kind, size and layout, from `dev.fft.plan`.
+
+    It is a description: cuFFT's own plan lives in the device's cache, and is made again after an
+    eviction or a restart. So there is nothing to close, and any thread may use it.
+    """
+
+    def __init__(
+        self, port: Port, spec: Spec, work_size: int, direction: int | None, batched: bool
+    ) -> None:
+        self._port = port
+        self._spec = spec
+        self._work_size = work_size
+        self._direction = direction
+        self._kind = kind = KINDS[spec.kind]
+        shapes, sides = kind.shapes(spec.lengths), (spec.source, spec.target)
+        pairs = list(zip(sides, shapes, strict=True))
+        self._extents = [_extent(side, shape, spec.batch) for side, shape in pairs]
+        self._packed = [side == Side.packed(shape) for side, shape in pairs]
+        shape = (spec.batch,) * batched + shapes[1] if self._packed[1] else (self._extents[1],)
+        self._result = packed(shape, kind.target)
+        self._written = spec.batch * math.prod(shapes[1])
+
+    @property
+    def shape(self) -> Shape:
+        """The lengths of one transform. For a real one, they are those of the real side."""
+        return self._spec.lengths
+
+    @property
+    def kind(self) -> str:
+        """One of "R2C", "C2R", "C2C", "D2Z", "Z2D" and "Z2Z"."""
+        return self._spec.kind
+
+    @property
+    def batch(self) -> int:
+        return self._spec.batch
+
+    @property
+    def work_size(self) -> int:
+        """The bytes of work area that an execution needs."""
+        return self._work_size
+
+    def execute(
+        self,
+        x: GpuBuffer,
+        out: GpuBuffer | None = None,
+        direction: Literal["forward", "inverse"] | None = None,
+        *,
+        load_data: GpuBuffer | None = None,
+        store_data: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """Transform the memory of `x` into that of `out`, with no normalisation.
+
+        Both are C-contiguous, of any shape. If they start at one address the transform is in place,
+        and otherwise `x` is kept. `load_data` and `store_data` are the callbacks' `data` pointers.
+        """
+        port, spec, kind = self._port, self._spec, self._kind
+        sign = self._sign(direction)
+        source = port.read(x, "x")
+        in_place = out is not None and port.write(out, "out") is source and out.ptr == x.ptr
+        self._check(x, "x", kind.source, 0, in_place)
+        if out is not None:
+            self._check(out, "out", kind.target, 1, in_place)
+            if out.ptr % kind.alignment:
+                raise ValueError(
+                    f"cuFFT needs out to start at a multiple of {kind.alignment} bytes"
+                )
+        if in_place:
+            self._check_in_place()
+        reads: list[Block] = []
+        writes: list[Block] = []
+        data = (
+            self._pointer(load_data, "load", spec.load, reads, writes),
+            self._pointer(store_data, "store", spec.store, reads, writes),
+        )
+
+        arrays = port.device._arrays
+        if out is None:
+            out = port.empty(self._result)
+            if self._written < out.size:
+                arrays.repeat(out, bytes(out.itemsize), FftActor)
+        if not in_place and (kind.to_real or overlap(x, out) or x.ptr % kind.alignment):
+            x = arrays.converted(x, x.dtype, "C", FftActor)
+            writes.append(x._block())
+        target = out._block()
+        whole = self._written * out.itemsize == target.nbytes and not spec.store
+        args = (out.ptr, x.ptr, spec, sign)
+        op = KernelOp(f"fft plan {spec.kind}", FftActor, FftActor.transform, args)
+        if spec.load or spec.store:
+            op.run, op.args = FftActor.transform_with, (*args, *data)
+        # What it may write beside `out` it may also read.
+        op.reads, op.writes, op.replaces = (x._block(), *reads, *writes), (target, *writes), whole
+        port.run(op)
+        return out
+
+    def __repr__(self) -> str:
+        return f"<FftPlan {self.kind}, shape {self.shape}, batch {self.batch}>"
+
+    def _sign(self, direction: str | None) -> int:
+        if direction is None:
+            return self._direction or FORWARD
+        sign = choice(direction, "direction", _DIRECTIONS)
+        if self._direction not in (None, sign):
+            raise ValueError(f"{self!r} cannot run in the {direction} direction")
+        return sign
+
+    def _check(self, buffer: GpuBuffer, name: str, dtype: DType, side: int, in_place: bool) -> None:
+        if buffer.dtype != dtype:
+            raise TypeError(f"{self!r} needs {name} to be {dtype}, not {buffer.dtype}")
+        if not buffer.c_contiguous:
+            raise ValueError(f"{name} must be C-contiguous: the plan's own strides say how it lies")
+        needed, exactly = self._extents[side], self._packed[side] and not in_place
+        if buffer.size < needed or (exactly and buffer.size > needed):
+            raise ValueError(
+                f"{self!r} needs {name} to have {'' if exactly else 'at least '}{needed} elements, "
+                f"but its shape is {buffer.shape}"
+            )
+
+    def _check_in_place(self) -> None:
+        spec, kind = self._spec, self._kind
+        before, after = (
+            [step * dtype.itemsize for step in side.strides()[spec.batch == 1 :]]
+            for side, dtype in ((spec.source, kind.source), (spec.target, kind.target))
+        )
+        if not kind.real and before != after:
+            raise ValueError("in place, the input and the output must have the same layout")
+        if kind.real and (before[:-1] != after[:-1] or spec.source.stride * spec.target.stride > 1):
+            raise ValueError(
+                "in place, the real rows must be padded to the size of the complex ones, "
+                f"{2 * (spec.lengths[-1] // 2 + 1)} numbers, and both strides must be 1: "
+                f"pass {'inembed' if kind.from_real else 'onembed'}"
+            )
+
+    def _pointer(
+        self,
+        data: GpuBuffer | None,
+        role: str,
+        callback: bytes,
+        reads: list[Block],
+        writes: list[Block],
+    ) -> int:
+        if data is None:
+            return 0
+        block = self._port.read(data, f"{role}_data")
+        if not callback:
+            raise ValueError(f"{role}_data was given, but the plan has no {role} callback")
+        if not data.c_contiguous:
+            raise ValueError(f"{role}_data must be C-contiguous: pass its copy()")
+        (reads if data.readonly else writes).append(block)
+        return data.ptr
