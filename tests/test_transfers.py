@@ -34,7 +34,7 @@ FORMS = {
     "empty": lambda a: a[:0],
 }
 # One slot, several threads, and rows that are longer than a slot.
-SHAPES = [(5, 7), (1201, 1303), (2, 1_200_001)]
+SHAPES = [(5, 7), (1201, 1303), (2, 2_200_001)]
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
@@ -67,8 +67,8 @@ def test_structured_arrays(dev):
 
 
 def test_an_element_larger_than_a_staging_slot(dev, rng):
-    host = np.zeros(2, [("weights", "f4", 1_100_000)])
-    host["weights"] = rng.random((2, 1_100_000))
+    host = np.zeros(2, [("weights", "f4", 2_100_000)])
+    host["weights"] = rng.random((2, 2_100_000))
     assert_array_equal(dev.upload(host).numpy(), host)
 
 

@@ -103,16 +103,23 @@ class Scheduler:
         if op.waits:
             self._executor.settle(op)
         if not self.busy and self.alone_op is None:
-            with self.alone:
-                try:
-                    # Announce, then look: a message does the same the other way round.
-                    self.alone_op = op
-                    if not self.busy:
-                        if self._any_spoilt:
-                            _check_contents(op)
-                        return cell.perform(op)
-                finally:
+            alone, announced = self.alone, False
+            # As `with`, at half the cost. The lock is re-entrant, so only its owner can release it.
+            try:
+                alone.acquire()
+                # Announce, then look: a message does the same the other way round.
+                self.alone_op, announced = op, True
+                if not self.busy:
+                    if self._any_spoilt:
+                        _check_contents(op)
+                    return cell.perform(op)
+            finally:
+                if announced:
                     self.alone_op = None
+                try:  # noqa: SIM105 (`suppress` is slow)
+                    alone.release()
+                except RuntimeError:
+                    pass
         return self._run_as_message(_Message(op, cell, None, True))
 
     def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool = True) -> bool:

@@ -26,7 +26,7 @@ class Layout:
     """
 
     __slots__ = (
-        "c_contiguous", "dtype", "f_contiguous", "nbytes", "shape", "size", "strides", "writable",
+        "c_contiguous", "dense", "dense_target", "dtype", "f_contiguous", "nbytes", "shape", "size", "strides", "writable",
     )  # fmt: skip
 
     def __init__(self, shape: Shape, strides: Shape, dtype: DType, writable: bool) -> None:
@@ -38,6 +38,9 @@ class Layout:
         self.nbytes: int = self.size * dtype.itemsize
         self.c_contiguous = self._packed(shape, strides)
         self.f_contiguous = self._packed(shape[::-1], strides[::-1])
+        #: The dtype if a `const` pointer may take it, and if any pointer may. Otherwise None.
+        self.dense = dtype if self.c_contiguous else None
+        self.dense_target = self.dense if writable else None
 
     def _packed(self, shape: Shape, strides: Shape) -> bool:
         packed = _c_strides(shape, self.dtype.itemsize)

@@ -69,7 +69,6 @@ def make(holder, recordings, general, label, {constants}):
 _BUFFER = """
 if type(a{i}) is GpuBuffer:
     memory = a{i}._allocation.block
-    layout = a{i}._layout
     uses{i} = memory.uses
     v{i} = memory.ptr + a{i}._offset if a{i}._offset else memory.ptr
     if not ({conditions}):
@@ -223,20 +222,21 @@ def _factory(
 
 
 def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any]) -> str:
-    # Only this device's live blocks know this lane, so these conditions cover staleness too.
-    # A block that a failed call has spoilt has no owner.
-    conditions = ["layout.c_contiguous"]
+    # Only this device's live blocks know this lane, so these conditions cover staleness too. A
+    # block that a failed call has spoilt has no owner.
     if parameter.const:
-        conditions.append(f"lane in uses{i} and memory.error is None")
+        conditions, dense = [f"lane in uses{i}", "memory.error is None"], f"a{i}._layout.dense"
     else:
-        conditions += ["memory.owner is lane", "layout.writable"]
+        conditions, dense = ["memory.owner is lane"], f"a{i}._layout.dense_target"
     aligned = 1
     if parameter.kind == "pointer" and parameter.dtype:
-        constants[f"dtype{i}"] = None
+        constants[f"dtype{i}"] = _MISSING
         with contextlib.suppress(LibraryNotFound):
             constants[f"dtype{i}"] = dtype = as_dtype(parameter.dtype)
             aligned = dtype.itemsize
-        conditions.append(f"layout.dtype is dtype{i}")
+        conditions.append(f"{dense} is dtype{i}")
+    else:
+        conditions.append(f"{dense} is not None")
     if parameter.align > aligned:
         conditions.append(f"not v{i} % {int(parameter.align)}")
     if parameter.kind == "bits":

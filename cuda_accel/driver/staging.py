@@ -19,15 +19,15 @@ from .lanes import LaneMarker
 if TYPE_CHECKING:
     from .session import Session
 
-SLOT_BYTES = 4 << 20
-MOST_SLOTS = 16
+SLOT_BYTES = 8 << 20
+MOST_SLOTS = 13
 # How many filled slots may wait for the device before the oldest is waited for.
 _AHEAD = 3
 _LEAST_PIECE = 1 << 20
 
 # One thread copies about 10 GB/s, and fewer into fresh pages. The link carries five times that.
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_WORKERS = min(CORES, 8)
+_WORKERS = min(CORES, MOST_SLOTS - _AHEAD)
 _HELPERS = Threads("cuda_accel-transfer", 64)
 
 #: A part of a host array, and where it starts in the packed array, in elements.

@@ -1,7 +1,7 @@
 """The actors that move host arrays to and from contiguous device memory.
 
 The driver's own path for ordinary memory uses one thread, and blocks where Ctrl-C cannot reach.
-So it serves only for middling sizes, where it is the fastest, and when it cannot have to wait.
+So it serves only for middling uploads, where it is fastest, and when it cannot have to wait.
 Other arrays go through staging slots, unless they are page-locked.
 """
 
@@ -29,6 +29,13 @@ _ALIGNMENT = 256
 _GLANCES = range(50)
 
 
+def _address(array: NDArray[Any], dtype: DType) -> int | None:
+    """The array's address, if the driver could take it as it is and that might pay."""
+    if array.nbytes >= _WORTH_ASKING and array.dtype == dtype and array.flags.c_contiguous:
+        return array.ctypes.data
+    return None
+
+
 class _Transfer(Actor):
     def __init__(self, session: Session, lane: Lane) -> None:
         super().__init__(session, lane)
@@ -42,25 +49,6 @@ class _Transfer(Actor):
 
     def _mark(self) -> LaneMarker:
         return self.session.lanes.mark(self.lane)
-
-    def _direct(self, array: NDArray[Any], dtype: DType, copy: Callable[[int], None]) -> bool:
-        """If the driver should have the array itself, `copy` from or to its address."""
-        if array.dtype != dtype or not array.flags.c_contiguous:
-            return False
-        address = array.ctypes.data
-        if self._is_pinned(address, array.nbytes):
-            copy(address)
-            self._mark().wait()
-            return True
-        lane = self.lane
-        if array.nbytes > _ONE_THREAD:
-            return False
-        if lane.waits or not lane.recent.keys() <= {self.name}:
-            if self._query(self.stream):
-                return False
-            lane.waits = False
-        copy(address)
-        return True
 
     def _is_pinned(self, first: int, nbytes: int) -> bool:
         cu = self.cu
@@ -95,14 +83,25 @@ class UploadActor(_Transfer):
         self._copy = self.context.checked("cuMemcpyHtoDAsync_v2")
         self._used = 0
 
+    def _unobstructed(self) -> bool:
+        """Whether the stream holds nothing but uploads, so that a copy cannot have long to wait."""
+        lane = self.lane
+        if lane.waits or not lane.recent.keys() <= {self.name}:
+            if self._query(self.stream):
+                return False
+            lane.waits = False
+        return True
+
     def upload(self, ptr: int, array: NDArray[Any], dtype: DType) -> None:
         """Write `array` at `ptr`, in C order and as `dtype`. Afterwards it may be changed."""
         nbytes = array.size * dtype.itemsize
-        if nbytes >= _WORTH_ASKING and self._direct(
-            array, dtype, lambda host: self._copy(ptr, host, nbytes, self.stream)
-        ):
-            return
-        if nbytes <= _ONE_THREAD:
+        address = _address(array, dtype)
+        if address and self._is_pinned(address, nbytes):
+            self._copy(ptr, address, nbytes, self.stream)
+            self._mark().wait()
+        elif address and nbytes <= _ONE_THREAD and self._unobstructed():
+            self._copy(ptr, address, nbytes, self.stream)
+        elif nbytes <= _ONE_THREAD:
             # Small uploads fill a slot one after another, so most need no event.
             slot = self._slot
             if slot is None or self._used + nbytes > SLOT_BYTES:
@@ -147,10 +146,8 @@ class DownloadActor(_Transfer):
     def download(self, ptr: int, array: NDArray[Any], dtype: DType) -> None:
         """Fill `array` from the elements of `dtype` at `ptr`, which are in C order."""
         nbytes = array.nbytes
-        if nbytes >= _WORTH_ASKING and self._direct(
-            array, dtype, lambda host: self._copy(host, ptr, nbytes, self.stream)
-        ):
-            # CUDA promises only that such a copy might be over when the call returns.
+        if (address := _address(array, dtype)) and self._is_pinned(address, nbytes):
+            self._copy(address, ptr, nbytes, self.stream)
             self._finish()
         elif nbytes <= _ONE_THREAD:
             slot = self._slot = self._slot or self._staging.take()
