@@ -26,7 +26,8 @@ class Layout:
     """
 
     __slots__ = (
-        "c_contiguous", "dense", "dense_target", "dtype", "f_contiguous", "nbytes", "shape", "size", "strides", "writable",
+        "c_contiguous", "dense", "dense_target", "dtype", "f_contiguous", "nbytes", "shape",
+        "size", "strides", "writable",
     )  # fmt: skip
 
     def __init__(self, shape: Shape, strides: Shape, dtype: DType, writable: bool) -> None:

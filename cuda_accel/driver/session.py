@@ -38,6 +38,12 @@ FAULT_ADVICE = (
     "\nCUDA is now unusable in this process. Open the device with isolate=True to outlive such "
     "faults, or with synchronous=True to find the operation that caused it."
 )
+_LIBRARY_OF = {
+    "blas": "cublas",
+    "solver": "cusolver",
+    "fft": "cufft",
+    "compile": "nvrtc",
+}
 _MOST_NAMED = 12
 _EXIT_SECONDS = 1.0
 
@@ -171,7 +177,7 @@ class Session:
         if name in features:
             return features[name]
         try:
-            self.platform.load({"blas": "cublas", "compile": "nvrtc"}.get(name, name))
+            self.platform.load(_LIBRARY_OF.get(name, name))
         except (GpuRuntimeError, ValueError):
             return False
         return True
