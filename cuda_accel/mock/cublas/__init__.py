@@ -11,12 +11,13 @@ from ..lib import Declared
 from ..machine import Machine
 from .base import C64, C128, F16, F32, F64, REAL
 from .gemm import Gemm
+from .lapack import Lapack
 from .vectors import Vectors
 
 _LETTERS = {F32: "S", F64: "D", C64: "C", C128: "Z"}
 
 
-class MockCublas(Vectors, Gemm):
+class MockCublas(Vectors, Gemm, Lapack):
     library = "cublas"
 
     def __init__(self, machine: Machine, declared: Declared) -> None:
@@ -58,6 +59,10 @@ class MockCublas(Vectors, Gemm):
             yield f"{x}geam", partial(self.geam, t)
             yield f"{x}syrk_v2", partial(self.rank_k, t, False)
             yield f"{x}trsm_v2", partial(self.trsm, t)
+            yield f"{x}trsmBatched", partial(self.trsm_batched, t)
+            yield f"{x}getrfBatched", partial(self.getrf_batched, t)
+            yield f"{x}getrsBatched", partial(self.getrs_batched, t)
+            yield f"{x}geqrfBatched", partial(self.geqrf_batched, t)
             if t == real:
                 yield f"{x}dot_v2", partial(self.dot, t, np.dot)
                 yield f"{x}ger_v2", partial(self.ger, t, False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..lapack import substitute
 from ..toolkit import Access, Array, Element, Values, vector
 from .base import REAL, Handles
 
@@ -133,9 +134,9 @@ class Matrices(Handles):
                 return
             triangle, values = mat.load(memory), p(memory) * memory.load(out)
             if right:
-                _substitute(triangle.T, values.T, not lower, unit)
+                substitute(triangle.T, values.T, not lower, unit)
             else:
-                _substitute(triangle, values, lower, unit)
+                substitute(triangle, values, lower, unit)
             memory.store(out, values)
 
         if m and n:
@@ -144,13 +145,3 @@ class Matrices(Handles):
     def _is_lower(self, uplo: int) -> bool:
         self.require(uplo in (0, 1), f"{uplo} is neither the lower nor the upper triangle")
         return uplo == 0
-
-
-def _substitute(a: Values, b: Values, lower: bool, unit: bool) -> None:
-    """Replace `b` with the solution of a x = b, reading only one triangle of `a`."""
-    if not lower:
-        a, b = a[::-1, ::-1], b[::-1]
-    for i in range(len(a)):
-        b[i] -= a[i, :i] @ b[:i]
-        if not unit:
-            b[i] /= a[i, i]

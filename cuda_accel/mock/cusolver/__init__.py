@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .base import CusolverLib
+from .routines import DenseRoutines
 
 
 class MockCusolver(
-    CusolverLib,
+    DenseRoutines,
 ):
     library = "cusolver"

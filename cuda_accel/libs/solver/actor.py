@@ -1,0 +1,82 @@
+"""Owns the cuSOLVER handle, and what goes with it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..blas.actor import BlasActor
+from ..common import LibraryActor
+
+_STATUSES_AT_ONCE = 1 << 16
+
+
+class SolverActor(LibraryActor):
+    name = "solver"
+    library = "cusolver"
+    lifecycle = ("cusolverDnCreate", "cusolverDnSetStream", "cusolverDnDestroy")
+
+    @cached_property
+    def _owned(self) -> contextlib.ExitStack:
+        return contextlib.ExitStack()
+
+    def configure(self) -> None:
+        self._sizes = np.zeros(2, np.int64)
+        self._sizes_address: int = self._sizes.ctypes.data
+        self._host_workspace, self._host_address = np.empty(0, np.uint8), 0
+        #: The default options of the functions whose names have an X, and of Jacobi's SVD.
+        self.params = self._options("Params")
+        self.jacobi = self._options("GesvdjInfo")
+        self._statuses = self.session.resources.pinned(4 * _STATUSES_AT_ONCE).view(np.int32)
+        self._statuses_address: int = self._statuses.ctypes.data
+        self._download = self.context.checked("cuMemcpyDtoHAsync_v2")
+
+    def _options(self, kind: str) -> int:
+        out = self.lib.ffi.new("uintptr_t*")
+        getattr(self.lib, f"cusolverDnCreate{kind}")(out)
+        self._owned.callback(getattr(self.lib, f"cusolverDnDestroy{kind}"), out[0])
+        return int(out[0])
+
+    @cached_property
+    def blas(self) -> BlasActor:
+        """A cuBLAS handle on this actor's stream."""
+        blas = BlasActor(self.session, self.lane)
+        self._owned.callback(blas.close)
+        return blas
+
+    def close(self) -> None:
+        super().close()
+        self._owned.close()
+
+    def elements_needed(self, symbol: str, before: tuple[int, ...], *after: int) -> int:
+        """Ask a 32-bit function for its workspace. The answer comes between the arguments."""
+        self._sizes[0] = 0
+        self.call(f"{symbol}_bufferSize", *before, self._sizes_address, *after)
+        return int(self._sizes[0])
+
+    def bytes_needed(self, symbol: str, before: tuple[int, ...], *after: int) -> list[int]:
+        """The same for an X function, which has one on the device and one on the host."""
+        answers = self._sizes_address, self._sizes_address + 8
+        self.call(f"{symbol}_bufferSize", self.params, *before, *answers, *after)
+        sizes: list[int] = self._sizes.tolist()
+        return sizes
+
+    def host_workspace(self, nbytes: int) -> int:
+        if nbytes > len(self._host_workspace):
+            # Queued work may still use the old one.
+            self.session.lanes.mark(self.lane).wait()
+            larger = np.empty(2 * nbytes, np.uint8)
+            self._host_workspace, self._host_address = larger, larger.ctypes.data
+        return self._host_address
+
+    def statuses(self, info: int, count: int) -> Iterator[tuple[int, NDArray[np.int32]]]:
+        """Wait for the ints at `info`. They come in pieces, each after its first index."""
+        for first in range(0, count, _STATUSES_AT_ONCE):
+            length = min(_STATUSES_AT_ONCE, count - first)
+            self._download(self._statuses_address, info + 4 * first, 4 * length, self.stream)
+            self.session.lanes.mark(self.lane).wait()
+            yield first, self._statuses[:length]

@@ -1,0 +1,175 @@
+"""Prepares one call: checks its arguments, describes them, and makes its results."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...actors.port import Port
+from ...core import layout as layouts
+from ...core.buffer import GpuBuffer
+from ...core.dtypes import DType
+from ...core.errors import LinAlgError
+from ...core.layout import Layout, Shape
+from ...core.memory import Block
+from ...core.protocols import KernelOp
+from ..common import COMPLEX, REAL, check_dtype, check_out, shares_memory
+from .actor import SolverActor
+from .job import perform
+from .matrices import LIMIT, PRECISIONS, Matrices, Precision
+
+#: Where results go: one buffer, or for several results a tuple, in which None stands for a new one.
+Out = GpuBuffer | tuple[GpuBuffer | None, ...] | None
+
+
+class Call:
+    """Make it, describe the inputs, make the results, and `run`.
+
+    Routines write only new buffers, which are then copied to `out`. So that may be any view, even
+    of an input, and keeps its values if the call raises.
+    """
+
+    def __init__(
+        self, port: Port, name: str, a: GpuBuffer, b: GpuBuffer | None = None, square: bool = True,
+        names: tuple[str, str] = ("a", "b"),
+    ) -> None:  # fmt: skip
+        port.read(a, names[0])
+        if b is not None:
+            port.read(b, names[1])
+        other = None if b is None else b._layout
+        self.type, self.batch = _plan(name, names, a._layout, other, square)
+        #: The batch shape of `a`, and its rows and columns.
+        self.own, (self.m, self.n) = a.shape[:-2], a.shape[-2:]
+        self._port = port
+        self._name = name
+        self._reads: list[Block] = []
+        self._results: list[GpuBuffer] = []
+
+    def input(self, buffer: GpuBuffer, vector: bool = False, convert: bool = True) -> Matrices:
+        """Broadcast over the batch. With `vector`, its last axis is a single column."""
+        dtype = self.type.dtype if convert else buffer.dtype
+        form = _form(buffer._layout, self.batch, vector)
+        if form is None or buffer.dtype != dtype:
+            core = buffer.shape[-1:] if vector else buffer.shape[-2:]
+            whole = buffer if form else buffer.broadcast_to(self.batch + core)
+            copy = self._port.device._arrays.converted(whole, dtype, "C", SolverActor)
+            return self.input(copy, vector, convert)
+        block = buffer._allocation.block
+        self._reads.append(block)
+        return Matrices(block.ptr + buffer._offset, *form)
+
+    def shared(self, buffer: GpuBuffer, vector: bool = False, convert: bool = True) -> Matrices:
+        """As `input`, but if `a` is one matrix it stays one, to be factored once."""
+        stack = self.input(buffer, vector, convert)
+        return stack._replace(members=1) if self.batch and math.prod(self.own) == 1 else stack
+
+    def result(self, *core: int, dtype: DType | None = None, by_columns: bool = False) -> Matrices:
+        """A new matrix, vector or number for each member of the batch."""
+        layout, form = _fresh(self._name, self.batch, core, dtype or self.type.dtype, by_columns)
+        buffer = self._port.empty(layout)
+        self._results.append(buffer)
+        return Matrices(buffer._allocation.block.ptr, *form)
+
+    def run(
+        self, recipe: Callable[..., None], *args: Any, out: Out, check: bool, outputs: int = 0
+    ) -> list[GpuBuffer]:
+        """Have the actor call `recipe(job, *args)`. `out` is for the first `outputs`, or all."""
+        results, check = self._results, bool(check)
+        targets = () if out is None else self._targets(out, results[: outputs or None])
+        writes = tuple([result._allocation.block for result in results])
+        if any(block.nbytes for block in writes):
+            args = recipe, self._name, self.type.letter, check, (self.batch, self.own), *args
+            reads = tuple(self._reads)
+            op = KernelOp(self._name, SolverActor, perform, args, reads, writes, True)
+            self._port.run(op)
+        for i, target in enumerate(targets):
+            if target is not None:
+                self._port.device._arrays.copy(target, results[i], SolverActor)
+                results[i] = target
+        return results
+
+    def _targets(self, out: Out, results: list[GpuBuffer]) -> tuple[GpuBuffer | None, ...]:
+        targets = out if isinstance(out, tuple) else (out,)
+        if len(targets) != len(results):
+            wanted = "one buffer" if len(results) == 1 else f"a tuple of {len(results)} buffers"
+            raise TypeError(f"out must be {wanted} for this call of {self._name}")
+        for target, result in zip(targets, results, strict=True):
+            if target is not None:
+                self._port.write(target, "out")
+                check_out(target._layout, result.shape, result.dtype)
+        given = [target for target in targets if target is not None]
+        if any(shares_memory(*pair) for pair in itertools.combinations(given, 2)):
+            raise ValueError("the buffers of out overlap each other")
+        return targets
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan(
+    call: str, names: tuple[str, str], a: Layout, b: Layout | None, square: bool
+) -> tuple[Precision, Shape]:
+    """The type to compute in, and the batch's shape."""
+    if len(a.shape) < 2 or (square and a.shape[-1] != a.shape[-2]):
+        kind = "a square matrix" if square else "a matrix"
+        raise LinAlgError(
+            f"{call} needs {kind}, or a stack of them, but {names[0]} has shape {a.shape}"
+        )
+    operands, batch = [a], a.shape[:-2]
+    if b is not None:
+        operands.append(b)
+        shapes = f"{names[0]} has shape {a.shape} and {names[1]} has shape {b.shape}"
+        if b.shape[-2:][:1] != a.shape[-2:-1]:
+            raise ValueError(f"{call} needs {a.shape[-2]} rows in {names[1]}, but {shapes}")
+        try:
+            batch = np.broadcast_shapes(batch, b.shape[:-2])
+        except ValueError:
+            raise ValueError(f"{call} needs batch axes that broadcast, but {shapes}") from None
+    dtypes = []
+    for name, layout in zip(names, operands, strict=False):
+        # As in NumPy, whole numbers count as float64.
+        dtypes.append(np.dtype(np.float64) if layout.dtype.kind in "biu" else layout.dtype)
+        check_dtype(call, name, dtypes[-1], REAL + COMPLEX)
+        _check_size(call, name, batch, layout.shape[-2:])
+    dtype = np.result_type(*dtypes)
+    return next(each for each in PRECISIONS.values() if each.dtype == dtype), batch
+
+
+def _check_size(call: str, name: str, batch: Shape, core: Shape) -> None:
+    if max(math.prod(core), *core, math.prod(batch)) > LIMIT:
+        raise OverflowError(
+            f"{call} takes up to {LIMIT:,} elements in a matrix, and as many matrices, but {name} "
+            f"comes to shape {batch + core}"
+        )
+
+
+@functools.lru_cache(maxsize=1024)
+def _form(layout: Layout, batch: Shape, vector: bool) -> tuple[Any, ...] | None:
+    """The fields of `Matrices` after the address, or None if the members are unevenly spaced."""
+    if vector:
+        layout = layout.with_axes((*layout.shape, 1), (*layout.strides, 0))
+    core, itemsize = layout.shape[-2:], layout.dtype.itemsize
+    *outer, down, across = layouts.broadcast(layout, batch + core).strides
+    axes = layouts.coalesce(batch, tuple(outer)) if math.prod(batch + core) else []
+    strides = (down, across, axes[0][1][0] if axes else 0)
+    if len(axes) > 1 or any(stride % itemsize for stride in strides):
+        return None
+    return itemsize, *core, math.prod(batch), *(stride // itemsize for stride in strides)
+
+
+@functools.lru_cache(maxsize=1024)
+def _fresh(
+    call: str, batch: Shape, core: Shape, dtype: DType, by_columns: bool
+) -> tuple[Layout, tuple[Any, ...]]:
+    """A result's layout, and the fields of its `Matrices` after the address."""
+    rows, columns = (*core, 1, 1)[:2]
+    _check_size(call, "a result", batch, (rows, columns))
+    layout, strides = layouts.packed(batch + core, dtype), (columns, 1)
+    if by_columns:
+        steps = layouts.packed((*batch, columns, rows), dtype).strides
+        layout = layout.with_axes(layout.shape, (*steps[:-2], steps[-1], steps[-2]))
+        strides = (1, rows)
+    return layout, (dtype.itemsize, rows, columns, math.prod(batch), *strides, rows * columns)

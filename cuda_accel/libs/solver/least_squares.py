@@ -1,0 +1,91 @@
+"""Least squares by the SVD, which copes with any rank."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...actors.port import Port
+from ...core.buffer import GpuBuffer
+from ..common import choice
+from . import iterative, lapack
+from .call import Call, Out
+from .job import Job
+from .matrices import INT32, Matrices
+from .systems import sides
+
+#: x, the residuals, the rank and the singular values.
+Fit = tuple[GpuBuffer, GpuBuffer, Any, GpuBuffer]
+
+
+class LeastSquares:
+    _port: Port
+
+    def lstsq(
+        self, a: GpuBuffer, b: GpuBuffer, rcond: float | None = None, *, method: str = "auto",
+        out: Out = None, check: bool = True,
+    ) -> Fit:  # fmt: skip
+        """`(x, residuals, rank, s)` as in NumPy, where x is the shortest of the best solutions.
+
+        Singular values up to `rcond` times the largest count as zero. `out` is for x, and `method`
+        is that of `svd`. The rank comes to the host, except that with `check=False` it is a buffer,
+        and then a tall matrix has residuals whatever its rank.
+        """
+        call = Call(self._port, "lstsq", a, b, square=False)
+        m, n, real = call.m, call.n, call.type.real
+        args = call.input(a), choice(method, "method", iterative.SVD_METHODS)
+        cutoff = _cutoff(rcond, float(np.finfo(real).eps), max(m, n))
+        right, unknowns = sides(call, b)
+        results = (
+            call.result(right.columns if m > n else 0, dtype=real),
+            call.result(dtype=INT32),
+            call.result(min(m, n), dtype=real),
+        )
+        x, residuals, rank, s = call.run(
+            _lstsq, *args, cutoff, right, unknowns, *results, out=out, check=check, outputs=1
+        )
+        if not check:
+            return x, residuals, rank, s
+
+        def finish(ranks: NDArray[Any]) -> Any:
+            return x, residuals if (ranks == n).all() else residuals[..., :0], ranks[()], s
+
+        if not rank.size:
+            return x, residuals, np.empty(rank.shape, rank.dtype), s
+        return self._port.device._arrays.download(rank, None, finish)  # type: ignore[return-value]
+
+
+def _cutoff(rcond: Any, eps: float, longest: int) -> float:
+    if rcond is None:
+        return eps * longest
+    if not isinstance(rcond, numbers.Real):
+        raise TypeError(f"rcond must be a real number or None, not {type(rcond).__name__}")
+    if math.isnan(rcond):
+        raise ValueError("rcond cannot be NaN")
+    return eps if rcond < 0 else float(rcond)
+
+
+def _lstsq(
+    job: Job, a: Matrices, method: str, cutoff: float, b: Matrices, x: Matrices,
+    residuals: Matrices, rank: Matrices, s: Matrices,
+) -> None:  # fmt: skip
+    k, columns, members = s.rows, b.columns, b.members
+    u, v = iterative.svd(job, a, s, method, vectors=True, full=False)
+    b = job.load(b)
+    kept, scaled = job.empty(k, columns, members), job.empty(k, columns, members)
+    lapack.gemm(job, kept, u.H, b)
+    job.zero(rank.ptr, 4 * members)
+    job.launch(
+        f"divide_rows_{job.type.letter}", members * (columns + 1) * k, scaled.ptr, kept.ptr, s.ptr,
+        rank.ptr, int(np.float64(cutoff).view(np.int64)), k, columns, members,
+    )  # fmt: skip
+    by_columns = job.empty(x.rows, columns, members)
+    lapack.gemm(job, by_columns, v, scaled)
+    job.copy(x, by_columns)
+    if residuals.size:
+        lapack.gemm(job, b, u, kept, alpha=-1, beta=1)
+        lapack.sum_squares(job, residuals.ptr, b)

@@ -1,0 +1,93 @@
+"""cuBLAS's batched factorisations and solves, which take tables of addresses."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .. import lapack
+from ..toolkit import Access, Array, Element, vector
+from .base import I32, I64
+from .matrices import Matrices
+
+
+def members(memory: Access, first: Array, count: int) -> list[Array]:
+    """`first` has the members' layout, but the address of their table."""
+    table = vector(f"the table of {first.name}", first.address, I64, count)
+    return [replace(first, address=int(address)) for address in memory.load(table)]
+
+
+class Lapack(Matrices):
+    def getrf_batched(
+        self, t: Element, handle: int, n: int, a: int, lda: int, pivots: int, info: int, count: int
+    ) -> None:
+        state, first = self.state(handle), self.operand("A", a, t, n, n, lda).array
+        self.require(count >= 0, f"the batch size is {count}")
+
+        def compute(memory: Access) -> None:
+            for i, matrix in enumerate(members(memory, first, count)):
+                values = memory.load(matrix)
+                rows, status = lapack.getrf(values, pivoting=bool(pivots))
+                memory.store(matrix, values)
+                memory.store(Array("info", info + 4 * i, I32), status)
+                if pivots:
+                    memory.store(vector("the pivots", pivots + 4 * n * i, I32, n), rows)
+
+        self.launch(state, compute)
+
+    def getrs_batched(
+        self, t: Element, handle: int, op: int, n: int, columns: int, a: int, lda: int,
+        pivots: int, b: int, ldb: int, info: int, count: int,
+    ) -> None:  # fmt: skip
+        state = self.state(handle)
+        self.require(op in (0, 1, 2), f"{op} is not an operation on A")
+        firsts = self.operand("A", a, t, n, n, lda), self.operand("B", b, t, n, columns, ldb)
+        self.host_array("info", info, I32)[0] = 0
+
+        def compute(memory: Access) -> None:
+            stacks = (members(memory, first.array, count) for first in firsts)
+            for i, (lu, sides) in enumerate(zip(*stacks, strict=True)):
+                swaps = vector("the pivots", pivots + 4 * n * i, I32, n)
+                rows = memory.load(swaps) if pivots else None
+                memory.store(sides, lapack.getrs(op, memory.load(lu), rows, memory.load(sides)))
+
+        self.launch(state, compute)
+
+    def geqrf_batched(
+        self, t: Element, handle: int, m: int, n: int, a: int, lda: int, tau: int, info: int,
+        count: int,
+    ) -> None:  # fmt: skip
+        state = self.state(handle)
+        firsts = self.operand("A", a, t, m, n, lda).array, vector("tau", tau, t, min(m, n))
+        self.host_array("info", info, I32)[0] = 0
+
+        def compute(memory: Access) -> None:
+            for matrix, scales in zip(*(members(memory, f, count) for f in firsts), strict=True):
+                factors, values = lapack.geqrf(memory.load(matrix))
+                memory.store(matrix, factors)
+                memory.store(scales, values)
+
+        self.launch(state, compute)
+
+    def trsm_batched(
+        self, t: Element, handle: int, side: int, uplo: int, op: int, diag: int, m: int, n: int,
+        alpha: int, a: int, lda: int, b: int, ldb: int, count: int,
+    ) -> None:  # fmt: skip
+        state, first_b = self.state(handle), self.operand("B", b, t, m, n, ldb).array
+        right = self.enum("cublasSideMode_t", side) == "CUBLAS_SIDE_RIGHT"
+        unit = self.enum("cublasDiagType_t", diag) == "CUBLAS_DIAG_UNIT"
+        order, lower = n if right else m, self._is_lower(uplo) != bool(op)
+        first_a = self.operand("A", a, t, order, order, lda, op)
+        p = self.scalar(state, "alpha", alpha, t)
+
+        def compute(memory: Access) -> None:
+            stacks = members(memory, first_a.array, count), members(memory, first_b, count)
+            for matrix, sides in zip(*stacks, strict=True):
+                triangle = first_a._replace(array=matrix).load(memory)
+                values = p(memory) * memory.load(sides)
+                if right:
+                    lapack.substitute(triangle.T, values.T, not lower, unit)
+                else:
+                    lapack.substitute(triangle, values, lower, unit)
+                memory.store(sides, values)
+
+        self.launch(state, compute)
