@@ -5,7 +5,7 @@ import asyncio
 import numpy as np
 import pytest
 from blas_support import assert_close, random
-from support import BACKEND
+from support import BACKEND, needs_in_process
 
 import cuda_accel as ca
 from cuda_accel.core.protocols import KernelOp
@@ -127,6 +127,7 @@ def test_a_matrix_is_copied_only_if_it_is_not_column_major_either_way(dev, rng):
     assert_close(operand, host[:, ::2])
 
 
+@needs_in_process
 def test_the_data_types_are_the_headers(dev):
     names = dev.raw("cublas").ffi.typeof("cudaDataType").relements
     special = {"bfloat16": "R_16BF", "float8_e4m3fn": "R_8F_E4M3", "float8_e5m2": "R_8F_E5M2"}

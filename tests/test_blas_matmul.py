@@ -191,6 +191,17 @@ def test_more_shapes_than_are_remembered(dev, rng):
         assert_close(left[:rows] @ right, wide(a[:rows]) @ b)
 
 
+def test_repeated_products_stay_ordered_with_other_actors(dev, rng):
+    a, b = random(rng, (3, 5), "float64"), random(rng, (5, 4), "float64")
+    left, right, out = dev.upload(a), dev.upload(b), dev.empty((3, 4))
+    for step in range(1, 4):
+        for _ in range(3):
+            dev.blas.matmul(left, right, out)
+        snapshot = out.copy()
+        dev.submit(left.copy_from, (step + 1) * a)
+        assert_close(snapshot, step * a @ b)
+
+
 def test_more_matrices_than_a_grid_has_layers(dev, rng):
     a, b = random(rng, (70_000, 2, 3), "float32"), random(rng, (70_000, 3, 2), "float32")
     assert_close(dev.upload(a) @ dev.upload(b), wide(a) @ b)

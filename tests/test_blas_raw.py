@@ -5,8 +5,11 @@ import contextlib
 import numpy as np
 import pytest
 from blas_support import assert_close, random, wide
+from support import needs_in_process
 
 import cuda_accel as ca
+
+pytestmark = needs_in_process
 
 
 @contextlib.contextmanager
@@ -125,11 +128,10 @@ def test_statuses(dev):
                 gemm(ldc=2),
                 gemm(m=0, lda=0),
                 gemm(alpha=None),
-                status(lib.cublasSgemv_v2, h, 0, 3, 4, one, a, 3, b, 0, one, c, 1),
+                status(lib.cublasSgemv_v2, h, 0, 3, 4, one, a, 2, b, 1, one, c, 1),
                 status(lib.cublasSgeam, h, 1, 0, 3, 3, one, c, 3, one, b, 3, c, 3),
                 status(lib.cublasStrsm_v2, h, 1, 0, 0, 0, 3, 5, one, a, 3, c, 3),
                 status(lib.cublasSsyrk_v2, h, 5, 0, 3, 4, one, a, 3, one, c, 3),
-                status(lib.cublasSetWorkspace_v2, h, a + 4, 1024),
             ],
             "NOT_SUPPORTED": [
                 gemm_ex(f16, f32, f32),
@@ -179,6 +181,15 @@ def test_the_mock_refuses_what_would_crash_the_process(mock):
             lib.cublasSspr_v2(handle, 0, 2, x.ptr, x.ptr, 1, x.ptr)
         with ca.open_device(backend="mock") as other, pytest.raises(ca.LibraryError, match="INIT"):
             other.raw("cublas").cublasSetStream_v2(handle, 0)
+
+
+def test_the_mock_refuses_what_the_manual_forbids_and_cublas_lets_pass(mock):
+    x = mock.zeros(8, "float32")
+    with cublas(mock, x) as (lib, handle):
+        (one,), at = floats(lib, 1), x.ptr
+        gemv = status(lib.cublasSgemv_v2, handle, 0, 1, 1, one, at, 1, at, 0, one, at + 4, 1)
+        assert gemv == status(lib.cublasSetWorkspace_v2, handle, at + 4, 16) == "INVALID_VALUE"
+        assert status(lib.cublasSetMathMode, handle, 9) == "INVALID_VALUE"
 
 
 def test_the_mock_needs_the_handles_context(mock):

@@ -8,6 +8,7 @@ from ...core.layout import Layout
 from ...core.protocols import KernelOp
 from ..common import shares_memory
 from .actor import BlasActor
+from .direct import multiply_directly
 from .plans import Plan, plan_matmul
 
 
@@ -43,9 +44,10 @@ class Matmul:
         left, right = block_a.ptr + a._offset, block_b.ptr + b._offset
         if swapped:
             left, right = right, left
-        args = (product, left, right, block_c.ptr + out._offset, *more)
-        whole = out._layout.nbytes == block_c.nbytes
-        port.run(KernelOp("matmul", BlasActor, run, args, (block_a, block_b), (block_c,), whole))
+        args = product, left, right, block_c.ptr + out._offset
+        if more or not multiply_directly(port, args, block_a, block_b, block_c):
+            uses = (block_a, block_b), (block_c,), out._layout.nbytes == block_c.nbytes
+            port.run(KernelOp("matmul", BlasActor, run, args + more, *uses))
         return out
 
     def _multiply_copies(

@@ -19,6 +19,8 @@ ALIGNMENT = 256
 
 # Beyond this many multiplications the choosing hides behind the work.
 _MOST_WORK = 1 << 30
+# Splitting a sum takes a second launch, which costs more than it saves on one this short.
+_SHORT_SUM = 512
 _MOST_KEPT = 256
 
 
@@ -84,8 +86,9 @@ class TunedProducts:
         wishes = self._create(owner, "cublasLtMatmulPreference")
         workspace = ffi.new("uint64_t[]", [self._workspace_size])
         self._set("Preference", wishes, "PREF_MAX_WORKSPACE_BYTES", workspace)
-        # The other schemes keep partial sums in the output's precision.
-        schemes = ffi.new("uint32_t[]", [lib.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE])
+        # The other ways to split a sum keep its parts in the output's precision.
+        split = lib.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE if p.k > _SHORT_SUM else 0
+        schemes = ffi.new("uint32_t[]", [split])
         self._set("Preference", wishes, "PREF_REDUCTION_SCHEME_MASK", schemes)
         choice, found = ffi.new("cublasLtMatmulHeuristicResult_t*"), ffi.new("int*")
         lib.cublasLtMatmulAlgoGetHeuristic(
