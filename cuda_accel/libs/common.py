@@ -181,7 +181,7 @@ class LibraryActor(Actor):
 
     #: The library's name in `raw.load`.
     library: ClassVar[str]
-    #: The functions that make a handle, give it a stream, and destroy it.
+    #: The functions that make a handle, give it a stream ("" if it takes none), and destroy it.
     lifecycle: ClassVar[tuple[str, str, str]]
 
     def __init__(self, session: Session, lane: Lane) -> None:
@@ -193,7 +193,8 @@ class LibraryActor(Actor):
         getattr(self.lib, create)(self.lib.ffi.cast("void*", out))
         self.handle = int(out[0])
         try:
-            self.call(set_stream, self.stream)
+            if set_stream:
+                self.call(set_stream, self.stream)
             self.configure()
         except BaseException:
             self.close()
