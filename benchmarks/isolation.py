@@ -65,7 +65,7 @@ def gemm(isolated, plain, sync):
         np.testing.assert_allclose(dev.blas.matmul(x, x, out=out)[:4].numpy(), a[:4] @ a, atol=0.02)
         return lambda: dev.blas.matmul(x, x, out=out)
 
-    times = compare({OURS: contender(isolated), PLAIN: contender(plain)}, sync, calls=10, rounds=9)
+    times = compare({OURS: contender(isolated), PLAIN: contender(plain)}, sync, calls=40, rounds=7)
     report("sgemm 4096³", times, (PLAIN, 1.03))
 
 

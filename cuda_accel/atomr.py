@@ -131,7 +131,7 @@ class AtomrCalls:
         await _ask(self, timeout_secs, _Steps.sgemm, a, b, c, m, n, k, alpha, beta)
 
     async def stats_async(self, timeout_secs: float = 2.0) -> DeviceLoad:
-        return self._port.backend.stats()
+        return self._port.device.stats()
 
     def libraries_ready(self, timeout_secs: float = 2.0) -> dict[str, Any]:
         """Which actors the device has, with their libraries installed."""

@@ -7,8 +7,9 @@ import operator
 import threading
 import weakref
 from collections import deque
-from typing import Any, Literal, Self
+from typing import Any, Self
 
+from .actors.threads import log
 from .core.errors import GpuRuntimeError, Unrecoverable
 from .core.info import DeviceProperties
 from .core.options import DeviceOptions, RestartPolicy
@@ -17,9 +18,16 @@ from .device import Device
 from .driver.properties import describe, device_count, start
 from .driver.session import Session
 from .mock.options import MockOptions
-from .raw.platform import REAL, MockPlatform, choose_backend
-
-MockChoice = bool | MockOptions | Literal["refuse"]
+from .raw.discovery import DriverAbsent
+from .raw.platform import (
+    REAL,
+    MockChoice,
+    MockPlatform,
+    choose_backend,
+    platform_for,
+    requested_backend,
+    warn_of_fallback,
+)
 
 # The backends of devices that were dropped without being closed.
 _abandoned: deque[list[Backend]] = deque()
@@ -30,6 +38,7 @@ def open_device(
     *,
     backend: str | None = None,
     isolate: bool = False,
+    standby: bool = True,
     dispatch: str = "auto",
     mock: MockChoice = False,
     completion: str | CompletionStrategy = "blocking",
@@ -37,6 +46,7 @@ def open_device(
     mailbox_size: int = 1024,
     restarts: RestartPolicy = RestartPolicy(),  # noqa: B008 (it is immutable)
     synchronous: bool = False,
+    nvtx: bool = False,
 ) -> Device:
     """Open a GPU, or the mock. The device is a context manager.
 
@@ -44,6 +54,7 @@ def open_device(
         backend: "cuda" or "mock". None reads `CUDA_ACCEL_BACKEND`, and otherwise takes CUDA. Only
             where no driver is installed at all does it take the mock, with a warning.
         isolate: run the actors in a worker process, to outlive a kernel's crash.
+        standby: with `isolate`, hold a second worker ready. It costs a context's memory.
         dispatch: "auto" runs a call on the calling thread if its actor is idle. "worker" sends
             every call through the actor's mailbox.
         mock: True, a `MockOptions` or "refuse" chooses the mock. The last only allocates and
@@ -54,9 +65,20 @@ def open_device(
         mailbox_size: how many operations may wait for one actor before callers have to wait.
         restarts: how often an actor that dies is restarted.
         synchronous: wait for the device after each operation, so that a fault names its cause.
+        nvtx: put an NVTX range around each operation, for Nsight.
     """
-    options = DeviceOptions(dispatch, completion, streams, mailbox_size, restarts, synchronous)
-    return _open(device_id, _choose(backend, mock, fall_back=True), mock, isolate, options)
+    options = DeviceOptions(
+        dispatch, completion, streams, mailbox_size, restarts, synchronous, nvtx
+    )
+    # An isolated device's caller never loads the driver, so there the worker looks for it.
+    chosen = _choose(backend, mock, fall_back=not isolate)
+    try:
+        return _open(device_id, chosen, mock, isolate, standby, options)
+    except DriverAbsent:
+        if requested_backend(backend):
+            raise
+    warn_of_fallback(stacklevel=2)
+    return _open(device_id, "mock", mock, isolate, standby, options)
 
 
 def _choose(backend: str | None, mock: MockChoice, fall_back: bool) -> str:
@@ -72,6 +94,7 @@ def _open(
     backend: str,
     mock: MockChoice,
     isolate: bool,
+    standby: bool,
     options: DeviceOptions,
     name: str | None = None,
     shared_mock: MockPlatform | None = None,
@@ -79,14 +102,16 @@ def _open(
     device_id = operator.index(device_id)
     _close_abandoned()
     if isolate:
-        raise NotImplementedError
-    platform = REAL
-    if backend == "mock":
-        platform = (shared_mock or MockPlatform()).latest()
-        settings = mock if isinstance(mock, MockOptions) else MockOptions()
-        platform.machine.configure(device_id, settings, refuse=mock == "refuse")
-    device = Device(Session(platform, device_id, options), name)
+        from .isolation.backend import IsolatedBackend
+
+        isolated = IsolatedBackend(backend, device_id, mock, options, standby)
+        device = Device(isolated, name)
+        isolated.serve(device._port)
+    else:
+        platform = platform_for(backend, device_id, mock, shared_mock)
+        device = Device(Session(platform, device_id, options), name)
     weakref.finalize(device, _abandoned.append, device._port.current).atexit = False
+    log.info("opened %r", device)
     return device
 
 
@@ -150,6 +175,7 @@ class System:
         *,
         backend: str | None = None,
         isolate: bool = False,
+        standby: bool = True,
         **options: Any,
     ) -> Device:
         """As `open_device`, except that it never falls back to the mock by itself."""
@@ -159,7 +185,7 @@ class System:
                 raise Unrecoverable(f"the system {self._name!r} is closed")
             if chosen == "mock":
                 self._mock = self._mock or MockPlatform()
-            device = _open(device_id, chosen, mock, isolate, settings, name, self._mock)
+            device = _open(device_id, chosen, mock, isolate, standby, settings, name, self._mock)
             self._devices.append(device)
         return device
 

@@ -1,13 +1,14 @@
 """One suite for the mock and the GPU: CUDA_ACCEL_BACKEND chooses, or else what is installed."""
 
+import contextlib
 import os
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from support import BACKEND, ISOLATE
 
 import cuda_accel as ca
-from support import BACKEND
 
 settings.register_profile(
     "quick",
@@ -20,16 +21,44 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "uses_dev: the test takes the `dev` fixture")
+
+
+def pytest_itemcollected(item):
+    if "dev" in getattr(item, "fixturenames", ()):
+        item.add_marker("uses_dev")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ.setdefault("CUDA_ACCEL_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
 
 
+@pytest.fixture(scope="session")
+def isolated_devices():
+    """The isolated device that the last test left healthy, since a worker is slow to start."""
+    spare = []
+    yield spare
+    for device in spare:
+        device.close()
+
+
 @pytest.fixture
-def dev():
-    with ca.open_device(backend=BACKEND) as device:
+def dev(isolated_devices):
+    if isolated_devices:
+        device = isolated_devices.pop()
+    else:
+        device = ca.open_device(backend=BACKEND, isolate=ISOLATE, standby=False)
+    with contextlib.ExitStack() as closing:
+        closing.enter_context(device)
         yield device
         device.synchronize()
+        if ISOLATE and (device.health(), device.generation) == ("ready", 0):
+            device.trim()
+            if not device.stats().actor_restarts:
+                closing.pop_all()
+                isolated_devices.append(device)
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ import pytest
 import cuda_accel as ca
 
 BACKEND = os.environ.get("CUDA_ACCEL_BACKEND") or ("cuda" if ca.gpu_available() else "mock")
+#: Whether the `dev` fixture's device is isolated.
+ISOLATE = os.environ.get("CUDA_ACCEL_TEST_ISOLATE") == "1"
 
 
 def _has_nvrtc():
@@ -21,6 +23,7 @@ def _has_nvrtc():
 
 
 needs_nvrtc = pytest.mark.skipif(not _has_nvrtc(), reason="needs NVRTC")
+needs_in_process = pytest.mark.skipif(ISOLATE, reason="needs the actors in this process")
 
 
 def run_script(source, *args, backend=BACKEND, timeout=120):

@@ -67,11 +67,11 @@ def test_arrays_cross_in_any_layout(isolated, rng, shape, layout):
 def test_shared_memory_is_bounded(isolated):
     a = np.arange(40 * MIB, dtype=np.uint32)
     assert np.array_equal(isolated.upload(a).numpy(), a)
-    assert isolated.stats().staging_bytes <= 136 * MIB
+    assert isolated.stats().staging_bytes < 256 * MIB
 
 
 def test_an_element_larger_than_a_slot(isolated, rng):
-    a = rng.integers(0, 256, 10 * MIB, np.uint8).view(f"V{5 * MIB}")[::-1]
+    a = rng.integers(0, 256, 18 * MIB, np.uint8).view(f"V{9 * MIB}")[::-1]
     assert isolated.upload(a).numpy().tobytes() == a.tobytes()
 
 
@@ -125,6 +125,13 @@ def test_frees_reach_the_worker_with_no_further_call(mock):
     link = mock._port.backend._active
     poll(lambda: not link.blocks.dropped, Deadline(30))
     assert run_in_worker(mock, pool_cache) == MIB
+
+
+def test_blocks_allocated_ahead_are_distinct_and_not_counted(mock):
+    before = mock.stats().allocated_bytes
+    buffers = [mock.empty(100, np.uint8) for _ in range(150)]
+    assert len({buffer.ptr for buffer in buffers}) == 150
+    assert mock.stats().allocated_bytes - before == 15_000
 
 
 def test_running_out_of_memory_collects_the_callers_garbage(mock):

@@ -1,5 +1,7 @@
 """`dev.keep`, on plain and isolated devices."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -43,7 +45,7 @@ def test_it_and_its_views_outlive_restarts(dev, rng):
         assert (freed.is_stale(), dev.stats().kept_bytes) == (True, PAGE)
 
 
-@pytest.mark.parametrize("isolate", [False, True])
+@pytest.mark.parametrize("isolate", [False, True] if sys.platform == "linux" else [False])
 def test_its_memory_is_counted_and_freed(isolate):
     options = ca.MockOptions(memory=5 * PAGE)
     with ca.open_device(mock=options, isolate=isolate, standby=False) as dev:

@@ -1,6 +1,7 @@
 """Workers as processes: how they start, what they share, and that they leave nothing behind."""
 
 import contextlib
+import gc
 import os
 import pathlib
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import pytest
 from support import BACKEND, needs_nvrtc, output_of, run_script
 
+import cuda_accel as ca
 from cuda_accel.actors.waiting import Deadline, poll
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux")
@@ -57,7 +59,6 @@ def test_the_caller_loads_no_cuda_and_hears_printf():
 
 def test_closing_leaves_nothing_behind():
     script = """
-        import gc
         before, threads = descriptors(), threading.active_count()
         with ca.open_device(isolate=True) as dev:
             kept = dev.keep(dev.submit(dev.upload, np.ones(1 << 20)).result())
@@ -66,14 +67,23 @@ def test_closing_leaves_nothing_behind():
             kept.numpy()
         while threading.active_count() > threads:
             time.sleep(0.01)
+        print(descriptors() - before, end=" ")
         with open("/proc/self/maps") as maps:
-            print(descriptors() - before, "memfd:cuda_accel" in maps.read())
+            print("memfd:cuda_accel" in maps.read())
         try:
             os.waitpid(-1, os.WNOHANG)
         except ChildProcessError:
             print("no children")
     """
     assert output_of(PRELUDE + script) == "0 False\nno children\n"
+
+
+def test_a_dropped_device_takes_its_workers_along():
+    dev = ca.open_device(mock=True, isolate=True, standby=False)
+    pid = dev.stats().worker_pid
+    del dev
+    gc.collect()
+    poll(lambda: not is_running(pid), Deadline(30))
 
 
 @pytest.mark.parametrize(

@@ -28,9 +28,9 @@ class Failures:
         self._known_fault: tuple[type, str] | None = None
         self._lock = threading.Lock()
 
-    def add(self, error: BaseException) -> None:
+    def add(self, error: BaseException, unless_known: bool = False) -> None:
         with self._lock:
-            if self._key(error) == self._known_fault:
+            if unless_known and self._key(error) == self._known_fault:
                 return
             if len(self._unseen) < _MOST_UNSEEN:
                 self._unseen.setdefault(self._key(error), error)
@@ -151,5 +151,5 @@ class FutureReply:
         if error is None:
             self.future.set_result(result)
         else:
-            self._failures.add(error)
+            self._failures.add(error, unless_known=True)
             self.future.set_exception(error)

@@ -18,6 +18,7 @@ _NOT_READY = 600
 class ControlActor(Actor):
     name = "control"
     needs_stream = False
+    observed = False
 
     def nothing(self) -> None:
         """For an operation that only declares uses."""
@@ -158,18 +159,18 @@ class Event:
         own: list[Block] = []
         handle = stream_handle(self._owner, stream, own)
         fields = {"writes": tuple(own), "stream": handle} if own else {}
-        control(self._owner, ControlActor.record, self.handle, handle, **fields)
+        self._control(ControlActor.record, self.handle, handle, **fields)
         self._recorded = True
         return self
 
     def _record_after_all(self, fence: bool) -> Self:
-        control(self._owner, ControlActor.record_after_all, self.handle, fence, barrier=True)
+        self._control(ControlActor.record_after_all, self.handle, fence, barrier=True)
         self._recorded = True
         return self
 
     def query(self) -> bool:
         """Whether the device has passed it. True if it was never recorded."""
-        return bool(control(self._owner, ControlActor.query, "cuEventQuery", self.handle))
+        return bool(self._control(ControlActor.query, "cuEventQuery", self.handle))
 
     def synchronize(self, timeout: float | None = None) -> None:
         poll(self.query, Deadline(timeout))
@@ -180,7 +181,10 @@ class Event:
             raise ValueError("both events must have been recorded")
         start.synchronize()
         self.synchronize()
-        return float(control(self._owner, ControlActor.elapsed, start.handle, self.handle))
+        return float(self._control(ControlActor.elapsed, start.handle, self.handle))
+
+    def _control(self, run: Callable[..., Any], *args: Any, **fields: Any) -> Any:
+        return control(self._owner, run, *args, handles=(self._block,), **fields)
 
 
 class Timer:

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from ..actors.future import Failures
 from ..actors.monitor import Monitor
+from ..actors.port import Port
 from ..actors.threads import log
 from ..actors.waiting import NEVER, Deadline, timed_out
 from ..core.errors import AskTimeout, ContextPoisoned, GpuRuntimeError, KernelFault, Unrecoverable
@@ -65,6 +66,7 @@ class IsolatedBackend:
         level = min(log.getEffectiveLevel() or logging.DEBUG, logging.INFO)
         self.settings = Settings(name, device_id, mock, options, level)
         self.actors: set[type] = set()
+        self.abandoned = False
         self._wants_standby = standby
         self._changed = Monitor()
         self._links: list[Link] = []
@@ -72,7 +74,6 @@ class IsolatedBackend:
         self._deaths: deque[float] = deque()
         self._refusal: BaseException | None = None
         self._closed = self._opened = False
-        self._promoted = 0
         self._supported = {"raw": False, "restart": True}
         _backends.add(self)
         try:
@@ -85,6 +86,11 @@ class IsolatedBackend:
         assert properties
         self.properties: DeviceProperties = properties
 
+    def serve(self, port: Port) -> None:
+        """Join the device that has been made over this backend."""
+        port.failures, port.after_restart = self.failures, self.after_restart
+        weakref.finalize(port.device, setattr, self, "abandoned", True).atexit = False
+
     @property
     def restarting(self) -> bool:
         return not (self._active.usable or self._refusal)
@@ -94,7 +100,7 @@ class IsolatedBackend:
             raise copy.copy(self._refusal)
 
     def allocate(self, nbytes: int) -> Block:
-        return self._use(Link.call, "allocate", nbytes)  # type: ignore[no-any-return]
+        return self._use(Link.allocate, nbytes)
 
     def pinned(self, nbytes: int) -> NDArray[Any]:
         file, pages = shared.create(max(nbytes, 1))
@@ -121,6 +127,7 @@ class IsolatedBackend:
         while True:
             link = self._link()
             assert link.process
+            link.stock.clear()
             # Looking at a device does not count as being told of its fault.
             with contextlib.suppress(ContextPoisoned):
                 load: DeviceLoad = link.call("stats")
@@ -192,7 +199,7 @@ class IsolatedBackend:
 
     def broke(self, link: Link) -> None:
         with self._changed:
-            if self._closed:
+            if self._closed or self.abandoned:
                 link.end(link.error, "its device was closed")
             elif link is self._standby:
                 self._standby = None
@@ -226,7 +233,7 @@ class IsolatedBackend:
     def _use(self, method: Callable[..., T], *args: Any) -> T:
         try:
             link = self._link()
-            if self._promoted != self.generation:
+            if not link.promoted:
                 self._promote(link)
             return method(link, *args)
         except ContextPoisoned as error:
@@ -234,7 +241,7 @@ class IsolatedBackend:
             raise
 
     def _promote(self, link: Link) -> None:
-        self._promoted = self.generation
+        link.promoted = True
         link.call("promote", self.generation)
         for resume in list(self.after_restart):
             resume()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from ..core.errors import GpuRefStale
@@ -11,6 +11,9 @@ from ..core.memory import Block, Lifetime
 
 #: The key, then `ptr`, `nbytes`, `holds_data` and `managed`.
 Description = tuple[int, int, int, bool, bool]
+
+_BATCH = 32
+_LARGEST_STOCKED = 256 << 10
 
 
 class RemoteBlock(Block):
@@ -44,11 +47,11 @@ class StandIns:
         #: nor another thread's request can make a later allocation overtake a free.
         self.dropped: set[int] = set()
 
-    def name(self, block: RemoteBlock) -> int:
+    def name(self, block: Any) -> int:
         if block.life is not self.life:
             block.life.check("an argument")
             raise ValueError("an argument belongs to another device")
-        return block.key
+        return block.key  # type: ignore[no-any-return]
 
     def find(self, name: Description) -> Block:
         key, ptr, nbytes, holds_data, managed = name
@@ -58,6 +61,27 @@ class StandIns:
 
     def unname(self, names: list[int]) -> None:
         """Naming a stand-in holds nothing."""
+
+
+class Stock:
+    """Small blocks allocated ahead, for sizes in demand, so that most calls make one trip."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def take(self, nbytes: int, call: Callable[..., list[Block]]) -> Block:
+        spares, trips = self._spares, self._trips
+        try:
+            return spares[nbytes].pop()
+        except (KeyError, IndexError):
+            trips[nbytes] = count = trips.get(nbytes, 0) + 1
+        in_demand = count > _BATCH and nbytes <= _LARGEST_STOCKED
+        block, *spares[nbytes] = call("allocate", nbytes, _BATCH if in_demand else 1)
+        return block
+
+    def clear(self) -> None:
+        self._spares: dict[int, list[Block]] = {}
+        self._trips: dict[int, int] = {}
 
 
 class Originals:

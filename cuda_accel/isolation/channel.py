@@ -67,16 +67,17 @@ class Channel:
         return cls(socket.socket(fileno=end.detach()))
 
     def send(self, data: bytes, descriptors: Sequence[Descriptor] = ()) -> None:
-        extras = []
-        if descriptors:
-            numbers = array.array("i", [descriptor.number for descriptor in descriptors])
-            extras.append((socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers))
         try:
             start = 0
             while len(data) - start > _PACKET:
                 self._socket.send(_MORE + data[start : start + _PACKET], socket.MSG_NOSIGNAL)
                 start += _PACKET
-            self._socket.sendmsg((_LAST, data[start:]), extras, socket.MSG_NOSIGNAL)
+            if descriptors:
+                numbers = array.array("i", [descriptor.number for descriptor in descriptors])
+                extras = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)]
+                self._socket.sendmsg((_LAST, data[start:]), extras, socket.MSG_NOSIGNAL)
+            else:
+                self._socket.send(_LAST + data[start:], socket.MSG_NOSIGNAL)
         except OSError as error:
             raise Disconnected from error
 

@@ -18,10 +18,11 @@ from ..actors.monitor import Monitor
 from ..actors.waiting import Deadline
 from ..core.errors import ContextPoisoned, GpuRuntimeError, KernelFault
 from ..core.info import DeviceProperties
+from ..core.memory import Block
 from ..core.protocols import KernelOp, Reply
 from ..driver.session import FAULT_ADVICE
 from . import shared
-from .blocks import StandIns
+from .blocks import StandIns, Stock
 from .channel import Channel, Disconnected
 from .operations import pack
 from .peer import Peer
@@ -37,6 +38,8 @@ class Supervisor(Protocol):
     spawner: Spawner
     #: The kinds of actor that the device has used.
     actors: set[type]
+    #: Whether the device was dropped without being closed.
+    abandoned: bool
 
     def to_rehearse(self, link: Link) -> set[type]: ...
 
@@ -60,9 +63,12 @@ class Link:
 
     def __init__(self, supervisor: Supervisor) -> None:
         self.blocks = StandIns()
+        self.stock = Stock()
         #: Set once the worker has started.
         self.properties: DeviceProperties | None = None
         self.usable = False
+        #: Whether it has been told that it is the one in use.
+        self.promoted = False
         #: Why it is of no more use, and whether that is no fault of the worker's.
         self.error: BaseException = GpuRuntimeError()
         self.excused = False
@@ -100,6 +106,9 @@ class Link:
         if threading.current_thread() is not self._thread:
             self.ended.wait()
         raise copy.copy(self.error)
+
+    def allocate(self, nbytes: int) -> Block:
+        return self.stock.take(nbytes, self.call)
 
     def run(self, op: KernelOp) -> Any:
         if not is_transfer(op):
@@ -226,8 +235,12 @@ class Link:
                 warm.add(kind)
                 with contextlib.suppress(TypeError):  # Its own call has reported that.
                     self.call("warm_up", kind)
-            if not self._broken.wait(_TICK_SECONDS) and self.blocks.dropped:
+            self._broken.wait(_TICK_SECONDS)
+            self.stock.clear()
+            if self.usable and self.blocks.dropped:
                 self.call("collect")
+            if self._supervisor.abandoned:
+                self.stop(GpuRuntimeError("the device was dropped"), excused=True)
 
     def _listen(self) -> None:
         assert self._peer
@@ -275,6 +288,7 @@ class Link:
         transfer.copy(index, self._window, offset)
 
     def _on_make_room(self) -> set[int]:
+        self.stock.clear()
         self._supervisor.make_room()
         return self.blocks.dropped.copy()
 

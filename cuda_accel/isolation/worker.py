@@ -17,8 +17,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..actors.threads import log
-from ..core.errors import GpuRuntimeError
+from ..actors.waiting import Deadline
+from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.info import DeviceProperties
+from ..core.memory import Block
 from ..core.protocols import KernelOp
 from ..driver.keep import Descriptor
 from ..driver.session import Session
@@ -115,6 +117,13 @@ class Server:
     def promote(self, generation: int) -> None:
         self.session.generation = generation
 
+    def allocate(self, nbytes: int, most: int) -> list[Block]:
+        blocks = [self.session.allocate(nbytes)]
+        with contextlib.suppress(OutOfMemory):
+            while len(blocks) < most:
+                blocks.append(self.session.allocate(nbytes))
+        return blocks
+
     def post(self, ticket: int, ops: Iterable[tuple[Any, ...]], wait: bool) -> bool:
         unpacked = [unpack(op, self.blocks) for op in ops]
         return self.session.post(unpacked, _RemoteReply(self, ticket), wait)
@@ -126,6 +135,8 @@ class Server:
         """For a request that is there only to carry frees."""
         with contextlib.suppress(GpuRuntimeError):
             self.session.pool.collect()
+            # Kept and pinned memory can go only if the device is idle, which is not waited for.
+            self.session.resources.release_after(lambda: self.session.lanes.wait_idle(Deadline(0)))
 
 
 class _Stdout(io.TextIOBase):
