@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -25,11 +26,16 @@ from .core.protocols import Backend, Health
 from .driver import external
 from .driver.arrays import Arrays
 from .driver.control import ControlActor, Event, Stream, Timer, control
+from .driver.keep import Keeper
 from .driver.module import Module, compile_module, load_module
 from .raw.library import Library
 
 if TYPE_CHECKING:
     from .libs.blas import Blas
+    from .libs.fft import Fft
+    from .libs.rng import RngGenerator
+    from .libs.solver import Solver
+    from .libs.sparse import Sparse
 
 T = TypeVar("T")
 PathLike = os.PathLike[str]
@@ -45,9 +51,11 @@ class Device(AtomrCalls):
     def __init__(self, backend: Backend, name: str | None = None) -> None:
         self._port = Port(self, backend)
         self._arrays = Arrays(self._port)
+        self._keeper = Keeper(self._port, self._arrays)
         self._name = name
         self._external: Stream | None = None
         self._restarting = threading.Lock()
+        self._rng: list[RngGenerator] = []
 
     @property
     def name(self) -> str:
@@ -58,6 +66,11 @@ class Device(AtomrCalls):
     def backend(self) -> str:
         """Either "cuda" or "mock"."""
         return self._port.backend.name
+
+    @property
+    def isolated(self) -> bool:
+        """Whether it was opened with `isolate=True`."""
+        return self._port.backend.isolated
 
     @property
     def device_id(self) -> int:
@@ -74,7 +87,7 @@ class Device(AtomrCalls):
 
     def stats(self, timeout_secs: float | None = None) -> DeviceLoad:
         """The present load. It waits for no work, so atomr-accel's timeout never expires."""
-        return self._port.backend.stats()
+        return dataclasses.replace(self._port.backend.stats(), kept_bytes=self._keeper.nbytes())
 
     def health(self) -> Health:
         """One of "ready", "restarting", "failed" and "closed"."""
@@ -140,6 +153,14 @@ class Device(AtomrCalls):
         """
         return external.host_view(self._port, buffer)
 
+    def keep(self, buffer: GpuBuffer) -> GpuBuffer:
+        """Wait, and return a read-only copy that outlives restarts, as do its views.
+
+        A kernel that writes to it faults. Its `ptr` changes with each restart. It takes a whole
+        number of the driver's pages (2 MiB) and a file descriptor, so keep small arrays together.
+        """
+        return self._keeper.keep(buffer)
+
     def trim(self) -> None:
         """Wait for the device, and give cached memory back for other libraries to use."""
         self._port.backend.trim()
@@ -170,6 +191,37 @@ class Device(AtomrCalls):
         from .libs.blas import Blas
 
         return Blas(self._port)
+
+    @cached_property
+    def fft(self) -> Fft:
+        """The cuFFT actor."""
+        from .libs.fft import Fft
+
+        return Fft(self._port)
+
+    @cached_property
+    def solver(self) -> Solver:
+        """The cuSOLVER actor."""
+        from .libs.solver import Solver
+
+        return Solver(self._port)
+
+    @cached_property
+    def sparse(self) -> Sparse:
+        """The cuSPARSE actor."""
+        from .libs.sparse import Sparse
+
+        return Sparse(self._port)
+
+    @property
+    def rng(self) -> RngGenerator:
+        """The cuRAND actor."""
+        # Not a cached_property: threads that raced there would each get the same numbers.
+        if not self._rng:
+            from .libs.rng import RngGenerator
+
+            self._rng.append(RngGenerator(self._port))
+        return self._rng[0]
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> DeviceFuture[T]:
         """Post a call to its actor's mailbox. The future is done when the device is.
@@ -211,6 +263,16 @@ class Device(AtomrCalls):
         """Use as `with dev.timer() as t`, then read `t.seconds`."""
         return Timer(self._port)
 
+    def trace(self, path: str | PathLike) -> contextlib.AbstractContextManager[None]:
+        """Write a timeline of the block's operations, from every thread, for Perfetto.
+
+        It has a track for each actor, with the device's times. The block's end waits for the
+        device. The file is written even if the block raises or the device faults.
+        """
+        from .driver.trace import trace
+
+        return trace(self._port, path)
+
     def raw(self, name: str) -> Library:
         """A C library, such as "cuda" or "cublas", on this device's backend."""
         return external.local(self._port, "dev.raw").platform.load(name)
@@ -235,9 +297,6 @@ class Device(AtomrCalls):
         """
         with self._restarting:
             self._port.restart()
-            for error in self._port.failures.take():
-                if not isinstance(error, ContextPoisoned):
-                    self._port.failures.add(error)
 
     def close(self, timeout: float | None = None) -> None:
         """Finish accepted work and free everything. Closing again does nothing.
@@ -245,7 +304,10 @@ class Device(AtomrCalls):
         If `timeout` or Ctrl-C ends the wait, the device is closed all the same: unfinished futures
         fail, and its memory is held until the process ends.
         """
-        self._port.backend.close(timeout)
+        try:
+            self._port.backend.close(timeout)
+        finally:
+            self._keeper.close()
         for error in self._port.failures.take():
             log.error("a submitted call failed, and nothing waited for it: %s", error)
 
