@@ -320,12 +320,13 @@ class Scheduler:
             if call:
                 call.error = call.error or error
                 self._spoil(message.op.writes, error)
+        if call and not marker:
+            # First, so that a failure is on record before a later call can meet it in an output.
+            self._count_down(call, None)
         self._retire(message)
         if call and marker:
             done = functools.partial(self._count_down, call)
             self._completions.watch(marker, done, spare_time=not cell.backlog)
-        elif call:
-            self._count_down(call, None)
 
     def _await_others(self, message: _Message) -> None:
         if after := message.after:

@@ -1,0 +1,49 @@
+"""Imports point one way, and nothing above raw/ knows the mock."""
+
+import ast
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+import cuda_accel
+
+ROOT = Path(cuda_accel.__file__).parent
+LAYERS = [
+    "core", "actors", "mock", "raw", "compiler", "driver", "libs", "isolation", "atomr", "device",
+    "system", "__init__", "testing", "cli", "__main__",
+]  # fmt: skip
+# Besides these, any layer may pass `MockOptions` along.
+MAY_KNOW_THE_MOCK = ("mock", "raw", "testing", "__init__")
+
+
+def imports(node, package):
+    """The modules that are imported when the code runs."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        return
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+        yield from (f"{module}.{alias.name}" for alias in node.names)
+    for child in ast.iter_child_nodes(node):
+        yield from imports(child, package)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_only_those_before_it(layer):
+    files = list((ROOT / layer).rglob("*.py")) or [ROOT / f"{layer}.py"]
+    for file in files:
+        package = ".".join(file.relative_to(ROOT.parent).parts[:-1])
+        for name in imports(ast.parse(file.read_text("utf-8")), package):
+            top, other, *_ = *name.split("."), ""
+            assert top not in ("cupy", "torch"), f"{file} imports {name}"
+            if top == "cuda_accel" and other in LAYERS:
+                assert LAYERS.index(other) <= LAYERS.index(layer), f"{file} imports {name}"
+                if other == "mock" and not name.startswith("cuda_accel.mock.options"):
+                    assert layer in MAY_KNOW_THE_MOCK, f"{file} imports {name}"
+
+
+def test_every_part_has_a_layer():
+    parts = {path.stem for path in ROOT.iterdir() if path.suffix == ".py" or path.is_dir()}
+    assert parts - {"__pycache__", "_kernels"} == set(LAYERS)
