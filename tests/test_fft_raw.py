@@ -82,9 +82,11 @@ def test_a_plan_takes_its_callers_work_area(dev, lib, plan, rng):
     assert_close(execute(dev, lib, plan, "Z2Z", x, x, -1), expected)
 
 
-@pytest.mark.parametrize(("shape", "batch"), [([0], 1), ([2, 2, 2, 2], 1), ([4], 0)])
-def test_bad_sizes(dev, lib, plan, shape, batch):
-    assert status(make, dev, lib, plan, "C2C", shape, batch) == "INVALID_SIZE"
+@pytest.mark.parametrize(
+    ("shape", "batch", "what"), [([0], 1, "SIZE"), ([4], 0, "SIZE"), ([2, 2, 2, 2], 1, "VALUE")]
+)
+def test_bad_sizes(dev, lib, plan, shape, batch, what):
+    assert status(make, dev, lib, plan, "C2C", shape, batch) == f"INVALID_{what}"
 
 
 def test_bad_executions(dev, lib, plan):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,14 +11,16 @@ from typing import NamedTuple
 from ...core.errors import LibraryError, OutOfMemory
 from ...driver.actor import Actor
 from ...raw.library import Library
-from . import callbacks
+from .callbacks import attach
 from .spec import KINDS, Spec
 
 MOST_PLANS = 64
 MOST_BYTES = 1 << 30
 
-_SMALL_PRIMES = 2 * 3 * 5 * 7
-# Bluestein's algorithm pads to a power of two above twice the length, and keeps two such tables.
+# cuFFT has kernels for the primes up to 127, and splits a long transform into short ones.
+_SMALL_FACTORS = math.factorial(127)
+_MOST_TWIDDLES = 1 << 16
+# Other lengths take Bluestein's algorithm, whose tables have up to this many entries for each.
 _CHIRP_FACTOR = 8
 _LINKING_ADVICE = (
     "cuFFT links the callbacks into its own kernels. Whatever both define must be static or "
@@ -47,6 +50,8 @@ class Built:
     takes_direction: bool
     work_bytes: int
     table_bytes: int
+    #: Host memory that cuFFT points to.
+    lent: list[object]
     #: The work area that it was last given.
     area: int = 0
     #: When it was last put on the stream.
@@ -56,7 +61,10 @@ class Built:
 def table_bytes(spec: Spec) -> int:
     """What a plan may hold on the device. cuFFT does not tell."""
     # A length has only small factors if it divides a high enough power of their product.
-    entries = (n * _CHIRP_FACTOR if pow(_SMALL_PRIMES, 64, n) else n for n in spec.lengths)
+    entries = (
+        n * _CHIRP_FACTOR if pow(_SMALL_FACTORS, 64, n) else min(n, _MOST_TWIDDLES)
+        for n in spec.lengths
+    )
     return sum(entries) * KINDS[spec.kind].alignment
 
 
@@ -116,9 +124,10 @@ class PlanCache:
     def _build(self, spec: Spec) -> Built:
         lib, out = self._lib, self._lib.ffi.new("cufftHandle*")
         execute = lib.unchecked(f"cufftExec{spec.kind}")
+        lent: list[object] = []
         lib.cufftCreate(out)
         try:
-            work_bytes = self._make(out[0], spec)
+            work_bytes = self._make(out[0], spec, lent)
         except BaseException as error:
             lib.unchecked("cufftDestroy")(out[0])
             if isinstance(error, LibraryError):
@@ -126,17 +135,18 @@ class PlanCache:
                 if spec.load or spec.store:
                     error.add_note(_LINKING_ADVICE)
             raise
-        return Built(out[0], execute, not KINDS[spec.kind].real, work_bytes, table_bytes(spec))
+        takes_direction = not KINDS[spec.kind].real
+        return Built(out[0], execute, takes_direction, work_bytes, table_bytes(spec), lent)
 
-    def _make(self, handle: int, spec: Spec) -> int:
+    def _make(self, handle: int, spec: Spec, lent: list[object]) -> int:
         lib, kind = self._lib, KINDS[spec.kind]
         lib.cufftSetAutoAllocation(handle, 0)
         if (spec.load or spec.store) and not self.slots:
             self.slots = self._actor.context.create("cuMemAlloc_v2", 16)
         if spec.load:
-            callbacks.attach(lib, handle, "load", kind.source, spec.load, self.slots)
+            lent.append(attach(lib, handle, "load", kind.source, spec.load, self.slots))
         if spec.store:
-            callbacks.attach(lib, handle, "store", kind.target, spec.store, self.slots + 8)
+            lent.append(attach(lib, handle, "store", kind.target, spec.store, self.slots + 8))
         source, target = (
             (None if spec.basic else list(side.embed), side.stride, side.dist)
             for side in (spec.source, spec.target)

@@ -95,11 +95,16 @@ def compile_callback(
         ) from None
 
 
-def attach(lib: Library, plan: int, role: str, dtype: DType, image: bytes, slot: int) -> None:
-    """Give a callback to a plan that has been created but not yet made."""
+def attach(lib: Library, plan: int, role: str, dtype: DType, image: bytes, slot: int) -> object:
+    """Give a callback to a plan that has been created but not yet made.
+
+    cuFFT keeps the pointers and reads them later, so keep what this returns as long as the plan.
+    """
     kind = getattr(lib, f"CUFFT_CB_{'LD' if role == 'load' else 'ST'}_{_TYPES[dtype.name][1]}")
-    info = [lib.ffi.cast("void*", slot)]
-    getattr(lib, setter(lib))(plan, f"cuda_accel_{role}".encode(), image, len(image), kind, info)
+    name = f"cuda_accel_{role}".encode()
+    info = lib.ffi.new("void*[]", [lib.ffi.cast("void*", slot)])
+    getattr(lib, setter(lib))(plan, name, image, len(image), kind, info)
+    return name, image, info
 
 
 def setter(lib: Library) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 from ..lib import Declared, Ptr, Status
 from ..machine import Machine
@@ -13,7 +15,7 @@ from .plans import TYPES, Geometry, Plan
 from .transform import Execution
 
 _VERSION = (12, 0, 0)
-_BAD_PLAN, _BAD_SIZE = "CUFFT_INVALID_PLAN", "CUFFT_INVALID_SIZE"
+_BAD_PLAN = "CUFFT_INVALID_PLAN"
 
 
 class MockCufft(ToolkitLib):
@@ -74,9 +76,8 @@ class MockCufft(ToolkitLib):
         if plan.geometry:
             raise Status(_BAD_PLAN, "a callback must be set before the plan is made")
         self.require(symbol and image and size, "the name and the LTO-IR must be given")
-        text = bytes(self.ffi.buffer(image, size))
-        data = int(self.ffi.cast("uintptr_t", info[0])) if info else 0
-        plan.requests[name[: len("CUFFT_CB_LD")]] = name, self.ffi.string(symbol), text, data
+        # As in cuFFT, what these point to is read only when the plan is made.
+        plan.requests[name[: len("CUFFT_CB_LD")]] = name, symbol, image, size, info
 
     def cufftMakePlanMany64(
         self, handle: int, rank: int, n: Ptr, inembed: Ptr, istride: int, idist: int,
@@ -88,8 +89,9 @@ class MockCufft(ToolkitLib):
         name = self.ffi.typeof("cufftType").elements.get(kind)
         if name is None:
             raise Status("CUFFT_INVALID_TYPE")
-        if not (1 <= rank <= 3 and batch > 0 and all(n[axis] > 0 for axis in range(rank))):
-            raise Status(_BAD_SIZE, "the rank must be 1 to 3, and the sizes positive")
+        self.require(1 <= rank <= 3, "the rank must be 1 to 3")
+        if batch < 1 or min(n[0:rank]) < 1:
+            raise Status("CUFFT_INVALID_SIZE", "the lengths and the batch must be positive")
         geometry = Geometry(name.removeprefix("CUFFT_"), tuple(n[0:rank]), batch)
         if inembed and onembed:
             geometry.embed(
@@ -133,6 +135,11 @@ class MockCufft(ToolkitLib):
     def cufftXtExec(self, handle: int, source: int, target: int, direction: int) -> None:
         self._execute(self._made(handle)[1].kind, handle, source, target, direction)
 
+    def _converter(self, ctype: Any, as_address: bool) -> Callable[[Any, list[Any]], Any]:
+        """Points into `bytes`, as cffi does: a copy would be gone by the time a plan is made."""
+        convert, ffi = super()._converter(ctype, as_address), self.ffi
+        return lambda v, kept: convert(ffi.from_buffer(v) if isinstance(v, bytes) else v, kept)
+
     def _plan_basic(self, out: Ptr, lengths: list[int], kind: int, batch: int) -> None:
         self.cufftPlanMany(out, len(lengths), lengths, None, 1, 0, None, 1, 0, kind, batch)
 
@@ -144,7 +151,11 @@ class MockCufft(ToolkitLib):
 
     def _link(self, plan: Plan, geometry: Geometry) -> None:
         elements = dict(zip(("CUFFT_CB_LD", "CUFFT_CB_ST"), TYPES[geometry.kind], strict=True))
-        parsed = {role: read_callback(elements[role], *r) for role, r in plan.requests.items()}
+        ffi, parsed = self.ffi, {}
+        for role, (kind, symbol, image, size, info) in plan.requests.items():
+            name, text = ffi.string(symbol), bytes(ffi.buffer(image, size))
+            data = int(ffi.cast("uintptr_t", info[0])) if info else 0
+            parsed[role] = read_callback(elements[role], kind, name, text, data)
         check_linkable(list(parsed.values()))
         linked = {role: Callback(self.machine, each) for role, each in parsed.items()}
         plan.load, plan.store = linked.get("CUFFT_CB_LD"), linked.get("CUFFT_CB_ST")

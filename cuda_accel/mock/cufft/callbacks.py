@@ -24,7 +24,8 @@ from ..objects import Work
 from ..toolkit import Array, Element, Fault, Values
 
 _THREADS = 256
-_LINK_FAILED = "CUFFT_INTERNAL_ERROR"
+# cuFFT reports that it found no kernel for the size.
+_LINK_FAILED = "CUFFT_INVALID_SIZE"
 #: For each element, the end of its name in `cufftXtCallbackType`, and its mangled C++ type.
 _TYPES = {
     "complex64": ("COMPLEX", "6float2"),

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ..lib import Status
+from ..lib import Ptr, Status
 from ..memory import Region
 from ..toolkit import ELEMENTS, Array, Handle
 
@@ -78,8 +78,8 @@ class Plan(Handle):
     geometry: Geometry | None = None
     area: int = 0
     own_area: Region | None = None
-    #: The callbacks that are set, until the plan is made: the kind, name, image and data of each.
-    requests: dict[str, tuple[str, bytes, bytes, int]] = field(default_factory=dict)
+    #: For the load and the store callback: its kind, name, image, image's size and caller's data.
+    requests: dict[str, tuple[str, Ptr, Ptr, int, Ptr]] = field(default_factory=dict)
     load: Callback | None = None
     store: Callback | None = None
     destroyed: bool = False
