@@ -14,6 +14,7 @@ import gc
 import json
 import logging
 import random
+import re
 import sys
 import threading
 import time
@@ -24,7 +25,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import cuda_accel as ca
-from cuda_accel.testing import fail, leak_check
+from cuda_accel.testing import call_log, fail, leak_check
 
 PTX = """
 .version 8.0
@@ -51,7 +52,9 @@ PTX = """
 SHAPE = (4, 6)
 SIZE = 24
 PERMUTATION = np.eye(4, dtype=np.float32)[[2, 0, 3, 1]]
-HANG_SECONDS = 120
+HANG_SECONDS = 60
+# How many operations a thread tries, at most, to reach the function that is to fail.
+PATIENCE = 3000
 # A restart frees everything, so only half the rounds have any, and the others can show a leak.
 ROUNDS = 10
 
@@ -64,19 +67,25 @@ WORK = (
     "cuLaunchKernelEx",
 )
 PLUMBING = ("cuEventRecord", "cuStreamWaitEvent", "cuEventQuery", "cuMemFreeAsync")
-BLAS = ("cublasAxpyEx_64", "cublasGemmEx_64")
-#: For each kind of fault: the functions, the status, and how many calls in a row may fail.
-FAULTS = {
-    "driver status": (WORK + PLUMBING, "CUDA_ERROR_INVALID_VALUE", 1),
-    "cuBLAS status": (BLAS, "CUBLAS_STATUS_EXECUTION_FAILED", 1),
-    "out of memory": (("cuMemAllocFromPoolAsync",), "CUDA_ERROR_OUT_OF_MEMORY", 4),
-    "actor death": (WORK + BLAS, RuntimeError(INJECTED), 1),
-}
 FATAL = {
     "sticky status": (WORK + PLUMBING, "CUDA_ERROR_ILLEGAL_ADDRESS", 1),
     "kernel fault": None,
     "restart in mid-work": None,
 }
+
+
+def survivable(dev):
+    """For each kind of fault: the functions, the status, and how many calls in a row may fail."""
+    a, x = dev.upload(PERMUTATION), dev.zeros(SHAPE, np.float32)
+    with call_log(dev) as calls:
+        dev.blas.axpy(1.0, (a @ x).ravel(), x.ravel())
+    blas = tuple(name for name in calls.names() if re.search("gemm|axpy", name, re.I))
+    return {
+        "driver status": (WORK + PLUMBING, "CUDA_ERROR_INVALID_VALUE", 1),
+        "cuBLAS status": (blas, "CUBLAS_STATUS_EXECUTION_FAILED", 1),
+        "out of memory": (("cuMemAllocFromPoolAsync",), "CUDA_ERROR_OUT_OF_MEMORY", 4),
+        "actor death": (WORK + blas, RuntimeError(INJECTED), 1),
+    }
 
 
 @dataclass(eq=False)
@@ -168,9 +177,11 @@ class Client:
                 pass
             return
         functions, status, most = kinds[name]
-        times = self.random.randint(1, most)
-        with fail(self.dev, self.random.choice(functions), status, times=times) as failure:
+        function, times = self.random.choice(functions), self.random.randint(1, most)
+        limit = self.counts["operations"] + PATIENCE
+        with fail(self.dev, function, status, times=times) as failure:
             while failure.count < times:
+                assert self.counts["operations"] < limit, f"nothing calls {function}"
                 self.step()
 
     def step(self):
@@ -374,10 +385,10 @@ def split(total, parts):
 def run(operations, faults, threads, seed):
     counts = Counter()
     with ca.open_device(mock=True, mailbox_size=8, restarts=ca.RestartPolicy(sys.maxsize)) as dev:
-        soak = Soak(dev)
+        soak, faults_in_place = Soak(dev), survivable(dev)
         plan = zip(split(operations, ROUNDS), split(faults, ROUNDS), strict=True)
         for number, shares in enumerate(plan):
-            kinds = FAULTS | FATAL if number % 2 else FAULTS
+            kinds = faults_in_place | FATAL if number % 2 else faults_in_place
             with leak_check(dev):
                 soak.load()
                 sizes = (split(share, threads) for share in shares)

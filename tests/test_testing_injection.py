@@ -174,7 +174,10 @@ def test_a_sticky_status_replaces_an_isolated_mocks_worker(isolated):
 
 def test_another_librarys_statuses_are_its_own(mock):
     x, status = mock.zeros(3), "CUBLAS_STATUS_EXECUTION_FAILED"
-    with fail(mock, "cublasScalEx_64", status), pytest.raises(ca.LibraryError, match=status):
+    with call_log(mock) as calls:
+        mock.blas.scal(2.0, x)
+    *_, scal = (call.function for call in calls if call.library == "cublas")
+    with fail(mock, scal, status), pytest.raises(ca.LibraryError, match=status):
         mock.blas.scal(2.0, x)
     assert mock.health() == "ready"
 

@@ -95,6 +95,16 @@ def test_after_a_restart_only_the_new_generation_counts(mock):
         kept.append(mock.zeros(1))
 
 
+@pytest.mark.parametrize("isolate", [False, True])
+def test_what_reloads_itself_after_a_restart_is_no_leak(isolate):
+    with ca.open_device(mock=True, isolate=isolate) as device:
+        module, weights = device.load_module(PTX), device.keep(device.full(3, 2.0))
+        device.restart()
+        with leak_check(device):
+            assert "saxpy" in module
+            assert weights.numpy().tolist() == [2, 2, 2]
+
+
 def test_a_fault_that_the_block_met_leaves_nothing_to_leak(mock):
     with leak_check(mock):
         x = mock.zeros(4)

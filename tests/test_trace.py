@@ -310,6 +310,7 @@ def test_an_isolated_devices_trace_outlives_its_worker(path):
                 crash(grid=1, block=1)
                 device.synchronize()
             device.zeros(4).copy()
-    found = names(path)
-    assert (found["memory"], found["kernel"]) == (["fill", "fill", "copy"], ["kernel crash"])
-    assert {event["cat"] for event in tracks(path)["memory"]} == {"device"}
+    assert "kernel crash" in names(path)["kernel"]
+    # A new worker may still be making its actors.
+    memory = [(e["name"], e["cat"]) for e in tracks(path)["memory"] if e["name"] != "warm-up"]
+    assert memory == [("fill", "device"), ("fill", "device"), ("copy", "device")]

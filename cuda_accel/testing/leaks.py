@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import types
+import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -13,6 +14,7 @@ from ..core.errors import GpuRuntimeError
 from ..core.memory import Block
 from ..device import Device
 from ..driver.actor import Actor
+from ..driver.code import Code
 from ..driver.control import control
 from ..driver.resources import Resource
 from ..driver.session import Session
@@ -44,11 +46,12 @@ def leak_check(dev: Device) -> Iterator[None]:
     the block collect garbage and wait for the device.
     """
     __tracebackhide__ = True
-    before, generation = _census(dev), dev.generation
+    older = _reloading(dev)
+    before, generation = _census(dev, older), dev.generation
     raw = placed(dev, "leak_check", RawObjects) if dev.backend == "mock" else None
     with raw or contextlib.nullcontext(lambda _: None) as ask:
         yield
-        after = _census(dev)
+        after = _census(dev, older)
         leaked = after - before if dev.generation == generation else after
         for function, count in (ask("alive") or {}).items():
             leaked[f"from {function}"] = count
@@ -57,7 +60,13 @@ def leak_check(dev: Device) -> Iterator[None]:
         raise AssertionError(f"leaked on {dev!r}: {found}")
 
 
-def _census(dev: Device) -> Counter[str]:
+def _reloading(dev: Device) -> weakref.WeakSet[object]:
+    """Modules and kept buffers, which come back on first use after a restart but are not new."""
+    modules = (thing for thing in gc.get_objects() if type(thing) is Code)
+    return weakref.WeakSet([*(m for m in modules if m.port is dev._port), *dev._keeper._all()])
+
+
+def _census(dev: Device, older: Iterable[object]) -> Counter[str]:
     port = dev._port
     try:
         port.backend.check()
@@ -67,18 +76,18 @@ def _census(dev: Device) -> Counter[str]:
     port.backend.synchronize()
     gc.collect()
     port.backend.synchronize()
-    census: Counter[str] = control(port, _count, _blocks_under(vars(dev).values()))
+    census: Counter[str] = control(port, _count, _blocks_under([*vars(dev).values(), *older]))
     return census
 
 
-def _count(actor: Actor, front_ends_own: list[Block]) -> Counter[str]:
+def _count(actor: Actor, exempt: list[Block]) -> Counter[str]:
     session = actor.session
     states = [cell.state for cell in list(session.scheduler.cells.values())]
     pool = session.pool
     census = Counter(
         {_BYTES: pool.held_bytes - pool.cached_bytes, _OTHERS: session.resources.count}
     )
-    for block in {*front_ends_own, *_blocks_under([session.kept, *states])}:
+    for block in {*exempt, *_blocks_under([session.kept, *states])}:
         if isinstance(block, Resource):
             census[_OTHERS] -= 1
         else:
