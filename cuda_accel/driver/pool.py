@@ -121,7 +121,11 @@ class Pool:
                 self.cached_bytes += spare[1]
                 self._cached_blocks += 1
         while self.cached_bytes > self._limit or self._cached_blocks > _MOST_BLOCKS:
-            self._context.call(self._evict_oldest)
+            try:
+                self._context.call(self._evict_oldest)
+            except BaseException:
+                self.returned.extend([found] if found else [])
+                raise
         return found
 
     def _take(self, nbytes: int) -> _Spare:
@@ -135,9 +139,13 @@ class Pool:
     def _evict_oldest(self) -> None:
         block = Block(self._life, *self._take(next(iter(self._cache))))
         # A lane of its own waits for the block's last uses, so that no other work has to.
-        lane = self._streams("free")
-        take_over(self._lanes, lane, block)
-        self._free(block.ptr, lane)
+        try:
+            lane = self._streams("free")
+            take_over(self._lanes, lane, block)
+            self._free(block.ptr, lane)
+        except Exception:
+            self.returned.append((block.ptr, block.nbytes, block.uses, block.writer, block.owner))
+            raise
         self._held.remove(block.ptr)
         self.held_bytes -= block.nbytes
 

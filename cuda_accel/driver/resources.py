@@ -109,8 +109,11 @@ class Resources:
             return [self._retired.popleft() for _ in range(min(count, len(self._retired)))]
 
     def _release(self, keys: list[int]) -> None:
-        for key in keys:
-            self._releases.pop(key)()
+        try:
+            while keys:
+                self._releases.pop(keys.pop(0))()
+        finally:
+            self._retired.extend(keys)
 
     def pinned(self, nbytes: int) -> NDArray[Any]:
         # The pages are ours and only locked by the driver, so the array outlives the device.
