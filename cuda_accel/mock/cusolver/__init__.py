@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from .routines import DenseRoutines
+from .sparse import SparseSolvers
 
 
 class MockCusolver(
     DenseRoutines,
+    SparseSolvers,
 ):
     library = "cusolver"

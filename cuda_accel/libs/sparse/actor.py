@@ -1,0 +1,92 @@
+"""Owns the cuSPARSE handle, the cuSOLVER handle for sparse systems, and the cached plans."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.dtypes import DType
+from ...core.memory import Block
+from ..common import CUDA_TYPES, LibraryActor, name_of
+from .stored import arithmetic, is_double
+
+if TYPE_CHECKING:
+    from .products import Plan
+
+#: Alpha and beta: two numbers, or a block that holds both.
+Scalars = tuple[complex, complex] | Block
+
+MOST_PLANS = 128
+MOST_PLAN_BYTES = 32 << 20
+
+
+class SolverHandle(LibraryActor):
+    """No actor of its own: `SparseActor` holds one, on its own stream and in its own turn."""
+
+    library = "cusolver"
+    lifecycle = ("cusolverSpCreate", "cusolverSpSetStream", "cusolverSpDestroy")
+
+
+class SparseActor(LibraryActor):
+    name = "sparse"
+    library = "cusparse"
+    lifecycle = ("cusparseCreate", "cusparseSetStream", "cusparseDestroy")
+
+    @cached_property
+    def plans(self) -> OrderedDict[Hashable, Plan]:
+        """The least recently used comes first."""
+        return OrderedDict()
+
+    @cached_property
+    def solver(self) -> SolverHandle:
+        return SolverHandle(self.session, self.lane)
+
+    def configure(self) -> None:
+        self.version = self.lib.version
+        # cuSPARSE reads host scalars during the call, so one pair serves every call.
+        pairs = np.zeros(2, np.complex64), np.zeros(2, np.complex128)
+        self._pairs = [(pair, pair.ctypes.data, pair[1:].ctypes.data) for pair in pairs]
+        #: The pointer mode. None while it is changing, in case Ctrl-C interrupts that.
+        self._on_device: bool | None = False
+
+    def scalars(self, scalars: Scalars, dtype: DType) -> tuple[int, int]:
+        """The addresses of alpha and beta for data of `dtype`, with the pointer mode to match."""
+        on_device = isinstance(scalars, Block)
+        if self._on_device is not on_device:
+            self._on_device = None
+            self.call("cusparseSetPointerMode", int(on_device))
+            self._on_device = on_device
+        if isinstance(scalars, Block):
+            return scalars.ptr, scalars.ptr + scalars.nbytes // 2
+        # A complex number starts with its real part.
+        pair, alpha, beta = self._pairs[is_double(dtype)]
+        pair[0], pair[1] = scalars
+        return alpha, beta
+
+    def remember(self, key: Hashable, plan: Plan) -> None:
+        plans = self.plans
+        plans[key] = plan
+        held = sum(each.nbytes for each in plans.values())
+        while len(plans) > MOST_PLANS or held > MOST_PLAN_BYTES:
+            _, oldest = plans.popitem(last=False)
+            held -= oldest.nbytes
+            oldest.job.close()
+
+    def close(self) -> None:
+        while self.plans:
+            self.plans.popitem()[1].job.close()
+        if "solver" in vars(self):
+            self.solver.close()
+        super().close()
+
+
+def type_code(dtype: DType) -> int:
+    return CUDA_TYPES[name_of(dtype)]
+
+
+def compute_code(dtype: DType) -> int:
+    return type_code(arithmetic(dtype))

@@ -1,0 +1,160 @@
+"""The memory, descriptors and helper kernels of one operation."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import struct
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ...core.dtypes import DType
+from ...core.memory import Block
+from ...driver import copies
+from ...driver.launcher import GEOMETRY
+from ...raw.library import Library
+from .actor import SparseActor, type_code
+from .stored import INT32, ROW_MAJOR, Dense, Form, Stored
+
+_THREADS = 256
+_MOST_BLOCKS = 1 << 16
+# CUSPARSE_INDEX_32I, CUSPARSE_INDEX_64I and CUSPARSE_INDEX_BASE_ZERO.
+_NARROW, _WIDE, FROM_ZERO = 2, 3, 0
+
+
+class Job(contextlib.ExitStack):
+    """Closing it destroys its descriptors, and lets its memory go behind the work queued so far."""
+
+    def __init__(self, actor: SparseActor) -> None:
+        super().__init__()
+        self.actor = actor
+        self.call: Callable[..., None] = actor.call
+        self._blocks: list[Block] = []
+        self._out = actor.lib.ffi.new("uint64_t[3]")
+        self._out_address = int(actor.lib.ffi.cast("uintptr_t", self._out))
+        self.callback(_release, actor, self._blocks)
+
+    def empty(self, nbytes: int) -> Block:
+        self._blocks.append(block := self.actor.scratch(nbytes))
+        return block
+
+    def filled(self, nbytes: int, byte: int = 0) -> Block:
+        block = self.empty(nbytes)
+        if nbytes:
+            copies.memset(self.actor, block.ptr, nbytes, bytes([byte]))
+        return block
+
+    def matrix(self, form: Form) -> Stored:
+        """Uninitialised."""
+        dtypes = (form.dtype, form.index_dtype, form.index_dtype)
+        sizes = [math.prod(s) * d.itemsize for s, d in zip(form.shapes(), dtypes, strict=True)]
+        return Stored(form, *map(self.empty, sizes))
+
+    def copy(self, dst: int, src: int, nbytes: int) -> None:
+        if nbytes:
+            self.actor.cu.cuMemcpyDtoDAsync_v2(dst, src, nbytes, self.actor.stream)
+
+    def clone(self, block: Block) -> Block:
+        copy = self.empty(block.nbytes)
+        self.copy(copy.ptr, block.ptr, block.nbytes)
+        return copy
+
+    def cast(self, block: Block, dtype: DType, to: DType) -> Block:
+        """The block itself, if the dtypes are the same."""
+        if dtype == to:
+            return block
+        count = block.nbytes // dtype.itemsize
+        result = self.empty(count * to.itemsize)
+        if count:
+            axes: copies.Axes = [(count, (to.itemsize, dtype.itemsize))]
+            copies.convert(self.actor, result.ptr, block.ptr, axes, to, dtype)
+        return result
+
+    def upload(self, indices: NDArray[Any]) -> Block:
+        """As int32. The driver has staged the array by the time that it returns."""
+        array = np.ascontiguousarray(indices, np.int32)
+        block, actor = self.empty(array.nbytes), self.actor
+        actor.cu.cuMemcpyHtoDAsync_v2(block.ptr, array.ctypes.data, array.nbytes, actor.stream)
+        return block
+
+    def download(self, block: Block, dtype: DTypeLike) -> NDArray[Any]:
+        array, actor = np.empty(block.nbytes, np.uint8), self.actor
+        if block.nbytes:
+            # A copy to pageable memory would do the waiting itself, deaf to Ctrl-C.
+            self.wait()
+            actor.cu.cuMemcpyDtoHAsync_v2(array.ctypes.data, block.ptr, block.nbytes, actor.stream)
+        return array.view(dtype)
+
+    def wait(self) -> None:
+        self.actor.session.lanes.mark(self.actor.lane).wait()
+
+    def launch(self, kernel: str, threads: int, *args: Block | float) -> None:
+        """A kernel of kernels/sparse.cu."""
+        if not threads:
+            return
+        values = [each.ptr if isinstance(each, Block) else each for each in args]
+        codes = "".join("d" if isinstance(value, float) else "q" for value in values)
+        grid = min(-(-threads // _THREADS), _MOST_BLOCKS)
+        self.actor.launcher.launch(
+            copies.shipped_kernel(self.actor, "sparse", kernel), self.actor.stream,
+            GEOMETRY.pack(grid, 1, 1, _THREADS, 1, 1, 0), (8,) * len(values),
+            struct.pack(f"<{codes}", *values),
+        )  # fmt: skip
+
+    def create(self, create: str, destroy: str, *args: int, lib: Library | None = None) -> int:
+        """A descriptor of cuSPARSE's, or of `lib`'s."""
+        lib = lib or self.actor.lib
+        getattr(lib, create)(self._out_address, *args)
+        self.callback(getattr(lib, destroy), descriptor := int(self._out[0]))
+        return descriptor
+
+    def workspace(self, symbol: str, *args: int, after: tuple[int, ...] = ()) -> Block:
+        """As large as a function says, through the pointer that goes between `args` and `after`."""
+        self._out[0] = 0
+        self.call(symbol, *args, self._out_address, *after)
+        # Some routines refuse a null one, even if they need none.
+        return self.empty(max(self._out[0], 16))
+
+    def twice(self, symbol: str, *args: int) -> None:
+        """Call a function that tells its workspace's size if given none, and otherwise works."""
+        workspace = self.workspace(symbol, *args, after=(0,))
+        self.call(symbol, *args, self._out_address, workspace.ptr)
+
+    def entries(self, descriptor: int) -> int:
+        """How many elements cuSPARSE has found that a result will have."""
+        at = self._out_address
+        self.actor.lib.cusparseSpMatGetSize(descriptor, at, at + 8, at + 16)
+        return int(self._out[2])
+
+    def sparse(self, matrix: Stored) -> int:
+        form, (height, width) = matrix.form, matrix.form.blocksize
+        index = _NARROW if form.index_dtype == INT32 else _WIDE
+        shape, types = (form.rows, form.columns), (index, FROM_ZERO, type_code(form.dtype))
+        arrays = (matrix.major.ptr, matrix.minor.ptr, matrix.data.ptr)
+        name = form.format.capitalize()
+        if form.format == "ell":
+            name, args = "BlockedEll", [*shape, width, form.slots * width, *arrays[1:], *types]
+        elif form.format == "bsr":
+            grid = (form.rows // height, form.columns // width, form.entries)
+            args = [*grid, height, width, *arrays, index, *types, ROW_MAJOR]
+        elif form.format == "coo":
+            args = [*shape, form.entries, *arrays, *types]
+        else:
+            args = [*shape, form.entries, *arrays, index, *types]
+        return self.create(f"cusparseCreate{name}", "cusparseDestroySpMat", *args)
+
+    def dense(self, form: Dense, address: int, dtype: DType) -> int:
+        rows, columns, ld, order = form
+        if not order:
+            vector = (rows, address, type_code(dtype))
+            return self.create("cusparseCreateDnVec", "cusparseDestroyDnVec", *vector)
+        matrix = (rows, columns, ld, address, type_code(dtype), order)
+        return self.create("cusparseCreateDnMat", "cusparseDestroyDnMat", *matrix)
+
+
+def _release(actor: SparseActor, blocks: list[Block]) -> None:
+    while blocks:
+        blocks.pop().uses[actor.lane] = actor.session.lanes.now

@@ -1,0 +1,245 @@
+"""The sparse matrix type."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import warnings
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ...actors.port import Port
+from ...core.buffer import GpuBuffer
+from ...core.dtypes import DType, as_dtype
+from ...core.layout import layout_of, packed
+from ...core.protocols import KernelOp
+from ..common import check_dtype, choice, integer
+from . import conversions, host
+from .actor import SparseActor
+from .stored import BLOCKED, DTYPES, FORMATS, INT32, INT64, Form, Stored, Target, check_fits
+
+if TYPE_CHECKING:
+    from ...device import Device
+
+Blocksize = int | tuple[int, int] | None
+
+_serials = itertools.count()
+
+
+class SparseMatrix:
+    """A sparse matrix in a device's memory. See `dev.sparse.upload` and `dev.sparse.from_dense`.
+
+    Its indices are sorted, free of duplicates, and read-only. The values in `data` may be changed.
+    It goes stale as its buffers do.
+    """
+
+    __slots__ = ("__weakref__", "_data", "_form", "_major", "_minor", "_port", "_serial")
+
+    __array_ufunc__ = None
+
+    def __init__(self, port: Port, stored: Stored) -> None:
+        self._port = port
+        self._form = form = stored.form
+        self._serial = next(_serials)
+        values, *indices = form.shapes()
+        self._data = port.wrap(stored.data, packed(values, form.dtype))
+        layouts = (packed(shape, form.index_dtype) for shape in indices)
+        self._major, self._minor = (
+            port.wrap(block, layout_of(layout.shape, layout.strides, layout.dtype, False))
+            for block, layout in zip(stored[2:], layouts, strict=True)
+        )
+
+    @property
+    def format(self) -> str:
+        """One of "csr", "csc", "coo", "bsr" and "ell", which is blocked ELL."""
+        return self._form.format
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._form.rows, self._form.columns
+
+    @property
+    def dtype(self) -> DType:
+        return self._form.dtype
+
+    @property
+    def index_dtype(self) -> DType:
+        return self._form.index_dtype
+
+    @property
+    def nnz(self) -> int:
+        """How many elements are stored, with the zeros inside blocks but without ELL's padding."""
+        return self._form.nnz
+
+    @property
+    def blocksize(self) -> tuple[int, int]:
+        """(1, 1) for a format without blocks."""
+        return self._form.blocksize
+
+    @property
+    def device(self) -> Device:
+        return self._port.device
+
+    @property
+    def data(self) -> GpuBuffer:
+        return self._data
+
+    @property
+    def indptr(self) -> GpuBuffer:
+        return self._array("indptr", self._major, "csr", "csc", "bsr")
+
+    @property
+    def indices(self) -> GpuBuffer:
+        return self._array("indices", self._minor, "csr", "csc", "bsr", "ell")
+
+    @property
+    def row(self) -> GpuBuffer:
+        return self._array("row", self._major, "coo")
+
+    @property
+    def col(self) -> GpuBuffer:
+        return self._array("col", self._minor, "coo")
+
+    @property
+    def T(self) -> SparseMatrix:
+        return self.transpose()
+
+    def transpose(self) -> SparseMatrix:
+        """CSR and CSC give each other, as a view. The other formats give a copy."""
+        form = self._form
+        if form.format not in ("csr", "csc"):
+            target = Target(form.format, form.dtype, form.index_dtype, form.blocksize[::-1])
+            return self._converted(target, transpose=True)
+        view = object.__new__(SparseMatrix)
+        view._port, view._serial, view._form = self._port, self._serial, form.flipped()
+        view._data, view._major, view._minor = self._data, self._major, self._minor
+        return view
+
+    def asformat(
+        self, format: str, blocksize: Blocksize = None, *, index_dtype: DTypeLike | None = None
+    ) -> SparseMatrix:
+        """A copy in another format. Making blocks needs `blocksize`, and waits for their number."""
+        return self._converted(target_for(self._form, format, blocksize, index_dtype))
+
+    def astype(self, dtype: DTypeLike) -> SparseMatrix:
+        """A copy whose values are converted to `dtype`."""
+        check_dtype("a sparse matrix", "dtype", new := as_dtype(dtype), DTYPES)
+        if self.dtype.kind == "c" and new.kind != "c":
+            message = "casting complex values to real discards the imaginary part"
+            warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
+        return self._converted(target_for(self._form)._replace(dtype=new))
+
+    def copy(self) -> SparseMatrix:
+        return self._converted(target_for(self._form))
+
+    def to_dense(self, out: GpuBuffer | None = None) -> GpuBuffer:
+        return self.device.sparse.to_dense(self, out)
+
+    def to_scipy(self) -> Any:
+        """Wait, and copy to a SciPy sparse array. ELL becomes BSR, and half precision float32."""
+        port, buffers = self._port, (self._data, self._major, self._minor)
+        stored_of(port, self, "the matrix")
+        arrays = [np.empty(buffer.shape, buffer.dtype) for buffer in buffers]
+        pending = [pair for pair in zip(buffers, arrays, strict=True) if pair[0].size]
+        build = functools.partial(host.to_scipy, self._form, *arrays)
+        if not pending:
+            return build()
+        for buffer, array in pending[:-1]:
+            buffer.numpy(array)
+        return port.device._arrays.download(*pending[-1], lambda _: build())
+
+    def is_stale(self) -> bool:
+        """Whether using the matrix would raise `GpuRefStale`."""
+        return any(buffer.is_stale() for buffer in (self._data, self._major, self._minor))
+
+    def free(self) -> None:
+        """Free the memory behind this matrix and its views, once accepted work is done."""
+        for buffer in (self._data, self._major, self._minor):
+            buffer.free()
+
+    def __matmul__(self, other: GpuBuffer | SparseMatrix) -> Any:
+        return self._port.device.sparse.matmul(self, other)
+
+    def __rmatmul__(self, other: GpuBuffer) -> Any:
+        return self._port.device.sparse.matmul(other, self)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
+        raise TypeError("a SparseMatrix is not copied to the host implicitly: call .to_scipy()")
+
+    def __copy__(self) -> SparseMatrix:
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> SparseMatrix:
+        return self.copy()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a SparseMatrix cannot be pickled: pickle its .to_scipy()")
+
+    def __repr__(self) -> str:
+        device = f"{self.device.backend}:{self.device.device_id}{', stale' * self.is_stale()}"
+        return (
+            f"SparseMatrix({self.format}, shape={self.shape}, nnz={self.nnz}, dtype={self.dtype}, "
+            f"device={device})"
+        )
+
+    def _array(self, name: str, buffer: GpuBuffer, *formats: str) -> GpuBuffer:
+        if self.format not in formats:
+            raise AttributeError(f"a matrix in {self.format} has no {name}: see asformat")
+        return buffer
+
+    def _converted(self, target: Target, transpose: bool = False) -> SparseMatrix:
+        stored = stored_of(self._port, self, "the matrix")
+        args = (stored, target, transpose)
+        return produced(
+            self._port, KernelOp("convert", SparseActor, conversions.convert, args, stored[1:])
+        )
+
+
+def stored_of(port: Port, matrix: SparseMatrix, name: str) -> Stored:
+    """The argument `name`, checked to be a live matrix of this device."""
+    if not isinstance(matrix, SparseMatrix):
+        raise TypeError(
+            f"{name} must be a SparseMatrix, not {type(matrix).__name__}: see dev.sparse.upload"
+        )
+    read = port.read
+    data, major = read(matrix._data, name), read(matrix._major, name)
+    return Stored(matrix._form, data, major, read(matrix._minor, name))
+
+
+def produced(port: Port, op: KernelOp) -> SparseMatrix:
+    """Run a call's last operation, which allocates its result: only it can know the size."""
+    return port.fetch(op, functools.partial(SparseMatrix, port))
+
+
+def target_for(
+    form: Form,
+    format: str | None = None,
+    blocksize: Blocksize = None,
+    index_dtype: DTypeLike | None = None,
+) -> Target:
+    """Checks a user's options. What they leave out stays as in `form`."""
+    format = form.format if format is None else choice(format, "format", {f: f for f in FORMATS})
+    index = form.index_dtype if index_dtype is None else as_dtype(index_dtype)
+    if index not in (INT32, INT64):
+        raise TypeError(f"index_dtype must be int32 or int64, not {index}")
+    check_fits(index, "index_dtype=int32", form.rows, form.columns, math.prod(form.shapes()[0]))
+    if format not in BLOCKED:
+        if blocksize is not None:
+            raise ValueError(f"blocksize is for the formats 'bsr' and 'ell', not {format!r}")
+        return Target(format, form.dtype, index)
+    if blocksize is None and form.format not in BLOCKED:
+        raise ValueError(f"the format {format!r} needs a blocksize")
+    sizes = form.blocksize if blocksize is None else blocksize
+    pair = sizes if isinstance(sizes, tuple | list) else (sizes, sizes)
+    if len(pair) != 2:
+        raise ValueError(f"blocksize is an int or a pair of ints, not {blocksize!r}")
+    height, width = (integer(size, "blocksize", 1) for size in pair)
+    if form.rows % height or form.columns % width:
+        shape = (form.rows, form.columns)
+        raise ValueError(f"blocks of {height} by {width} do not tile the shape {shape}")
+    if format == "ell" and height != width:
+        raise ValueError(f"blocked ELL has square blocks, not {height} by {width}")
+    return Target(format, form.dtype, index, (height, width))

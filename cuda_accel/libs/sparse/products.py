@@ -1,0 +1,168 @@
+"""The actor's products: SpMV, SpMM, SpGEMM and SDDMM."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import NamedTuple
+
+from ...core.dtypes import DType
+from ..common import HALF, name_of
+from .actor import Scalars, SparseActor, compute_code
+from .conversions import (
+    DEFAULT_ALGORITHM,
+    as_csr,
+    as_target,
+    empty_csr,
+    retyped,
+    transposed,
+    with_room,
+)
+from .job import Job
+from .stored import INT32, OPERATIONS, Dense, Form, Stored, Target, arithmetic
+
+_N, _T, _C = OPERATIONS.values()
+# The versions of cuSPARSE that first multiply BSR by a vector, and by a matrix.
+_BSR_SPMV, _BSR_SPMM = (12, 6, 3), (12, 5, 1)
+
+
+class Product(NamedTuple):
+    """y = alpha op(A) x + beta y: all of it but A, the scalars and the addresses."""
+
+    operation: int
+    dtype: DType
+    x: Dense
+    y: Dense
+
+
+class Plan:
+    """The descriptors and workspace of one matrix's `Product`. They belong to `job`."""
+
+    def __init__(
+        self, job: Job, a: Stored, product: Product, x: int, y: int, scalars: tuple[int, int]
+    ) -> None:
+        lib, (operation, dtype, x_form, y_form) = job.actor.lib, product
+        self.job = job
+        self._symbol, kind = ("cusparseSpMM", "Mat") if y_form.order else ("cusparseSpMV", "Vec")
+        self._point = lib.unchecked(f"cusparseDn{kind}SetValues")
+        # Not every algorithm takes two dense matrices in different orders.
+        flip = x_form.order != y_form.order
+        self._operations = (operation, _T if flip else _N) if y_form.order else (operation,)
+        self._a = job.sparse(a)
+        self._x = job.dense(x_form.flipped() if flip else x_form, x, dtype)
+        self._y = job.dense(y_form, y, dtype)
+        self._compute = compute_code(dtype)
+        args = self._arguments(*scalars)
+        workspace = job.workspace(f"{self._symbol}_bufferSize", *args)
+        self._workspace, self.nbytes = workspace.ptr, workspace.nbytes
+        # Otherwise each SpMV starts with a kernel that shares out the rows.
+        by_rows = (self._symbol, a.form.format, operation) == ("cusparseSpMV", "csr", _N)
+        if by_rows and lib.has("cusparseSpMV_preprocess"):
+            job.call("cusparseSpMV_preprocess", *args, workspace.ptr)
+
+    def _arguments(self, alpha: int, beta: int) -> tuple[int, ...]:
+        return (
+            *self._operations, alpha, self._a, self._x, beta, self._y, self._compute,
+            DEFAULT_ALGORITHM,
+        )  # fmt: skip
+
+    def run(self, x: int, y: int, scalars: tuple[int, int]) -> None:
+        if status := self._point(self._x, x) or self._point(self._y, y):
+            raise self.job.actor.lib.error(self._symbol, status)
+        self.job.call(self._symbol, *self._arguments(*scalars), self._workspace)
+
+
+def multiply(
+    actor: SparseActor, serial: int, a: Stored, product: Product, x: int, y: int, scalars: Scalars
+) -> None:
+    """`serial` stands for the memory of `a`, since addresses are reused."""
+    key, addresses = (serial, a.form.format, product), actor.scalars(scalars, product.dtype)
+    if plan := actor.plans.get(key):
+        actor.plans.move_to_end(key)
+        plan.run(x, y, addresses)
+        return
+    with contextlib.ExitStack() as closing:
+        job = closing.enter_context(Job(actor))
+        operand = retyped(job, a, product.dtype, a.form.index_dtype)
+        if not is_native(actor, operand.form, product):
+            if product.operation == _T:
+                operand, product = transposed(job, operand), product._replace(operation=_N)
+            operand = as_csr(job, operand)
+        plan = Plan(job, operand, product, x, y, addresses)
+        plan.run(x, y, addresses)
+        # A converted copy would not follow changes to the values.
+        if operand is a:
+            closing.pop_all()
+            actor.remember(key, plan)
+
+
+def is_native(actor: SparseActor, form: Form, product: Product) -> bool:
+    """Whether cuSPARSE multiplies this format as it is, and at full precision."""
+    half, plain = name_of(form.dtype) in HALF, product.operation == _N
+    height, width = form.blocksize
+    if form.format == "bsr":
+        since = _BSR_SPMM if product.y.order else _BSR_SPMV
+        square = height == width > 1
+        return (
+            plain and square and not half and form.index_dtype == INT32 and actor.version >= since
+        )
+    if form.format == "ell":
+        tensor_cores = actor.session.properties.compute_capability >= (8, 0)
+        tiles = width > 1 and width.bit_count() == 1 and form.index_dtype == INT32
+        return plain and half and tensor_cores and tiles and bool(product.y.order)
+    if half:
+        # The other ways add into the result with atomics, and so round at every step.
+        return plain and form.format == "csr"
+    return form.format != "csc" or product.operation != _C
+
+
+def spgemm(actor: SparseActor, a: Stored, b: Stored, target: Target) -> Stored:
+    dtype = arithmetic(target.dtype)
+    form = Form("csr", a.form.rows, b.form.columns, 0, dtype, INT32)
+    with Job(actor) as job:
+        if not (a.form.entries and b.form.entries):
+            form = form._replace(index_dtype=target.index_dtype)
+            return as_target(job, empty_csr(job, form), target)
+        left, right = (
+            job.sparse(as_csr(job, retyped(job, each, dtype, INT32, "cuSPARSE's SpGEMM")))
+            for each in (a, b)
+        )
+        csr = empty_csr(job, form)
+        result, (one, zero) = job.sparse(csr), actor.scalars((1, 0), dtype)
+        state = job.create("cusparseSpGEMM_createDescr", "cusparseSpGEMM_destroyDescr")
+        args = (
+            _N, _N, one, left, right, zero, result, compute_code(dtype), DEFAULT_ALGORITHM, state,
+        )  # fmt: skip
+        job.wait()
+        for step in ("cusparseSpGEMM_workEstimation", "cusparseSpGEMM_compute"):
+            job.twice(step, *args)
+        csr = with_room(job, csr, result)
+        if csr.form.entries:
+            job.call("cusparseSpGEMM_copy", *args)
+        return as_target(job, csr, target)
+
+
+def sddmm(
+    actor: SparseActor,
+    pattern: Stored,
+    target: Target,
+    factors: list[tuple[Dense, int]],
+    scalars: Scalars,
+) -> Stored:
+    """`factors` has the form and address of the two dense matrices."""
+    with Job(actor) as job:
+        by_columns = pattern.form.format == "csc"
+        if by_columns:
+            factors = [(form.flipped(), at) for form, at in reversed(factors)]
+        csr = as_csr(job, pattern.flipped() if by_columns else pattern)
+        csr = retyped(job, csr, arithmetic(target.dtype), target.index_dtype)
+        if csr.data is pattern.data:
+            csr = csr._replace(data=job.clone(csr.data))
+        if csr.form.entries:
+            dtype = csr.form.dtype
+            alpha, beta = actor.scalars(scalars, dtype)
+            a, b = (job.dense(form, at, dtype) for form, at in factors)
+            args = (
+                _N, _N, alpha, a, b, beta, job.sparse(csr), compute_code(dtype), DEFAULT_ALGORITHM,
+            )  # fmt: skip
+            job.call("cusparseSDDMM", *args, job.workspace("cusparseSDDMM_bufferSize", *args).ptr)
+        return as_target(job, csr.flipped() if by_columns else csr, target)
