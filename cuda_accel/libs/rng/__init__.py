@@ -1,0 +1,5 @@
+"""The cuRAND actor."""
+
+from .generator import RngGenerator
+
+__all__ = ["RngGenerator"]

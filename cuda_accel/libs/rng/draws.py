@@ -1,0 +1,137 @@
+"""Prepares draws: allocates the result, reserves its numbers, and posts the operation."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...actors.port import Port
+from ...core.buffer import GpuBuffer
+from ...core.dtypes import DType
+from ...core.layout import Layout, Shape, as_shape, packed
+from ...core.memory import Block
+from ...core.protocols import KernelOp
+from . import laws
+from .actor import RngActor
+from .laws import INT64, Law, Plan
+from .position import Position
+
+# The types of parameters for which plans are cached.
+_NUMBERS = frozenset((int, float, np.float32, np.float64, np.int32, np.int64))
+
+
+class Draws:
+    def __init__(self, port: Port) -> None:
+        self._port = port
+        self._arrays = port.device._arrays
+        self.position = Position()
+
+    def real(
+        self, law: Law, a: Any, b: Any, size: Any, dtype: Any, out: GpuBuffer | None
+    ) -> GpuBuffer:
+        """A law with one parameter ignores `b`."""
+        layout = None if out is None else self._layout_of(out)
+        if type(a) in _NUMBERS and type(b) in _NUMBERS:
+            if size is not None and type(size) is not int:
+                size = as_shape(size)
+            if dtype is not None and type(dtype) is not type:
+                dtype = np.dtype(dtype)
+            return self.run(law.name, laws.scalar_plan(law, a, b, size, dtype, layout), out)
+        result, given = laws.arguments(law, (a, b), size, dtype, layout)
+        values: list[bytes | int] = []
+        reads = []
+        for name, value in zip(law.rules, given, strict=True):
+            if isinstance(value, np.ndarray) and value.size == 1:
+                values.append(value.tobytes())
+                continue
+            array = self._spread(value, name, result.shape, law.parameter_dtype(result.dtype))
+            values.append(array.ptr)
+            reads.append(array._block())
+        plan = laws.plan(law.name, result, law.drawn(result.dtype), *values)
+        return self.run(law.name, plan, out, tuple(reads))
+
+    def result(
+        self, what: str, size: Any, dtype: Any, out: GpuBuffer | None, *dtypes: Any
+    ) -> Layout:
+        """`dtypes` is the names of those allowed, and the default."""
+        layout = None if out is None else self._layout_of(out)
+        return laws.result_layout(what, size, dtype, layout, *dtypes)
+
+    def indices(self, count: int, p: Any, result: Layout, out: GpuBuffer | None) -> GpuBuffer:
+        """Integers below `count`, with the probabilities `p`."""
+        if not count and result.size:
+            raise ValueError("there is nothing to choose from: a is empty")
+        even = laws.integer_plan(0, count, result)
+        if p is None or not count:
+            return self.run("choice", even, out)
+        bounds = self._arrays.upload(laws.bounds(p, count))
+        scalars = [n.to_bytes(8, "little") for n in (bounds.ptr, count)]
+        plan = laws.plan("discrete", result, INT64, *scalars)
+        return self.run("choice", plan, out, (bounds._block(),))
+
+    def picks(
+        self, items: Any, p: Any, axis: int, size: Shape | None, dtype: Any, out: GpuBuffer | None
+    ) -> GpuBuffer:
+        """Slices of `items` along `axis`, with the probabilities `p`."""
+        if isinstance(items, GpuBuffer):
+            self._port.read(items, "a")
+        else:
+            items = self._arrays.upload(items)
+        axis = np.lib.array_utils.normalize_axis_index(axis, items.ndim)
+        before, count, after = items.shape[:axis], items.shape[axis], items.shape[axis + 1 :]
+        if size is None:
+            shape = () if out is None else self._layout_of(out).shape
+            size = shape[axis : len(shape) - len(after)]
+        shape = (*before, *size, *after)
+        result = self.result("this choice", shape, dtype, out, (items.dtype.name,), items.dtype)
+        if not items.c_contiguous:
+            items = self._arrays.converted(items, items.dtype, "C", RngActor)
+        taken = self._port.empty(packed(shape, result.dtype))
+        picks = self.indices(count, p, packed(size, INT64), None)
+        if taken.size:
+            run = math.prod(after) * items.itemsize
+            unit = 1 if (run | items.ptr) % 4 else 4
+            args = (taken.ptr, items.ptr, picks.ptr, taken.nbytes // unit)
+            sizes = (picks.size, count, run // unit, unit)
+            uses = (items._block(), picks._block()), (taken._block(),)
+            self._port.run(KernelOp("choice", RngActor, RngActor.take, (*args, *sizes), *uses))
+        if out is None:
+            return taken
+        self._arrays.copy(out, taken, RngActor)
+        return out
+
+    def run(
+        self, name: str, plan: Plan, out: GpuBuffer | None, reads: tuple[Block, ...] = ()
+    ) -> GpuBuffer:
+        port = self._port
+        result, layout, work = plan
+        if out is None:
+            out = port.empty(result)
+        if not work.size:
+            return out
+        # A view of bytes can start anywhere, and the kernels store whole values.
+        direct = layout is result and not (out._allocation.block.ptr + out._offset) % work.width
+        drawn = out if direct else port.empty(layout)
+        block = drawn._allocation.block
+        args = (work, block.ptr + drawn._offset, *self.position.reserve(plan))
+        whole = layout.nbytes == block.nbytes
+        port.run(KernelOp(name, RngActor, RngActor.draw, args, reads, (block,), whole))
+        if not direct:
+            self._arrays.copy(out, drawn, RngActor)
+        return out
+
+    def _layout_of(self, out: GpuBuffer) -> Layout:
+        self._port.write(out, "out")
+        return out._layout
+
+    def _spread(self, value: laws.Argument, name: str, shape: Shape, dtype: DType) -> GpuBuffer:
+        """A parameter for each value. It is a copy, so `out` may overlap the original."""
+        if isinstance(value, GpuBuffer):
+            self._port.read(value, name)
+        else:
+            value = self._arrays.upload(value)
+            if value.shape == shape and value.c_contiguous:
+                return value
+        return self._arrays.converted(value.broadcast_to(shape), dtype, "C", RngActor)

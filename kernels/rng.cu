@@ -1,0 +1,361 @@
+// Turns a generator's words into values of a distribution. These ship as PTX, so that they work
+// without NVRTC: run kernels/generate.py after a change. Launch them on a 1-D grid of any size.
+//
+// Every value takes one Word, as wide as itself, and depends on no other. So a result does not
+// depend on the grid, nor on how a draw is split into calls.
+
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef long long i64;
+
+struct Draw {
+    char* out;
+    u64 seed;
+    u64 first;  // The first value's place in the generator's sequence, counted in Words.
+    u64 count;
+    u64 scalars[2];  // Each parameter, in the low bytes.
+    const char* arrays[2];  // Or, unless null, one for each value.
+    u64 law;
+    const char* source;  // cuRAND's output. If null, Philox's words are computed here.
+    u32 source_width;  // In bytes.
+    u32 dimensions;  // Of a quasi-random source, or else 0.
+};
+
+// Philox4x32-10, of Salmon, Moraes, Dror and Shaw (2011).
+__device__ __forceinline__ uint4 philox(u64 key, u64 low, u64 high) {
+    uint4 c = make_uint4(low, low >> 32, high, high >> 32);
+    u32 k0 = key, k1 = key >> 32;
+#pragma unroll
+    for (int round = 0; round < 10; ++round, k0 += 0x9e3779b9, k1 += 0xbb67ae85) {
+        const u32 m0 = 0xd2511f53, m1 = 0xcd9e8d57;
+        c = make_uint4(__umulhi(m1, c.z) ^ c.y ^ k0, m1 * c.z, __umulhi(m0, c.x) ^ c.w ^ k1, m0 * c.x);
+    }
+    return c;
+}
+
+__device__ __noinline__ ulonglong2 philox_pair(u64 key, u64 low, u64 high) {
+    const uint4 c = philox(key, low, high);
+    return make_ulonglong2((u64)c.y << 32 | c.x, (u64)c.w << 32 | c.z);
+}
+
+// As many more bits as a rejection method asks for, private to one value.
+struct Spare {
+    u64 word, place, used;
+    bool quasi;  // Rejection would spoil the word's even spread, so do without it if possible.
+    // The top bit keeps these counters apart from the generator's own.
+    __device__ ulonglong2 next() { return philox_pair(word, ++used | 1ULL << 63, place); }
+};
+
+// In [0, 1), and exact.
+__device__ __forceinline__ float unit(u32 word) { return (word >> 8) * 0x1p-24f; }
+__device__ __forceinline__ double unit(u64 word) { return (word >> 11) * 0x1p-53; }
+
+// In (0, 1], with all of the word's bits near 0.
+__device__ __forceinline__ float positive(u32 word) { return fmaf(word, 0x1p-32f, 0x1p-33f); }
+__device__ __forceinline__ double positive(u64 word) { return fma((double)word, 0x1p-64, 0x1p-65); }
+
+template <class Word>
+__device__ __forceinline__ bool upper_half(Word word) { return word >> (8 * sizeof(Word) - 1); }
+
+// The probability of the nearer tail, so that both tails are equally fine.
+template <class Word>
+__device__ __forceinline__ auto tail(Word word) { return positive(upper_half(word) ? ~word : word); }
+
+// Inversion, unlike Box and Muller's pairs, keeps quasi-random points evenly spread.
+__device__ __forceinline__ float gaussian(u32 word) {
+    const float z = normcdfinvf(tail(word));
+    return upper_half(word) ? -z : z;
+}
+
+__device__ __noinline__ double gaussian(u64 word) {
+    const double z = normcdfinv(tail(word));
+    return upper_half(word) ? -z : z;
+}
+
+// One copy of each, because the driver compiles this file when a process first needs it.
+__device__ __noinline__ double ln(double x) { return log(x); }
+__device__ __noinline__ double power_of_e(double x) { return exp(x); }
+__device__ __forceinline__ float ln(float x) { return logf(x); }
+__device__ __forceinline__ float power_of_e(float x) { return expf(x); }
+
+template <class Real>
+__device__ __noinline__ Real cot_pi(Real x) {
+    Real sine, cosine;
+    sincospi(x, &sine, &cosine);
+    return cosine / sine;
+}
+
+__device__ __forceinline__ float just_below(float x) {
+    return __int_as_float(x == 0 ? 0x80000001 : __float_as_int(x) + (x > 0 ? -1 : 1));
+}
+
+__device__ __forceinline__ double just_below(double x) {
+    return __longlong_as_double(x == 0 ? 1ULL << 63 | 1 : __double_as_longlong(x) + (x > 0 ? -1 : 1));
+}
+
+// Parameters on the device cannot be checked beforehand, so a bad one gives this.
+__device__ __forceinline__ double invalid() { return __longlong_as_double(0x7ff8ULL << 48); }
+__device__ __forceinline__ bool within(double x, double least, double most) {
+    return x >= least && x <= most;
+}
+constexpr double LARGEST = 0x1.fffffffffffffp1023, SMALLEST = 0x1p-1074, MOST_POISSON = 1e15;
+
+// A gamma variate is `factor * exp(log_boost / shape)`. Below a shape of 1 that can underflow, so
+// beta takes the parts. The method is Marsaglia and Tsang's (2000).
+struct GammaParts {
+    double factor, log_boost;
+};
+
+__device__ __noinline__ GammaParts gamma_parts(double shape, Spare spare) {
+    const double log_boost = shape < 1 ? ln(positive(spare.next().x)) : 0;
+    const double d = shape + (shape < 1 ? 2.0 / 3 : -1.0 / 3), c = rsqrt(d) / 3;
+    for (;;) {
+        const ulonglong2 words = spare.next();
+        const double z = gaussian(words.x), u = positive(words.y), root = 1 + c * z;
+        const double v = root * root * root, square = z * z;
+        if (root <= 0) continue;
+        if (u < 1 - 0.0331 * square * square || ln(u) < square / 2 + d * (1 - v + ln(v))) {
+            return {d * v, log_boost};
+        }
+    }
+}
+
+__device__ __noinline__ double gamma_variate(double shape, double scale, Spare spare) {
+    if (!within(shape, 0, LARGEST) || scale < 0) return invalid();
+    if (shape == 0) return 0;
+    const GammaParts g = gamma_parts(shape, spare);
+    return scale * g.factor * (shape < 1 ? power_of_e(g.log_boost / shape) : 1);
+}
+
+__device__ __noinline__ double beta_variate(double a, double b, Spare spare) {
+    if (!within(a, SMALLEST, LARGEST) || !within(b, SMALLEST, LARGEST)) return invalid();
+    const GammaParts x = gamma_parts(a, spare);
+    spare.used = 1ULL << 32;
+    const GammaParts y = gamma_parts(b, spare);
+    const double least = min(a, b);
+    const double boost = (y.log_boost * (least / b) - x.log_boost * (least / a)) / least;
+    return x.factor / (x.factor + y.factor * (least < 1 ? power_of_e(boost) : 1));
+}
+
+// Arranged so that terms of the size of `mean` never cancel.
+__device__ __forceinline__ double log_poisson_mass(double k, double mean) {
+    if (k < 16) {
+        double ratio = 1;
+#pragma unroll 1
+        for (double n = 1; n <= k; ++n) ratio *= mean / n;
+        return ln(ratio) - mean;
+    }
+    const double r = 1 / (k * k), excess = k - mean;
+    const double stirling = (1.0 / 12 - r * (1.0 / 360 - r * (1.0 / 1260 - r / 1680))) / k;
+    return excess - k * log1p(excess / mean) - ln(6.283185307179586 * k) / 2 - stirling;
+}
+
+// Inversion for a small mean, and otherwise Hormann's transformed rejection (1993).
+__device__ __noinline__ i64 poisson_variate(double mean, Spare spare) {
+    if (!within(mean, 0, MOST_POISSON)) return -1;
+    if (mean < 10) {
+        double left = unit(spare.word), mass = power_of_e(-mean);
+        i64 k = 0;
+#pragma unroll 1
+        for (; left >= mass && mass > 0x1p-60; mass *= mean / ++k) left -= mass;
+        return k;
+    }
+    const double b = 0.931 + 2.53 * sqrt(mean), a = 0.02483 * b - 0.059;
+    const double hat = 1.1239 + 1.1328 / (b - 3.4), squeeze = 0.9277 - 3.6224 / (b - 2);
+    const double whole = floor(mean);
+    for (;;) {
+        const ulonglong2 words = spare.next();
+        const double u = unit(words.x) - 0.5, v = positive(words.y), edge = 0.5 - fabs(u);
+        const double k = whole + floor((2 * a / edge + b) * u + (mean - whole) + 0.43);
+        if (edge >= 0.07 && v <= squeeze) return k;
+        if (k < 0 || (edge < 0.013 && v > edge)) continue;
+        if (ln(v * hat / (a / (edge * edge) + b)) <= log_poisson_mass(k, mean)) return k;
+    }
+}
+
+__device__ __forceinline__ u32 high_product(u32 a, u32 b) { return __umulhi(a, b); }
+__device__ __forceinline__ u64 high_product(u64 a, u64 b) { return __umul64hi(a, b); }
+
+// Lemire's rejection (2019), for the few words that might favour some results.
+template <class Word>
+__device__ __noinline__ Word unbiased(Word word, Word span, Spare spare) {
+    const Word surplus = (0 - span) % span;
+    while (word * span < surplus) word = spare.next().x;
+    return word;
+}
+
+// The place of the first of `count` rising bounds that is above `u`. The last bound is 1.
+__device__ __forceinline__ i64 search(const double* bounds, u64 count, double u) {
+    u64 low = 0, high = count - 1;
+    while (low < high) {
+        const u64 middle = (low + high) / 2;
+        if (bounds[middle] > u) high = middle; else low = middle + 1;
+    }
+    return low;
+}
+
+// cuRAND writes each dimension's numbers together, and we each point's. Its scrambling takes no
+// seed, so a seed other than 0 flips the same bits throughout a dimension.
+__device__ __forceinline__ u64 fetch(const Draw& d, u64 i) {
+    u64 flips = 0;
+    if (d.dimensions) {
+        const u64 point = i / d.dimensions, dimension = i - point * d.dimensions;
+        i = dimension * (d.count / d.dimensions) + point;
+        if (d.seed) flips = philox_pair(d.seed, dimension, ~0ULL).x;
+    }
+    if (d.source_width == 8) return flips ^ ((const u64*)d.source)[i];
+    return flips ^ (u64)((const u32*)d.source)[i] << 32;
+}
+
+template <class To, class From>
+__device__ __forceinline__ To bit_cast(From from) {
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+template <class Word>
+struct __align__(16) Block {
+    static constexpr int SIZE = 16 / sizeof(Word);
+    Word items[SIZE];
+};
+
+// In cuRAND's order, which takes a block from each of 65,536 subsequences in turn.
+template <class Word>
+__device__ __forceinline__ Block<Word> philox_block(u64 seed, u64 index) {
+    return bit_cast<Block<Word>>(philox(seed, index >> 16, index & 0xffff));
+}
+
+#define FOR_EACH(i, count)                                                    \
+    _Pragma("unroll 1") for (u64 i = (u64)blockIdx.x * blockDim.x + threadIdx.x; \
+                             i < (count); i += (u64)gridDim.x * blockDim.x)
+
+// One value for each thread, from any source and with any parameters.
+template <class Word, class Parameter, class Law>
+__device__ __forceinline__ void singly(const Draw& d, Law law) {
+    constexpr int SIZE = Block<Word>::SIZE;
+    FOR_EACH(i, d.count) {
+        const u64 place = d.first + i;
+        u64 bits;
+        if (d.source) {
+            bits = fetch(d, i);
+        } else {
+            const u64 index = place / SIZE, byte = place % SIZE * sizeof(Word);
+            const ulonglong2 pair = philox_pair(d.seed, index >> 16, index & 0xffff);
+            bits = (byte < 8 ? pair.x : pair.y) << (8 - sizeof(Word) - byte % 8) * 8;
+        }
+        const Word word = bits >> (8 - sizeof(Word)) * 8;
+        const Parameter *as = (const Parameter*)d.arrays[0], *bs = (const Parameter*)d.arrays[1];
+        const Parameter a = as ? as[i] : bit_cast<Parameter>(d.scalars[0]);
+        const Parameter b = bs ? bs[i] : bit_cast<Parameter>(d.scalars[1]);
+        ((Word*)d.out)[i] = law(word, a, b, Spare{word, place, 0, d.dimensions != 0});
+    }
+}
+
+// The same values, a block of Philox's for each thread, and with scalar parameters only.
+template <class Value, class Word, class Law>
+__device__ __forceinline__ void in_blocks(const Draw& d, Law law) {
+    constexpr int SIZE = Block<Word>::SIZE;
+    const u64 skipped = d.first % SIZE, end = skipped + d.count;
+    const Value a = bit_cast<Value>(d.scalars[0]), b = bit_cast<Value>(d.scalars[1]);
+    Value* const base = (Value*)d.out - skipped;
+    FOR_EACH(n, (end + SIZE - 1) / SIZE) {
+        const u64 index = d.first / SIZE + n, start = n * SIZE;
+        const Block<Word> words = philox_block<Word>(d.seed, index);
+        Block<Value> values;
+#pragma unroll
+        for (int j = 0; j < SIZE; ++j) {
+            values.items[j] = law(words.items[j], a, b, Spare{words.items[j], index * SIZE + j});
+        }
+        if ((u64)base % 16 == 0 && start >= skipped && start + SIZE <= end) {
+            ((Block<Value>*)base)[n] = values;
+            continue;
+        }
+#pragma unroll
+        for (int j = 0; j < SIZE; ++j) {
+            if (start + j - skipped < d.count) base[start + j] = values.items[j];
+        }
+    }
+}
+
+// A law is a function of a value's `word`, its two parameters, and its `spare` bits.
+#define LAW(name, ...)                                                                 \
+    struct name {                                                                      \
+        template <class Word, class T>                                                 \
+        __device__ __forceinline__ auto operator()(Word word, T a, T b, Spare spare) { \
+            __VA_ARGS__                                                                \
+        }                                                                              \
+    };
+
+template <class Real>
+__device__ __forceinline__ Real scale(Real x) { return x < 0 ? (Real)invalid() : x; }
+
+LAW(Uniform,
+    const T x = fma(unit(word), b - a, a);
+    return a < b ? min(x, just_below(b)) : a == b ? a : (T)invalid();)
+LAW(Normal, return fma(gaussian(word), scale(b), a);)
+LAW(Lognormal, return power_of_e(fma(gaussian(word), scale(b), a));)
+LAW(Exponential, return fabs(ln(positive((Word)~word))) * scale(a);)
+LAW(Cauchy,
+    const T x = cot_pi(tail(word));
+    return fma(upper_half(word) ? x : -x, scale(b), a);)
+// One of `b` integers from `a` on, where 0 stands for all.
+LAW(Integers,
+    if (word * b < b && !spare.quasi) word = unbiased(word, b, spare);
+    return a + (b ? high_product(word, b) : word);)
+
+// In the order of `LAWS` in cuda_accel/libs/rng/actor.py.
+enum { UNIFORM, NORMAL, LOGNORMAL, EXPONENTIAL, CAUCHY, INTEGERS, GAMMA, BETA, POISSON, DISCRETE };
+
+// The laws share kernels, since each kernel adds to the time that the driver takes to compile.
+template <class Real, class Word>
+__device__ __forceinline__ void direct(const Draw& d) {
+    singly<Word, Word>(d, [&](Word word, Word first, Word second, Spare spare) {
+        const Real a = bit_cast<Real>(first), b = bit_cast<Real>(second);
+        switch (d.law) {
+            case UNIFORM: return bit_cast<Word>(Uniform()(word, a, b, spare));
+            case NORMAL: return bit_cast<Word>(Normal()(word, a, b, spare));
+            case LOGNORMAL: return bit_cast<Word>(Lognormal()(word, a, b, spare));
+            case EXPONENTIAL: return bit_cast<Word>(Exponential()(word, a, b, spare));
+            case CAUCHY: return bit_cast<Word>(Cauchy()(word, a, b, spare));
+            default: return Integers()(word, first, second, spare);
+        }
+    });
+}
+
+template <class Real, class Word>
+__device__ __forceinline__ void searching(const Draw& d) {
+    singly<Word, double>(d, [&](Word word, double a, double b, Spare spare) -> Word {
+        if (sizeof(Word) == 8 && d.law == POISSON) return poisson_variate(a, spare);
+        if (sizeof(Word) == 8 && d.law == DISCRETE) {
+            return search((const double*)d.scalars[0], d.scalars[1], unit(word));
+        }
+        const Real x = d.law == GAMMA ? gamma_variate(a, b, spare) : beta_variate(a, b, spare);
+        return bit_cast<Word>(x);
+    });
+}
+
+#define KERNEL(name, ...) extern "C" __global__ void name(const Draw d) { __VA_ARGS__; }
+#define KERNELS(bits, Real, Word)                                      \
+    KERNEL(direct##bits, direct<Real, Word>(d))                        \
+    KERNEL(searching##bits, searching<Real, Word>(d))                  \
+    KERNEL(uniform##bits, in_blocks<Real, Word>(d, Uniform()))         \
+    KERNEL(normal##bits, in_blocks<Real, Word>(d, Normal()))           \
+    KERNEL(lognormal##bits, in_blocks<Real, Word>(d, Lognormal()))     \
+    KERNEL(exponential##bits, in_blocks<Real, Word>(d, Exponential())) \
+    KERNEL(integers##bits, in_blocks<Word, Word>(d, Integers()))
+
+KERNELS(32, float, u32)
+KERNELS(64, double, u64)
+
+// out[i, j, :] = items[i, picks[j], :], where the last axis has `run` units of `unit` bytes.
+extern "C" __global__ void take(
+    char* out, const char* items, const i64* picks, u64 count, u64 picked, u64 choices, u64 run,
+    u64 unit
+) {
+    FOR_EACH(n, count) {
+        const u64 row = n / run, i = row / picked;
+        const u64 from = (i * choices + picks[row - i * picked]) * run + n - row * run;
+        if (unit == 4) ((u32*)out)[n] = ((const u32*)items)[from]; else out[n] = items[from];
+    }
+}
