@@ -289,6 +289,7 @@ def test_many_shapes_hold_no_memory(dev, draw):
         (lambda r: r.normal([1, 2], size=3), ValueError, "broadcast"),
         (lambda r: r.normal([1, 2], size=1), ValueError, "do not fit"),
         (lambda r: r.gamma([1, -2]), ValueError, "shape must be .* one is -2"),
+        (lambda r: r.standard_exponential(method="box"), ValueError, "method must be"),
         (lambda r: r.beta(0, 1), ValueError, "a must be finite and above 0"),
         (lambda r: r.poisson(1e16), ValueError, "lam must be from 0"),
         (lambda r: r.poisson(200, dtype="u1"), OverflowError, "uint8"),

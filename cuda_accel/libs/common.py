@@ -176,7 +176,17 @@ def as_column_major(
     return as_column_major(port, copy, dtype, actor)
 
 
-class LibraryActor(Actor):
+class ScratchActor(Actor):
+    """An actor whose operations need temporary memory."""
+
+    def scratch(self, nbytes: int) -> Block:
+        """Memory for one operation's own use. Keep it until the work is on the stream."""
+        block = self.session.pool.allocate(nbytes, in_turn=True)
+        take_over(self.session.lanes, self.lane, block)
+        return block
+
+
+class LibraryActor(ScratchActor):
     """An actor whose library takes a handle as the first argument of each function."""
 
     #: The library's name in `raw.load`.
@@ -210,12 +220,6 @@ class LibraryActor(Actor):
             function = self._functions[symbol] = self.lib.unchecked(symbol)
         if status := function(self.handle, *args):
             raise self.lib.error(symbol, status)
-
-    def scratch(self, nbytes: int) -> Block:
-        """Memory for one operation's own use. Keep it until the work is on the stream."""
-        block = self.session.pool.allocate(nbytes, in_turn=True)
-        take_over(self.session.lanes, self.lane, block)
-        return block
 
     def close(self) -> None:
         self.call(self.lifecycle[2])

@@ -8,11 +8,9 @@ from __future__ import annotations
 import struct
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...core.memory import Block
-from ...driver.actor import Actor
 from ...driver.copies import shipped_kernel
 from ...driver.launcher import GEOMETRY
-from ...driver.ordering import take_over
+from ..common import ScratchActor
 from .kinds import PHILOX, Sequence
 
 if TYPE_CHECKING:
@@ -55,7 +53,7 @@ class Work(NamedTuple):
     raw: bool = False
 
 
-class RngActor(Actor):
+class RngActor(ScratchActor):
     name = "rng"
 
     def __init__(self, session: Session, lane: Lane) -> None:
@@ -86,7 +84,7 @@ class RngActor(Actor):
             self._generate(out, numbers, sequence, offset)
             return
         if kind != PHILOX:
-            scratch = self._scratch(numbers * kind.width)
+            scratch = self.scratch(numbers * kind.width)
             source = scratch.ptr
             self._generate(source, numbers, sequence, offset)
         elif in_blocks:
@@ -104,11 +102,6 @@ class RngActor(Actor):
         grid = min(-(-threads // _THREADS), _MOST_BLOCKS)
         geometry = GEOMETRY.pack(grid, 1, 1, _THREADS, 1, 1, 0)
         self.launcher.launch(function, self.stream, geometry, sizes, arguments)
-
-    def _scratch(self, nbytes: int) -> Block:
-        block = self.session.pool.allocate(nbytes, in_turn=True)
-        take_over(self.session.lanes, self.lane, block)
-        return block
 
     def _generate(self, address: int, numbers: int, sequence: Sequence, offset: int) -> None:
         place, self._place = self._place, None
@@ -146,6 +139,6 @@ class RngActor(Actor):
         self.lib.curandSetStream(self._handle, self.stream)
 
     def _drop(self, numbers: int) -> None:
-        scratch = self._scratch(4 * min(numbers, _DROPPED_AT_ONCE))
+        scratch = self.scratch(4 * min(numbers, _DROPPED_AT_ONCE))
         for left in range(numbers, 0, -_DROPPED_AT_ONCE):
             self.lib.curandGenerate(self._handle, scratch.ptr, min(left, _DROPPED_AT_ONCE))

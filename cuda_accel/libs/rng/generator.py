@@ -122,9 +122,11 @@ class RngGenerator:
         return self._draws.real(laws.LOGNORMAL, mean, sigma, size, dtype, out)
 
     def standard_exponential(
-        self, size: Size = None, dtype: Dtype = None, out: Out = None
+        self, size: Size = None, dtype: Dtype = None, method: str = "zig", out: Out = None
     ) -> GpuBuffer:
-        """Exponential, with mean 1."""
+        """Exponential, with mean 1. Both of NumPy's methods give the same numbers here."""
+        if method not in ("zig", "inv"):
+            raise ValueError(f"method must be 'zig' or 'inv', not {method!r}")
         return self._draws.real(laws.EXPONENTIAL, 1.0, 0, size, dtype, out)
 
     def exponential(
