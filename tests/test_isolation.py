@@ -16,6 +16,9 @@ from support import BACKEND, needs_nvrtc
 import cuda_accel as ca
 from cuda_accel import testing
 from cuda_accel.actors.waiting import Deadline, poll
+from cuda_accel.driver.transfers import DownloadActor, UploadActor
+from cuda_accel.isolation.rehearsal import rehearse
+from cuda_accel.libs.blas.actor import BlasActor
 from kernels import PTX, held, saxpy_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux")
@@ -269,6 +272,15 @@ def test_an_actor_restarts_within_its_worker_and_the_log_hears_of_it(isolated, c
         isolated.zeros(3)
     assert ("cuda_accel", logging.WARNING) in [record[:2] for record in caplog.record_tuples]
     assert (isolated.generation, isolated.stats().actor_restarts) == (generation, 1)
+
+
+def test_a_standby_rehearses_the_actors_that_the_device_has_used():
+    with ca.open_device(mock=True) as dev, testing.call_log(dev) as calls:
+        for kind in (UploadActor, DownloadActor, BlasActor):
+            rehearse(dev._port.backend, kind)
+        assert (dev.stats().allocated_bytes, dev.stats().actor_restarts) == (0, 0)
+    for function in ("cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cublasGemmEx_64"):
+        assert calls.count(function)
 
 
 def test_a_trace_goes_on_through_a_fault(mock, tmp_path):

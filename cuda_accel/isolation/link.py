@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..actors.monitor import Monitor
+from ..actors.threads import log
 from ..actors.waiting import Deadline
 from ..core.errors import ContextPoisoned, GpuRuntimeError, KernelFault
 from ..core.info import DeviceProperties
@@ -233,8 +234,10 @@ class Link:
         while self.usable:
             for kind in self._supervisor.to_rehearse(self) - warm:
                 warm.add(kind)
-                with contextlib.suppress(TypeError):  # Its own call has reported that.
+                try:
                     self.call("warm_up", kind)
+                except TypeError as error:
+                    log.info("the standby cannot prepare %s: %s", kind.__name__, error)
             self._broken.wait(_TICK_SECONDS)
             self.stock.clear()
             if self.usable and self.blocks.dropped:

@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from ..core.dtypes import as_dtype
 from ..core.errors import GpuRuntimeError
+from ..core.layout import packed
 from ..core.protocols import KernelOp
+from ..driver.actor import Actor
 from ..driver.session import Session
 from ..driver.transfers import DownloadActor, UploadActor
 
-_SIDE = 64
-_MATRIX_BYTES = 4 * _SIDE * _SIDE
+# Small and large products take different paths into cuBLAS.
+_SIDES = (64, 1040)
 
 
 def _upload(actor: UploadActor, ptr: int) -> None:
@@ -27,26 +30,32 @@ def _download(actor: DownloadActor, ptr: int) -> None:
     actor.download(ptr, np.empty(1, np.uint8), np.dtype(np.uint8))
 
 
-def _multiply(actor: Any, ptr: int) -> None:
+def _multiply(actor: Actor, ptr: int) -> None:
     # cuBLAS loads its heuristics at the first product, which takes longer than all else together.
-    actor.cu.cuMemsetD8Async(ptr, 0, _MATRIX_BYTES, actor.stream)
-    one, zero, n = np.float32(1).tobytes(), bytes(4), _SIDE
-    product = (0, 0, n, n, n, one, ptr, n, ptr, n, zero, ptr + _MATRIX_BYTES, n)
-    actor.routine("cublasSgemm_v2_64", False, *product)
+    from ..libs.blas.plans import plan_matmul
+
+    for side in _SIDES:
+        square = packed((side, side), as_dtype(np.float32))
+        launch = plan_matmul(square, square, None, False).launch
+        assert launch
+        run, product, _, more = launch
+        actor.cu.cuMemsetD8Async(ptr, 0, square.nbytes, actor.stream)
+        run(actor, product, ptr, ptr, ptr + square.nbytes, *more)
 
 
-#: By the actor's name. For any other it is enough to be made, which loads its library.
-_FIRST_USES: dict[str, Callable[[Any, int], None]] = {
-    "upload": _upload,
-    "download": _download,
-    "blas": _multiply,
+#: A first use and the scratch bytes that it needs, by the actor's name. For any other actor it is
+#: enough to be made, which loads its library.
+_FIRST_USES: dict[str, tuple[Callable[[Any, int], None], int]] = {
+    "upload": (_upload, 1),
+    "download": (_download, 1),
+    "blas": (_multiply, 2 * 4 * max(_SIDES) ** 2),
 }
 
 
 def rehearse(session: Session, kind: type) -> None:
     """An actor that cannot work says so at its first real call."""
-    use = _FIRST_USES.get(getattr(kind, "name", ""), lambda actor, ptr: None)
+    use, nbytes = _FIRST_USES.get(getattr(kind, "name", ""), (lambda actor, ptr: None, 1))
     with contextlib.suppress(GpuRuntimeError):
-        scratch = session.allocate(2 * _MATRIX_BYTES)
+        scratch = session.allocate(nbytes)
         session.run(KernelOp("rehearsal", kind, use, (scratch.ptr,), (), (scratch,)))
         session.synchronize()
