@@ -32,6 +32,7 @@ from .raw.library import Library
 
 if TYPE_CHECKING:
     from .libs.blas import Blas
+    from .libs.blaslt import BlasLt
     from .libs.fft import Fft
     from .libs.rng import RngGenerator
     from .libs.solver import Solver
@@ -191,6 +192,13 @@ class Device(AtomrCalls):
         from .libs.blas import Blas
 
         return Blas(self._port)
+
+    @cached_property
+    def blaslt(self) -> BlasLt:
+        """The cuBLASLt actor."""
+        from .libs.blaslt import BlasLt
+
+        return BlasLt(self._port)
 
     @cached_property
     def fft(self) -> Fft:

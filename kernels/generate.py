@@ -20,7 +20,7 @@ from cuda_accel.raw.library import Library
 
 WHEEL = "nvidia-cuda-nvrtc-cu12==12.0.140"
 ARCH = "compute_50"
-SOURCES = ("layout.cu", "solver.cu")
+SOURCES = ("layout.cu", "epilogue.cu", "fft.cu", "rng.cu", "solver.cu", "sparse.cu")
 HERE = Path(__file__).parent
 
 

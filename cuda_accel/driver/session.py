@@ -40,8 +40,11 @@ FAULT_ADVICE = (
 )
 _LIBRARY_OF = {
     "blas": "cublas",
+    "blaslt": "cublasLt",
     "solver": "cusolver",
+    "sparse": "cusparse",
     "fft": "cufft",
+    "rng": "curand",
     "compile": "nvrtc",
 }
 _MOST_NAMED = 12

@@ -20,8 +20,10 @@ def _lazy(module: str, name: str) -> Callable[[Any, Declared], MockLib]:
 LIBRARIES = {
     "cuda": _lazy(".cuda", "MockDriver"),
     "cublas": _lazy(".cublas", "MockCublas"),
-    "cublasLt": _lazy(".cublas.lt", "MockCublasLt"),
+    "cublasLt": _lazy(".cublaslt", "MockCublasLt"),
     "cufft": _lazy(".cufft", "MockCufft"),
+    "curand": _lazy(".curand", "MockCurand"),
     "cusolver": _lazy(".cusolver", "MockCusolver"),
+    "cusparse": _lazy(".cusparse", "MockCusparse"),
     "nvtx": _lazy(".nvtx", "MockNvtx"),
 }

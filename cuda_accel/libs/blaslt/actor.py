@@ -1,0 +1,105 @@
+"""Owns the cuBLASLt handle and the kernels chosen so far, and makes the C calls."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+
+from ...core.errors import NotSupported
+from ...raw.versions import dotted
+from ..common import LibraryActor
+from .algorithms import Algorithm, Bound
+from .composed import Composition
+from .problem import FP8, Addresses, Problem
+from .tuning import fastest
+
+MOST_KEPT = 256
+
+
+class BlasLtActor(LibraryActor):
+    name = "blaslt"
+    library = "cublasLt"
+    lifecycle = ("cublasLtCreate", "", "cublasLtDestroy")
+
+    def configure(self) -> None:
+        self._kept: OrderedDict[Problem, Bound] = OrderedDict()
+        ffi = self.lib.ffi
+        # cuBLASLt reads these during a call: alpha and beta in each precision, and an address.
+        slots = ffi.new("float[2]"), ffi.new("double[2]")
+        self._scalars = [
+            (pair, int(ffi.cast("uintptr_t", pair)), int(ffi.cast("uintptr_t", pair + 1)))
+            for pair in slots
+        ]
+        self._pointer = ffi.new("uintptr_t*")
+        self._pointer_address = int(ffi.cast("uintptr_t", self._pointer))
+        self._set_attribute = self.lib.unchecked("cublasLtMatmulDescSetAttribute")
+        self._matmul = self.lib.unchecked("cublasLtMatmul")
+
+    def close(self) -> None:
+        super().close()
+        for bound in self._kept.values():
+            bound.close()
+
+    def multiply(
+        self, problem: Problem, at: Addresses, alpha: float, beta: float, autotune: bool
+    ) -> None:
+        """In one kernel if cuBLASLt has one, and otherwise in steps."""
+        if not self._fuse(problem, at, alpha, beta, autotune):
+            Composition(self, problem, at).run(alpha, beta, autotune)
+
+    def multiply_plain(self, problem: Problem, at: Addresses, autotune: bool) -> None:
+        """a @ b alone, which nothing else can stand in for."""
+        if not self._fuse(problem, at, 1.0, 0.0, autotune):
+            gpu = self.session.properties
+            raise NotSupported(
+                f"cuBLASLt {dotted(self.lib.version)} has no kernel on {gpu.name} for "
+                f"{problem.batch} of ({problem.m}, {problem.k}) {problem.a.dtype} by "
+                f"({problem.k}, {problem.n}) {problem.b.dtype}: use astype to make them float32",
+                library=self.library,
+            )
+
+    def _fuse(
+        self, problem: Problem, at: Addresses, alpha: float, beta: float, autotune: bool
+    ) -> bool:
+        bound = self._kept.get(problem)
+        if bound is not None:
+            self._kept.move_to_end(problem)
+        elif _may_fuse(problem):
+            if len(self._kept) >= MOST_KEPT:
+                self._kept.popitem(last=False)[1].close()
+            bound = self._kept[problem] = Bound(self.lib, self.handle, problem)
+        if bound is None or bound.algorithm is None:
+            return False
+        if autotune and not bound.tuned:
+            bound.algorithm, bound.tuned = fastest(self, bound, at, alpha, beta), True
+        self.launch(bound, bound.algorithm, at, alpha, beta)
+        return True
+
+    def launch(
+        self, bound: Bound, algorithm: Algorithm, at: Addresses, alpha: float, beta: float
+    ) -> None:
+        operation = bound.operation
+        for name, attribute in bound.pointers:
+            self._pointer[0] = at[name]
+            if status := self._set_attribute(operation, attribute, self._pointer_address, 8):
+                raise self.lib.error("cublasLtMatmulDescSetAttribute", status)
+        pair, alpha_at, beta_at = self._scalars[bound.double]
+        pair[0], pair[1] = alpha, beta
+        if "alpha" in at:
+            alpha_at, beta_at = at["alpha"], at["beta"]
+        choice, size, _ = algorithm
+        workspace = self.scratch(size) if size else None
+        a, b, c, d = bound.layouts
+        if status := self._matmul(
+            self.handle, operation, alpha_at, at["b"], a, at["a"], b,
+            beta_at, at.get("c", at["d"] if bound.d_serves_as_c else 0), c, at["d"], d,
+            choice, workspace.ptr if workspace else 0, size, self.stream,
+        ):  # fmt: skip
+            raise self.lib.error("cublasLtMatmul", status)
+
+
+def _may_fuse(p: Problem) -> bool:
+    """False for what is not worth asking the heuristic about."""
+    if p.d.dtype in FP8 and "beta" in p.scalars and not p.c:
+        # There is no C to point to, and cuBLASLt cannot know that beta is zero.
+        return False
+    return bool(p.batch and p.m and p.n and p.k)

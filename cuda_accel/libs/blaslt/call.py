@@ -1,0 +1,102 @@
+"""Prepares one product: its plan, its copies, and the operation itself."""
+
+from __future__ import annotations
+
+from ...actors.port import Port
+from ...core.buffer import GpuBuffer
+from ...core.layout import packed
+from ...core.protocols import KernelOp
+from ..common import shares_memory
+from .actor import BlasLtActor
+from .plans import Plan, StandIn, plan_product
+from .problem import FULL_ALIGNMENT
+from .shapes import LABELS, Request
+
+_OUTPUTS = ("d", "amax")
+
+
+def multiply(
+    port: Port,
+    request: Request,
+    operands: dict[str, GpuBuffer],
+    alpha: float,
+    beta: float,
+    autotune: bool,
+) -> tuple[GpuBuffer, GpuBuffer | None]:
+    """The result, and the epilogue's own output if it has one."""
+    labels, described = LABELS[request.function], []
+    for name, buffer in operands.items():
+        address = port.read(buffer, labels.get(name, name)).ptr + buffer._offset | FULL_ALIGNMENT
+        described.append((name, buffer._layout, address & -address))
+    plan = plan_product(request, tuple(described))
+    if "amax" in operands:
+        _check_apart(operands, labels)
+    if (out := operands.get("d")) is None:
+        out = operands["d"] = port.empty(plan.result)
+    elif _clobbers(port, out, operands):
+        operands["d"] = port.empty(packed(out.shape, out.dtype))
+        result, extra = multiply(port, request, operands, alpha, beta, autotune)
+        port.device._arrays.copy(out, result, BlasLtActor)
+        return out, extra
+    copies_back = [pair for each in plan.stand_ins for pair in _stand_in(port, each, operands)]
+    extra = None
+    if plan.extra:
+        operands[plan.extra.name] = storage = port.empty(plan.extra.storage)
+        extra = storage._view(plan.extra.view)
+    port.run(_operation(request.function, plan, operands, alpha, beta, autotune))
+    for target, source in copies_back:
+        port.device._arrays.copy(target, source, BlasLtActor)
+    return out, extra
+
+
+def _operation(
+    function: str, plan: Plan, operands: dict[str, GpuBuffer], *settings: float
+) -> KernelOp:
+    addresses, reads, writes, whole = {}, [], [], True
+    extra = plan.extra and plan.extra.name
+    for name, buffer in operands.items():
+        block = buffer._allocation.block
+        addresses[name] = block.ptr + buffer._offset
+        if name in _OUTPUTS or name == extra:
+            writes.append(block)
+            whole &= buffer._layout.nbytes == block.nbytes
+        else:
+            reads.append(block)
+    args = plan.problem, addresses, *settings
+    run = BlasLtActor.multiply
+    return KernelOp(function, BlasLtActor, run, args, tuple(reads), tuple(writes), whole)
+
+
+def _clobbers(port: Port, out: GpuBuffer, operands: dict[str, GpuBuffer]) -> bool:
+    """Whether writing `out` would spoil an input. cuBLASLt allows only a c that is exactly d."""
+    block = port.write(out, "out")
+    for name, buffer in operands.items():
+        if name == "d" or buffer._allocation.block is not block:
+            continue
+        in_place = name == "c" and (buffer._offset, buffer._layout) == (out._offset, out._layout)
+        if not in_place and shares_memory(out, buffer):
+            return True
+    return False
+
+
+def _check_apart(operands: dict[str, GpuBuffer], labels: dict[str, str]) -> None:
+    for name, buffer in operands.items():
+        if name != "amax" and shares_memory(operands["amax"], buffer):
+            raise ValueError(f"amax is written, so it cannot overlap {labels.get(name, name)}")
+
+
+def _stand_in(
+    port: Port, stand_in: StandIn, operands: dict[str, GpuBuffer]
+) -> list[tuple[GpuBuffer, GpuBuffer]]:
+    """Put it in its operand's place. For an output, returns the copy that must follow."""
+    name, arrays = stand_in.name, port.device._arrays
+    assert stand_in.given
+    given = operands[name]._view(stand_in.given)
+    storage = operands[name] = port.empty(stand_in.storage)
+    view = storage._view(stand_in.view)
+    if name in _OUTPUTS:
+        return [(given, view)]
+    if stand_in.zeroed:
+        arrays.repeat(storage, bytes(storage.itemsize), BlasLtActor)
+    arrays.copy(view, given, BlasLtActor)
+    return []

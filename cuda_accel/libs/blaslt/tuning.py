@@ -1,0 +1,64 @@
+"""Times the heuristic's candidates, to find the fastest."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from typing import TYPE_CHECKING
+
+from ...core.dtypes import as_dtype
+from .algorithms import Algorithm, Bound
+from .problem import EPILOGUES, Addresses, Matrix, Problem
+
+if TYPE_CHECKING:
+    from .actor import BlasLtActor
+
+_CANDIDATES = 8
+_ROUNDS = 3
+_CALLS = 3
+
+
+def fastest(
+    actor: BlasLtActor, bound: Bound, at: Addresses, alpha: float, beta: float
+) -> Algorithm:
+    """The trials read the call's inputs, and write to scratch memory."""
+    candidates = bound.candidates(_CANDIDATES)
+    if len(candidates) == 1:
+        return candidates[0]
+    blocks = {name: actor.scratch(size) for name, size in _output_sizes(bound.problem).items()}
+    at = at | {name: block.ptr for name, block in blocks.items()}
+    cu, trials = actor.cu, candidates * _ROUNDS
+    with contextlib.ExitStack() as owner:
+
+        def record() -> int:
+            event = actor.context.create("cuEventCreate", 0)
+            owner.callback(cu.cuEventDestroy_v2, event)
+            cu.cuEventRecord(event, actor.stream)
+            return event
+
+        events = [record()]
+        for algorithm in trials:
+            for _ in range(_CALLS):
+                actor.launch(bound, algorithm, at, alpha, beta)
+            events.append(record())
+        actor.session.lanes.mark(actor.lane).wait()
+        times = cu.ffi.new("float[]", len(trials))
+        for index, (start, end) in enumerate(itertools.pairwise(events)):
+            cu.cuEventElapsedTime(times + index, start, end)
+    # The least of all the times, since the first round also loads each kernel.
+    return trials[min(range(len(trials)), key=times.__getitem__)]
+
+
+def _output_sizes(p: Problem) -> dict[str, int]:
+    def size(matrix: Matrix, rows: int, columns: int) -> int:
+        elements = (p.batch - 1) * matrix.stride + (rows - 1) * matrix.ld + columns
+        return elements * as_dtype(matrix.dtype).itemsize
+
+    epilogue, sizes = EPILOGUES[p.epilogue], {"d": size(p.d, p.m, p.n)}
+    if p.aux and epilogue.writes_aux:
+        sizes["aux"] = size(p.aux, p.m, p.aux.ld)
+    if p.bias and epilogue.sums:
+        sizes["bias"] = size(p.bias, 1, p.bias.ld)
+    if "amax" in p.scalars:
+        sizes["amax"] = as_dtype(p.wide).itemsize
+    return sizes
