@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import mmap
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -31,8 +32,9 @@ class SolverActor(LibraryActor):
         #: The default options of the functions whose names have an X, and of Jacobi's SVD.
         self.params = self._options("Params")
         self.jacobi = self._options("GesvdjInfo")
-        self._statuses = self.session.resources.pinned(4 * _STATUSES_AT_ONCE).view(np.int32)
-        self._statuses_address: int = self._statuses.ctypes.data
+        pages = np.frombuffer(mmap.mmap(-1, 4 * _STATUSES_AT_ONCE), np.uint8)
+        self._page_lock = self.session.resources.page_lock(pages)
+        self._statuses = pages.view(np.int32)
         self._download = self.context.checked("cuMemcpyDtoHAsync_v2")
 
     def _options(self, kind: str) -> int:
@@ -77,6 +79,6 @@ class SolverActor(LibraryActor):
         """Wait for the ints at `info`. They come in pieces, each after its first index."""
         for first in range(0, count, _STATUSES_AT_ONCE):
             length = min(_STATUSES_AT_ONCE, count - first)
-            self._download(self._statuses_address, info + 4 * first, 4 * length, self.stream)
+            self._download(self._page_lock.ptr, info + 4 * first, 4 * length, self.stream)
             self.session.lanes.mark(self.lane).wait()
             yield first, self._statuses[:length]

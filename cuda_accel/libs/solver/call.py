@@ -35,14 +35,14 @@ class Call:
     """
 
     def __init__(
-        self, port: Port, name: str, a: GpuBuffer, b: GpuBuffer | None = None, square: bool = True,
+        self, port: Port, name: str, a: GpuBuffer, *b: GpuBuffer, square: bool = True,
         names: tuple[str, str] = ("a", "b"),
     ) -> None:  # fmt: skip
+        """`b` is none or one buffer, with as many rows as `a`."""
         port.read(a, names[0])
-        if b is not None:
-            port.read(b, names[1])
-        other = None if b is None else b._layout
-        self.type, self.batch = _plan(name, names, a._layout, other, square)
+        if b:
+            port.read(b[0], names[1])
+        self.type, self.batch = _plan(name, names, a._layout, b[0]._layout if b else None, square)
         #: The batch shape of `a`, and its rows and columns.
         self.own, (self.m, self.n) = a.shape[:-2], a.shape[-2:]
         self._port = port

@@ -55,7 +55,8 @@ class Spectra:
     ) -> list[GpuBuffer]:  # fmt: skip
         if isinstance(triangle, GpuBuffer):
             raise TypeError(f"the second argument of {name} is UPLO: pass a second matrix as b=")
-        call, uplo = Call(self._port, name, a, b), choice(triangle, "UPLO", _TRIANGLES)
+        call = Call(self._port, name, a) if b is None else Call(self._port, name, a, b)
+        uplo = choice(triangle, "UPLO", _TRIANGLES)
         if kind not in (1, 2, 3):
             raise ValueError(f"type must be 1, 2 or 3, not {kind!r}")
         if b is not None:
