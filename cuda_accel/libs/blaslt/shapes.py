@@ -180,7 +180,7 @@ def _dtypes(request: Request, given: dict[str, Layout]) -> dict[str, DType]:
     found = {name_of(given[name].dtype) for name in given.keys() & {"c", "bias", "aux"}}
     side = d
     if name_of(d) in FP8:
-        side = as_dtype("float16" if found == {"float16"} else "bfloat16")
+        side = as_dtype("float16" if found - {"uint8"} == {"float16"} else "bfloat16")
     dtypes = {"a": a, "b": b, "c": side, "d": d, "bias": side, "aux": side}
     # The only bias that fp8 kernels add to a float32 result.
     if "bias" in given and name_of(a) in FP8 and name_of(given["bias"].dtype) == "bfloat16":
