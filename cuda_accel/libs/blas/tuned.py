@@ -22,6 +22,10 @@ _MOST_WORK = 1 << 30
 # Splitting a sum takes a second launch, which costs more than it saves on one this short.
 _SHORT_SUM = 512
 _MOST_KEPT = 256
+# Up to this size a float32 product takes less time than its launch. The heuristic ignores that,
+# and on Hopper picks a kernel that costs 3 µs more to launch than this plain one does.
+_TINY = 128
+_PLAIN_ALGORITHM = 20
 
 
 class Tuned(NamedTuple):
@@ -96,8 +100,34 @@ class TunedProducts:
         )
         if not found[0]:
             return None
+        if p.compute == lib.CUBLAS_COMPUTE_32F_PEDANTIC and max(p.m, p.n, p.k) <= _TINY:
+            choice = self._plain(p, operation, a, b, c) or choice
         algorithm = int(ffi.cast("uintptr_t", ffi.addressof(choice, "algo")))
         return Tuned(operation, a, b, c, algorithm, choice, owner.pop_all())
+
+    def _plain(self, p: Product, operation: int, a: int, b: int, c: int) -> Any:
+        """The kernel that is cheap to launch, if this library and device have it for `p`."""
+        lib, real = self.lib, CUDA_TYPES["float32"]
+        if p.type_code != real:
+            return None
+        choice = lib.ffi.new("cublasLtMatmulHeuristicResult_t*")
+        checked = lib.ffi.new("cublasLtMatmulHeuristicResult_t*")
+        algorithm = lib.ffi.addressof(choice, "algo")
+        settings = {
+            lib.CUBLASLT_ALGO_CONFIG_TILE_ID: lib.CUBLASLT_MATMUL_TILE_64x64,
+            lib.CUBLASLT_ALGO_CONFIG_STAGES_ID: lib.CUBLASLT_MATMUL_STAGES_8x5,
+        }
+        try:
+            lib.cublasLtMatmulAlgoInit(
+                self.handle, p.compute, *[real] * 5, _PLAIN_ALGORITHM, algorithm
+            )
+            for attribute, value in settings.items():
+                setting = lib.ffi.new("uint32_t*", value)
+                lib.cublasLtMatmulAlgoConfigSetAttribute(algorithm, attribute, setting, 4)
+            lib.cublasLtMatmulAlgoCheck(self.handle, operation, a, b, c, c, algorithm, checked)
+        except LibraryError:
+            return None
+        return None if checked.state or checked.workspaceSize else choice
 
     def _create(self, owner: contextlib.ExitStack, kind: str, *args: int) -> int:
         out = self.lib.ffi.new("uintptr_t*")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...core.errors import NotSupported
 from ..cublas.base import I8, BlasHandle
 from ..cublas.gemm import Gemm
 from ..lib import Ptr
@@ -45,6 +46,30 @@ class MockCublasLt(Support):
         for choice, size in zip(choices[0 : len(sizes)], sizes, strict=True):
             choice.algo.data, choice.workspaceSize, choice.state = [size, *alignments], size, 0
         found[0] = len(sizes)
+
+    def cublasLtMatmulAlgoInit(
+        self, handle: int, compute_type: int, scale: int, a: int, b: int, c: int, d: int,
+        number: int, algorithm: Ptr,
+    ) -> None:  # fmt: skip
+        """Whatever its number and tile, it needs no workspace and no alignment."""
+        self.state(handle)
+        algorithm.data = [0, 1, 1, 1, 1]
+
+    def cublasLtMatmulAlgoConfigSetAttribute(
+        self, algorithm: Ptr, attribute: int, value: Ptr, size: int
+    ) -> None:
+        name = self.enum("cublasLtMatmulAlgoConfigAttributes_t", attribute)
+        if not name.endswith(("_TILE_ID", "_STAGES_ID")):
+            raise NotSupported(f"the mock does not model {name}")
+        self.require(size == 4, f"{name} has 4 bytes, not {size}")
+
+    def cublasLtMatmulAlgoCheck(
+        self, handle: int, operation: int, a: int, b: int, c: int, d: int,
+        algorithm: Ptr, result: Ptr,
+    ) -> None:  # fmt: skip
+        self.state(handle)
+        self.problem(operation, a, b, c, d)
+        result.workspaceSize, result.state = algorithm.data[0], 0
 
     def cublasLtMatmul(
         self, handle: int, operation: int, alpha: int, a: int, a_layout: int, b: int, b_layout: int,
