@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..driver.transfers import DownloadActor, UploadActor
 
 # Small and large products take different paths into cuBLAS.
 _SIDES = (64, 1040)
+_DTYPES = ("float32", "float16", "float64")
 
 
 def _upload(actor: UploadActor, ptr: int) -> None:
@@ -31,11 +33,11 @@ def _download(actor: DownloadActor, ptr: int) -> None:
 
 
 def _multiply(actor: Actor, ptr: int) -> None:
-    # cuBLAS loads its heuristics at the first product, which takes longer than all else together.
+    # cuBLAS loads a dtype's heuristics at its first product, which takes about 100 ms.
     from ..libs.blas.plans import plan_matmul
 
-    for side in _SIDES:
-        square = packed((side, side), as_dtype(np.float32))
+    for side, dtype in itertools.product(_SIDES, _DTYPES):
+        square = packed((side, side), as_dtype(dtype))
         launch = plan_matmul(square, square, None, False).launch
         assert launch
         run, product, _, more = launch
@@ -48,7 +50,7 @@ def _multiply(actor: Actor, ptr: int) -> None:
 _FIRST_USES: dict[str, tuple[Callable[[Any, int], None], int]] = {
     "upload": (_upload, 1),
     "download": (_download, 1),
-    "blas": (_multiply, 2 * 4 * max(_SIDES) ** 2),
+    "blas": (_multiply, 2 * 8 * max(_SIDES) ** 2),
 }
 
 
