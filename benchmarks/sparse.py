@@ -3,6 +3,7 @@
 python benchmarks/sparse.py
 """
 
+import gc
 import time
 import warnings
 
@@ -88,14 +89,14 @@ def solves(dev, sync, side):
 
 def many_shapes(dev, count=10_000):
     x, one, start = dev.full(count, 1.0), np.ones(1), time.perf_counter()
-    before = dev.stats().allocated_bytes
     for n in range(1, count + 1):
         y = dev.sparse.upload_csr(one, [n - 1], [0, 1], (1, n)) @ x[:n]
     assert y.item() == 1
+    gc.collect()
     plans = dev._port.backend.scheduler.cells[SparseActor].state.plans
     print(
         f"\n{count:,} shapes in {duration(time.perf_counter() - start)}: {len(plans)} plans, and "
-        f"{dev.stats().allocated_bytes - before:,} more bytes allocated"
+        f"{dev.stats().allocated_bytes:,} bytes allocated"
     )
 
 

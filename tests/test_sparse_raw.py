@@ -79,7 +79,7 @@ def test_spsv_takes_the_lower_triangle_by_default(dev):
     np.testing.assert_allclose(x.numpy(), np.linalg.solve(np.tril(DENSE), [1, 2, 3]))
 
 
-def test_cholesky_reads_the_lower_triangle_and_counts_pivots_from_zero(dev):
+def test_cholesky_reads_the_lower_triangle_and_counts_pivots_from_one(dev):
     a, _, _, workspace = operands(dev, np.array([[4.0, 9, 9], [1, 4, 9], [1, 1, -1]]))
     lib = dev.raw("cusolver")
     sizes, position = lib.ffi.new("size_t[2]"), lib.ffi.new("int*")
@@ -93,7 +93,7 @@ def test_cholesky_reads_the_lower_triangle_and_counts_pivots_from_zero(dev):
         lib.cusolverSpDcsrcholBufferInfo(*head, a.data.ptr, *tail, sizes, sizes + 1)
         lib.cusolverSpDcsrcholFactor(*head, a.data.ptr, *tail, workspace.ptr)
         lib.cusolverSpDcsrcholZeroPivot(handle, info, 0.0, position)
-    assert position[0] == 2
+    assert position[0] == 3
 
 
 def test_the_mock_faults_on_an_index_out_of_range():

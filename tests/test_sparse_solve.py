@@ -174,8 +174,11 @@ def test_small_empty_and_non_finite_systems(dev, method):
     assert solve(np.zeros((0, 0)), []).shape == (0,)
     assert solve(np.eye(2), np.zeros((2, 0))).shape == (2, 0)
     assert np.isnan(solve([[4, 1], [1, 3]], [1, np.nan])).all()
+    for index in range(3):
+        with pytest.raises(ca.LinAlgError, match=f"index {index}"):
+            solve(np.diag(np.arange(3) != index), np.ones(3))
     with pytest.raises(ca.LinAlgError, match="index 0"):
-        solve(np.zeros((3, 3)), np.ones(3))
+        solve([[0]], [1])
     with pytest.raises(ValueError, match="NaN or an infinity"):
         solve([[1, 0], [0, np.nan]], [1, 1])
 
@@ -194,6 +197,7 @@ def test_wrong_arguments(dev, rng):
         (r"3 rows, not of shape \(2,\)", lambda: dev.sparse.solve_triangular(a, b[1:])),
         ("method must be one of", lambda: solve(a, b, "cg")),
         ("tol must be", lambda: solve(a, b, tol=np.nan)),
+        ("tol is for", lambda: solve(a, b, "cholesky", tol=0)),
         ("out has shape", lambda: solve(a, b, out=b[1:])),
     ]:
         with pytest.raises(ValueError, match=message):

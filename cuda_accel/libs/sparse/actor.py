@@ -50,8 +50,16 @@ class SparseActor(LibraryActor):
         # cuSPARSE reads host scalars during the call, so one pair serves every call.
         pairs = np.zeros(2, np.complex64), np.zeros(2, np.complex128)
         self._pairs = [(pair, pair.ctypes.data, pair[1:].ctypes.data) for pair in pairs]
+        outputs = self.lib.ffi.new("uint64_t[3]")
+        #: Room for what functions return through pointers, and its address.
+        self.outputs = outputs, int(self.lib.ffi.cast("uintptr_t", outputs))
         #: The pointer mode. None while it is changing, in case Ctrl-C interrupts that.
         self._on_device: bool | None = False
+
+    def adjust(self, symbol: str, descriptor: int, *args: int) -> None:
+        """As `call`, for a function that takes a descriptor in place of the handle."""
+        if status := self.lib.unchecked(symbol)(descriptor, *args):
+            raise self.lib.error(symbol, status)
 
     def scalars(self, scalars: Scalars, dtype: DType) -> tuple[int, int]:
         """The addresses of alpha and beta for data of `dtype`, with the pointer mode to match."""

@@ -60,9 +60,10 @@ def empty_csr(job: Job, form: Form) -> Stored:
 def with_room(job: Job, csr: Stored, descriptor: int) -> Stored:
     """An empty result, given room for the elements that cuSPARSE has counted."""
     form = csr.form._replace(entries=job.entries(descriptor))
+    if not form.entries:
+        return empty_csr(job, form)
     data, minor = (job.empty(form.entries * d.itemsize) for d in (form.dtype, form.index_dtype))
-    if form.entries:
-        job.actor.lib.cusparseCsrSetPointers(descriptor, csr.major.ptr, minor.ptr, data.ptr)
+    job.actor.adjust("cusparseCsrSetPointers", descriptor, csr.major.ptr, minor.ptr, data.ptr)
     return Stored(form, data, csr.major, minor)
 
 
@@ -106,8 +107,11 @@ def as_csr(job: Job, a: Stored) -> Stored:
 
 
 def as_target(job: Job, a: Stored, target: Target) -> Stored:
+    form = a.form
+    if (form.format, form.dtype, form.index_dtype, form.blocksize) == target:
+        return a
     # Widening comes first, since blocks may need the room.
-    index_dtype = INT64 if target.index_dtype == INT64 else a.form.index_dtype
+    index_dtype = INT64 if target.index_dtype == INT64 else form.index_dtype
     a = _reformatted(job, retyped(job, a, target.dtype, index_dtype), target)
     return retyped(job, a, target.dtype, target.index_dtype, "index_dtype=int32")
 

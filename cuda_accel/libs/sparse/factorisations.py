@@ -44,15 +44,15 @@ def solve(
     with Job(actor) as job:
         csr = as_csr(job, retyped(job, a, dtype, INT32, "a factorisation"))
         system = System(job, csr, equilibrate=method != "cholesky")
-        if tol is None:
-            tol = 0.0 if method == "cholesky" else 8 * math.sqrt(system.n) * system.eps
         if method == "cholesky":
-            if not system.solve_all(system.cholesky(tol), columns):
+            if not system.solve_all(system.cholesky(), columns):
                 raise LinAlgError(
                     "the matrix is not symmetric or Hermitian: store both of its triangles, or "
                     "use method='lu'"
                 )
             return
+        if tol is None:
+            tol = 8 * math.sqrt(system.n) * system.eps
         if method == "lu" and (lu := system.lu(tol)) and system.solve_all(lu, columns):
             return
         # QR needs no pivoting, so it settles what LU could not.
@@ -116,11 +116,13 @@ class System:
 
         return solver
 
-    def cholesky(self, tol: float) -> Solver:
+    def cholesky(self) -> Solver:
         call, name = self._job.actor.solver.call, f"cusolverSp{self._letter}csrchol"
         info, workspace = self._analysed("chol", self.n)
         call(f"{name}Factor", self.n, *self._arguments(self._matrix), info, workspace)
-        self._check_pivots(name, info, tol, "not positive definite")
+        # Unlike QR's, this position is counted from 1.
+        if (position := self._zero_pivot(name, info, 0.0)) >= 0:
+            raise self._failure("not positive definite", max(position - 1, 0))
         ends = (self._residual.ptr, self._step.ptr)
         return lambda: call(f"{name}Solve", self.n, *ends, info, workspace)
 
@@ -131,7 +133,8 @@ class System:
         no_shift: Any = (0.0, 0.0) if self._dtype.kind == "c" else 0.0
         call(f"{name}Setup", *shape, *self._arguments(self._matrix), no_shift, info)
         call(f"{name}Factor", *shape, self._matrix.form.entries, 0, 0, info, workspace)
-        self._check_pivots(name, info, tol, "singular")
+        if (position := self._zero_pivot(name, info, tol)) >= 0:
+            raise self._failure("singular", position)
         ends = (self._residual.ptr, self._step.ptr)
         return lambda: call(f"{name}Solve", *shape, *ends, info, workspace)
 
@@ -215,10 +218,12 @@ class System:
         )  # fmt: skip
         return info, job.empty(max(int(sizes[1]), 16)).ptr
 
-    def _check_pivots(self, routine: str, info: int, tol: float, fault: str) -> None:
+    def _zero_pivot(self, routine: str, info: int, tol: float) -> int:
         position = np.zeros(1, np.int32)
         self._job.wait()
         self._job.actor.solver.call(f"{routine}ZeroPivot", info, tol, position.ctypes.data)
-        if position[0] >= 0:
-            index = int(self._order[position[0]])
-            raise LinAlgError(f"the matrix is {fault}: the pivot at index {index} fails", index)
+        return int(position[0])
+
+    def _failure(self, fault: str, position: int) -> LinAlgError:
+        index = int(self._order[position])
+        return LinAlgError(f"the matrix is {fault}: the pivot at index {index} fails", index)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import struct
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -25,17 +24,30 @@ _MOST_BLOCKS = 1 << 16
 _NARROW, _WIDE, FROM_ZERO = 2, 3, 0
 
 
-class Job(contextlib.ExitStack):
-    """Closing it destroys its descriptors, and lets its memory go behind the work queued so far."""
+class Job:
+    """A context manager. Its memory stays its own until it is closed."""
 
     def __init__(self, actor: SparseActor) -> None:
-        super().__init__()
         self.actor = actor
         self.call: Callable[..., None] = actor.call
         self._blocks: list[Block] = []
-        self._out = actor.lib.ffi.new("uint64_t[3]")
-        self._out_address = int(actor.lib.ffi.cast("uintptr_t", self._out))
-        self.callback(_release, actor, self._blocks)
+        self._descriptors: list[tuple[Callable[[int], int], int]] = []
+        self._out, self._out_address = actor.outputs
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Destroy the descriptors, and let the memory go behind the work queued so far."""
+        lane, now = self.actor.lane, self.actor.session.lanes.now
+        while self._blocks:
+            self._blocks.pop().uses[lane] = now
+        while self._descriptors:
+            destroy, descriptor = self._descriptors.pop()
+            destroy(descriptor)
 
     def empty(self, nbytes: int) -> Block:
         self._blocks.append(block := self.actor.scratch(nbytes))
@@ -83,13 +95,15 @@ class Job(contextlib.ExitStack):
     def download(self, block: Block, dtype: DTypeLike) -> NDArray[Any]:
         array, actor = np.empty(block.nbytes, np.uint8), self.actor
         if block.nbytes:
-            # A copy to pageable memory would do the waiting itself, deaf to Ctrl-C.
             self.wait()
             actor.cu.cuMemcpyDtoHAsync_v2(array.ctypes.data, block.ptr, block.nbytes, actor.stream)
         return array.view(dtype)
 
     def wait(self) -> None:
-        self.actor.session.lanes.mark(self.actor.lane).wait()
+        """Ctrl-C can end this, but not a wait inside a library."""
+        actor = self.actor
+        if actor.cu.unchecked("cuStreamQuery")(actor.stream):
+            actor.session.lanes.mark(actor.lane).wait()
 
     def launch(self, kernel: str, threads: int, *args: Block | float) -> None:
         """A kernel of kernels/sparse.cu."""
@@ -107,8 +121,9 @@ class Job(contextlib.ExitStack):
     def create(self, create: str, destroy: str, *args: int, lib: Library | None = None) -> int:
         """A descriptor of cuSPARSE's, or of `lib`'s."""
         lib = lib or self.actor.lib
-        getattr(lib, create)(self._out_address, *args)
-        self.callback(getattr(lib, destroy), descriptor := int(self._out[0]))
+        if status := lib.unchecked(create)(self._out_address, *args):
+            raise lib.error(create, status)
+        self._descriptors.append((lib.unchecked(destroy), descriptor := int(self._out[0])))
         return descriptor
 
     def workspace(self, symbol: str, *args: int, after: tuple[int, ...] = ()) -> Block:
@@ -126,7 +141,7 @@ class Job(contextlib.ExitStack):
     def entries(self, descriptor: int) -> int:
         """How many elements cuSPARSE has found that a result will have."""
         at = self._out_address
-        self.actor.lib.cusparseSpMatGetSize(descriptor, at, at + 8, at + 16)
+        self.actor.adjust("cusparseSpMatGetSize", descriptor, at, at + 8, at + 16)
         return int(self._out[2])
 
     def sparse(self, matrix: Stored) -> int:
@@ -153,8 +168,3 @@ class Job(contextlib.ExitStack):
             return self.create("cusparseCreateDnVec", "cusparseDestroyDnVec", *vector)
         matrix = (rows, columns, ld, address, type_code(dtype), order)
         return self.create("cusparseCreateDnMat", "cusparseDestroyDnMat", *matrix)
-
-
-def _release(actor: SparseActor, blocks: list[Block]) -> None:
-    while blocks:
-        blocks.pop().uses[actor.lane] = actor.session.lanes.now

@@ -27,6 +27,8 @@ from .operands import (
 from .products import Product
 from .stored import INT32, INT64, OPERATIONS, Form, Target, arithmetic, dense_form
 
+_PLAIN = (int, float)
+
 
 class _Planned(NamedTuple):
     result: Layout
@@ -102,9 +104,9 @@ class Matmul:
         else:
             block_y = port.write(out, "out")
             result, product = _plan(stored.form, x._layout, out._layout, trans, adds)
-        reads: tuple[Block, ...] = (block_x, *stored[1:])
+        reads: tuple[Block, ...] = (block_x, stored.data, stored.major, stored.minor)
         scalars: Scalars
-        if type(alpha) in (int, float) and type(beta) in (int, float):
+        if type(alpha) in _PLAIN and type(beta) in _PLAIN:
             scalars = (alpha, beta)  # type: ignore[assignment]
         elif isinstance(scalars := scalars_for(port, alpha, beta, result.dtype), Block):
             reads += (scalars,)

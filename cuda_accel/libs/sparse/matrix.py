@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
-from ...core.layout import layout_of, packed
+from ...core.layout import Layout, layout_of, packed
 from ...core.protocols import KernelOp
 from ..common import check_dtype, choice, integer
 from . import conversions, host
@@ -44,13 +44,9 @@ class SparseMatrix:
         self._port = port
         self._form = form = stored.form
         self._serial = next(_serials)
-        values, *indices = form.shapes()
-        self._data = port.wrap(stored.data, packed(values, form.dtype))
-        layouts = (packed(shape, form.index_dtype) for shape in indices)
-        self._major, self._minor = (
-            port.wrap(block, layout_of(layout.shape, layout.strides, layout.dtype, False))
-            for block, layout in zip(stored[2:], layouts, strict=True)
-        )
+        data, major, minor = _layouts(form)
+        self._data = port.wrap(stored.data, data)
+        self._major, self._minor = port.wrap(stored.major, major), port.wrap(stored.minor, minor)
 
     @property
     def format(self) -> str:
@@ -196,6 +192,14 @@ class SparseMatrix:
         return produced(
             self._port, KernelOp("convert", SparseActor, conversions.convert, args, stored[1:])
         )
+
+
+@functools.lru_cache(maxsize=256)
+def _layouts(form: Form) -> tuple[Layout, ...]:
+    values, *shapes = form.shapes()
+    indices = [packed(shape, form.index_dtype) for shape in shapes]
+    read_only = [layout_of(each.shape, each.strides, each.dtype, False) for each in indices]
+    return packed(values, form.dtype), *read_only
 
 
 def stored_of(port: Port, matrix: SparseMatrix, name: str) -> Stored:

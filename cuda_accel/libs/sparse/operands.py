@@ -15,6 +15,8 @@ from .stored import OPERATIONS, Dense, arithmetic, dense_form
 #: Some of cuSPARSE's kernels move this many bytes at once, without looking at the address.
 ALIGNMENT = 16
 
+_NUMBERS = (int, float, complex, np.number)
+
 
 def common_dtype(what: str, sparse: DType, **dense: DType) -> DType:
     for name, dtype in dense.items():
@@ -67,4 +69,4 @@ def scalars_for(port: Port, alpha: Scalar, beta: Scalar, dtype: DType) -> Scalar
 
 def is_constant(value: Scalar, number: int) -> bool:
     """Whether it is known, without waiting, to be that number."""
-    return isinstance(value, (int, float, complex, np.number)) and value == number
+    return isinstance(value, _NUMBERS) and value == number

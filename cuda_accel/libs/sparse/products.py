@@ -20,7 +20,7 @@ from .conversions import (
 from .job import Job
 from .stored import INT32, OPERATIONS, Dense, Form, Stored, Target, arithmetic
 
-_N, _T, _C = OPERATIONS.values()
+_N, _T = OPERATIONS["N"], OPERATIONS["T"]
 # The versions of cuSPARSE that first multiply BSR by a vector, and by a matrix.
 _BSR_SPMV, _BSR_SPMM = (12, 6, 3), (12, 5, 1)
 
@@ -51,7 +51,12 @@ class Plan:
         self._x = job.dense(x_form.flipped() if flip else x_form, x, dtype)
         self._y = job.dense(y_form, y, dtype)
         self._compute = compute_code(dtype)
-        args = self._arguments(*scalars)
+        self._function = lib.unchecked(self._symbol)
+        alpha, beta = scalars
+        args = (
+            *self._operations, alpha, self._a, self._x, beta, self._y, self._compute,
+            DEFAULT_ALGORITHM,
+        )  # fmt: skip
         workspace = job.workspace(f"{self._symbol}_bufferSize", *args)
         self._workspace, self.nbytes = workspace.ptr, workspace.nbytes
         # Otherwise each SpMV starts with a kernel that shares out the rows.
@@ -59,16 +64,14 @@ class Plan:
         if by_rows and lib.has("cusparseSpMV_preprocess"):
             job.call("cusparseSpMV_preprocess", *args, workspace.ptr)
 
-    def _arguments(self, alpha: int, beta: int) -> tuple[int, ...]:
-        return (
-            *self._operations, alpha, self._a, self._x, beta, self._y, self._compute,
-            DEFAULT_ALGORITHM,
-        )  # fmt: skip
-
     def run(self, x: int, y: int, scalars: tuple[int, int]) -> None:
-        if status := self._point(self._x, x) or self._point(self._y, y):
-            raise self.job.actor.lib.error(self._symbol, status)
-        self.job.call(self._symbol, *self._arguments(*scalars), self._workspace)
+        actor, (alpha, beta) = self.job.actor, scalars
+        status = self._point(self._x, x) or self._point(self._y, y)
+        if status := status or self._function(
+            actor.handle, *self._operations, alpha, self._a, self._x, beta, self._y, self._compute,
+            DEFAULT_ALGORITHM, self._workspace,
+        ):  # fmt: skip
+            raise actor.lib.error(self._symbol, status)
 
 
 def multiply(
@@ -101,18 +104,14 @@ def is_native(actor: SparseActor, form: Form, product: Product) -> bool:
     height, width = form.blocksize
     if form.format == "bsr":
         since = _BSR_SPMM if product.y.order else _BSR_SPMV
-        square = height == width > 1
-        return (
-            plain and square and not half and form.index_dtype == INT32 and actor.version >= since
-        )
+        return plain and height == width > 1 and actor.version >= since
     if form.format == "ell":
-        tensor_cores = actor.session.properties.compute_capability >= (8, 0)
-        tiles = width > 1 and width.bit_count() == 1 and form.index_dtype == INT32
-        return plain and half and tensor_cores and tiles and bool(product.y.order)
-    if half:
-        # The other ways add into the result with atomics, and so round at every step.
-        return plain and form.format == "csr"
-    return form.format != "csc" or product.operation != _C
+        # It has no complex numbers, and rounds float32 to TF32.
+        exact = half or name_of(form.dtype) == "float64"
+        ampere = actor.session.properties.compute_capability >= (8, 0)
+        return plain and exact and ampere and form.index_dtype == INT32 and bool(product.y.order)
+    # The other ways may add into the result with atomics, which round at every step.
+    return not half or (plain and form.format == "csr")
 
 
 def spgemm(actor: SparseActor, a: Stored, b: Stored, target: Target) -> Stored:
@@ -126,7 +125,8 @@ def spgemm(actor: SparseActor, a: Stored, b: Stored, target: Target) -> Stored:
             job.sparse(as_csr(job, retyped(job, each, dtype, INT32, "cuSPARSE's SpGEMM")))
             for each in (a, b)
         )
-        csr = empty_csr(job, form)
+        offsets, nothing = job.empty((form.rows + 1) * INT32.itemsize), job.empty(0)
+        csr = Stored(form, nothing, offsets, nothing)
         result, (one, zero) = job.sparse(csr), actor.scalars((1, 0), dtype)
         state = job.create("cusparseSpGEMM_createDescr", "cusparseSpGEMM_destroyDescr")
         args = (

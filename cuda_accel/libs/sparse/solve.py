@@ -30,14 +30,16 @@ class Solve:
         """SciPy's `spsolve` for a dense `b`, by "lu", "cholesky" or "qr". It waits.
 
         A singular matrix, or for Cholesky one that is not positive definite, raises `LinAlgError`.
-        A pivot no larger than `tol` counts as zero. LU exchanges no rows: where that would cost
-        accuracy, the system is solved by QR.
+        For LU and QR, a pivot no larger than `tol` counts as zero. LU exchanges no rows: where
+        that would cost accuracy, the system is solved by QR.
         """
         port, method = self._port, choice(method, "method", _METHODS)
         stored, dtype = self._system("solve", a, b, out)
         check_fits(INT32, "a factorisation", a.shape[0], a.nnz)
         if tol is not None and not (isinstance(tol, numbers.Real) and float(tol) >= 0):
             raise ValueError(f"tol must be a number that is at least 0, not {tol!r}")
+        if tol is not None and method == "cholesky":
+            raise ValueError("tol is for 'lu' and 'qr': Cholesky takes any positive pivot")
         rhs = copied(port, b, arithmetic(dtype), "F")
         x = port.empty(rhs._layout)
         if x.size:

@@ -41,12 +41,12 @@ class SparseSolvers(CusolverLib):
             routines = {
                 "cholBufferInfo": self._chol_sizes,
                 "cholFactor": partial(self._chol_factor, element),
-                "cholZeroPivot": self._zero_pivot,
+                "cholZeroPivot": partial(self._zero_pivot, 1),
                 "cholSolve": partial(self._chol_solve, element),
                 "qrBufferInfo": self._qr_sizes,
                 "qrSetup": partial(self._qr_setup, element),
                 "qrFactor": self._qr_factor,
-                "qrZeroPivot": self._zero_pivot,
+                "qrZeroPivot": partial(self._zero_pivot, 0),
                 "qrSolve": partial(self._qr_solve, element),
             }
             for name, routine in routines.items():
@@ -154,13 +154,14 @@ class SparseSolvers(CusolverLib):
 
         self.launch(self.handle(handle, SpHandle), compute)
 
-    def _zero_pivot(self, handle: int, info: int, tol: float, position: Ptr) -> None:
+    def _zero_pivot(self, first: int, handle: int, info: int, tol: float, position: Ptr) -> None:
+        """Cholesky counts from 1, and QR from 0."""
         self.wait(self.handle(handle, SpHandle))
         right = self._sparse_factors(info).right
         self.require(right is not None, "the factorisation comes first")
         assert right is not None
         weak = np.flatnonzero(~(np.abs(right.diagonal()) > tol))
-        position[0] = weak[0] if weak.size else -1
+        position[0] = first + weak[0] if weak.size else -1
 
     def _chol_solve(
         self, element: Element, handle: int, n: int, b: int, x: int, info: int, room: int

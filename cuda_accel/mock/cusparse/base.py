@@ -139,7 +139,7 @@ class Descriptors(ToolkitLib):
         major: int, minor: int, data: int, major_type: int, minor_type: int, base: int,
         data_type: int, order: int,
     ) -> None:  # fmt: skip
-        self.require(min(height, width) > 0, "a block is empty")
+        self.require(height == width > 0, "blocks must be square")
         self.supports(self._by_rows(order), "the mock has only row-major blocks")
         shape, element = (block_rows * height, block_columns * width), self.element(data_type)
         matrix = SpMat("bsr", shape, blocks, major, minor, data, element, blocksize=(height, width))

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..lib import Ptr
-from ..toolkit import ILLEGAL_ADDRESS, Access, Array, Fault, Values
+from ..toolkit import ILLEGAL_ADDRESS, Access, Array, Fault, Values, rounded
 from .base import Descriptors, workspace, workspace_size
 from .matrices import INT32, Entries, SpMat
 
 _PREPARED = 7
+_TF32_DROPS = 13
 
 
 @dataclass(eq=False)
@@ -67,8 +68,11 @@ class Products(Descriptors):
         ys = self.dense(y, "y", rank)
         self.arithmetic(compute_type, matrix.element, xs.element, ys.element)
         if matrix.format in ("bsr", "ell"):
-            height, width = matrix.blocksize
-            self.supports(operation == "N" and height == width, "blocks are square, untransposed")
+            self.supports(operation == "N", "blocks cannot be transposed")
+            self.supports(rank == 2 or matrix.blocksize != (1, 1), "SpMV needs blocks above 1")
+        if matrix.format == "ell":
+            plain = matrix.index == INT32 and matrix.element.stored.kind != "c"
+            self.supports(plain, "blocked ELL takes real values and 32-bit indices")
         rows, inner = matrix.shape if operation == "N" else matrix.shape[::-1]
         self.require((xs.shape[0], ys.shape) == (inner, (rows, *xs.shape[1:])), "the shapes differ")
         return matrix, operation, xs, ys
@@ -89,11 +93,11 @@ class Products(Descriptors):
                 memory.store(area, -1)
             elif (memory.load(area) != _PREPARED).any():
                 raise Fault(ILLEGAL_ADDRESS, "the preprocessed workspace was overwritten")
-            entries, sums = (
-                matrix.load(memory).operated(operation),
-                np.zeros(ys.shape, element.stored),
-            )
-            np.add.at(sums, entries.rows, (entries.values * memory.load(xs)[entries.columns].T).T)
+            entries = matrix.load(memory).operated(operation)
+            values, x, sums = entries.values, memory.load(xs), np.zeros(ys.shape, element.stored)
+            if (matrix.format, matrix.element.name) == ("ell", "float32"):
+                values, x = rounded(values, _TF32_DROPS), rounded(x, _TF32_DROPS)
+            np.add.at(sums, entries.rows, (values * x[entries.columns].T).T)
             _update(memory, ys, p(memory) * sums, q(memory))
 
         self.launch(state, compute)
