@@ -25,32 +25,39 @@ ROWS = [
     ("ifft", (4096, 4096), "complex64", 20, LARGE),
     ("fft2", (4096, 4096), "complex64", 20, LARGE),
     ("rfft2", (4096, 4096), "float32", 20, LARGE),
+    # PyTorch's result is in Fortran order.
+    ("rfft2", (4096, 4096), "float32", 20, LARGE, "F"),
+    ("rfft2", (4000, 4000), "float32", 20, LARGE),
     ("irfft2", (4096, 2049), "complex64", 20, LARGE),
     ("fftn", (256, 256, 256), "complex128", 10, LARGE),
 ]
-random = np.random.default_rng(0)
 
 
 def sample(name, shape, dtype):
     """Noise, or for an inverse real transform a spectrum, on which all the contenders agree."""
     if name.startswith("ir"):
-        real = random.standard_normal((*shape[:-1], 2 * shape[-1] - 2), np.float32)
-        return cupy.fft.rfftn(cupy.asarray(real)).get()
-    parts = random.standard_normal((*shape, 1 + (np.dtype(dtype).kind == "c")), np.float32)
-    return parts.astype(np.finfo(dtype).dtype).view(dtype).reshape(shape)
+        real = torch.randn((*shape[:-1], 2 * shape[-1] - 2), device="cuda")
+        return torch.fft.rfftn(real).contiguous()
+    return torch.randn(shape, dtype=getattr(torch, dtype), device="cuda")
 
 
-def transform(dev, sync, name, shape, dtype, calls, targets):
-    host = sample(name, shape, dtype)
+def transform(dev, sync, name, shape, dtype, calls, targets, order=None):
+    """With `order`, ours writes a new buffer in that order, and not in its usual one."""
+    ta = sample(name, shape, dtype)
+    a, xa = dev.upload(ta.cpu().numpy()), cupy.from_dlpack(ta.clone())
     ours, peer, other = (getattr(module, name) for module in (dev.fft, cupy.fft, torch.fft))
-    a, xa, ta = dev.upload(host), cupy.asarray(host), torch.from_numpy(host).cuda()
-    expected = peer(xa)
-    tolerance = 64 * np.finfo(dtype).eps * float(abs(expected).max())
-    for found in (ours(a).numpy(), other(ta).cpu().numpy()):
-        assert float(abs(cupy.asarray(found) - expected).max()) < tolerance, name
     contenders = {OURS: lambda: ours(a), "CuPy": lambda: peer(xa), "PyTorch": lambda: other(ta)}
-    times = compare(contenders, sync, calls, rounds=15)
-    report(f"`{name}` {' x '.join(map(str, shape))}, {dtype}", times, *targets)
+    work = f"`{name}` {' x '.join(map(str, shape))}, {dtype}"
+    if order:
+        result = ours(a)
+        layout = result.shape, result.dtype, order
+        contenders[OURS] = lambda: ours(a, out=dev.empty(*layout))
+        work += f", into {order} order"
+    expected = torch.view_as_real(other(ta) + 0j)
+    tolerance = 64 * np.finfo(dtype).eps * expected.abs().max().item()
+    for found in (torch.from_numpy(contenders[OURS]().numpy()).cuda(), torch.from_dlpack(peer(xa))):
+        assert (torch.view_as_real(found + 0j) - expected).abs().max().item() < tolerance, name
+    report(work, compare(contenders, sync, calls, rounds=15), *targets)
 
 
 def many_shapes(dev, count):
@@ -78,6 +85,7 @@ def main():
     shapes = parser.parse_args().shapes
     with ca.open_device(backend="cuda") as dev:
         sync = device_sync(dev)
+        torch.manual_seed(0)
         header(dev)
         for row in ROWS:
             transform(dev, sync, *row)

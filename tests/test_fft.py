@@ -147,6 +147,7 @@ def test_empty_arrays_and_no_axes(dev, rng):
     assert dev.fft.rfft(dev.zeros((0, 6))).shape == (0, 4)
     for name in ONE_AXIS:
         assert not getattr(dev.fft, name)(dev.zeros((3, 0)), 4).numpy().any()
+    assert not dev.fft.rfftn(dev.zeros((0, 2, 2, 2)), (3, 2, 2, 2), range(4)).numpy().any()
     assert_close(dev.fft.fftn(dev.upload(np.float32(3))), np.array(3.0))
     check(dev, "ifftn", random(rng, (2, 3), "complex64"), axes=())
 
@@ -187,6 +188,7 @@ def test_out_may_overlap_the_input_or_have_another_dtype(dev, rng):
         (lambda f, a: f.fft(a, -1), ValueError, "at least 1, not -1"),
         (lambda f, a: f.fft(a, 4.0), TypeError, "must be ints, not 4.0"),
         (lambda f, a: f.fft(a, 1 << 64), OverflowError, "64 bits"),
+        (lambda f, a: f.ifft(a, 1 << 62), OverflowError, "size in bytes"),
         (lambda f, a: f.fft(a, 1 << 58), MemoryError, "cannot allocate"),
         (lambda f, a: f.fft(a[:, :0]), ValueError, "at least 1, not 0"),
         (lambda f, a: f.irfft(a[:, :1]), ValueError, "at least 1, not 0"),

@@ -94,6 +94,15 @@ def test_a_repeated_transform_is_one_call(mock):
         ]
 
 
+def test_a_real_transform_into_fortran_order_needs_no_copy(mock, rng):
+    host = random(rng, (6, 8), "float32")
+    x, out = mock.upload(host), mock.empty((6, 5), "complex64", "F")
+    with testing.call_log(mock) as calls:
+        mock.fft.rfft2(x, out=out)
+    assert not calls.count("cuLaunchKernelEx")
+    assert_close(out, np.fft.rfft2(host))
+
+
 def test_a_plan_is_not_destroyed_before_it_has_run(mock, rng):
     host, expected = problem(rng, "C2C", (12,))
     x = mock.upload(host)

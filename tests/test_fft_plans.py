@@ -188,6 +188,14 @@ def test_callbacks_that_define_one_symbol_twice_do_not_link(dev):
 
 
 @needs_nvrtc
+def test_callbacks_take_prime_factors_up_to_127(dev, rng):
+    host, expected = problem(rng, "C2C", (254,))
+    assert_close(dev.fft.plan(254, store=STORE).execute(dev.upload(host)), expected / 2)
+    with pytest.raises(ca.NotSupported, match=r"\(4, 262\).* no prime factor above 127"):
+        dev.fft.plan((4, 262), store=STORE)
+
+
+@needs_nvrtc
 def test_a_plan_with_a_callback_outlives_a_restart(rng):
     host, expected = problem(rng, "C2C", (16,))
     with ca.open_device(backend=BACKEND, isolate=BACKEND != "mock", standby=False) as dev:

@@ -7,13 +7,13 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ...core.errors import NotSupported
 from ...core.memory import Block
 from ...driver import copies
-from ...driver.actor import Actor
-from ...driver.ordering import take_over
+from ..common import ScratchActor
 from .cache import Built, CacheInfo, PlanCache
 from .callbacks import FftCallback, compile_callback, setter
-from .spec import KINDS, Spec
+from .spec import KINDS, Spec, has_large_factor
 
 if TYPE_CHECKING:
     from ...driver.lanes import Lane
@@ -32,7 +32,7 @@ class Step(NamedTuple):
     args: tuple[Any, ...]
 
 
-class FftActor(Actor):
+class FftActor(ScratchActor):
     name = "fft"
 
     def __init__(self, session: Session, lane: Lane) -> None:
@@ -91,6 +91,11 @@ class FftActor(Actor):
         """Compile the callbacks and make the plan. Returns it, and the size of its work area."""
         kind = KINDS[spec.kind]
         arch = "sm_{}{}".format(*self.session.properties.compute_capability)
+        if (load or store) and any(map(has_large_factor, spec.lengths)):
+            raise NotSupported(
+                f"cuFFT has no callbacks for shape {spec.lengths}: pad to lengths with no prime "
+                "factor above 127"
+            )
         images: dict[str, Any] = {}
         for role, callback, dtype in (("load", load, kind.source), ("store", store, kind.target)):
             if callback:
@@ -110,11 +115,9 @@ class FftActor(Actor):
     def _work_area(self, plan: Built) -> Block:
         """Borrowed for one execution. Plans ask for one size, so the pool lends them one block."""
         size = max(plan.work_bytes, self._shared_bytes)
-        block = self.session.pool.allocate(size, in_turn=True)
+        block = self.scratch(size)
         if size <= _MOST_SHARED:
             self._shared_bytes = size
-        if block.owner is not self.lane:
-            take_over(self.session.lanes, self.lane, block)
         if plan.area != block.ptr:
             plan.area = 0
             self.lib.cufftSetWorkArea(plan.handle, block.ptr)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,15 +11,14 @@ from ...core.errors import LibraryError, OutOfMemory
 from ...driver.actor import Actor
 from ...raw.library import Library
 from .callbacks import attach
-from .spec import KINDS, Spec
+from .spec import KINDS, Spec, has_large_factor
 
 MOST_PLANS = 64
 MOST_BYTES = 1 << 30
 
-# cuFFT has kernels for the primes up to 127, and splits a long transform into short ones.
-_SMALL_FACTORS = math.factorial(127)
+# A long transform is split into short ones, so its tables stay small.
 _MOST_TWIDDLES = 1 << 16
-# Other lengths take Bluestein's algorithm, whose tables have up to this many entries for each.
+# Bluestein's tables have up to this many entries for each element.
 _CHIRP_FACTOR = 8
 _LINKING_ADVICE = (
     "cuFFT links the callbacks into its own kernels. Whatever both define must be static or "
@@ -60,10 +58,8 @@ class Built:
 
 def table_bytes(spec: Spec) -> int:
     """What a plan may hold on the device. cuFFT does not tell."""
-    # A length has only small factors if it divides a high enough power of their product.
     entries = (
-        n * _CHIRP_FACTOR if pow(_SMALL_FACTORS, 64, n) else min(n, _MOST_TWIDDLES)
-        for n in spec.lengths
+        n * _CHIRP_FACTOR if has_large_factor(n) else min(n, _MOST_TWIDDLES) for n in spec.lengths
     )
     return sum(entries) * KINDS[spec.kind].alignment
 

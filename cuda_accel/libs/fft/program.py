@@ -68,6 +68,11 @@ class _Writer:
 
     def write(self, array: _Array, out: _Array) -> None:
         passes = self.request.passes
+        if not array.layout.size:
+            # Nothing but padding, whose transform is zero.
+            array, passes = self._padded(self._temporary(self.request.result), array), []
+        elif len(passes) == 1 and _better_split(passes[0], out.layout):
+            passes = passes[0].split()
         for transform in passes[:-1]:
             array = self._transform(transform, array, None, 1.0)
         if passes:
@@ -139,6 +144,13 @@ class _Writer:
 
 def _clear(actor: Actor, dst: int, _: int, nbytes: int) -> None:
     copies.memset(actor, dst, nbytes, bytes(4))
+
+
+def _better_split(transform: Pass, out: Layout) -> bool:
+    """One plan needs the halved axis innermost. Two cost less than a copy into another order."""
+    halved, others = transform.axes[-1], transform.axes[:-1]
+    inside = (a for a in others if out.shape[a] > 1 and 0 < out.strides[a] < out.strides[halved])
+    return transform.kind.from_real and next(inside, None) is not None
 
 
 def _takes_result(transform: Pass, out: _Array, shape: Shape, factor: float) -> bool:

@@ -37,6 +37,14 @@ class Pass(NamedTuple):
         )
         return before, after
 
+    def split(self) -> list[Pass]:
+        """A forward real transform as one along its halved axis, and a complex one of the rest."""
+        rest = KINDS["C2C" if self.kind.name == "R2C" else "Z2Z"]
+        return [
+            Pass(self.kind, self.axes[-1:], self.lengths[-1:]),
+            Pass(rest, self.axes[:-1], self.lengths[:-1]),
+        ]
+
 
 class Request(NamedTuple):
     passes: list[Pass]
@@ -89,6 +97,7 @@ def read_request(
             n = 2 * (shape[axis] - 1) if each.to_real else shape[axis]
         singles.append(Pass(each, (axis,), (integer(n, f"the length along axis {axis}", 1),)))
         shape = singles[-1].shapes(shape)[1]
+        integer(math.prod(shape) * kind.alignment, "the transform's size in bytes")
 
     power = 1 - _NORMS[norm] if inverse else _NORMS[norm]
     factor = math.prod(float(single.lengths[0]) for single in singles) ** -power
@@ -121,6 +130,6 @@ def _merged(singles: Iterable[Pass]) -> list[Pass]:
 
 
 def _has_room(merged: Pass, axis: int) -> bool:
-    # Plans leave out axes of length 1, which a halved axis cannot be spared by.
+    # Plans leave out axes of length 1. A halved one cannot be left out, so it goes alone.
     alone = merged.kind.real and merged.lengths[-1] == 1
     return len(merged.axes) < MOST_AXES and axis not in merged.axes and not alone

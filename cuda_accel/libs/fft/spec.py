@@ -13,6 +13,13 @@ from ...core.layout import Shape
 FORWARD, INVERSE = -1, 1
 MOST_AXES = 3
 
+_SMALL_FACTORS = math.factorial(127)
+
+
+def has_large_factor(length: int) -> bool:
+    """Whether cuFFT needs Bluestein's algorithm: it has kernels for the primes up to 127."""
+    return pow(_SMALL_FACTORS, length.bit_length(), length) != 0
+
 
 class Kind(NamedTuple):
     """One of cuFFT's six transforms."""

@@ -18,6 +18,13 @@ _VERSION = (12, 0, 0)
 _BAD_PLAN = "CUFFT_INVALID_PLAN"
 
 
+def _has_large_factor(length: int) -> bool:
+    for factor in range(2, 128):
+        while not length % factor:
+            length //= factor
+    return length > 1
+
+
 class MockCufft(ToolkitLib):
     library = "cufft"
     not_initialized = _BAD_PLAN
@@ -151,6 +158,8 @@ class MockCufft(ToolkitLib):
 
     def _link(self, plan: Plan, geometry: Geometry) -> None:
         elements = dict(zip(("CUFFT_CB_LD", "CUFFT_CB_ST"), TYPES[geometry.kind], strict=True))
+        if plan.requests and any(map(_has_large_factor, geometry.lengths)):
+            raise Status(self.not_supported, "callbacks need prime factors of at most 127")
         ffi, parsed = self.ffi, {}
         for role, (kind, symbol, image, size, info) in plan.requests.items():
             name, text = ffi.string(symbol), bytes(ffi.buffer(image, size))

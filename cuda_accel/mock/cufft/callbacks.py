@@ -24,8 +24,7 @@ from ..objects import Work
 from ..toolkit import Array, Element, Fault, Values
 
 _THREADS = 256
-# cuFFT reports that it found no kernel for the size.
-_LINK_FAILED = "CUFFT_INVALID_SIZE"
+_LINK_FAILED = "CUFFT_INTERNAL_ERROR"
 #: For each element, the end of its name in `cufftXtCallbackType`, and its mangled C++ type.
 _TYPES = {
     "complex64": ("COMPLEX", "6float2"),
