@@ -1,5 +1,7 @@
 """CUDA from plain Python. Start with `open_device`. Importing this touches no CUDA."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from . import raw
 from .actors.future import DeviceFuture
 from .core.buffer import GpuBuffer
@@ -31,6 +33,27 @@ from .mock.lib import MockLib
 from .mock.options import MockOptions
 from .system import System, devices, gpu_available, open_device, webgpu_available
 
+if _TYPE_CHECKING:
+    from .libs.fft import FftCallback, FftPlan
+    from .libs.rng import RngGenerator
+    from .libs.sparse import SparseMatrix
+else:
+    _LIBRARY_OF = {
+        "FftCallback": "fft",
+        "FftPlan": "fft",
+        "RngGenerator": "rng",
+        "SparseMatrix": "sparse",
+    }
+
+    def __getattr__(name: str) -> type:
+        # Library actors are imported on first use.
+        if name not in _LIBRARY_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module(f".libs.{_LIBRARY_OF[name]}", __name__), name)
+
+
 __version__ = "0.1.0"
 
 #: atomr-accel's name.
@@ -48,7 +71,9 @@ __all__ = [
     "DeviceLoad",
     "DeviceProperties",
     "Event",
+    "FftCallback",
     "FftKind",
+    "FftPlan",
     "GemmShape",
     "GpuBuffer",
     "GpuRefStale",
@@ -68,6 +93,8 @@ __all__ = [
     "OutOfMemory",
     "Pointer",
     "RestartPolicy",
+    "RngGenerator",
+    "SparseMatrix",
     "Stream",
     "System",
     "Timer",
