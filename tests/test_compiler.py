@@ -236,7 +236,7 @@ def test_a_gpu_older_than_nvrtc():
     ("keywords", "error", "message"),
     [
         ({"arch": "hopper"}, ValueError, "not an architecture"),
-        ({"output": "sass"}, ValueError, "'cubin' or 'ptx'"),
+        ({"output": "sass"}, ValueError, "'cubin', 'ptx' or 'lto'"),
         ({"options": ["--no-such-flag"]}, CompileError, "no-such-flag"),
         ({"options": ["-I"]}, ValueError, "needs a value"),
         ({"options": [3]}, TypeError, "must be a str"),
