@@ -30,16 +30,16 @@ SMALL = [
     ("lstsq", (64, 16), True, 10, 9),
 ]
 LARGE = [
-    ("solve", (4096, 4096), True, 1, 7),
-    ("cholesky", (4096, 4096), True, 2, 9),
-    ("qr", (4096, 2048), False, 1, 5),
-    ("eigh", (2048, 2048), True, 1, 5),
+    ("solve", (4096, 4096), True, 1, 5),
+    ("cholesky", (4096, 4096), True, 2, 7),
     ("svd", (1024, 1024), True, 1, 3),
     ("solve", (10000, 16, 16), True, 4, 9),
     ("cholesky", (10000, 16, 16), True, 4, 9),
-    ("qr", (500, 16, 8), False, 1, 3),
     ("eigh", (1000, 16, 16), True, 2, 5),
     ("svd", (1000, 16, 16), True, 2, 5),
+    ("qr", (100, 16, 8), False, 1, 3),
+    ("qr", (4096, 2048), False, 1, 3),
+    ("eigh", (2048, 2048), True, 1, 3),
 ]
 random = np.random.default_rng(0)
 

@@ -38,6 +38,9 @@ __device__ T plus(T x, T y) { return T::of(x.re + y.re, x.imag() + y.imag()); }
 template <class T>
 __device__ T minus(T x, T y) { return T::of(x.re - y.re, x.imag() - y.imag()); }
 
+template <class T>
+__device__ T over(T x, typename T::Real y) { return T::of(x.re / y, x.imag() / y); }
+
 // Calls visit(i) for this thread's share of the numbers below `count`.
 template <class Visit>
 __device__ __forceinline__ void each(u64 count, Visit visit) {
@@ -96,11 +99,68 @@ __device__ void arrange(T* dst, i64 dst_step, const T* src, i64 down, i64 across
     });
 }
 
+// Multiplies a column by I - t v v*, where v is 0 above row r and 1 in it.
+template <class T>
+__device__ __forceinline__ void apply(const T* v, T t, int r, int m, T* column, int stride) {
+    T sum = column[r * stride];
+#pragma unroll 1
+    for (int i = r + 1; i < m; ++i) sum = plus(sum, conj(v[i]) * column[i * stride]);
+    sum = t * sum;
+    column[r * stride] = minus(column[r * stride], sum);
+#pragma unroll 1
+    for (int i = r + 1; i < m; ++i) column[i * stride] = minus(column[i * stride], v[i] * sum);
+}
+
 template <class T>
 __device__ void find_zero(int* info, const T* diagonal, i64 stride, i64 step, i64 n, i64 count) {
     find_first(info, count, n, [=](i64 member, i64 i) {
         const T x = diagonal[member * step + i * stride];
         return x.re == 0 && x.imag() == 0;
+    });
+}
+
+// LAPACK's geqrf on column-major matrices, a warp for each. cuBLAS has a batched one, but that
+// gives wrong answers if the squares of the elements overflow or underflow.
+template <class T>
+__device__ void reflect(T* factors, i64 step, T* tau, int m, int n, i64 count) {
+    typedef typename T::Real R;
+    each(32 * count, [=](u64 thread) {
+        const int lane = thread % 32, k = min(m, n);
+        T* a = factors + thread / 32 * step;
+#pragma unroll 1
+        for (int r = 0; r < k; ++r) {
+            T* v = a + r * m;
+            const T alpha = v[r];
+            R scale = fabs(alpha.imag()), sum = 0;
+#pragma unroll 1
+            for (int i = r + 1 + lane; i < m; i += 32) {
+                scale = fmax(scale, fmax(fabs(v[i].re), fabs(v[i].imag())));
+            }
+            for (int d = 16; d; d /= 2) scale = fmax(scale, __shfl_xor_sync(~0u, scale, d));
+            if (scale == 0) {
+                if (!lane) tau[thread / 32 * k + r] = T::of(0);
+                continue;
+            }
+            scale = fmax(scale, fabs(alpha.re));
+#pragma unroll 1
+            for (int i = r + lane; i < m; i += 32) {
+                const T x = over(v[i], scale);
+                sum += (conj(x) * x).re;
+            }
+            for (int d = 16; d; d /= 2) sum += __shfl_xor_sync(~0u, sum, d);
+            const R beta = -copysign(scale * sqrt(sum), alpha.re);
+            const T t = minus(T::of(1), over(alpha, beta));
+            // Dividing by alpha - beta is dividing by -beta, and then by t, which is near 1.
+            const T inverse = over(conj(t), (conj(t) * t).re);
+            __syncwarp();
+#pragma unroll 1
+            for (int i = r + 1 + lane; i < m; i += 32) v[i] = over(v[i], -beta) * inverse;
+            if (!lane) v[r] = T::of(beta), tau[thread / 32 * k + r] = t;
+            __syncwarp();
+#pragma unroll 1
+            for (int j = r + 1 + lane; j < n; j += 32) apply(v, conj(t), r, m, a + j * m, 1);
+            __syncwarp();
+        }
     });
 }
 
@@ -116,17 +176,8 @@ __device__ void form_q(T* q, const T* factors, i64 step, const T* tau, i64 m, i6
         for (i64 i = 0; i < m; ++i) column[i * columns] = T::of(i == j);
 #pragma unroll 1
         for (i64 r = k - 1; r >= 0; --r) {
-            if (r > j) continue;
             const T* v = factors + member * step + r * m;
-            T sum = column[r * columns];
-#pragma unroll 1
-            for (i64 i = r + 1; i < m; ++i) sum = plus(sum, conj(v[i]) * column[i * columns]);
-            sum = tau[member * k + r] * sum;
-            column[r * columns] = minus(column[r * columns], sum);
-#pragma unroll 1
-            for (i64 i = r + 1; i < m; ++i) {
-                column[i * columns] = minus(column[i * columns], v[i] * sum);
-            }
+            if (r <= j) apply(v, tau[member * k + r], r, m, column, columns);
         }
     });
 }
@@ -149,7 +200,7 @@ __device__ void divide_rows(T* scaled, T* c, const typename T::Real* s, int* ran
         } else if (dropped) {
             scaled[at] = c[at] = T::of(0);
         } else {
-            scaled[at] = T::of(c[at].re / value, c[at].imag() / value);
+            scaled[at] = over(c[at], value);
         }
     });
 }
@@ -164,6 +215,10 @@ __device__ void divide_rows(T* scaled, T* c, const typename T::Real* s, int* ran
     extern "C" __global__ void find_zero_##X(int* info, const X* diagonal, i64 stride, i64 step,   \
                                              i64 n, i64 count) {                                   \
         find_zero(info, diagonal, stride, step, n, count);                                         \
+    }                                                                                              \
+    extern "C" __global__ void reflect_##X(X* factors, i64 step, X* tau, i64 m, i64 n,             \
+                                           i64 count) {                                            \
+        reflect(factors, step, tau, m, n, count);                                                  \
     }                                                                                              \
     extern "C" __global__ void form_q_##X(X* q, const X* factors, i64 step, const X* tau, i64 m,   \
                                           i64 columns, i64 k, i64 count) {                         \

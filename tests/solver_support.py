@@ -3,9 +3,6 @@
 import numpy as np
 from blas_support import random, wide
 
-#: Alone, few enough to be looped over, and enough for a batched routine.
-BATCHES = [(), (1,), (2, 3)]
-
 
 def adjoint(a):
     return a.conj().swapaxes(-1, -2)
@@ -32,6 +29,13 @@ def one_triangle(a, lower, diagonal=True):
     """NaN wherever a routine must not look."""
     kept = np.tri(a.shape[-1], k=0 if diagonal else -1, dtype=bool)
     return np.where(kept if lower else kept.T, a, np.nan).astype(a.dtype)
+
+
+def unfactored(lu, piv):
+    a = (np.tril(lu, -1) + np.eye(*lu.shape))[:, : len(piv)] @ np.triu(lu)[: len(piv)]
+    for i in reversed(range(len(piv))):
+        a[[i, piv[i]]] = a[[piv[i], i]]
+    return a
 
 
 def each(function, *stacks):

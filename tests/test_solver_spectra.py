@@ -17,7 +17,19 @@ from solver_support import (
 
 import cuda_accel as ca
 
-OBLONG = [(5, 3), (3, 5), (4, 4), (2, 3, 6, 2), (4, 2, 7), (2, 70, 35), (2, 35, 70), (1, 3), (3, 1)]
+OBLONG = [
+    (5, 3),
+    (3, 5),
+    (4, 4),
+    (2, 3, 6, 2),
+    (4, 2, 7),
+    (3, 40, 3),
+    (3, 2, 40),
+    (2, 70, 35),
+    (2, 35, 70),
+    (1, 3),
+    (3, 1),
+]
 dtypes = pytest.mark.parametrize("dtype", CLASSIC)
 
 
@@ -121,6 +133,23 @@ def test_spectra_of_any_rank_and_scale(dev, rng, shape, rank, scale):
     check_svd(dev.solver.svd(dev.upload(a)), a, True)
     square = a[..., : shape[-1], :]
     close(dev.solver.eigh(dev.upload(square)).eigenvalues, np.linalg.eigvalsh(wide(square)))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("decades", [1, 5, 7, 14, 16, 30])
+def test_a_large_svd_is_accurate_however_ill_conditioned(dev, rng, dtype, decades):
+    u, v = (np.linalg.qr(random(rng, (m, 64), dtype)).Q for m in (70, 64))
+    a = (u * np.logspace(0, -decades, 64) @ v).astype(dtype)
+    check_svd(dev.solver.svd(dev.upload(a), False), a, False, slack=0.25)
+
+
+def test_a_large_matrix_of_low_rank(dev, rng):
+    check_lstsq(dev, of_rank(rng, (64, 80), 5, "float32"), random(rng, 64, "float32"))
+
+
+def test_gesvd_never_sees_a_nan(dev):
+    with pytest.raises(ca.LinAlgError, match="an infinity or a NaN"):
+        dev.solver.svd(dev.full((40, 3), np.nan), check=False)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

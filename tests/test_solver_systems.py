@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 from blas_support import CLASSIC, op, random, wide
-from solver_support import adjoint, close, definite, each, one_triangle, regular
+from solver_support import adjoint, close, definite, each, one_triangle, regular, unfactored
 
 import cuda_accel as ca
 
@@ -58,9 +58,12 @@ def test_dtypes_promote_as_in_numpy(dev, pair):
 def test_lu_factor_is_scipys(dev, rng, dtype, shape):
     a = random(rng, shape, dtype)
     lu, piv = dev.solver.lu_factor(dev.upload(a))
-    close(lu, each(lambda m: scipy.linalg.lu_factor(m)[0], wide(a)), dtype, slack=4)
-    assert piv.dtype == np.int32
-    np.testing.assert_array_equal(piv.numpy(), each(lambda m: scipy.linalg.lu_factor(m)[1], a))
+    assert (lu.dtype, piv.dtype) == (dtype, np.int32)
+    close(each(unfactored, wide(lu.numpy()), piv.numpy()), a, dtype)
+    # The batched routine compares complex pivots in another way.
+    if a.dtype.kind == "f" or a.ndim == 2:
+        close(lu, each(lambda m: scipy.linalg.lu_factor(m)[0], wide(a)), dtype, slack=4)
+        np.testing.assert_array_equal(piv.numpy(), each(lambda m: scipy.linalg.lu_factor(m)[1], a))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .toolkit import ILLEGAL_ADDRESS, Fault, Values
@@ -17,12 +19,17 @@ def substitute(a: Values, b: Values, lower: bool, unit: bool) -> None:
             b[i] /= a[i, i]
 
 
-def getrf(a: Values, pivoting: bool = True) -> tuple[Values, int]:
+def taxicab(values: Values) -> Values:
+    """The size by which LAPACK chooses a pivot."""
+    return np.asarray(abs(values.real) + abs(values.imag))
+
+
+def getrf(a: Values, size: Callable[[Values], Values] | None) -> tuple[Values, int]:
     """Factor in place. Returns the pivots, and the first that is zero or 0, all counted from 1."""
     pivots, info = np.arange(min(a.shape)), 0
     for j in range(len(pivots)):
-        if pivoting:
-            pivots[j] += np.argmax(abs(a[j:, j].real) + abs(a[j:, j].imag))
+        if size:
+            pivots[j] += np.argmax(size(a[j:, j]))
             a[[j, pivots[j]]] = a[[pivots[j], j]]
         if a[j, j] == 0:
             info = info or j + 1
@@ -48,11 +55,11 @@ def getrs(op: int, lu: Values, pivots: Values | None, b: Values) -> Values:
     return b[np.argsort(order)] if op else b
 
 
-def potrf(a: Values) -> int:
+def potrf(a: Values, passes_nan: bool = False) -> int:
     """Factor the lower triangle in place. Returns the order of the first indefinite block, or 0."""
     for j in range(len(a)):
         a[j:, j] -= a[j:, :j] @ a[j, :j].conj()
-        if not a[j, j].real > 0:
+        if a[j, j].real <= 0 or (np.isnan(a[j, j]) and not passes_nan):
             return j + 1
         a[j, j] = np.sqrt(a[j, j].real)
         a[j + 1 :, j] /= a[j, j]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import mmap
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..blas.actor import BlasActor
 from ..common import LibraryActor
+from .script import Script
 
 _STATUSES_AT_ONCE = 1 << 16
 
@@ -26,12 +27,15 @@ class SolverActor(LibraryActor):
         return contextlib.ExitStack()
 
     def configure(self) -> None:
+        #: By their problems, oldest first.
+        self.scripts: dict[Hashable, Script] = {}
         self._sizes = np.zeros(2, np.int64)
         self._sizes_address: int = self._sizes.ctypes.data
         self._host_workspace, self._host_address = np.empty(0, np.uint8), 0
-        #: The default options of the functions whose names have an X, and of Jacobi's SVD.
+        #: The default options of the functions whose names have an X, and of Jacobi's methods.
         self.params = self._options("Params")
-        self.jacobi = self._options("GesvdjInfo")
+        self.gesvdj = self._options("GesvdjInfo")
+        self.syevj = self._options("SyevjInfo")
         pages = np.frombuffer(mmap.mmap(-1, 4 * _STATUSES_AT_ONCE), np.uint8)
         self._page_lock = self.session.resources.page_lock(pages)
         self._statuses = pages.view(np.int32)

@@ -20,8 +20,9 @@ from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ..common import COMPLEX, REAL, check_dtype, check_out, shares_memory
 from .actor import SolverActor
-from .job import perform
+from .job import Problem, perform
 from .matrices import LIMIT, PRECISIONS, Matrices, Precision
+from .script import BUFFERS, placeholder
 
 #: Where results go: one buffer, or for several results a tuple, in which None stands for a new one.
 Out = GpuBuffer | tuple[GpuBuffer | None, ...] | None
@@ -43,25 +44,30 @@ class Call:
         if b:
             port.read(b[0], names[1])
         self.type, self.batch = _plan(name, names, a._layout, b[0]._layout if b else None, square)
+        shape = a._layout.shape
         #: The batch shape of `a`, and its rows and columns.
-        self.own, (self.m, self.n) = a.shape[:-2], a.shape[-2:]
+        self.own, self.m, self.n = shape[:-2], shape[-2], shape[-1]
         self._port = port
         self._name = name
         self._reads: list[Block] = []
+        self._writes: list[Block] = []
         self._results: list[GpuBuffer] = []
+        self._addresses: list[int] = []
 
     def input(self, buffer: GpuBuffer, vector: bool = False, convert: bool = True) -> Matrices:
         """Broadcast over the batch. With `vector`, its last axis is a single column."""
-        dtype = self.type.dtype if convert else buffer.dtype
-        form = _form(buffer._layout, self.batch, vector)
-        if form is None or buffer.dtype != dtype:
+        layout = buffer._layout
+        dtype = self.type.dtype if convert else layout.dtype
+        form = _form(layout, self.batch, vector, len(self._addresses))
+        if form is None or layout.dtype != dtype:
             core = buffer.shape[-1:] if vector else buffer.shape[-2:]
             whole = buffer if form else buffer.broadcast_to(self.batch + core)
             copy = self._port.device._arrays.converted(whole, dtype, "C", SolverActor)
             return self.input(copy, vector, convert)
         block = buffer._allocation.block
         self._reads.append(block)
-        return Matrices(block.ptr + buffer._offset, *form)
+        self._addresses.append(block.ptr + buffer._offset)
+        return form
 
     def shared(self, buffer: GpuBuffer, vector: bool = False, convert: bool = True) -> Matrices:
         """As `input`, but if `a` is one matrix it stays one, to be factored once."""
@@ -70,10 +76,15 @@ class Call:
 
     def result(self, *core: int, dtype: DType | None = None, by_columns: bool = False) -> Matrices:
         """A new matrix, vector or number for each member of the batch."""
-        layout, form = _fresh(self._name, self.batch, core, dtype or self.type.dtype, by_columns)
+        dtype, position = self.type.dtype if dtype is None else dtype, len(self._addresses)
+        layout, form = _fresh(self._name, self.batch, core, dtype, by_columns, position)
         buffer = self._port.empty(layout)
+        block = buffer._allocation.block
         self._results.append(buffer)
-        return Matrices(buffer._allocation.block.ptr, *form)
+        self._addresses.append(block.ptr)
+        if block.nbytes:
+            self._writes.append(block)
+        return form
 
     def run(
         self, recipe: Callable[..., None], *args: Any, out: Out, check: bool, outputs: int = 0
@@ -81,12 +92,10 @@ class Call:
         """Have the actor call `recipe(job, *args)`. `out` is for the first `outputs`, or all."""
         results, check = self._results, bool(check)
         targets = () if out is None else self._targets(out, results[: outputs or None])
-        writes = tuple([result._allocation.block for result in results])
-        if any(block.nbytes for block in writes):
-            args = recipe, self._name, self.type.letter, check, (self.batch, self.own), *args
-            reads = tuple(self._reads)
-            op = KernelOp(self._name, SolverActor, perform, args, reads, writes, True)
-            self._port.run(op)
+        if self._writes:
+            name, uses = self._name, (tuple(self._reads), tuple(self._writes))
+            problem = Problem(name, recipe, args, self.type.letter, check, self.batch, self.own)
+            self._port.run(KernelOp(name, SolverActor, perform, (problem, self._addresses), *uses))
         for i, target in enumerate(targets):
             if target is not None:
                 self._port.device._arrays.copy(target, results[i], SolverActor)
@@ -147,8 +156,8 @@ def _check_size(call: str, name: str, batch: Shape, core: Shape) -> None:
 
 
 @functools.lru_cache(maxsize=1024)
-def _form(layout: Layout, batch: Shape, vector: bool) -> tuple[Any, ...] | None:
-    """The fields of `Matrices` after the address, or None if the members are unevenly spaced."""
+def _form(layout: Layout, batch: Shape, vector: bool, position: int) -> Matrices | None:
+    """The call's buffer at this position, or None if the members are unevenly spaced."""
     if vector:
         layout = layout.with_axes((*layout.shape, 1), (*layout.strides, 0))
     core, itemsize = layout.shape[-2:], layout.dtype.itemsize
@@ -157,14 +166,16 @@ def _form(layout: Layout, batch: Shape, vector: bool) -> tuple[Any, ...] | None:
     strides = (down, across, axes[0][1][0] if axes else 0)
     if len(axes) > 1 or any(stride % itemsize for stride in strides):
         return None
-    return itemsize, *core, math.prod(batch), *(stride // itemsize for stride in strides)
+    down, across, step = (stride // itemsize for stride in strides)
+    ptr, (rows, columns) = placeholder(BUFFERS + position), core
+    return Matrices(ptr, itemsize, rows, columns, math.prod(batch), down, across, step)
 
 
 @functools.lru_cache(maxsize=1024)
 def _fresh(
-    call: str, batch: Shape, core: Shape, dtype: DType, by_columns: bool
-) -> tuple[Layout, tuple[Any, ...]]:
-    """A result's layout, and the fields of its `Matrices` after the address."""
+    call: str, batch: Shape, core: Shape, dtype: DType, by_columns: bool, position: int
+) -> tuple[Layout, Matrices]:
+    """A result, as the user and as the actor see it."""
     rows, columns = (*core, 1, 1)[:2]
     _check_size(call, "a result", batch, (rows, columns))
     layout, strides = layouts.packed(batch + core, dtype), (columns, 1)
@@ -172,4 +183,5 @@ def _fresh(
         steps = layouts.packed((*batch, columns, rows), dtype).strides
         layout = layout.with_axes(layout.shape, (*steps[:-2], steps[-1], steps[-2]))
         strides = (1, rows)
-    return layout, (dtype.itemsize, rows, columns, math.prod(batch), *strides, rows * columns)
+    ptr, members = placeholder(BUFFERS + position), math.prod(batch)
+    return layout, Matrices(ptr, dtype.itemsize, rows, columns, members, *strides, rows * columns)

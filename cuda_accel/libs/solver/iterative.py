@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
+from numpy.typing import NDArray
 
+from .actor import SolverActor
 from .failures import NO_CONVERGENCE, NOT_FINITE, indefinite
 from .job import Job
 from .matrices import Matrices
 
 # gesvdjBatched takes no more rows or columns than this.
 _LARGEST_JACOBI_BATCH = 32
-# XsyevBatched refuses some batches of about twice this.
+_LARGEST_JACOBI_EIGEN = 16
+# From this many columns, gesvdp is faster than gesvd.
+_LEAST_POLAR = 64
+# XsyevBatched refuses some batches of about twice this. It wants hundreds of KiB even for each tiny
+# matrix, so its workspace is bounded too.
 _MOST_EIGENPROBLEMS = 1 << 14
+_MOST_EIGEN_WORKSPACE = 1 << 30
+
+SVD_METHODS = {name: name for name in ("auto", "qr", "jacobi", "polar")}
 
 #: Left singular vectors, and right ones.
 Bases = tuple[Matrices, Matrices]
@@ -27,12 +34,26 @@ def syevd(job: Job, a: Matrices, uplo: int, w: Matrices, vectors: bool) -> None:
     def problem(i: int) -> tuple[int, ...]:
         return int(vectors), uplo, n, code, a.at(i), n, real, w.at(i), code
 
+    if a.members > 1 and n <= _LARGEST_JACOBI_EIGEN:
+        symbol, runs, options = (
+            job.named("syevjBatched", "heevjBatched"),
+            list(a.runs()),
+            job.actor.syevj,
+        )
+        wanted = int(vectors), uplo, n
+        small = job.workspace(symbol, (*wanted, a.ptr, n, w.ptr), options, runs[0][1])
+        for i, count in runs:
+            job.call(symbol, *wanted, a.at(i), n, w.at(i), *small, info + 4 * i, options, count)
+        return
     symbol = "cusolverDnXsyevBatched"
     if a.members > 1 and job.actor.lib.has(symbol):
-        runs = list(a.runs(_MOST_EIGENPROBLEMS))
-        works = {count: job.workspaces(symbol, problem(0), count) for count in dict(runs).values()}
-        for i, count in runs:
-            job.call(symbol, params, *problem(i), *works[count], info + 4 * i, count)
+        budget = min(_MOST_EIGEN_WORKSPACE, job.actor.session.properties.total_memory // 16)
+        _, most = next(a.runs(_MOST_EIGENPROBLEMS))
+        while most > 1 and job.sizes(symbol, problem(0), most)[0] > budget:
+            most //= 2
+        work = job.workspaces(symbol, problem(0), most)
+        for i, count in a.runs(most):
+            job.call(symbol, params, *problem(i), *work, info + 4 * i, count)
         return
     symbol = "cusolverDnXsyevd"
     work = job.workspaces(symbol, problem(0))
@@ -65,17 +86,43 @@ def svd(job: Job, a: Matrices, s: Matrices, method: str, vectors: bool, full: bo
         u = job.empty(a.rows, a.rows if full else 0, a.members)
         job.identity(u)
         return u, job.empty(0, 0, a.members)
-    a = job.load(a, finite=job.info(a.members, NOT_FINITE, zeroed=True))
+    copy = job.load(a, finite=job.info(a.members, NOT_FINITE, zeroed=True))
+    if method == "jacobi" or (method == "auto" and a.rows <= _LARGEST_JACOBI_BATCH):
+        return _by_jacobi(job, copy, s, job.info(a.members, NO_CONVERGENCE), vectors, full)
+    # Even for an unchecked call, since gesvd may never return from a NaN.
+    job.verify()
+    info = job.info(a.members, NO_CONVERGENCE)
+    if method == "qr" or (method == "auto" and a.columns < _LEAST_POLAR):
+        u, v = _bases(job, a, vectors, full)
+        _by_qr(job, copy, s, u, v, info, vectors)
+        return u, v.H
+    u, v = _bases(job, a, True, full)
+    perturbations = np.zeros(a.members)
+    _by_polar(job, copy, s, u, v, info, vectors, perturbations)
     if method == "auto":
-        method = "jacobi" if a.rows <= _LARGEST_JACOBI_BATCH else "qr"
-    return _METHODS[method](job, a, s, job.info(a.members, NO_CONVERGENCE), vectors, full)
+        with job.only_if(_inexact, job.actor, info, perturbations):
+            job.copy(copy, a)
+            vh = job.empty(v.rows, v.columns, v.members * vectors)
+            _by_qr(job, copy, s, u, vh, info, vectors)
+            job.copy(v._replace(members=vh.members), vh.H)
+    return u, v
 
 
-def _by_qr(job: Job, a: Matrices, s: Matrices, info: int, vectors: bool, full: bool) -> Bases:
+def _bases(job: Job, a: Matrices, needed: bool, full: bool) -> Bases:
+    m, n, members = a.rows, a.columns, a.members if needed else 0
+    return job.empty(m, m if full else n, members), job.empty(n, n, members)
+
+
+def _inexact(actor: SolverActor, info: int, perturbations: NDArray[np.float64]) -> bool:
+    failed = [values.any() for _, values in actor.statuses(info, len(perturbations))]
+    return any(failed) or bool(perturbations.any())
+
+
+def _by_qr(
+    job: Job, a: Matrices, s: Matrices, u: Matrices, vh: Matrices, info: int, vectors: bool
+) -> None:
     m, n, code, real = a.rows, a.columns, job.type.code, job.type.real_code
-    members = a.members if vectors else 0
-    u, vh = job.empty(m, m if full else n, members), job.empty(n, n, members)
-    wanted = ord("N" if not vectors else "A" if full else "S")
+    wanted = ord("N" if not vectors else "A" if u.columns > n else "S")
 
     def problem(i: int) -> tuple[int, ...]:
         bases = code, u.at(i * vectors), m, code, vh.at(i * vectors), n
@@ -85,14 +132,13 @@ def _by_qr(job: Job, a: Matrices, s: Matrices, info: int, vectors: bool, full: b
     work = job.workspaces(symbol, problem(0))
     for i in range(a.members):
         job.call(symbol, job.actor.params, *problem(i), *work, info + 4 * i)
-    return u, vh.H
 
 
 def _by_jacobi(job: Job, a: Matrices, s: Matrices, info: int, vectors: bool, full: bool) -> Bases:
-    m, n, options = a.rows, a.columns, job.actor.jacobi
+    m, n, options = a.rows, a.columns, job.actor.gesvdj
     batched = m <= _LARGEST_JACOBI_BATCH
     # These routines want room for the vectors even if they are not to compute them.
-    u, v = job.empty(m, m if full or batched else n, a.members), job.empty(n, n, a.members)
+    u, v = _bases(job, a, True, full or batched)
 
     def problem(i: int) -> tuple[int, ...]:
         return m, n, a.at(i), m, s.at(i), u.at(i), m, v.at(i), n
@@ -110,25 +156,21 @@ def _by_jacobi(job: Job, a: Matrices, s: Matrices, info: int, vectors: bool, ful
     return u, v
 
 
-def _by_polar(job: Job, a: Matrices, s: Matrices, info: int, vectors: bool, full: bool) -> Bases:
+def _by_polar(
+    job: Job, a: Matrices, s: Matrices, u: Matrices, v: Matrices, info: int, vectors: bool,
+    perturbations: NDArray[np.float64],
+) -> None:  # fmt: skip
+    """It perturbs a matrix that is nearly singular, and says on the host by how much."""
     m, n, code, real = a.rows, a.columns, job.type.code, job.type.real_code
-    u, v = job.empty(m, m if full else n, a.members), job.empty(n, n, a.members)
-    perturbation = np.zeros(1)
+    wanted = int(vectors), int(u.columns == n)
 
     def problem(i: int) -> tuple[int, ...]:
         bases = code, u.at(i), m, code, v.at(i), n
-        return int(vectors), int(not full), m, n, code, a.at(i), m, real, s.at(i), *bases, code
+        return *wanted, m, n, code, a.at(i), m, real, s.at(i), *bases, code
 
-    symbol, params = "cusolverDnXgesvdp", job.actor.params
+    symbol, params, first = "cusolverDnXgesvdp", job.actor.params, perturbations.ctypes.data
     work = job.workspaces(symbol, problem(0))
+    # This step also keeps the array alive for as long as the script.
+    job.add(perturbations.fill, 0)
     for i in range(a.members):
-        job.call(symbol, params, *problem(i), *work, info + 4 * i, perturbation.ctypes.data)
-    return u, v
-
-
-_METHODS: dict[str, Callable[[Job, Matrices, Matrices, int, bool, bool], Bases]] = {
-    "qr": _by_qr,
-    "jacobi": _by_jacobi,
-    "polar": _by_polar,
-}
-SVD_METHODS = {name: name for name in ("auto", *_METHODS)}
+        job.call(symbol, params, *problem(i), *work, info + 4 * i, first + 8 * i)

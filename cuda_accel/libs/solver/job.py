@@ -1,26 +1,31 @@
-"""One operation in the actor's turn: its scratch memory, its statuses and its helper kernels."""
+"""Turns a recipe into a script: its C calls, helper kernels, scratch memory and statuses."""
 
 from __future__ import annotations
 
-import functools
+import contextlib
 import struct
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core.layout import Shape
-from ...core.memory import Block
 from ...driver import copies
 from ...driver.launcher import GEOMETRY
 from .actor import SolverActor
 from .failures import Failure, member_index
 from .matrices import PRECISIONS, Matrices
+from .script import HOST, SCRATCH, Script, Step, placeholder, play, slot_of, step
 
 #: What `Job.copy` can change on the way, as in kernels/solver.cu.
 ZERO_ABOVE, ZERO_BELOW, _CONJUGATE, REAL_DIAGONAL = 1, 2, 4, 8
 WARP = 32
 
+_ALIGNMENT = 256
+# Scratch memory comes in few sizes, so that the pool can reuse it.
+_GRANULE = 64 << 10
+# A longer script is a loop over a stack, which takes longer to run than to write.
+_MOST_SCRIPTS, _LONGEST_KEPT = 256, 64
 _RUN = 8
 _THREADS = 128
 _MOST_BLOCKS = 1 << 20
@@ -28,64 +33,96 @@ _SCALARS = {(size, x): np.array([x, 0], f"f{size}") for size in (4, 8) for x in 
 _SCALAR_ADDRESSES: dict[tuple[int, int], int] = {k: x.ctypes.data for k, x in _SCALARS.items()}
 
 
-def perform(
-    actor: SolverActor,
-    recipe: Callable[..., None],
-    name: str,
-    letter: str,
-    check: bool,
-    batches: tuple[Shape, Shape],
-    *args: Any,
-) -> None:
-    """Every operation's `run`. `batches` has the call's batch shape, and that of its matrix."""
-    job = Job(actor, letter)
+class Problem(NamedTuple):
+    """All of an operation but its addresses. The actor calls `recipe(job, *args)`."""
+
+    name: str
+    recipe: Callable[..., None]
+    args: tuple[Any, ...]
+    letter: str
+    check: bool
+    #: The call's batch shape, and that of its matrix.
+    batch: Shape
+    own: Shape
+
+
+def perform(actor: SolverActor, problem: Problem, addresses: list[int]) -> None:
+    """Every operation's `run`."""
+    script = actor.scripts.get(problem)
+    if script is None:
+        script = Job(actor, problem).written()
+        if len(script.steps) <= _LONGEST_KEPT:
+            if len(actor.scripts) >= _MOST_SCRIPTS:
+                del actor.scripts[next(iter(actor.scripts))]
+            actor.scripts[problem] = script
+    steps, scratch_bytes, host_bytes = script
+    host, block = actor.host_workspace(host_bytes), actor.scratch(scratch_bytes)
     try:
-        recipe(job, *args)
-        for info, members, failure in job.expected if check else ():
-            for first, values in actor.statuses(info, members):
-                if np.count_nonzero(values):
-                    at = int(np.flatnonzero(values)[0])
-                    index = member_index(first + at, members, *batches)
-                    raise failure.error(name, int(values[at]), index)
+        play(steps, (0, block.ptr, host, *addresses))
     finally:
-        job.release()
+        # Its next user must come after all this work, not only after what came before it.
+        block.uses[actor.lane] = actor.session.lanes.now
 
 
 class Job:
-    def __init__(self, actor: SolverActor, letter: str) -> None:
+    """What a recipe writes to. Nothing runs yet, and the addresses are placeholders."""
+
+    def __init__(self, actor: SolverActor, problem: Problem) -> None:
         self.actor = actor
-        self.call = actor.call
-        self.type = PRECISIONS[letter]
+        self.type = PRECISIONS[problem.letter]
         self.itemsize: int = self.type.dtype.itemsize
+        self.checked = problem.check
+        self._problem = problem
+        self._steps: list[Step] = []
         #: Each array of statuses, its length, and what it means, in the order to look at them.
-        self.expected: list[tuple[int, int, Failure]] = []
-        self._blocks: list[Block] = []
+        self._expected: list[tuple[int, int, Failure]] = []
+        self._tables: dict[tuple[int, int, int], int] = {}
+        self._scratch_bytes = self._host_bytes = 0
+
+    def written(self) -> Script:
+        self._problem.recipe(self, *self._problem.args)
+        if self.checked:
+            self.verify()
+        granules = self._scratch_bytes // _GRANULE + 1
+        return Script(self._steps, granules * _GRANULE, self._host_bytes)
+
+    def add(self, function: Callable[..., Any], *args: Any) -> None:
+        self._steps.append(step(function, args))
+
+    @contextlib.contextmanager
+    def only_if(self, test: Callable[..., bool], *args: Any) -> Iterator[None]:
+        """The steps that the block adds run only if `test(*args)` is true by then."""
+        self.add(test, *args)
+        outer, self._steps = self._steps, self._steps[-1].then
+        yield
+        self._steps = outer
+
+    def call(self, symbol: str, *args: int) -> None:
+        self.add(self.actor.call, symbol, *args)
 
     def scratch(self, nbytes: int) -> int:
-        # Some routines refuse a null workspace, even if they need none.
-        block = self.actor.scratch(max(nbytes, 16))
-        self._blocks.append(block)
-        return block.ptr
+        ptr = placeholder(SCRATCH) + self._scratch_bytes
+        self._scratch_bytes += -(-nbytes // _ALIGNMENT) * _ALIGNMENT
+        return ptr
 
-    def release(self) -> None:
-        """Give the scratch memory back, behind the work that is now on the stream."""
-        lane, now = self.actor.lane, self.actor.session.lanes.now
-        for block in self._blocks:
-            block.uses[lane] = now
-        self._blocks.clear()
+    def verify(self) -> None:
+        """Wait for the statuses so far, and raise for the first failure."""
+        for statuses in self._expected:
+            self.add(_verify, self.actor, self._problem, *statuses)
+        self._expected.clear()
 
     def info(self, members: int, failure: Failure | None = None, zeroed: bool = False) -> int:
         """Room for a status for each member. With a `failure`, they are looked at in the end."""
         info = self.scratch(4 * members)
         if failure:
-            self.expected.append((info, members, failure))
+            self._expected.append((info, members, failure))
         if zeroed:
             self.zero(info, 4 * members)
         return info
 
     def zero(self, ptr: int, nbytes: int) -> None:
         if nbytes:
-            copies.memset(self.actor, ptr, nbytes, bytes(4))
+            self.add(copies.memset, self.actor, ptr, nbytes, bytes(4))
 
     def empty(self, rows: int, columns: int, members: int) -> Matrices:
         """Column-major, and without gaps."""
@@ -119,17 +156,24 @@ class Job:
 
     def table(self, stack: Matrices, members: int) -> int:
         """The members' addresses, on the device. A lone matrix is repeated."""
-        table, step = self.scratch(8 * members), stack.step if stack.members > 1 else 0
-        self.launch("addresses", members, table, stack.ptr, step * stack.itemsize, members)
-        return table
+        key = stack.ptr, stack.step * stack.itemsize if stack.members > 1 else 0, members
+        if key not in self._tables:
+            self._tables[key] = self.scratch(8 * members)
+            self.launch("addresses", members, self._tables[key], *key)
+        return self._tables[key]
 
     def launch(self, kernel: str, threads: int, *args: int) -> None:
-        if threads:
-            actor, (packer, sizes) = self.actor, _parameters(len(args))
-            function = copies.shipped_kernel(actor, "solver", kernel)
-            blocks = min(-(-threads // _THREADS), _MOST_BLOCKS)
-            geometry = GEOMETRY.pack(blocks, 1, 1, _THREADS, 1, 1, 0)
-            actor.launcher.launch(function, actor.stream, geometry, sizes, packer.pack(*args))
+        if not threads:
+            return
+        actor, function = self.actor, copies.shipped_kernel(self.actor, "solver", kernel)
+        blocks = min(-(-threads // _THREADS), _MOST_BLOCKS)
+        geometry = GEOMETRY.pack(blocks, 1, 1, _THREADS, 1, 1, 0)
+        pack, sizes = struct.Struct(f"<{len(args)}q").pack, (8,) * len(args)
+
+        def launch(*values: int) -> None:
+            actor.launcher.launch(function, actor.stream, geometry, sizes, pack(*values))
+
+        self.add(launch, *args)
 
     def named(self, real: str, complex: str | None = None) -> str:
         """A typed function of cuSOLVER, whose name may differ for complex numbers."""
@@ -137,22 +181,36 @@ class Job:
 
     def workspace(self, symbol: str, before: tuple[int, ...], *after: int) -> tuple[int, int]:
         """A 32-bit function's workspace: its address and its length."""
-        length = self.actor.elements_needed(symbol, before, *after)
+        length = self.actor.elements_needed(symbol, _for_query(before), *after)
         return self.scratch(length * self.itemsize), length
 
-    def workspaces(self, symbol: str, before: tuple[int, ...], *after: int) -> tuple[int, ...]:
-        """An X function's: the address and size of one on the device, and of one on the host."""
-        device, host = self.actor.bytes_needed(symbol, before, *after)
-        return self.scratch(device), device, self.actor.host_workspace(host), host
+    def sizes(self, symbol: str, before: tuple[int, ...], *after: int) -> list[int]:
+        """The bytes that an X function needs on the device, and on the host."""
+        return self.actor.bytes_needed(symbol, _for_query(before), *after)
 
-    def blas(self, routine: str, *args: int) -> None:
-        self.actor.blas.call(f"cublas{self.type.letter}{routine}", *args)
+    def workspaces(self, symbol: str, before: tuple[int, ...], *after: int) -> tuple[int, ...]:
+        """The address and size of each of those."""
+        device, host = self.sizes(symbol, before, *after)
+        self._host_bytes = max(self._host_bytes, host)
+        return self.scratch(device), device, placeholder(HOST), host
+
+    def blas(self, routine: str, *args: int, real: bool = False) -> None:
+        letter = self.type.letter.replace("C", "S").replace("Z", "D") if real else self.type.letter
+        self.add(self.actor.blas.call, f"cublas{letter}{routine}", *args)
 
     def scalar(self, value: int) -> int:
         """The host address of -1, 0 or 1, which serves both the type and its real type."""
         return _SCALAR_ADDRESSES[self.type.real.itemsize, value]
 
 
-@functools.cache
-def _parameters(count: int) -> tuple[struct.Struct, tuple[int, ...]]:
-    return struct.Struct(f"<{count}q"), (8,) * count
+def _for_query(args: tuple[int, ...]) -> tuple[int, ...]:
+    """A size query takes the matrices' addresses, and does not follow them."""
+    return tuple(_ALIGNMENT if slot_of(value) else value for value in args)
+
+
+def _verify(actor: SolverActor, problem: Problem, info: int, members: int, why: Failure) -> None:
+    for first, values in actor.statuses(info, members):
+        if np.count_nonzero(values):
+            at = int(np.flatnonzero(values)[0])
+            index = member_index(first + at, members, problem.batch, problem.own)
+            raise why.error(problem.name, int(values[at]), index)

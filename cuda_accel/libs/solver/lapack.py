@@ -9,7 +9,7 @@ import numpy as np
 
 from .failures import BAD_PIVOT, SINGULAR, indefinite, zero_diagonal
 from .job import WARP, Job
-from .matrices import Matrices
+from .matrices import LIMIT, Matrices
 
 #: `cublasOperation_t` and `cublasFillMode_t`.
 N, T, C = 0, 1, 2
@@ -17,15 +17,22 @@ LOWER, UPPER = 0, 1
 
 _INDEFINITE = indefinite("a")
 _LARGEST_BATCHED = 512
-_LARGEST_BATCHED_QR = 256
+# The steps that one thread takes in our batched QR: at most, and in the time of one cuSOLVER call.
+_MOST_QR_STEPS, _QR_STEPS_PER_CALL = 1 << 16, 1 << 10
+_MOST_COLUMNS = 65535
 # Batched cuBLAS reports bad arguments on the host, and also by its status, which is enough.
 _IGNORED = np.zeros(1, np.int32)
 _HOST_INFO: int = _IGNORED.ctypes.data
 
 
-def _together(members: int, n: int, largest: int = _LARGEST_BATCHED) -> bool:
+def _together(members: int, n: int) -> bool:
     """Whether a batched routine, which gives each matrix few threads, beats a loop."""
-    return members > 1 and n <= min(largest, 32 * members)
+    return members > 1 and n <= min(_LARGEST_BATCHED, 32 * members)
+
+
+def _reflected_together(members: int, m: int, n: int) -> bool:
+    steps = m * min(m, n) * -(-n // WARP)
+    return members > 1 and steps <= min(_MOST_QR_STEPS, _QR_STEPS_PER_CALL * members)
 
 
 def getrf(job: Job, a: Matrices, pivots: int) -> None:
@@ -47,7 +54,7 @@ def getrs(job: Job, op: int, lu: Matrices, pivots: int, b: Matrices) -> None:
     n, ld = lu.rows, lu.ld
     if not b.size:
         return
-    if _together(lu.members, n):
+    if _together(lu.members, n) and b.columns <= _MOST_COLUMNS:
         lus, bs = job.table(lu, b.members), job.table(b, b.members)
         for i, count in b._replace(columns=max(n, b.columns)).runs():
             job.blas(
@@ -56,13 +63,13 @@ def getrs(job: Job, op: int, lu: Matrices, pivots: int, b: Matrices) -> None:
             )  # fmt: skip
         return
     symbol, info = job.named("getrs"), job.info(1)
-    if lu.members == 1:
-        # Side by side, the members of `b` are one wide matrix.
-        for i, count in b.runs():
-            job.call(symbol, op, n, b.columns * count, lu.ptr, ld, pivots, b.at(i), n, info)
-    else:
-        for i in range(b.members):
-            job.call(symbol, op, n, b.columns, lu.at(i), ld, pivots + 4 * n * i, b.at(i), n, info)
+    # For a lone `lu`, the members of `b` are one wide matrix.
+    columns = b.columns * b.members // lu.members
+    most = min(_MOST_COLUMNS, LIMIT // n)
+    for i in range(lu.members):
+        for j in range(0, columns, most):
+            width, sides = min(most, columns - j), b.at(i) + j * n * b.itemsize
+            job.call(symbol, op, n, width, lu.at(i), ld, pivots + 4 * n * i, sides, n, info)
 
 
 def import_pivots(job: Job, piv: Matrices) -> int:
@@ -76,6 +83,8 @@ def import_pivots(job: Job, piv: Matrices) -> int:
 
 def check_diagonal(job: Job, a: Matrices, name: str) -> None:
     """For any layout. The triangular solvers divide by zero without a word."""
+    if not job.checked:
+        return
     info = job.info(a.members, zero_diagonal(name))
     args = info, a.ptr, a.down + a.across, a.step, a.rows, a.members
     job.launch(f"find_zero_{job.type.letter}", WARP * a.members, *args)
@@ -135,8 +144,7 @@ def sum_squares(job: Job, sums: int, a: Matrices) -> None:
     one, zero = job.scalar(1), job.scalar(0)
     columns = a.ptr, length, length
     args = T, N, 1, 1, length, one, *columns, *columns, zero, sums, 1, 1, a.columns * a.members
-    letter = "S" if real.itemsize == 4 else "D"
-    job.actor.blas.call(f"cublas{letter}gemmStridedBatched_64", *args)
+    job.blas("gemmStridedBatched_64", *args, real=True)
 
 
 def _as_operand(job: Job, a: Matrices) -> tuple[Matrices, int]:
@@ -153,10 +161,9 @@ def geqrf(job: Job, a: Matrices, tau: Matrices) -> None:
     m, n, code = a.rows, a.columns, job.type.code
     if not a.size:
         return
-    if _together(a.members, max(m, n), _LARGEST_BATCHED_QR):
-        table, taus = job.table(a, a.members), job.table(tau, a.members)
-        for i, count in a.runs():
-            job.blas("geqrfBatched", m, n, table + 8 * i, m, taus + 8 * i, _HOST_INFO, count)
+    if _reflected_together(a.members, m, n):
+        args = a.ptr, a.step, tau.ptr, m, n, a.members
+        job.launch(f"reflect_{job.type.letter}", WARP * a.members, *args)
         return
     symbol, params, info = "cusolverDnXgeqrf", job.actor.params, job.info(1)
     work = job.workspaces(symbol, (m, n, code, a.ptr, m, code, tau.ptr, code))
@@ -169,7 +176,7 @@ def orgqr(job: Job, q: Matrices, factors: Matrices, tau: Matrices) -> None:
     m, n, k = q.rows, q.columns, tau.rows
     if not k:
         job.identity(q)
-    elif _together(q.members, m, _LARGEST_BATCHED_QR):
+    elif _reflected_together(q.members, m, n):
         # No library has a batched form.
         args = q.ptr, factors.ptr, factors.step, tau.ptr, m, n, k, q.members
         job.launch(f"form_q_{job.type.letter}", q.members * n, *args)

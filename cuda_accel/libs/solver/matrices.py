@@ -43,6 +43,7 @@ INT32 = as_dtype(np.int32)
 class Matrices(NamedTuple):
     """Matrices of one shape, evenly spaced. Strides count elements, and may be anything."""
 
+    #: A placeholder, as scripts have them.
     ptr: int
     itemsize: int
     rows: int

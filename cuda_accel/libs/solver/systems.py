@@ -42,7 +42,7 @@ class Systems:
         if piv.shape != lu.shape[:-1]:
             raise ValueError(f"piv has shape {piv.shape}, but lu needs {lu.shape[:-1]}")
         factors = call.shared(lu), call.shared(piv, vector=True, convert=False)
-        return call.run(_lu_solve, *factors, op, check, *sides(call, b), out=out, check=check)[0]
+        return call.run(_lu_solve, *factors, op, *sides(call, b), out=out, check=check)[0]
 
     def cho_solve(
         self, c_and_lower: tuple[GpuBuffer, bool], b: GpuBuffer, *, out: Out = None,
@@ -52,7 +52,7 @@ class Systems:
         c, lower = _pair(c_and_lower, "cho_solve", "(c, lower)")
         call = Call(self._port, "cho_solve", c, b, names=("c", "b"))
         factor = call.shared(c) if lower else call.shared(c).H
-        return call.run(_cho_solve, factor, check, *sides(call, b), out=out, check=check)[0]
+        return call.run(_cho_solve, factor, *sides(call, b), out=out, check=check)[0]
 
     def solve_triangular(
         self, a: GpuBuffer, b: GpuBuffer, trans: int | str = 0, lower: bool = False,
@@ -63,7 +63,7 @@ class Systems:
         triangle = call.shared(a)
         if op != lapack.N:
             triangle, lower = triangle.T if op == lapack.T else triangle.H, not lower
-        args = triangle, bool(lower), bool(unit_diagonal), check, *sides(call, b)
+        args = triangle, bool(lower), bool(unit_diagonal), *sides(call, b)
         return call.run(_solve_triangular, *args, out=out, check=check)[0]
 
 
@@ -96,27 +96,23 @@ def _inv(job: Job, a: Matrices, x: Matrices) -> None:
     lapack.getrs(job, lapack.T, *_factored(job, a), x.T)
 
 
-def _lu_solve(
-    job: Job, lu: Matrices, piv: Matrices, op: int, check: bool, b: Matrices, x: Matrices
-) -> None:
+def _lu_solve(job: Job, lu: Matrices, piv: Matrices, op: int, b: Matrices, x: Matrices) -> None:
     pivots = lapack.import_pivots(job, piv)
-    if check:
-        lapack.check_diagonal(job, lu, "lu")
+    lapack.check_diagonal(job, lu, "lu")
     _substitute(job, op, lu if lu.ld else job.load(lu), pivots, b, x)
 
 
-def _cho_solve(job: Job, lower: Matrices, check: bool, b: Matrices, x: Matrices) -> None:
-    if check:
-        lapack.check_diagonal(job, lower, "c")
+def _cho_solve(job: Job, lower: Matrices, b: Matrices, x: Matrices) -> None:
+    lapack.check_diagonal(job, lower, "c")
     job.copy(x, b)
     lapack.trsm(job, lower, True, False, x)
     lapack.trsm(job, lower.H, False, False, x)
 
 
 def _solve_triangular(
-    job: Job, a: Matrices, lower: bool, unit: bool, check: bool, b: Matrices, x: Matrices
+    job: Job, a: Matrices, lower: bool, unit: bool, b: Matrices, x: Matrices
 ) -> None:
-    if check and not unit:
+    if not unit:
         lapack.check_diagonal(job, a, "a")
     job.copy(x, b)
     lapack.trsm(job, a, lower, unit, x)

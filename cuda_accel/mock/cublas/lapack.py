@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from .. import lapack
 from ..toolkit import Access, Array, Element, vector
 from .base import I32, I64
@@ -26,7 +28,8 @@ class Lapack(Matrices):
         def compute(memory: Access) -> None:
             for i, matrix in enumerate(members(memory, first, count)):
                 values = memory.load(matrix)
-                rows, status = lapack.getrf(values, pivoting=bool(pivots))
+                # Unlike LAPACK, it compares complex pivots by their modulus.
+                rows, status = lapack.getrf(values, np.abs if pivots else None)
                 memory.store(matrix, values)
                 memory.store(Array("info", info + 4 * i, I32), status)
                 if pivots:
@@ -49,22 +52,6 @@ class Lapack(Matrices):
                 swaps = vector("the pivots", pivots + 4 * n * i, I32, n)
                 rows = memory.load(swaps) if pivots else None
                 memory.store(sides, lapack.getrs(op, memory.load(lu), rows, memory.load(sides)))
-
-        self.launch(state, compute)
-
-    def geqrf_batched(
-        self, t: Element, handle: int, m: int, n: int, a: int, lda: int, tau: int, info: int,
-        count: int,
-    ) -> None:  # fmt: skip
-        state = self.state(handle)
-        firsts = self.operand("A", a, t, m, n, lda).array, vector("tau", tau, t, min(m, n))
-        self.host_array("info", info, I32)[0] = 0
-
-        def compute(memory: Access) -> None:
-            for matrix, scales in zip(*(members(memory, f, count) for f in firsts), strict=True):
-                factors, values = lapack.geqrf(memory.load(matrix))
-                memory.store(matrix, factors)
-                memory.store(scales, values)
 
         self.launch(state, compute)
 

@@ -39,6 +39,10 @@ class GesvdjInfo:
     """The options of Jacobi's SVD."""
 
 
+class SyevjInfo:
+    """The options of Jacobi's eigensolver."""
+
+
 class Task(NamedTuple):
     """A call whose arguments have been checked."""
 
@@ -48,6 +52,8 @@ class Task(NamedTuple):
     #: Does the work, and returns each matrix's `info`.
     compute: Callable[[Access], Any]
     members: int = 1
+    #: Gives the number that goes to a last parameter on the host, once the work is done.
+    report: Callable[[], float] | None = None
 
 
 class Dense(CusolverLib):
@@ -63,18 +69,11 @@ class Dense(CusolverLib):
     def cusolverDnGetStream(self, handle: int, out: Ptr) -> None:
         out[0] = self.handle(handle, DenseHandle).stream
 
-    def cusolverDnCreateParams(self, out: Ptr) -> None:
-        out[0] = self.machine.add(Params())
+    def create_options(self, kind: type, out: Ptr) -> None:
+        out[0] = self.machine.add(kind())
 
-    def cusolverDnDestroyParams(self, params: int) -> None:
-        self.machine.get(params, Params, self.invalid_value)
-        del self.machine.objects[params]
-
-    def cusolverDnCreateGesvdjInfo(self, out: Ptr) -> None:
-        out[0] = self.machine.add(GesvdjInfo())
-
-    def cusolverDnDestroyGesvdjInfo(self, options: int) -> None:
-        self.machine.get(options, GesvdjInfo, self.invalid_value)
+    def destroy_options(self, kind: type, options: int) -> None:
+        self.machine.get(options, kind, self.invalid_value)
         del self.machine.objects[options]
 
     def matrix(
@@ -150,6 +149,9 @@ class Dense(CusolverLib):
             self.require(host_bytes >= _HOST_BYTES, "the workspace on the host is too small")
             self.host_array("the workspace on the host", host, I8, host_bytes).fill(-1)
             self.run(handle, task, info, work, nbytes)
+            if task.report:
+                self.wait(self.handle(handle, DenseHandle))
+                self.host_array("the last parameter", args[-1], F64)[0] = task.report()
 
         def size(handle: int, params: int, *args: int) -> None:
             task = prepared(handle, params, args)

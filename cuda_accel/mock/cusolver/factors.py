@@ -26,7 +26,7 @@ class Factors(Dense):
 
         def compute(memory: Access) -> int:
             values = memory.load(matrix)
-            rows, status = lapack.getrf(values, pivoting=bool(pivots))
+            rows, status = lapack.getrf(values, lapack.taxicab if pivots else None)
             memory.store(matrix, values)
             if pivots:
                 memory.store(vector("the pivots", pivots, I32, min(m, n)), rows)
@@ -50,7 +50,7 @@ class Factors(Dense):
 
     def potrf(self, t: Element, uplo: int, n: int, a: int, lda: int) -> Task:
         matrix, lower = self.matrix("A", a, t, n, n, lda), self.is_lower(uplo)
-        return Task(t, n, lambda memory: _cholesky(memory, matrix, lower, keep_rest=True))
+        return Task(t, n, lambda memory: _cholesky(memory, matrix, lower, batched=False))
 
     def xpotrf(self, uplo: int, n: int, code: int, a: int, lda: int, compute: int) -> Task:
         return self.potrf(self.one_type(code, compute), uplo, n, a, lda)
@@ -63,7 +63,7 @@ class Factors(Dense):
 
         def compute(memory: Access) -> list[int]:
             stack = members(memory, first, count)
-            return [_cholesky(memory, matrix, lower, keep_rest=False) for matrix in stack]
+            return [_cholesky(memory, matrix, lower, batched=True) for matrix in stack]
 
         self.run(handle, Task(t, 0, compute, count), info)
 
@@ -93,12 +93,12 @@ class Factors(Dense):
         return Task(t, m + n, compute)
 
 
-def _cholesky(memory: Access, matrix: Array, lower: bool, keep_rest: bool) -> int:
-    """The batched routine may use the other triangle as workspace."""
+def _cholesky(memory: Access, matrix: Array, lower: bool, batched: bool) -> int:
+    """The batched routine may use the other triangle as workspace, and does not report a NaN."""
     values = memory.load(matrix)
     triangle = values if lower else values.T
-    status = lapack.potrf(triangle)
-    if not keep_rest:
+    status = lapack.potrf(triangle, passes_nan=batched)
+    if batched:
         triangle[np.triu_indices(len(values), 1)] = np.nan
     memory.store(matrix, values)
     return status

@@ -6,7 +6,7 @@ from functools import partial
 
 from ..lib import Declared
 from ..machine import Machine
-from .dense import C64, C128, F32, F64, REAL
+from .dense import C64, C128, F32, F64, REAL, GesvdjInfo, Params, SyevjInfo
 from .factors import Factors
 from .spectra import Spectra
 
@@ -16,6 +16,9 @@ _LETTERS = {F32: "S", F64: "D", C64: "C", C128: "Z"}
 class DenseRoutines(Factors, Spectra):
     def __init__(self, machine: Machine, declared: Declared) -> None:
         super().__init__(machine, declared)
+        for kind in (Params, GesvdjInfo, SyevjInfo):
+            setattr(self, f"cusolverDnCreate{kind.__name__}", partial(self.create_options, kind))
+            setattr(self, f"cusolverDnDestroy{kind.__name__}", partial(self.destroy_options, kind))
         self.export_generic("cusolverDnXpotrf", self.xpotrf)
         self.export_generic("cusolverDnXgeqrf", self.xgeqrf)
         self.export_generic("cusolverDnXsyevd", self.xsyevd)
@@ -32,6 +35,9 @@ class DenseRoutines(Factors, Spectra):
             self.export_typed(f"{x}potrf", partial(self.potrf, t))
             self.export_typed(f"{x}{unitary}gqr", partial(self.orgqr, t))
             self.export_typed(f"{x}{hermitian}gvd", partial(self.sygvd, t))
+            self.export_typed(
+                f"{x}{hermitian}evjBatched", partial(self.syevj_batched, t), "options", "count"
+            )
             self.export_typed(f"{x}gesvdj", partial(self.gesvdj, t), "options")
             self.export_typed(
                 f"{x}gesvdjBatched", partial(self.gesvdj_batched, t), "options", "count"

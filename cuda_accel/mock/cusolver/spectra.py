@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from .. import lapack
 from ..lib import Status
 from ..toolkit import Access, Array, Element, Values, vector
-from .dense import REAL, Dense, GesvdjInfo, Task, destroy
+from .dense import REAL, Dense, GesvdjInfo, SyevjInfo, Task, destroy
 
 _LARGEST_JACOBI_BATCH = 32
 
 
 class Spectra(Dense):
     def syevd(
-        self, t: Element, jobz: int, uplo: int, n: int, a: int, lda: int, w: int, count: int = 1
+        self, t: Element, jobz: int, uplo: int, n: int, a: int, lda: int, w: int, count: int
     ) -> Task:
         stack, lower = self.matrix("A", a, t, n, n, lda, count), self.is_lower(uplo)
         spectra, vectors = Array("W", w, REAL[t], (count, n), (n, 1)), self.wants_vectors(jobz)
@@ -29,6 +31,13 @@ class Spectra(Dense):
             return bad
 
         return Task(t, count * n * n, compute, count)
+
+    def syevj_batched(
+        self, t: Element, jobz: int, uplo: int, n: int, a: int, lda: int, w: int, options: int,
+        count: int,
+    ) -> Task:  # fmt: skip
+        self.machine.get(options, SyevjInfo, self.invalid_value)
+        return self.syevd(t, jobz, uplo, n, a, lda, w, count)
 
     def xsyevd(
         self, jobz: int, uplo: int, n: int, code: int, a: int, lda: int, real: int, w: int,
@@ -90,7 +99,18 @@ class Spectra(Dense):
         u_code: int, u: int, ldu: int, v_code: int, v: int, ldv: int, compute: int,
     ) -> Task:  # fmt: skip
         t = self.one_type(code, u_code, v_code, compute, real=real)
-        return self._with_v(t, jobz, econ, m, n, a, lda, s, u, ldu, v, ldv, 1)
+        task, error = self._with_v(t, jobz, econ, m, n, a, lda, s, u, ldu, v, ldv, 1), 0.0
+        spectrum, eps = vector("S", s, REAL[t], min(m, n)), float(np.finfo(t.computed).eps)
+
+        def perturbed(memory: Access) -> Any:
+            nonlocal error
+            status, values = task.compute(memory), memory.load(spectrum)
+            if values.size and values[-1] < 10 * eps * values[0]:
+                error = 1000 * eps * float(values[0])
+                memory.store(spectrum, values + error)
+            return status
+
+        return task._replace(compute=perturbed, report=lambda: error)
 
     def gesvdj(
         self, t: Element, jobz: int, econ: int, m: int, n: int, a: int, lda: int, s: int, u: int,
