@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from blas_support import random, wide
+from blas_support import needs_gpu_memory, random, wide
 from blaslt_support import (
     DTYPES,
     EPILOGUES,
@@ -226,6 +226,14 @@ def test_a_long_sum_of_halves_is_rounded_once(dev):
     ones = dev.full((3, 40_000), 1, ml_dtypes.bfloat16)
     assert set(dev.blaslt.linear(ones, ones, dtype="float32").numpy().ravel()) == {40_000}
     assert set(wide(dev.blaslt.linear(ones, ones).numpy()).ravel()) == {39_936}
+
+
+@needs_gpu_memory
+@pytest.mark.parametrize("scales", [{}, {"d": 1}])
+def test_a_result_of_more_than_2_to_the_31_elements(dev, rng, scales):
+    x, weight = random(rng, (65_536, 8), "float16"), random(rng, (32_800, 8), "float16")
+    result = dev.blaslt.linear(dev.upload(x), dev.upload(weight), None, "gelu", scales=scales)
+    assert_near(result[-2:], gelu(wide(x[-2:]) @ wide(weight).T))
 
 
 REFUSALS = [
