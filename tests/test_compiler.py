@@ -208,7 +208,7 @@ def test_a_missing_header_names_its_package(monkeypatch, header, package):
 
 
 def test_a_missing_header_of_the_users():
-    with pytest.raises(CompileError, match=r"(?s)source\.cu\(2\).*mine\.h.*include_dirs"):
+    with pytest.raises(CompileError, match=r"(?s)<source>\(2\).*mine\.h.*include_dirs"):
         build('\n#include "mine.h"')
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-# Scopes that the compiler makes up for `static` and for unnamed namespaces.
-_HIDDEN_SCOPES = ("_GLOBAL__N", "_INTERNAL")
+from cuda_accel.core.mangling import cxx_name, unmangle
+
 _VENDOR_SCOPES = frozenset({"cuda", "nv", "cub", "thrust", "cooperative_groups"})
 # NVRTC pastes each name into a line of its own; these would end that line or hide its end.
 _NOT_IN_A_NAME = ("\n", "\r", "\0", "\\", ";", "#", '"', "//", "/*")
@@ -31,29 +30,9 @@ def address_expression(name: str) -> str:
     return name if name.startswith(("&", "(", "static_cast")) else f"&{name}"
 
 
-def _unmangle(symbol: str) -> tuple[list[str], str]:
-    """The leading identifiers, such as ["a", "k"] for `a::k<float>(int)`, and what follows them."""
-    start = re.match(r"_Z(N?)", symbol)
-    if not start:
-        return [], ""
-    scopes, rest = [], symbol[start.end() :]
-    while length := re.match(r"L?(\d{1,6})", rest):
-        end = length.end() + int(length[1])
-        scopes.append(rest[length.end() : end])
-        rest = rest[end:]
-        if not start[1]:
-            break
-    return [scope for scope in scopes if not scope.startswith(_HIDDEN_SCOPES)], rest
-
-
-def cxx_name(symbol: str) -> str:
-    """A symbol's qualified name, without template arguments."""
-    return "::".join(_unmangle(symbol)[0]) or symbol
-
-
 def readable_type(name: str) -> str:
     """The name of a type that may be mangled."""
-    scopes, rest = _unmangle(name)
+    scopes, rest = unmangle(name)
     if scopes[-1:] == ["complex"] and rest.startswith(("IfE", "IdE")):
         return "complex<float>" if rest[1] == "f" else "complex<double>"
     return cxx_name(name)
@@ -79,5 +58,5 @@ def _is_plain_variable(symbol: str) -> bool:
     """Whether it is the user's, and outside any template or function, which need `names`."""
     if not symbol.startswith("_Z"):
         return not symbol.startswith(("$", ".", "__unnamed", "__nv_", "__cudart"))
-    scopes, rest = _unmangle(symbol)
+    scopes, rest = unmangle(symbol)
     return bool(scopes) and rest in ("", "E") and _VENDOR_SCOPES.isdisjoint(scopes[:-1][:1])

@@ -13,7 +13,7 @@ class Source:
     """CUDA C++ text, the file name that messages give it, and the folder of its own headers."""
 
     text: str
-    name: str = "source.cu"
+    name: str = "<source>"
     folder: str | None = None
 
 

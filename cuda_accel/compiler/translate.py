@@ -13,11 +13,12 @@ from cuda_accel.compiler import debug_types, probe, program, ptx
 from cuda_accel.compiler.compiled import Compiled
 from cuda_accel.compiler.diagnostics import explain
 from cuda_accel.compiler.includes import Includes
-from cuda_accel.compiler.names import cxx_name, symbol_table
+from cuda_accel.compiler.names import symbol_table
 from cuda_accel.compiler.options import Options, choose_target, virtual
 from cuda_accel.compiler.shims import shim_headers
 from cuda_accel.compiler.source import Source
 from cuda_accel.core.errors import CompileError
+from cuda_accel.core.mangling import cxx_name
 from cuda_accel.core.signature import Signature
 
 if TYPE_CHECKING:

@@ -13,6 +13,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.mangling import variable_name
+
 #: Device addresses lie above every host address and are never handed out twice, so a stale
 #: pointer stays stale. Addresses from DEVICE_END up are free for the interpreter's own windows.
 DEVICE_START = 1 << 48
@@ -46,7 +48,7 @@ class Region:
     name: str = ""
 
     def describe(self) -> str:
-        what = f"variable '{self.name}'" if self.name else f"{self.kind} buffer"
+        what = f"variable '{variable_name(self.name)}'" if self.name else f"{self.kind} buffer"
         return f"the {self.size}-byte {what} at {self.base:#x}"
 
     def poison(self) -> None:

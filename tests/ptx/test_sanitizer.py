@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from harness import DEFAULT_CHECKS, cuda
+from support import needs_nvrtc
 
+import cuda_accel as ca
 from cuda_accel.mock.ptx import Fault
 
 PROLOGUE = """KERNEL k(int* x, int* y) { __shared__ int s[64], other[64];
@@ -34,9 +36,22 @@ def test_a_report_names_kernel_line_block_thread_and_buffer():
     assert "4-byte read at offset 512 of the 512-byte device buffer" in str(error)
 
 
+@needs_nvrtc
+def test_a_report_gives_names_as_the_source_spells_them():
+    source = """namespace app { __device__ int table[4]; }
+        __global__ void tiled(int* x) { __shared__ int tile[4];
+            tile[0] = 1; __syncthreads(); x[0] = x[1] ? app::table[x[1]] : tile[x[0]]; }"""
+    for values, name in (([4, 0], "shared variable 'tile'"), ([0, 4], "variable 'app::table'")):
+        with ca.open_device(backend="mock") as dev:
+            tiled = dev.compile(source)["tiled"]
+            with pytest.raises(ca.KernelFault, match=f"kernel 'tiled' at <source>:3,.*{name}"):
+                tiled(dev.upload(values, np.int32), grid=1, block=1)
+                dev.synchronize()
+
+
 def test_the_line_is_the_users_and_not_an_inlined_headers():
     for options in ((), ("-G",)):
-        with pytest.raises(Fault, match=r"source\.cu:3, PTX line"):
+        with pytest.raises(Fault, match=r"<source>:3, PTX line"):
             cuda("KERNEL k(int* x) {\n\n atomicAdd(x - 1, 1); }", *options)(np.zeros(1, np.int32))
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...core.mangling import cxx_name, variable_name
 from ..memory import Region
 from .batch import Batch
 from .decoder import Op
@@ -168,7 +169,7 @@ class Grid:
         kernel = self.kernel
         return [
             *(
-                (kernel.shared_addresses[v], v.size, f"shared variable '{v.name}'")
+                (kernel.shared_addresses[v], v.size, f"shared variable '{variable_name(v.name)}'")
                 for v in kernel.static_shared
             ),
             (kernel.dynamic_address, self.launch.dynamic_shared, "dynamic shared memory"),
@@ -204,7 +205,7 @@ class Grid:
 
     def fault(self, code: int, op: Op, thread: int, problem: str, detail: str) -> Fault:
         message = (
-            f"{problem} in kernel '{self.kernel.info.name}' at "
+            f"{problem} in kernel '{cxx_name(self.kernel.info.name)}' at "
             f"{self.program.place(op.instruction)}, {self.describe_thread(thread)}"
         )
         return Fault(code, f"{message}: {detail}" if detail else message)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable
 
 from ...core.errors import NotSupported
@@ -219,4 +220,6 @@ class Program:
         source = instruction.source
         if source is None or source.file not in self.files:
             return f"PTX line {instruction.line}"
-        return f"{self.files[source.file]}:{source.line}, PTX line {instruction.line}"
+        # NVRTC puts the working folder before any name, even the <source> that stands for text.
+        file = re.sub(r".*[/\\](<\w+>)$", r"\1", self.files[source.file])
+        return f"{file}:{source.line}, PTX line {instruction.line}"

@@ -1,0 +1,40 @@
+"""C++ names, read back from the symbols that the compiler gives them."""
+
+from __future__ import annotations
+
+import re
+
+# Scopes that the compiler makes up for `static` and for unnamed namespaces.
+_HIDDEN_SCOPES = ("_GLOBAL__N", "_INTERNAL")
+
+
+def unmangle(symbol: str) -> tuple[list[str], str]:
+    """The leading identifiers, such as ["a", "k"] for `a::k<float>(int)`, and what follows them."""
+    start = re.match(r"_Z(N?)", symbol)
+    if not start:
+        return [], ""
+    scopes, rest = [], symbol[start.end() :]
+    while length := re.match(r"L?(\d{1,6})", rest):
+        end = length.end() + int(length[1])
+        scopes.append(rest[length.end() : end])
+        rest = rest[end:]
+        if not start[1]:
+            break
+    return [scope for scope in scopes if not scope.startswith(_HIDDEN_SCOPES)], rest
+
+
+def cxx_name(symbol: str) -> str:
+    """A symbol's qualified name, without template arguments."""
+    return "::".join(unmangle(symbol)[0]) or symbol
+
+
+def variable_name(symbol: str) -> str:
+    """As `cxx_name`, also for a variable in a function, whose symbol starts with the function's."""
+    if not symbol.startswith("_ZZ"):
+        return cxx_name(symbol)
+    for length in re.finditer(r"E(\d{1,6})", symbol):
+        end = length.end() + int(length[1])
+        # A number follows where the function has several variables of one name.
+        if end <= len(symbol) and re.fullmatch(r"(_+\d+_?)?", symbol[end:]):
+            return symbol[length.end() : end]
+    return symbol
