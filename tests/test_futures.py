@@ -114,6 +114,62 @@ def test_ask_keeps_the_loop_running_and_its_order_on_a_full_mailbox(mock):
     assert_array_equal(asyncio.run(main()), 29)
 
 
+def test_two_event_loops_may_ask_at_once(mock):
+    """The second loop starts asking while the first is between preparing and posting."""
+    x, preparing, go_on = mock.zeros(4, np.int32), threading.Event(), threading.Event()
+
+    class Slow:
+        def __int__(self):
+            preparing.set()
+            go_on.wait(10)
+            return 7
+
+    async def first():
+        asked = asyncio.create_task(mock.ask(x.fill, Slow(), timeout=10))
+        await asyncio.sleep(0)
+        stalled.release()
+        await asked
+
+    async def second():
+        asks = [asyncio.create_task(mock.ask(x.fill, value)) for value in range(1, 30)]
+        await asyncio.sleep(0)
+        go_on.set()
+        await asyncio.gather(*asks)
+
+    with (
+        concurrent.futures.ThreadPoolExecutor(1) as pool,
+        testing.stall(mock, "cuMemsetD32Async", where="host") as stalled,
+    ):
+        other = pool.submit(asyncio.run, first())
+        other.add_done_callback(lambda _: stalled.release())
+        assert preparing.wait(10)
+        asyncio.run(second())
+        other.result()
+
+
+def test_an_ask_that_never_found_room_says_that_it_was_dropped(mock):
+    x = mock.zeros(4, np.int32)
+
+    async def main():
+        asks = [mock.ask(x.fill, value, timeout=0.05) for value in range(1, 30)]
+        return await asyncio.gather(*asks, return_exceptions=True)
+
+    with testing.stall(mock, "cuMemsetD32Async", where="host"):
+        errors = asyncio.run(main())
+    assert all(isinstance(error, ca.AskTimeout) for error in errors)
+    accepted = sum("its work goes on" in str(error) for error in errors)
+    assert "dropped" in str(errors[-1])
+    assert_array_equal(x.numpy(), accepted)
+
+
+def test_an_endless_timeout_is_no_timeout(mock):
+    x = mock.zeros(4, np.int32)
+    with testing.stall(mock, "cuMemsetD32Async") as stalled:
+        future = mock.submit(x.fill, 3)
+        threading.Timer(0.05, stalled.release).start()
+        assert future.result(timeout=float("inf")) is None
+
+
 def test_a_cancelled_or_timed_out_await_leaves_started_work_running(dev):
     saxpy, x, y = saxpy_of(dev), dev.full(8, 1, np.float32), dev.zeros(8, np.float32)
     saxpy(0.0, x, y)

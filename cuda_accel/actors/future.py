@@ -77,6 +77,8 @@ class DeviceFuture(concurrent.futures.Future[T]):
         self._callbacks: list[Callable[[Any], object]] = []
 
     def exception(self, timeout: float | None = None) -> BaseException | None:
+        if timeout is not None and timeout >= threading.TIMEOUT_MAX:
+            timeout = None
         try:
             error = super().exception(timeout)
         except TimeoutError:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+import weakref
 from collections.abc import Callable
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.buffer import GpuBuffer
-from ..core.errors import NotSupported
+from ..core.errors import AskTimeout, NotSupported
 from ..core.layout import Layout
 from ..core.memory import Allocation, Block
 from ..core.protocols import Backend, KernelOp
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _ROOM_RETRY = 1e-3
+_UNPOSTED = "the mailbox was still full, or the device restarting, after %s s: the call was dropped"
 _IN_PROCESS_ONLY = (
     ", whose memory and handles are in its worker process. Go through the host with numpy() and "
     "upload(), or open the device without isolate=True"
@@ -49,7 +51,8 @@ class Port:
         self.recordings: dict[int, list[KernelOp]] = {}
         #: What sets up again, after a restart, something that lived beside the actors.
         self.after_restart: list[Callable[[], object]] = []
-        self._line: tuple[asyncio.AbstractEventLoop, asyncio.Lock] | None = None
+        # For each event loop with a task in `ask`. A lock cannot serve two loops.
+        self._lines = weakref.WeakValueDictionary[object, "asyncio.Lock"]()
 
     def restart(self) -> None:
         successor = self.backend.restart()
@@ -133,25 +136,25 @@ class Port:
 
         Deadline(timeout)  # Refuses a bad timeout before anything is posted.
         loop = asyncio.get_running_loop()
-        if self._line is None or self._line[0] is not loop:
-            self._line = loop, asyncio.Lock()
-        limit, reply = asyncio.timeout(timeout), None
+        line = self._lines.get(loop) or self._lines.setdefault(loop, asyncio.Lock())
+        limit, reply, posted = asyncio.timeout(timeout), None, False
         try:
             async with limit:
                 while self.backend.restarting:
                     await asyncio.sleep(_ROOM_RETRY)
                 ops, reply = self._prepare(fn, args, kwargs)
                 # Tasks that find a mailbox full wait in line, and only the first keeps trying.
-                async with self._line[1]:
+                async with line:
                     while not self._post(ops, reply, wait=False):
                         await asyncio.sleep(_ROOM_RETRY)
+                posted = True
                 del ops
                 # Not `await future`: the timeout would then cancel work that has not started.
                 done = asyncio.Event()
                 reply.future.add_done_callback(functools.partial(_wake, loop, done))
                 await done.wait()
         except TimeoutError:
-            raise timed_out(timeout) from None
+            raise (timed_out(timeout) if posted else AskTimeout(_UNPOSTED % timeout)) from None
         except asyncio.CancelledError:
             if reply:
                 reply.future.cancel()
