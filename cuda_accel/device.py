@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from .actors.future import DeviceFuture
 from .actors.port import Port
 from .actors.threads import log
+from .actors.waiting import Deadline
 from .atomr import AtomrCalls
 from .core.buffer import GpuBuffer
 from .core.dtypes import as_dtype
@@ -56,6 +57,7 @@ class Device(AtomrCalls):
         self._name = name
         self._external: Stream | None = None
         self._restarting = threading.Lock()
+        self._closed = False
         self._rng: list[RngGenerator] = []
 
     @property
@@ -121,11 +123,14 @@ class Device(AtomrCalls):
     def full(
         self, shape: ShapeLike, value: Any, dtype: DTypeLike | None = None, order: str = "C"
     ) -> GpuBuffer:
-        """Every element is `value`, whose dtype is the default."""
+        """Every element is `value`, whose dtype is the default. An array is broadcast."""
         if dtype is None:
             dtype = value.dtype if isinstance(value, GpuBuffer) else np.asarray(value).dtype
         buffer = self.empty(shape, dtype, order)
-        buffer.fill(value)
+        if isinstance(value, list | np.ndarray | GpuBuffer) and np.shape(value):
+            buffer[...] = value
+        else:
+            buffer.fill(value)
         return buffer
 
     def pinned_empty(
@@ -305,6 +310,9 @@ class Device(AtomrCalls):
         """
         with self._restarting:
             self._port.restart()
+            if self._closed:
+                # Another thread closed the old generation while the new one was starting.
+                self._port.backend.close()
 
     def close(self, timeout: float | None = None) -> None:
         """Finish accepted work and free everything. Closing again does nothing.
@@ -312,6 +320,8 @@ class Device(AtomrCalls):
         If `timeout` or Ctrl-C ends the wait, the device is closed all the same: unfinished futures
         fail, and its memory is held until the process ends.
         """
+        Deadline(timeout)  # Refuses a bad timeout before anything is closed.
+        self._closed = True
         try:
             self._port.backend.close(timeout)
         finally:

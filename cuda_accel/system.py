@@ -152,6 +152,7 @@ class System:
         self._name = "cuda-accel" if name is None else name
         self._devices: list[Device] = []
         self._mock: MockPlatform | None = None
+        self._mock_settings: dict[Device, MockChoice] = {}
         self._lock = threading.Lock()
         self._closed = False
 
@@ -183,11 +184,25 @@ class System:
         with self._lock:
             if self._closed:
                 raise Unrecoverable(f"the system {self._name!r} is closed")
-            if chosen == "mock":
+            shares_mock = chosen == "mock" and not isolate
+            if shares_mock:
+                mock = MockOptions() if isinstance(mock, bool) else mock
+                self._check_agrees(device_id, mock)
                 self._mock = self._mock or MockPlatform()
             device = _open(device_id, chosen, mock, isolate, standby, settings, name, self._mock)
             self._devices.append(device)
+            if shares_mock:
+                self._mock_settings[device] = mock
         return device
+
+    def _check_agrees(self, device_id: int, mock: MockChoice) -> None:
+        """The settings belong to the mock GPU, so its other devices would get them too."""
+        for device, theirs in self._mock_settings.items():
+            if device.device_id == device_id and theirs != mock and device.health() != "closed":
+                raise ValueError(
+                    f"mock={mock!r} differs from mock={theirs!r} of {device!r}, which is on the "
+                    "same mock GPU: use another device_id, or another System"
+                )
 
     def close(self) -> None:
         with self._lock:

@@ -210,3 +210,10 @@ def test_lengths_beyond_32_bits(dev, length):
     assert_array_equal(buffer.astype(np.int8)[-5:].numpy(), [3, 1, 2, 3, 4])
     buffer[::-1].fill(9)
     assert (buffer[0].item(), buffer[-1].item()) == (9, 9)
+
+
+def test_full_broadcasts_an_array(dev):
+    row = np.array([1.5, 2.5, 3.5])
+    for value in (row, row.tolist(), dev.upload(row)):
+        assert_array_equal(dev.full((2, 3), value).numpy(), np.full((2, 3), row), strict=True)
+    assert_array_equal(dev.full((2, 3), row, np.int8, "F").numpy(), np.full((2, 3), row, np.int8))

@@ -138,6 +138,29 @@ def test_a_close_that_times_out_ends_the_futures():
     assert dev.health() == "closed"
 
 
+def test_a_restart_that_races_with_close_does_not_reopen_the_device():
+    dev = ca.open_device(backend="mock")
+    restart = threading.Thread(target=dev.restart)
+    with testing.stall(dev, "cuMemPoolCreate", where="host") as starting:
+        restart.start()
+        assert starting.reached.wait(10)
+        dev.close()
+    restart.join()
+    assert dev.health() == "closed"
+
+
+def test_devices_on_one_mock_gpu_cannot_change_each_others_settings():
+    with ca.System.open() as system:
+        first, second = system.spawn_device(mock=True), system.spawn_device(mock=ca.MockOptions())
+        for other in ("refuse", ca.MockOptions(memory=1 << 20)):
+            with pytest.raises(ValueError, match="another device_id"):
+                system.spawn_device(mock=other)
+        assert first.zeros(1 << 18).size == 1 << 18
+        first.close()
+        second.close()
+        assert system.spawn_device(mock="refuse").health() == "ready"
+
+
 def test_a_system_owns_its_devices():
     with ca.System.open("lab") as system:
         small = system.spawn_device(0, "small", mock=ca.MockOptions(memory=1 << 20))
