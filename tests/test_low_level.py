@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from support import BACKEND
 
 import cuda_accel as ca
-from kernels import held, saxpy_of
+from kernels import PTX, held, saxpy_of
 
 
 @pytest.fixture
@@ -139,6 +139,79 @@ def test_a_script_on_raw_alone():
     assert_array_equal(result, source)
     assert raised.value.code == cu.CUDA_ERROR_INVALID_VALUE
     assert raised.value.name == "CUDA_ERROR_INVALID_VALUE"
+
+
+def answer(cu, function, ctype, *args):
+    out = cu.ffi.new(f"{ctype}*")
+    getattr(cu, function)(out, *args)
+    return out[0]
+
+
+def test_pitched_memory(local, rng):
+    cu, source = local.raw("cuda"), rng.integers(0, 99, (5, 7), np.int32)
+    address, pitch, result = cu.ffi.new("CUdeviceptr*"), cu.ffi.new("size_t*"), 0 * source
+
+    def on_host(side, array):
+        pointer = cu.ffi.cast("void*", array.ctypes.data)
+        fields = {"MemoryType": cu.CU_MEMORYTYPE_HOST, "Host": pointer, "Pitch": array.strides[0]}
+        return {side + name: value for name, value in fields.items()}
+
+    def on_device(side):
+        fields = {"MemoryType": cu.CU_MEMORYTYPE_DEVICE, "Device": address[0], "Pitch": pitch[0]}
+        return {side + name: value for name, value in fields.items()}
+
+    def copy(**fields):
+        cu.cuMemcpy2D_v2(cu.ffi.new("CUDA_MEMCPY2D*", fields))
+
+    with local.external():
+        cu.cuMemAllocPitch_v2(address, pitch, 28, 5, 4)
+        cu.cuMemsetD2D32_v2(address[0], pitch[0], 100, 7, 5)
+        corner = {"srcY": 1, "srcXInBytes": 8, "dstY": 2, "dstXInBytes": 4}
+        copy(**on_host("src", source), **on_device("dst"), **corner, WidthInBytes=16, Height=3)
+        copy(**on_device("src"), **on_host("dst", result), WidthInBytes=28, Height=5)
+        with pytest.raises(ca.LibraryError, match="INVALID_VALUE"):
+            copy(**on_device("src"), **on_host("dst", result), WidthInBytes=32, Height=5)
+        cu.cuMemFree_v2(address[0])
+    expected = np.full_like(source, 100)
+    expected[2:5, 1:5] = source[1:4, 2:6]
+    assert_array_equal(result, expected)
+
+
+def test_a_scripts_usual_questions_and_hints(local):
+    cu, pair = local.raw("cuda"), local.raw("cuda").ffi.new("int[2]")
+    flags, function = cu.ffi.new("unsigned*"), cu.ffi.new("CUfunction*")
+    module, managed = local.load_module(PTX), local.managed_empty(4)
+    name = next(iter(module)).encode()
+    cu.cuDeviceComputeCapability(pair, pair + 1, 0)
+    assert tuple(pair) == local.properties.compute_capability
+    assert answer(cu, "cuDeviceGetAttribute", "int", cu.CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 0) > 0
+    assert answer(cu, "cuDeviceCanAccessPeer", "int", 0, 0) == 0
+    cu.cuDevicePrimaryCtxGetState(0, flags, pair)
+    assert pair[0] == 1
+    with local.external() as stream:
+        cu.cuStreamGetFlags(stream, flags)
+        assert flags[0] == cu.CU_STREAM_NON_BLOCKING
+        stack = answer(cu, "cuCtxGetLimit", "size_t", cu.CU_LIMIT_STACK_SIZE)
+        cu.cuCtxSetLimit(cu.CU_LIMIT_STACK_SIZE, 2 * stack)
+        assert answer(cu, "cuCtxGetLimit", "size_t", cu.CU_LIMIT_STACK_SIZE) == 2 * stack
+        cu.cuCtxSetLimit(cu.CU_LIMIT_STACK_SIZE, stack)
+        cu.cuModuleGetFunction(function, module.handle, name)
+        cu.cuFuncSetCacheConfig(function[0], cu.CU_FUNC_CACHE_PREFER_SHARED)
+        assert cu.ffi.string(answer(cu, "cuFuncGetName", "const char*", function[0])) == name
+        cu.cuMemAdvise(managed.ptr, managed.nbytes, cu.CU_MEM_ADVISE_SET_READ_MOSTLY, 0)
+
+
+def test_a_host_function_runs_behind_a_peer_copy(local):
+    cu, x, y = local.raw("cuda"), local.upload(np.arange(5)), local.zeros(5, int)
+    landed, seen = local.pinned_empty(5, int), []
+    look = cu.ffi.callback("void(void*)", lambda _: seen.append(landed.tolist()))
+    with local.external(reads=x, writes=y) as stream:
+        context = answer(cu, "cuCtxGetCurrent", "CUcontext")
+        cu.cuMemcpyPeerAsync(y.ptr, context, x.ptr, context, x.nbytes, stream)
+        cu.cuMemcpyDtoHAsync_v2(landed.ctypes.data, y.ptr, y.nbytes, stream)
+        cu.cuLaunchHostFunc(stream, look, None)
+        cu.cuStreamSynchronize(stream)
+    assert seen == [[0, 1, 2, 3, 4]]
 
 
 @pytest.mark.parametrize(

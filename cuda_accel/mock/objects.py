@@ -34,6 +34,7 @@ class Context:
     streams: list[Stream] = field(default_factory=list)
     #: The legacy stream under None, and each thread's default stream under the thread's id.
     defaults: dict[int | None, Stream] = field(default_factory=dict)
+    limits: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

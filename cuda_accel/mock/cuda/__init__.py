@@ -6,7 +6,7 @@ from ..lib import Status
 from .contexts import Contexts
 from .devices import Devices
 from .launches import Launches
-from .memory import Memory
+from .pitched import Pitched
 from .streams import Streams
 from .virtual import Virtual
 
@@ -15,7 +15,7 @@ _ALWAYS = ("cuInit", "cuGetError", "cuDriverGetVersion")
 _AFTER_A_FAULT = ("cuDeviceGet", "cuDeviceTotalMem", "cuCtxPush", "cuCtxPop", "cuCtxGetCurrent")
 
 
-class MockDriver(Devices, Contexts, Memory, Virtual, Streams, Launches):
+class MockDriver(Devices, Contexts, Pitched, Virtual, Streams, Launches):
     library = "cuda"
 
     def before(self, function: str) -> None:

@@ -8,6 +8,7 @@ from ..objects import Context
 from .devices import DriverPart
 
 _INVALID = "CUDA_ERROR_INVALID_CONTEXT"
+_LIMITS = {"STACK_SIZE": 1024, "PRINTF_FIFO_SIZE": 1 << 20, "MALLOC_HEAP_SIZE": 8 << 20}
 
 
 class Contexts(DriverPart):
@@ -30,6 +31,10 @@ class Contexts(DriverPart):
         context.retained -= 1
         if not context.retained:
             del self.machine.objects[context.handle]
+
+    def cuDevicePrimaryCtxGetState(self, device: int, flags: Ptr, active: Ptr) -> None:
+        context = self.gpu(device).primary
+        flags[0], active[0] = 0, bool(context and context.retained)
 
     def cuCtxCreate_v2(self, out: Ptr, flags: int, device: int) -> None:
         context = self._create(device)
@@ -72,3 +77,37 @@ class Contexts(DriverPart):
 
     def cuCtxSynchronize(self) -> None:
         self.machine.synchronize(self.machine.context())
+
+    def _named(self, handle: int) -> Context:
+        """NULL stands for the current one."""
+        return self.machine.get(handle, Context, _INVALID) if handle else self.machine.context()
+
+    def cuCtxGetDevice_v2(self, out: Ptr, handle: int) -> None:
+        out[0] = self._named(handle).gpu.ordinal
+
+    def cuCtxSynchronize_v2(self, handle: int) -> None:
+        self.machine.synchronize(self._named(handle))
+
+    def cuCtxGetApiVersion(self, handle: int, out: Ptr) -> None:
+        self._named(handle)
+        out[0] = 3020
+
+    def cuCtxEnablePeerAccess(self, peer: int, flags: int) -> None:
+        self.machine.context()
+        self.machine.get(peer, Context, _INVALID)
+        raise Status("CUDA_ERROR_PEER_ACCESS_UNSUPPORTED", "mock GPUs cannot reach one another")
+
+    def cuCtxSetCacheConfig(self, config: int) -> None:
+        self.machine.context()
+        self.check_enum("CUfunc_cache", config)
+
+    def cuCtxGetLimit(self, out: Ptr, limit: int) -> None:
+        default = self.modelled("CUlimit", limit, "CU_LIMIT_", _LIMITS)
+        out[0] = self.machine.context().limits.get(limit, default)
+
+    def cuCtxSetLimit(self, limit: int, value: int) -> None:
+        """The interpreter's stack and printf have no size, and its heap has a fixed one."""
+        default = self.modelled("CUlimit", limit, "CU_LIMIT_", _LIMITS)
+        if limit == self.constants["CU_LIMIT_MALLOC_HEAP_SIZE"] and value != default:
+            raise NotSupported(f"the mock's heap has {default} bytes, and cannot have {value}")
+        self.machine.context().limits[limit] = value

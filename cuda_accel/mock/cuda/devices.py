@@ -46,6 +46,17 @@ ATTRIBUTES = {
     "INTEGRATED": 0,
     "ECC_ENABLED": 0,
     "COMPUTE_MODE": 0,
+    "CLOCK_RATE": 1_000_000,
+    "MEMORY_CLOCK_RATE": 1_000_000,
+    "GLOBAL_MEMORY_BUS_WIDTH": 256,
+    "MAX_PITCH": 2**31 - 1,
+    "TEXTURE_ALIGNMENT": 512,
+    "GPU_OVERLAP": 1,
+    "TCC_DRIVER": 0,
+    "MULTI_GPU_BOARD": 0,
+    "PAGEABLE_MEMORY_ACCESS": 0,
+    "PCI_DOMAIN_ID": 0,
+    "PCI_DEVICE_ID": 0,
 }
 
 
@@ -60,10 +71,12 @@ class DriverPart(MockLib):
         for name, answer in table.items():
             if self.constants[prefix + name] == value:
                 return answer
-        names = self.ffi.typeof(enum).elements
-        if value not in names:
+        self.check_enum(enum, value)
+        raise NotSupported(f"the mock does not model {self.ffi.typeof(enum).elements[value]}")
+
+    def check_enum(self, enum: str, value: int) -> None:
+        if value not in self.ffi.typeof(enum).elements:
             raise Status("CUDA_ERROR_INVALID_VALUE", f"{value} is not a {enum}")
-        raise NotSupported(f"the mock does not model {names[value]}")
 
     def write_text(self, out: Ptr, size: int, text: str) -> None:
         if size > 0:
@@ -114,5 +127,26 @@ class Devices(DriverPart):
         out[0] = self.gpu(device).options.memory
 
     def cuDeviceGetAttribute(self, out: Ptr, attribute: int, device: int) -> None:
+        table = ATTRIBUTES | {"PCI_BUS_ID": self.gpu(device).ordinal + 1}
+        out[0] = self.modelled("CUdevice_attribute", attribute, "CU_DEVICE_ATTRIBUTE_", table)
+
+    def cuDeviceComputeCapability(self, major: Ptr, minor: Ptr, device: int) -> None:
         self.gpu(device)
-        out[0] = self.modelled("CUdevice_attribute", attribute, "CU_DEVICE_ATTRIBUTE_", ATTRIBUTES)
+        major[0] = ATTRIBUTES["COMPUTE_CAPABILITY_MAJOR"]
+        minor[0] = ATTRIBUTES["COMPUTE_CAPABILITY_MINOR"]
+
+    def cuDeviceGetUuid_v2(self, out: Ptr, device: int) -> None:
+        self.ffi.memmove(out, b"cuda_accel mock" + bytes([self.gpu(device).ordinal]), 16)
+
+    cuDeviceGetUuid = cuDeviceGetUuid_v2
+
+    def cuDeviceCanAccessPeer(self, out: Ptr, device: int, peer: int) -> None:
+        """No mock GPU can: a kernel that touches another's memory faults."""
+        self.gpu(device)
+        self.gpu(peer)
+        out[0] = 0
+
+    def cuProfilerStart(self) -> None:
+        self.machine.context()
+
+    cuProfilerStop = cuProfilerStart

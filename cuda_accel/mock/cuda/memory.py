@@ -8,7 +8,7 @@ import numpy as np
 
 from ..lib import Ptr, Status
 from ..memory import DEVICE_START, Kind, Region, Span, host_bytes
-from ..objects import Gpu, Work
+from ..objects import Context, Gpu, Work
 from .devices import DriverPart
 
 _INVALID = "CUDA_ERROR_INVALID_VALUE"
@@ -169,8 +169,18 @@ class Memory(DriverPart):
     ) -> None:
         self.cuMemPrefetchAsync(address, size, location.id, handle)
 
-    def _host(self, address: int, size: int) -> tuple[Span, bool]:
-        """Host bytes, and whether they are pageable."""
+    def cuMemAdvise(self, address: int, size: int, advice: int, device: int) -> None:
+        self.check_enum("CUmem_advise", advice)
+        if self.machine.span(address, size).region.kind != "managed":
+            raise Status(_INVALID, f"{address:#x} is not managed memory")
+
+    def cuMemAdvise_v2(self, address: int, size: int, advice: int, location: Ptr) -> None:
+        self.cuMemAdvise(address, size, advice, location.id)
+
+    def _end(self, address: int, size: int, end: str) -> tuple[Span, bool]:
+        """The bytes at one end of a copy, and whether they are pageable."""
+        if end == "D" or (end == "A" and address >= DEVICE_START):
+            return self.machine.span(address, size), False
         if not 0 < address < DEVICE_START:
             raise Status(_INVALID, f"{address:#x} is not a host address")
         if self.machine.space.find(address):
@@ -184,10 +194,7 @@ class Memory(DriverPart):
         if size == 0:
             return
         (source, from_pageable), (target, to_pageable) = (
-            self._host(address, size)
-            if end == "H" or (end == "A" and address < DEVICE_START)
-            else (machine.span(address, size), False)
-            for address, end in zip((src, dst), ends, strict=True)
+            self._end(address, size, end) for address, end in zip((src, dst), ends, strict=True)
         )
         if not target.region.writable:
             raise Status(_INVALID, f"{target.region.describe()} is read-only")
@@ -233,6 +240,24 @@ class Memory(DriverPart):
 
     def cuMemcpyDtoD_v2(self, dst: int, src: int, size: int) -> None:
         self.cuMemcpyDtoDAsync_v2(dst, src, size, 0)
+
+    def cuMemcpyPeerAsync(
+        self, dst: int, dst_context: int, src: int, src_context: int, size: int, stream: int
+    ) -> None:
+        for handle in (dst_context, src_context):
+            self.machine.get(handle, Context, "CUDA_ERROR_INVALID_CONTEXT")
+        self.cuMemcpyDtoDAsync_v2(dst, src, size, stream)
+
+    def cuMemcpyPeer(
+        self, dst: int, dst_context: int, src: int, src_context: int, size: int
+    ) -> None:
+        # It is serialised with the work of both contexts, before and after.
+        for handle in (dst_context, src_context):
+            self.machine.synchronize(
+                self.machine.get(handle, Context, "CUDA_ERROR_INVALID_CONTEXT")
+            )
+        self.cuMemcpyDtoD_v2(dst, src, size)
+        self.machine.engine.wait(self.machine.stream(0).clock)
 
     def _finish_on_host(self, *addresses: int) -> None:
         if min(addresses) < DEVICE_START:

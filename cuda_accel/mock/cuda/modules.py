@@ -150,11 +150,22 @@ class Modules(DriverPart):
     def cuFuncSetAttribute(self, handle: int, attribute: int, value: int) -> None:
         function = self.machine.get(handle, Function)
         room = ATTRIBUTES["MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"] - function.info.static_shared
+        if attribute == self.constants["CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT"]:
+            if not -1 <= value <= 100:
+                raise Status(_INVALID, f"a carveout is a percentage or -1, not {value}")
+            return
         table = {"MAX_DYNAMIC_SHARED_SIZE_BYTES": room}
         self.modelled("CUfunction_attribute", attribute, "CU_FUNC_ATTRIBUTE_", table)
         if not 0 <= value <= room:
             raise Status(_INVALID, f"the kernel has room for {room} bytes, not {value}")
         function.max_dynamic_shared = value
+
+    def cuFuncSetCacheConfig(self, handle: int, config: int) -> None:
+        self.machine.get(handle, Function)
+        self.check_enum("CUfunc_cache", config)
+
+    def cuFuncGetName(self, out: Ptr, handle: int) -> None:
+        out[0] = self.text(self.machine.get(handle, Function).info.name)
 
     def cuFuncGetParamInfo(self, handle: int, index: int, offset: Ptr, size: Ptr) -> None:
         params = self.machine.get(handle, Function).info.params
@@ -168,6 +179,12 @@ class Modules(DriverPart):
         if threads <= 0:
             raise Status(_INVALID, f"a block cannot have {threads} threads")
         out[0] = self.machine.get(handle, Function).resident_blocks(threads, shared)
+
+    def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+        self, out: Ptr, handle: int, threads: int, shared: int, flags: int
+    ) -> None:
+        self.check_enum("CUoccupancy_flags", flags)
+        self.cuOccupancyMaxActiveBlocksPerMultiprocessor(out, handle, threads, shared)
 
     def cuOccupancyMaxPotentialBlockSize(
         self, grid: Ptr, block: Ptr, handle: int, callback: Ptr, shared: int, limit: int

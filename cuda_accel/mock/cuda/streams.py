@@ -38,6 +38,20 @@ class Streams(DriverPart):
     def cuStreamGetPriority(self, handle: int, out: Ptr) -> None:
         out[0] = self.machine.stream(handle).priority
 
+    def cuStreamGetFlags(self, handle: int, out: Ptr) -> None:
+        blocking = self.machine.stream(handle).blocking
+        out[0] = 0 if blocking else self.constants["CU_STREAM_NON_BLOCKING"]
+
+    def cuStreamIsCapturing(self, handle: int, out: Ptr) -> None:
+        self.machine.stream(handle)
+        out[0] = self.constants["CU_STREAM_CAPTURE_STATUS_NONE"]
+
+    def cuLaunchHostFunc(self, handle: int, function: Ptr, data: Ptr) -> None:
+        if not function:
+            raise Status("CUDA_ERROR_INVALID_VALUE", "the function is NULL")
+        stream = self.machine.stream(handle)
+        self.machine.enqueue_work(stream, "a host function", lambda _: function(data), long=True)
+
     def cuStreamGetCtx(self, handle: int, out: Ptr) -> None:
         out[0] = self.machine.stream(handle).context.handle
 
@@ -71,6 +85,10 @@ class Streams(DriverPart):
 
         self.machine.enqueue_work(stream, "cuEventRecord", stamp)
         event.clock = dict(stream.clock)
+
+    def cuEventRecordWithFlags(self, handle: int, stream: int, flags: int) -> None:
+        self.modelled("CUevent_record_flags", flags, "CU_EVENT_RECORD_", {"DEFAULT": 0})
+        self.cuEventRecord(handle, stream)
 
     def cuEventQuery(self, handle: int) -> None:
         if not self.machine.engine.query(self.machine.get(handle, Event).clock or {}):
