@@ -1,5 +1,6 @@
 // Turns a generator's words into values of a distribution. These ship as PTX, so that they work
-// without NVRTC: run kernels/generate.py after a change. Launch them on a 1-D grid of any size.
+// without NVRTC: run kernels/generate.py after a change. Launch them on a 1-D grid of any size,
+// in blocks of THREADS.
 //
 // Every value takes one Word, as wide as itself, and depends on no other. So a result does not
 // depend on the grid, nor on how a draw is split into calls.
@@ -7,6 +8,8 @@
 typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef long long i64;
+
+constexpr int THREADS = 256;
 
 struct Draw {
     char* out;
@@ -67,9 +70,48 @@ __device__ __forceinline__ float gaussian(u32 word) {
     return upper_half(word) ? -z : z;
 }
 
-__device__ __noinline__ double gaussian(u64 word) {
+// Chebyshev fits, highest power first, from mpmath's chebyfit. The first is 2 atanh(s) / s in s^2,
+// up to 0.02945. The second is sqrt(2) erfinv(q) / q in w - 3.125, where w = -log(1 - q^2) is up to
+// 6.25, as in Giles's "Approximating the erfinv function" (2011). Its error is below 1e-14.
+__constant__ double LOG_FIT[] = {
+    0.1683832517550956, 0.18121880601878923, 0.22223436167305083, 0.2857141599887074,
+    0.4000000006187787, 0.6666666666655262, 2.0000000000000004,
+};
+__constant__ double GAUSSIAN_FIT[] = {
+    1.5454626448752532e-18, 3.535493215238542e-18, -1.822974541472764e-16, 2.9934336912741234e-16,
+    9.306424556212116e-15, -6.066557313526343e-14, -1.1463928571362794e-13, 3.749492493767794e-12,
+    -1.835294109783545e-11, -7.670562594520385e-11, 1.4866496933450912e-09, -5.8157828698644744e-09,
+    -4.1111734315631163e-08, 5.988887831763691e-07, -1.9310650340308037e-06,
+    -1.9632852176897087e-05, 0.0002640820495433806, -0.0010475115697944517, -0.008532899177267704,
+    0.33963495870117993, 2.338620710026593,
+};
+
+template <int N>
+__device__ __forceinline__ double polynomial(const double (&fit)[N], double x) {
+    double sum = fit[0];
+#pragma unroll
+    for (int i = 1; i < N; ++i) sum = fma(sum, x, fit[i]);
+    return sum;
+}
+
+__device__ __noinline__ double gaussian_tail(u64 word) {
     const double z = normcdfinv(tail(word));
     return upper_half(word) ? -z : z;
+}
+
+// All but one value in a thousand avoid normcdfinv, whose special cases double the time.
+__device__ __forceinline__ double gaussian(u64 word) {
+    const double q = (i64)(word ^ 1ULL << 63) * 0x1p-63, t = fma(-q, q, 1.0);
+    const int high = __double2hiint(t), exponent = (high - 0x3fe6a09e) >> 20;
+    // t = m 2^exponent, with m from sqrt(1/2) to sqrt(2).
+    const double m = __hiloint2double(high - exponent * (1 << 20), __double2loint(t));
+    double inverse;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(m + 1));
+    const double error = fma(-inverse, m + 1, 1.0), rough = (m - 1) * inverse;
+    const double s = fma(rough, fma(error, error, error), rough);
+    const double x = fma(-s, polynomial(LOG_FIT, s * s), fma(-0.6931471805599453, (double)exponent, -3.125));
+    const double z = q * polynomial(GAUSSIAN_FIT, x);
+    return t < 0x1p-9 ? gaussian_tail(word) : z;
 }
 
 // One copy of each, because the driver compiles this file when a process first needs it.
@@ -102,36 +144,59 @@ constexpr double LARGEST = 0x1.fffffffffffffp1023, SMALLEST = 0x1p-1074, MOST_PO
 
 // A gamma variate is `factor * exp(log_boost / shape)`. Below a shape of 1 that can underflow, so
 // beta takes the parts. The method is Marsaglia and Tsang's (2000).
+template <class Real>
 struct GammaParts {
-    double factor, log_boost;
+    Real factor, log_boost;
 };
 
-__device__ __noinline__ GammaParts gamma_parts(double shape, Spare spare) {
-    const double log_boost = shape < 1 ? ln(positive(spare.next().x)) : 0;
-    const double d = shape + (shape < 1 ? 2.0 / 3 : -1.0 / 3), c = rsqrt(d) / 3;
+template <class Real, class Word>
+__device__ __forceinline__ bool try_gamma(Real shape, Word first, Word second, Real& factor) {
+    const Real d = shape + (shape < 1 ? Real(2.0 / 3) : Real(-1.0 / 3));
+    const Real z = gaussian(first), u = positive(second), root = 1 + rsqrt(d) * Real(1.0 / 3) * z;
+    const Real v = root * root * root, square = z * z;
+    factor = d * v;
+    if (root <= 0) return false;
+    return u < 1 - Real(0.0331) * square * square || ln(u) < square / 2 + d * (1 - v + ln(v));
+}
+
+__device__ __noinline__ GammaParts<double> gamma_parts(double shape, Spare spare) {
+    GammaParts<double> parts = {0, shape < 1 ? ln(positive(spare.next().x)) : 0};
     for (;;) {
         const ulonglong2 words = spare.next();
-        const double z = gaussian(words.x), u = positive(words.y), root = 1 + c * z;
-        const double v = root * root * root, square = z * z;
-        if (root <= 0) continue;
-        if (u < 1 - 0.0331 * square * square || ln(u) < square / 2 + d * (1 - v + ln(v))) {
-            return {d * v, log_boost};
+        if (try_gamma(shape, words.x, words.y, parts.factor)) return parts;
+    }
+}
+
+__device__ __forceinline__ GammaParts<float> gamma_parts(float shape, Spare spare) {
+    for (float factor;;) {
+        const ulonglong2 words = spare.next();
+        if (try_gamma(shape, (u32)words.x, (u32)(words.x >> 32), factor)) {
+            return {factor, shape < 1 ? ln(positive((u32)words.y)) : 0};
         }
     }
 }
 
-__device__ __noinline__ double gamma_variate(double shape, double scale, Spare spare) {
-    if (!within(shape, 0, LARGEST) || scale < 0) return invalid();
-    if (shape == 0) return 0;
-    const GammaParts g = gamma_parts(shape, spare);
+template <class Real>
+__device__ __forceinline__ Real gamma_in(Real shape, Real scale, Spare spare) {
+    const GammaParts<Real> g = gamma_parts(shape, spare);
     return scale * g.factor * (shape < 1 ? power_of_e(g.log_boost / shape) : 1);
+}
+
+template <class Real>
+__device__ __forceinline__ Real gamma_variate(double shape, double scale, Spare spare) {
+    // Beyond these bounds float would underflow too soon, or blur the test for acceptance.
+    if (sizeof(Real) == 4 && within(shape, 0.25, 64) && within(scale, 0x1p-64, 0x1p64)) {
+        return gamma_in<float>(shape, scale, spare);
+    }
+    if (!within(shape, 0, LARGEST) || scale < 0) return invalid();
+    return shape == 0 ? 0 : gamma_in(shape, scale, spare);
 }
 
 __device__ __noinline__ double beta_variate(double a, double b, Spare spare) {
     if (!within(a, SMALLEST, LARGEST) || !within(b, SMALLEST, LARGEST)) return invalid();
-    const GammaParts x = gamma_parts(a, spare);
+    const auto x = gamma_parts(a, spare);
     spare.used = 1ULL << 32;
-    const GammaParts y = gamma_parts(b, spare);
+    const auto y = gamma_parts(b, spare);
     const double least = min(a, b);
     const double boost = (y.log_boost * (least / b) - x.log_boost * (least / a)) / least;
     return x.factor / (x.factor + y.factor * (least < 1 ? power_of_e(boost) : 1));
@@ -259,22 +324,30 @@ __device__ __forceinline__ void in_blocks(const Draw& d, Law law) {
     const u64 skipped = d.first % SIZE, end = skipped + d.count;
     const Value a = bit_cast<Value>(d.scalars[0]), b = bit_cast<Value>(d.scalars[1]);
     Value* const base = (Value*)d.out - skipped;
-    FOR_EACH(n, (end + SIZE - 1) / SIZE) {
-        const u64 index = d.first / SIZE + n, start = n * SIZE;
+    const u32 lane = threadIdx.x % 32, warp_start = threadIdx.x - lane;
+    __shared__ Block<Value> staged[THREADS];
+    // Whole warps go round together.
+    FOR_EACH(n, (end + 32 * SIZE - 1) / (32 * SIZE) * 32) {
+        const u64 index = d.first / SIZE + n, start = (n - lane) * SIZE;
         const Block<Word> words = philox_block<Word>(d.seed, index);
         Block<Value> values;
 #pragma unroll
         for (int j = 0; j < SIZE; ++j) {
             values.items[j] = law(words.items[j], a, b, Spare{words.items[j], index * SIZE + j});
         }
-        if ((u64)base % 16 == 0 && start >= skipped && start + SIZE <= end) {
+        if ((u64)base % 16 == 0 && start >= skipped && start + 32 * SIZE <= end) {
             ((Block<Value>*)base)[n] = values;
             continue;
         }
+        // Single stores are quick only if neighbouring threads write neighbouring values.
+        staged[threadIdx.x] = values;
+        __syncwarp();
 #pragma unroll
         for (int j = 0; j < SIZE; ++j) {
-            if (start + j - skipped < d.count) base[start + j] = values.items[j];
+            const u32 i = 32 * j + lane;
+            if (start + i - skipped < d.count) base[start + i] = ((Value*)&staged[warp_start])[i];
         }
+        __syncwarp();
     }
 }
 
@@ -330,8 +403,8 @@ __device__ __forceinline__ void searching(const Draw& d) {
         if (sizeof(Word) == 8 && d.law == DISCRETE) {
             return search((const double*)d.scalars[0], d.scalars[1], unit(word));
         }
-        const Real x = d.law == GAMMA ? gamma_variate(a, b, spare) : beta_variate(a, b, spare);
-        return bit_cast<Word>(x);
+        if (d.law == GAMMA) return bit_cast<Word>(gamma_variate<Real>(a, b, spare));
+        return bit_cast<Word>((Real)beta_variate(a, b, spare));
     });
 }
 

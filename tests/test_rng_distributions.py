@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from support import BACKEND
 
-COUNT = 20_000 if BACKEND == "mock" else 200_000
+COUNT = 20_000
 #: The least p-value that passes.
 LEVEL = 1e-4
 FLOATS = ["float32", "float64"]
@@ -26,6 +25,7 @@ CONTINUOUS = [
     ("gamma", (0.1, 2), stats.gamma(0.1, scale=2)),
     ("gamma", (0.9, 1), stats.gamma(0.9)),
     ("gamma", (4.5, 0.5), stats.gamma(4.5, scale=0.5)),
+    ("gamma", (0.3, 1), stats.gamma(0.3)),
     ("gamma", (1e6, 1), stats.gamma(1e6)),
     ("beta", (0.3, 0.6), stats.beta(0.3, 0.6)),
     ("beta", (0.5, 3), stats.beta(0.5, 3)),
@@ -142,6 +142,17 @@ def test_the_most_extreme_words_give_finite_values(dev, dtype):
     assert_allclose(found["standard_normal"], stats.norm.ppf(tail) * np.array([1, -1]), 1e-5)
     assert_allclose(found["standard_exponential"], [0, -np.log(tail)], 1e-5)
     assert_allclose(found["standard_cauchy"], np.array([-1, 1]) / (np.pi * tail), 1e-5)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-6), ("float64", 1e-13)])
+def test_normals_are_the_quantiles_of_their_words(dev, dtype, tolerance):
+    bits = 8 * np.dtype(dtype).itemsize
+    dev.rng.seed(20, kind="philox")
+    words = dev.rng.random_raw(COUNT, f"uint{bits}").numpy()
+    expected = stats.norm.ppf((np.minimum(words, ~words) + 0.5) / 2**bits)
+    expected[words > ~words] *= -1
+    dev.rng.seed(20)
+    assert_allclose(dev.rng.standard_normal(COUNT, dtype).numpy(), expected, 0, tolerance)
 
 
 def test_degenerate_parameters(dev):

@@ -9,7 +9,7 @@ import struct
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...driver.copies import shipped_kernel
-from ...driver.launcher import GEOMETRY
+from ...driver.launcher import GEOMETRY, Launcher
 from ..common import ScratchActor
 from .kinds import PHILOX, Sequence
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 #: `Draw` in kernels/rng.cu. The 48 bytes are `PARAMETERS`.
 _DRAW = struct.Struct("<3Q48sQ2I")
-_DRAW_SIZES = (_DRAW.size,)
+_DRAW_BYTES = _DRAW.size
 #: A draw's count, its two scalars, its two arrays, and its law's place in `LAWS`.
 PARAMETERS = struct.Struct("<Q8s8s3Q")
 #: Each law's general kernel, and whether it has a faster one of its own name.
@@ -32,7 +32,9 @@ _TAKE = struct.Struct("<8Q")
 
 _THREADS = 256
 _MOST_BLOCKS = 1 << 13
-_BLOCK_BYTES = 16
+#: What Philox makes at once.
+BLOCK_BYTES = 16
+_PHILOX = PHILOX.code
 # A jump makes cuRAND set up all its states again, which costs more than dropping this many.
 _SHORT_GAP = 1 << 12
 _DROPPED_AT_ONCE = 1 << 22
@@ -47,10 +49,14 @@ class Work(NamedTuple):
     #: The bytes in each value.
     width: int
     parameters: bytes
-    #: A faster kernel, if there is one, which needs Philox.
-    in_blocks: str | None
+    #: A faster kernel, if there is one, which needs Philox; and its geometry.
+    in_blocks: tuple[str, bytes] | None
     #: Whether the values are the generator's own bits.
     raw: bool = False
+
+
+def geometry(threads: int) -> bytes:
+    return GEOMETRY.pack(min(-(-threads // _THREADS), _MOST_BLOCKS), 1, 1, _THREADS, 1, 1, 0)
 
 
 class RngActor(ScratchActor):
@@ -63,6 +69,9 @@ class RngActor(ScratchActor):
         #: Where the handle is. None while that is changing, in case Ctrl-C interrupts it.
         self._place: tuple[Sequence, int] | None = None
         self._functions: dict[str, int] = {}
+        self._draw_launcher = Launcher(self.cu, _DRAW.size)
+        self._draw_launcher.config.hStream = self.stream
+        self._draw_table = self._draw_launcher.table((_DRAW.size,))
 
     def close(self) -> None:
         handle, self._handle = self._handle, 0
@@ -72,7 +81,6 @@ class RngActor(ScratchActor):
     def draw(self, work: Work, out: int, sequence: Sequence, offset: int) -> None:
         kernel, count, width, parameters, in_blocks, raw = work
         kind, seed, dimensions = sequence
-        source = source_width = 0
         if kind.quasi:
             first, numbers, source_width = offset * dimensions, count, kind.width
             seed *= kind.seeded
@@ -80,28 +88,32 @@ class RngActor(ScratchActor):
         else:
             first, numbers, source_width = offset * 4 // width, count * width // 4, width
             dimensions = 0
-        if raw and not out % _BLOCK_BYTES:
+        if raw and not out % BLOCK_BYTES:
             self._generate(out, numbers, sequence, offset)
-            return
-        if kind != PHILOX:
+        elif kind.code == _PHILOX:
+            launch = in_blocks or (kernel, geometry(count))
+            self._shape(launch, _DRAW.pack(out, seed, first, parameters, 0, 0, 0))
+        else:
             scratch = self.scratch(numbers * kind.width)
-            source = scratch.ptr
-            self._generate(source, numbers, sequence, offset)
-        elif in_blocks:
-            kernel, count = in_blocks, count * width // _BLOCK_BYTES + 2
-        draw = _DRAW.pack(out, seed, first, parameters, source, source_width, dimensions)
-        self._launch(kernel, count, _DRAW_SIZES, draw)
+            self._generate(scratch.ptr, numbers, sequence, offset)
+            draw = _DRAW.pack(out, seed, first, parameters, scratch.ptr, source_width, dimensions)
+            self._shape((kernel, geometry(count)), draw)
 
     def take(self, out: int, items: int, picks: int, count: int, *sizes: int) -> None:
-        self._launch("take", count, (8,) * 8, _TAKE.pack(out, items, picks, count, *sizes))
+        function, arguments = self._load("take"), _TAKE.pack(out, items, picks, count, *sizes)
+        self.launcher.launch(function, self.stream, geometry(count), (8,) * 8, arguments)
 
-    def _launch(self, name: str, threads: int, sizes: tuple[int, ...], arguments: bytes) -> None:
-        function = self._functions.get(name)
-        if function is None:
-            function = self._functions[name] = shipped_kernel(self, "rng", name)
-        grid = min(-(-threads // _THREADS), _MOST_BLOCKS)
-        geometry = GEOMETRY.pack(grid, 1, 1, _THREADS, 1, 1, 0)
-        self.launcher.launch(function, self.stream, geometry, sizes, arguments)
+    def _shape(self, launch: tuple[str, bytes], draw: bytes) -> None:
+        launcher = self._draw_launcher
+        name, launcher.geometry[:] = launch
+        launcher.parameters[:_DRAW_BYTES] = draw
+        function = self._functions.get(name) or self._load(name)
+        if status := launcher.call(launcher.config_address, function, self._draw_table, 0):
+            raise self.cu.error("cuLaunchKernelEx", status)
+
+    def _load(self, name: str) -> int:
+        function = self._functions[name] = shipped_kernel(self, "rng", name)
+        return function
 
     def _generate(self, address: int, numbers: int, sequence: Sequence, offset: int) -> None:
         place, self._place = self._place, None

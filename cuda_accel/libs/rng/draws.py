@@ -111,14 +111,13 @@ class Draws:
             out = port.empty(result)
         if not work.size:
             return out
-        # A view of bytes can start anywhere, and the kernels store whole values.
-        direct = layout is result and not (out._allocation.block.ptr + out._offset) % work.width
-        drawn = out if direct else port.empty(layout)
+        drawn = out if layout is result else port.empty(layout)
         block = drawn._allocation.block
-        args = (work, block.ptr + drawn._offset, *self.position.reserve(plan))
-        whole = layout.nbytes == block.nbytes
+        address = block.ptr + drawn._offset
+        sequence, offset = self.position.reserve(plan)
+        args, whole = (work, address, sequence, offset), layout.nbytes == block.nbytes
         port.run(KernelOp(name, RngActor, RngActor.draw, args, reads, (block,), whole))
-        if not direct:
+        if drawn is not out:
             self._arrays.copy(out, drawn, RngActor)
         return out
 

@@ -15,7 +15,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, Shape, as_shape, packed
 from ..common import REAL, name_of
-from .actor import LAWS, PARAMETERS, Work
+from .actor import BLOCK_BYTES, LAWS, PARAMETERS, Work, geometry
 
 Values = NDArray[Any]
 #: A parameter: checked on the host, or as it was given on the device.
@@ -168,7 +168,9 @@ def plan(law: str, result: Layout, dtype: DType, *values: bytes | int) -> Plan:
     scalars, arrays = zip(*pairs, strict=True)
     parameters = PARAMETERS.pack(result.size, *scalars, *arrays, list(LAWS).index(law))
     (general, has_own), bits = LAWS[law], 8 * dtype.itemsize
-    in_blocks = f"{law}{bits}" if has_own and not any(arrays) else None
+    # Either end may be in mid-block.
+    blocks = result.size * dtype.itemsize // BLOCK_BYTES + 2
+    in_blocks = (f"{law}{bits}", geometry(blocks)) if has_own and not any(arrays) else None
     work = Work(f"{general}{bits}", result.size, dtype.itemsize, parameters, in_blocks)
     direct = result.c_contiguous and result.dtype == dtype
     return Plan(result, result if direct else packed(result.shape, dtype), work)

@@ -48,8 +48,9 @@ class Position:
         count, width = plan.work.size, plan.work.width
         with self._lock:
             sequence, start = self._sequence, self._offset
-            kind, _, dimensions = sequence
+            kind = sequence.kind
             if kind.quasi:
+                dimensions = sequence.dimensions
                 if dimensions > 1 and plan.drawn.shape[-1:] != (dimensions,):
                     raise ValueError(
                         f"points have {dimensions} dimensions, so size must be "
