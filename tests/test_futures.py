@@ -162,6 +162,20 @@ def test_an_ask_that_never_found_room_says_that_it_was_dropped(mock):
     assert_array_equal(x.numpy(), accepted)
 
 
+def test_asking_to_synchronize_keeps_the_loop_running(mock):
+    async def main():
+        with testing.stall(mock, "cuMemsetD32Async"):
+            mock.full(4, 3, np.int32)
+            waiting = asyncio.create_task(mock.ask(mock.synchronize, 10))
+            await asyncio.sleep(0.02)
+            assert not waiting.done()
+        await waiting
+
+    asyncio.run(main())
+    with pytest.raises(TypeError, match=r"to_thread\(dev.close\)"):
+        mock.submit(mock.close)
+
+
 def test_an_endless_timeout_is_no_timeout(mock):
     x = mock.zeros(4, np.int32)
     with testing.stall(mock, "cuMemsetD32Async") as stalled:

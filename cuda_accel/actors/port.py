@@ -14,6 +14,7 @@ from ..core.layout import Layout
 from ..core.memory import Allocation, Block
 from ..core.protocols import Backend, KernelOp
 from .future import DeviceFuture, Failures, FutureReply
+from .threads import Threads
 from .waiting import Deadline, timed_out
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _ROOM_RETRY = 1e-3
+# The device's methods that wait instead of queueing work. Submitted, they wait on another thread.
+_WAITS = frozenset({"synchronize", "trim", "host_view"})
+_WAITERS = Threads("cuda_accel-synchronize", 256)
+_LIFE_CYCLE = frozenset({"close", "restart"})
 _UNPOSTED = "the mailbox was still full, or the device restarting, after %s s: the call was dropped"
 _IN_PROCESS_ONLY = (
     ", whose memory and handles are in its worker process. Go through the host with numpy() and "
@@ -161,16 +166,21 @@ class Port:
             raise
         return reply.future.result()  # type: ignore[no-any-return]
 
-    def _post(self, ops: list[KernelOp], reply: FutureReply, wait: bool) -> bool:
-        if not ops:
+    def _post(self, ops: list[KernelOp] | None, reply: FutureReply, wait: bool) -> bool:
+        if ops:
+            return self.backend.post(ops, reply, wait)
+        if ops is None:
+            _WAITERS.start(functools.partial(reply.end, None, None))
+        else:
             reply.end(None, None)
-            return True
-        return self.backend.post(ops, reply, wait)
+        return True
 
     def _prepare(
         self, fn: Callable[..., Any], args: Any, kwargs: Any
-    ) -> tuple[list[KernelOp], FutureReply]:
-        self._check_submittable(fn)
+    ) -> tuple[list[KernelOp] | None, FutureReply]:
+        """There is no list for a call that only waits: ending its reply makes the call."""
+        if self._check_submittable(fn) in _WAITS:
+            return None, FutureReply(self.failures, lambda _: fn(*args, **kwargs), self.device)
         thread = get_ident()
         ops: list[KernelOp] = []
         if thread in self.recordings:
@@ -183,7 +193,8 @@ class Port:
         finish = value.finish if isinstance(value, _Later) else lambda _: value
         return ops, FutureReply(self.failures, finish, keep=self.device)
 
-    def _check_submittable(self, fn: Any) -> None:
+    def _check_submittable(self, fn: Any) -> str | None:
+        """Returns its name, if it is one of the device's own methods."""
         # Any other function would go on to use results that do not exist yet.
         while type(fn) is functools.partial:
             fn = fn.func
@@ -198,6 +209,10 @@ class Port:
             )
         if port is not self:
             raise ValueError(f"{fn!r} belongs to another device, {port.device!r}")
+        name: str | None = fn.__name__ if target is self.device else None
+        if name in _LIFE_CYCLE:
+            raise TypeError(f"cannot submit {name}: call it, or use asyncio.to_thread(dev.{name})")
+        return name
 
 
 def _wake(loop: asyncio.AbstractEventLoop, done: asyncio.Event, _: object) -> None:
