@@ -45,7 +45,7 @@ else:
         "SparseMatrix": "sparse",
     }
 
-    def __getattr__(name: str) -> type:
+    def __getattr__(name: str) -> object:
         # Library actors are imported on first use.
         if name not in _LIBRARY_OF:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
