@@ -98,6 +98,14 @@ def arch_of(dev):
 
 
 @needs_nvrtc
+def test_the_mock_takes_the_installed_compilers_ptx():
+    with ca.open_device(backend="mock") as dev:
+        x = dev.full(1, 1.5, np.float32)
+        dev.load_module(dev.compile(SOURCE).ptx)["twice"](x, 2.0, **ONE)
+        assert x.item() == 3
+
+
+@needs_nvrtc
 def test_a_cubin(dev):
     check_binary(dev, compile_source(SOURCE, arch=arch_of(dev)).image)
 

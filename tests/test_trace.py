@@ -116,10 +116,9 @@ def test_work_behind_a_stalled_stream_starts_late(mock, path):
     assert copy["args"]["queued_us"] < download["ts"] < end(fill) <= copy["ts"] + 0.1
 
 
-@needs_nvrtc
 def test_names_stay_text(dev, tmp_path, path):
     odd = tmp_path / 'a"}], {\\ é\n.ptx'
-    odd.write_text(dev.compile(SOURCE).ptx)
+    odd.write_text(PTX)
     with dev.trace(path):
         dev.load_module(odd)
     (name,) = names(path)["compiler"]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..actors.monitor import Monitor
 from ..core.errors import Unrecoverable
 from .engine import Engine
 from .hazards import Hazards, Mode
@@ -56,11 +57,12 @@ class Machine:
     """Libraries call its methods under `lock`."""
 
     def __init__(self, copy_kernels: Path) -> None:
-        self.lock = threading.RLock()
+        self.lock = Monitor()
         self.engine = Engine(self.lock)
         self.space = AddressSpace()
         self.gpus = [Gpu(ordinal) for ordinal in range(GPU_COUNT)]
         self.initialised = False
+        self.cuda_version: tuple[int, ...] = (13, 0)
         self.thread = _Thread()
         self.objects: dict[int, Any] = {}
         #: Every live allocation, and its GPU if it takes device memory.

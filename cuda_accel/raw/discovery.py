@@ -96,10 +96,10 @@ def _missing_parts(folders: list[str], version: int | None) -> list[str]:
     parts = ("nv/target", "crt/mma.h")
     if all(any(os.path.exists(os.path.join(f, part)) for f in folders) for part in parts):
         return []
-    for root in (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"):
-        if root and header_version(include := os.path.join(root, "include")) == version:
-            return list(filter(os.path.isdir, (include, os.path.join(include, "cccl"))))
-    return []
+    root = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
+    if header_version(include := os.path.join(root, "include")) != version:
+        return []
+    return list(filter(os.path.isdir, (include, os.path.join(include, "cccl"))))
 
 
 def header_version(folder: str) -> int | None:

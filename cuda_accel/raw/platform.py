@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 import warnings
@@ -78,6 +79,8 @@ class MockPlatform(Platform):
 
         super().__init__()
         self.machine: Machine = Machine(kernel_file("generated/layout.ptx"))
+        # Its driver is never older than NVRTC, so that it takes all PTX made on this computer.
+        self.machine.cuda_version = max(self.machine.cuda_version, _nvrtc_version())
         self.pool_observer = self.machine
         self._successor: MockPlatform | None = None
 
@@ -112,6 +115,14 @@ class MockPlatform(Platform):
 
 
 REAL = Platform()
+
+
+@functools.cache
+def _nvrtc_version() -> tuple[int, ...]:
+    try:
+        return REAL.load("nvrtc").version
+    except GpuRuntimeError:
+        return ()
 
 
 def platform_for(

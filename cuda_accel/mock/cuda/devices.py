@@ -6,8 +6,6 @@ from ...core.errors import NotSupported
 from ..lib import MockLib, Ptr, Status
 from ..objects import Gpu
 
-DRIVER_VERSION = 13000
-
 #: A small GPU of compute capability 9.0.
 ATTRIBUTES = {
     "COMPUTE_CAPABILITY_MAJOR": 9,
@@ -91,7 +89,8 @@ class Devices(DriverPart):
         self.machine.initialised = True
 
     def cuDriverGetVersion(self, out: Ptr) -> None:
-        out[0] = DRIVER_VERSION
+        major, minor = self.machine.cuda_version
+        out[0] = 1000 * major + 10 * minor
 
     def cuGetErrorName(self, code: int, out: Ptr) -> None:
         out[0] = self.text(self._error_name(code))

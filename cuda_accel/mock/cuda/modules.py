@@ -13,7 +13,6 @@ from ..nvrtc import embedded_ptx
 from ..objects import Context
 from .devices import ATTRIBUTES, DriverPart
 
-_NEWEST_PTX = (9, 0)
 _TARGET = 10 * ATTRIBUTES["COMPUTE_CAPABILITY_MAJOR"] + ATTRIBUTES["COMPUTE_CAPABILITY_MINOR"]
 _BINARY_MARKS = (b"\x7fELF", b"\x50\xed\x55\xba")
 _INVALID = "CUDA_ERROR_INVALID_VALUE"
@@ -73,8 +72,10 @@ class Modules(DriverPart):
             program = _parse(text)
         except ptx.PtxError as error:
             raise Status("CUDA_ERROR_INVALID_PTX", str(error)) from None
-        if program.version > _NEWEST_PTX and not compiled:
-            why = "PTX {}.{} is newer than {}.{}".format(*program.version, *_NEWEST_PTX)
+        # CUDA 13.x reads PTX 9.x.
+        newest = (self.machine.cuda_version[0] - 4, self.machine.cuda_version[1])
+        if program.version > newest and not compiled:
+            why = "PTX {}.{} is newer than {}.{}".format(*program.version, *newest)
             raise Status("CUDA_ERROR_UNSUPPORTED_PTX_VERSION", why)
         if program.target > _TARGET:
             status = "CUDA_ERROR_NO_BINARY_FOR_GPU" if compiled else "CUDA_ERROR_INVALID_PTX"
