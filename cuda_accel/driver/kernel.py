@@ -47,7 +47,7 @@ class Kernel(functools.partial[None]):
 
     if TYPE_CHECKING:
 
-        def __call__(  # type: ignore[override]
+        def __call__(
             self,
             *args: Any,
             grid: Dims,
