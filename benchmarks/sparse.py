@@ -109,7 +109,7 @@ def main():
         times_dense(dev, sync, 1_000_000, 32, [(), (32,)], 4, LARGE)
         times_sparse(dev, sync, 1000, 8, 10, SMALL)
         times_sparse(dev, sync, 500_000, 8, 2, LARGE)
-        solves(dev, sync, 100)
+        solves(dev, sync, 70)
         many_shapes(dev)
 
 

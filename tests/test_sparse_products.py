@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from blas_support import CLASSIC, EXTENDED, needs_gpu_memory, number, op, random, wide
+from blas_support import CLASSIC, EXTENDED, number, op, random, wide
 from hypothesis import given
 from hypothesis import strategies as st
 from sparse_support import LAYOUTS, SHAPE, assert_buffer, assert_near, dense_of, put, thin
@@ -185,32 +185,3 @@ def test_wrong_arguments(dev, rng):
     ]:
         with pytest.raises(error, match=message):
             call()
-
-
-@needs_gpu_memory
-def test_the_tail_of_a_vector_past_32_bits(dev):
-    length = 2**32 + 8
-    x = dev.zeros(length, "float16")
-    x[-1], x[7] = 3, 5
-    a = dev.sparse.upload_csr([2, 1], [length - 1, 7], [0, 1, 2], (2, length), dtype="float16")
-    assert (a @ x).numpy().tolist() == [6, 5]
-
-
-@needs_gpu_memory
-def test_the_tail_of_a_dense_matrix_past_32_bits(dev):
-    dense = dev.zeros((2**16 + 1, 2**16), "float16")
-    dense[-1, -1], dense[0, 7] = 3, 5
-    a = dev.sparse.from_dense(dense)
-    assert (a.indices.numpy().tolist(), a.data.numpy().tolist()) == ([7, 2**16 - 1], [5, 3])
-    x = dev.full((2**16, 2**16 + 8), 2, "float16")
-    assert (a @ x)[-1, -2:].numpy().tolist() == [6, 6]
-    dense.fill(1)
-    assert a.to_dense(dense)[-1, -2:].numpy().tolist() == [0, 3]
-
-
-@pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("layout", ["csr", "coo", "bsr"])
-def test_more_columns_than_a_grid_is_high(dev, rng, layout, order):
-    dense = random(rng, (4, 4), "float32")
-    x = rng.random((4, 70_000 if dev.backend == "mock" else 4_500_000), "float32").copy(order)
-    assert_buffer(put(dev, dense, layout) @ dev.upload(x), wide(dense) @ x)

@@ -139,6 +139,19 @@ def test_a_singular_matrix_raises_with_its_own_index(dev, rng, method, dtype):
     assert dev.stats().actor_restarts == 0
 
 
+@pytest.mark.parametrize("method", ["cholesky", "qr"])
+def test_the_index_is_right_wherever_the_fault_is(dev, rng, method):
+    for index in range(0, N, 3):
+        dense = well_posed(rng, "float64", method)
+        if method == "qr":
+            dense[:, index] = 0
+        else:
+            dense[index, index] = -1
+        with pytest.raises(ca.LinAlgError) as caught:
+            dev.sparse.solve(put(dev, dense), dev.zeros(N), method)
+        assert caught.value.index == index
+
+
 @pytest.mark.parametrize("method", ["lu", "qr"])
 def test_dependent_columns_are_singular_even_for_a_consistent_system(dev, rng, method):
     dense = well_posed(rng, "float64")

@@ -95,15 +95,8 @@ class System:
         self._subtract = Plan(job, matrix, self._product, self._x.ptr, self._residual.ptr, scalars)
 
     def lu(self, tol: float) -> Solver | None:
-        """None if a pivot is too small. ILU(0) is exact on a pattern that holds all the fill."""
-        job, letter = self._job, self._letter
-        factors = self._spread(self._matrix.data, self._pattern, self._pattern.filled())
-        info = job.create("cusparseCreateCsrilu02Info", "cusparseDestroyCsrilu02Info")
-        args = (self.n, *self._arguments(factors), info)
-        workspace = job.workspace(f"cusparse{letter}csrilu02_bufferSize", *args)
-        by_levels = job.actor.lib.CUSPARSE_SOLVE_POLICY_USE_LEVEL
-        for step in ("csrilu02_analysis", "csrilu02"):
-            job.call(f"cusparse{letter}{step}", *args, by_levels, workspace.ptr)
+        """None if a pivot is too small."""
+        job, factors = self._job, self._eliminated(self._pattern.filled())
         if weak_diagonal(job, factors, tol) is not None:
             return None
         between = job.empty(self._step.nbytes).ptr
@@ -120,9 +113,8 @@ class System:
         call, name = self._job.actor.solver.call, f"cusolverSp{self._letter}csrchol"
         info, workspace = self._analysed("chol", self.n)
         call(f"{name}Factor", self.n, *self._arguments(self._matrix), info, workspace)
-        # Unlike QR's, this position is counted from 1.
-        if (position := self._zero_pivot(name, info, 0.0)) >= 0:
-            raise self._failure("not positive definite", max(position - 1, 0))
+        if self._zero_pivot(name, info, 0.0) >= 0:
+            raise self._failure("not positive definite", self._first_bad_pivot())
         ends = (self._residual.ptr, self._step.ptr)
         return lambda: call(f"{name}Solve", self.n, *ends, info, workspace)
 
@@ -159,6 +151,31 @@ class System:
             error, before = self._backward_error(), error
         job.launch("gather", n, x, self._x, self._backwards, n, itemsize)
         return error <= 16 * self._longest_row
+
+    def _eliminated(self, filled: Pattern) -> Stored:
+        """L and U in one matrix. ILU(0) is exact on a pattern that holds all the fill."""
+        job, letter = self._job, self._letter
+        factors = self._spread(self._matrix.data, self._pattern, filled)
+        info = job.create("cusparseCreateCsrilu02Info", "cusparseDestroyCsrilu02Info")
+        args = (self.n, *self._arguments(factors), info)
+        workspace = job.workspace(f"cusparse{letter}csrilu02_bufferSize", *args)
+        by_levels = job.actor.lib.CUSPARSE_SOLVE_POLICY_USE_LEVEL
+        for step in ("csrilu02_analysis", "csrilu02"):
+            job.call(f"cusparse{letter}{step}", *args, by_levels, workspace.ptr)
+        return factors
+
+    def _first_bad_pivot(self) -> int:
+        """Where Cholesky fails, by way of LU, whose pivots are the same.
+
+        The position that cuSOLVER reports does not always follow the order of the matrix's rows.
+        """
+        job, n, filled = self._job, self.n, self._pattern.filled()
+        diagonal = job.upload(np.searchsorted(filled.keys, np.arange(n) * (n + 1)))
+        factors = self._eliminated(filled)
+        job.launch("gather", n, self._step, factors.data, diagonal, n, self._dtype.itemsize)
+        pivots = job.download(self._step, self._dtype).real
+        # If rounding has left them all positive here, the smallest is to blame.
+        return int(np.where(pivots > 0, pivots, 0).argmin())
 
     def _backward_error(self) -> float:
         """Finds the residual, and gives its size in units of the rounding error of one term."""

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.dtypes import DType
+from ...core.memory import Block
 from ..common import HALF, name_of
 from .actor import Scalars, SparseActor, compute_code
 from .conversions import (
@@ -18,11 +20,13 @@ from .conversions import (
     with_room,
 )
 from .job import Job
-from .stored import INT32, OPERATIONS, Dense, Form, Stored, Target, arithmetic
+from .stored import INT32, OPERATIONS, ROW_MAJOR, Dense, Form, Stored, Target, arithmetic
 
 _N, _T = OPERATIONS["N"], OPERATIONS["T"]
 # The versions of cuSPARSE that first multiply BSR by a vector, and by a matrix.
 _BSR_SPMV, _BSR_SPMM = (12, 6, 3), (12, 5, 1)
+#: With more columns than a grid is high, some of SpMM's kernels do not run, and it reports success.
+MOST_COLUMNS = 1 << 15
 
 
 class Product(NamedTuple):
@@ -32,6 +36,17 @@ class Product(NamedTuple):
     dtype: DType
     x: Dense
     y: Dense
+
+    def bands(self, x: int, y: int) -> Iterator[tuple[Product, int, int]]:
+        """The same work and its addresses, in parts of at most `MOST_COLUMNS` columns."""
+        for start in range(0, self.y.columns, MOST_COLUMNS):
+            columns = min(MOST_COLUMNS, self.y.columns - start)
+            x_form, y_form = (form._replace(columns=columns) for form in (self.x, self.y))
+            x_skip, y_skip = (
+                start * self.dtype.itemsize * (1 if form.order == ROW_MAJOR else form.ld)
+                for form in (self.x, self.y)
+            )
+            yield self._replace(x=x_form, y=y_form), x + x_skip, y + y_skip
 
 
 class Plan:
@@ -78,7 +93,12 @@ def multiply(
     actor: SparseActor, serial: int, a: Stored, product: Product, x: int, y: int, scalars: Scalars
 ) -> None:
     """`serial` stands for the memory of `a`, since addresses are reused."""
-    key, addresses = (serial, a.form.format, product), actor.scalars(scalars, product.dtype)
+    if product.y.columns > MOST_COLUMNS:
+        for band in product.bands(x, y):
+            multiply(actor, serial, a, *band, scalars)
+        return
+    on_device, addresses = isinstance(scalars, Block), actor.scalars(scalars, product.dtype)
+    key = (serial, a.form.format, product, on_device)
     if plan := actor.plans.get(key):
         actor.plans.move_to_end(key)
         plan.run(x, y, addresses)
@@ -86,7 +106,7 @@ def multiply(
     with contextlib.ExitStack() as closing:
         job = closing.enter_context(Job(actor))
         operand = retyped(job, a, product.dtype, a.form.index_dtype)
-        if not is_native(actor, operand.form, product):
+        if not is_native(actor, operand.form, product, on_device):
             if product.operation == _T:
                 operand, product = transposed(job, operand), product._replace(operation=_N)
             operand = as_csr(job, operand)
@@ -98,7 +118,7 @@ def multiply(
             actor.remember(key, plan)
 
 
-def is_native(actor: SparseActor, form: Form, product: Product) -> bool:
+def is_native(actor: SparseActor, form: Form, product: Product, device_scalars: bool) -> bool:
     """Whether cuSPARSE multiplies this format as it is, and at full precision."""
     half, plain = name_of(form.dtype) in HALF, product.operation == _N
     height, width = form.blocksize
@@ -109,7 +129,8 @@ def is_native(actor: SparseActor, form: Form, product: Product) -> bool:
         # It has no complex numbers, and rounds float32 to TF32.
         exact = half or name_of(form.dtype) == "float64"
         ampere = actor.session.properties.compute_capability >= (8, 0)
-        return plain and exact and ampere and form.index_dtype == INT32 and bool(product.y.order)
+        takes = form.index_dtype == INT32 and bool(product.y.order) and not device_scalars
+        return plain and exact and ampere and takes
     # The other ways may add into the result with atomics, which round at every step.
     return not half or (plain and form.format == "csr")
 

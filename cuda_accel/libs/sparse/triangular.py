@@ -34,7 +34,9 @@ def solve_triangular(
             if row is not None:
                 raise LinAlgError(f"the matrix is singular: its diagonal is 0 at index {row}", row)
         if csr.form.entries:
-            analysed(job, csr, product, b, x, lower, unit)()
+            for band in product.bands(b, x):
+                with Job(actor) as part:
+                    analysed(part, csr, *band, lower, unit)()
         else:
             job.copy(x, b, product.x.rows * product.x.columns * product.dtype.itemsize)
 

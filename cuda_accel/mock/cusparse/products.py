@@ -12,6 +12,7 @@ from .base import Descriptors, workspace, workspace_size
 from .matrices import INT32, Entries, SpMat
 
 _PREPARED = 7
+_GRID_HEIGHT = 65535
 _TF32_DROPS = 13
 
 
@@ -86,6 +87,9 @@ class Products(Descriptors):
             self.scalar(state, "alpha", alpha, element),
             self.scalar(state, "beta", beta, element),
         )
+        self.supports(matrix.format != "ell" or not state.pointer_mode, "ELL takes host scalars")
+        # A GPU fails silently, from a width that depends on the format and the order.
+        self.supports(max(ys.shape[1:], default=0) <= _GRID_HEIGHT, "there are too many columns")
         area = workspace(room, matrix.shape[0])
 
         def compute(memory: Access) -> None:
