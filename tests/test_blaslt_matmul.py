@@ -97,6 +97,16 @@ def test_sizes_that_fill_the_tiles_of_the_fast_kernels(dev, rng, dtype, form):
         )
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_c_and_out_with_rows_differently_far_apart(dev, rng, dtype):
+    a, b = dev.upload(random(rng, (3, 8), dtype)), dev.upload(random(rng, (8, 16), dtype))
+    for epilogue in ("none", "relu_aux_bias", "drelu", "dgelu_bgrad"):
+        sides = side_operands(dev, rng, epilogue, (3, 16), dtype)
+        for widths in ((16, 99), (99, 16), (16, 32), (17, 17)):
+            c, out = (dev.upload(random(rng, (3, n), dtype))[:, -16:] for n in widths)
+            check(dev, a, b, epilogue, c=c, out=out, **sides)
+
+
 @pytest.mark.parametrize("shapes", [((5,), (5,)), ((5,), (2, 5, 3)), ((2, 3, 5), (5,))])
 def test_operands_of_one_axis(dev, rng, shapes):
     a, b = (dev.upload(random(rng, shape, "float32")) for shape in shapes)

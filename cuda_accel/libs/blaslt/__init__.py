@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from typing import Any, Literal, overload
 
@@ -32,6 +33,9 @@ _NO_ACTIVATION = "none", "bias"
 # NVIDIA's advice for Hopper and later, and for earlier GPUs.
 _HOPPER_WORKSPACE, _WORKSPACE = 32 << 20, 4 << 20
 _FIRST_WITH_FP8 = 8, 9
+
+# Quicker than making one.
+_cached_request = functools.lru_cache(maxsize=256)(Request)
 
 
 class BlasLt:
@@ -143,4 +147,6 @@ class BlasLt:
         self, function: str, epilogue: str, dtype: DTypeLike | None, tf32: bool, fast: bool
     ) -> Request:
         wanted = None if dtype is None else as_dtype(dtype)
-        return Request(function, epilogue, wanted, tf32, fast, self._workspace_size, self._has_fp8)
+        return _cached_request(
+            function, epilogue, wanted, tf32, fast, self._workspace_size, self._has_fp8
+        )

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
-
 from ...core.errors import NotSupported
 from ...raw.versions import dotted
 from ..common import LibraryActor
 from .algorithms import Algorithm, Bound
 from .composed import Composition
-from .problem import FP8, Addresses, Problem
+from .problem import FP8, VECTOR_ALIGNMENT, Addresses, Problem
 from .tuning import fastest
 
 MOST_KEPT = 256
@@ -21,7 +19,8 @@ class BlasLtActor(LibraryActor):
     lifecycle = ("cublasLtCreate", "", "cublasLtDestroy")
 
     def configure(self) -> None:
-        self._kept: OrderedDict[Problem, Bound] = OrderedDict()
+        self._kept: dict[Problem, Bound] = {}
+        self._calls = 0
         ffi = self.lib.ffi
         # cuBLASLt reads these during a call: alpha and beta in each precision, and an address.
         slots = ffi.new("float[2]"), ffi.new("double[2]")
@@ -61,13 +60,15 @@ class BlasLtActor(LibraryActor):
         self, problem: Problem, at: Addresses, alpha: float, beta: float, autotune: bool
     ) -> bool:
         bound = self._kept.get(problem)
-        if bound is not None:
-            self._kept.move_to_end(problem)
-        elif _may_fuse(problem):
+        if bound is None:
+            if not _may_fuse(problem):
+                return False
             if len(self._kept) >= MOST_KEPT:
-                self._kept.popitem(last=False)[1].close()
+                oldest = min(self._kept.values(), key=lambda each: each.last_used)
+                self._kept.pop(oldest.problem).close()
             bound = self._kept[problem] = Bound(self.lib, self.handle, problem)
-        if bound is None or bound.algorithm is None:
+        bound.last_used = self._calls = self._calls + 1
+        if bound.algorithm is None:
             return False
         if autotune and not bound.tuned:
             bound.algorithm, bound.tuned = fastest(self, bound, at, alpha, beta), True
@@ -98,8 +99,11 @@ class BlasLtActor(LibraryActor):
 
 
 def _may_fuse(p: Problem) -> bool:
-    """False for what is not worth asking the heuristic about."""
+    """False for what the heuristic must not be asked about."""
     if p.d.dtype in FP8 and "beta" in p.scalars and not p.c:
         # There is no C to point to, and cuBLASLt cannot know that beta is zero.
+        return False
+    if p.c and p.c.ld != p.d.ld and min(p.c.alignment, p.d.alignment) < VECTOR_ALIGNMENT:
+        # The heuristic may offer a kernel that faults on the worse aligned of the two.
         return False
     return bool(p.batch and p.m and p.n and p.k)

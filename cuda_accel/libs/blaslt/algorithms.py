@@ -27,6 +27,8 @@ _POINTERS = {
 }
 _REFUSALS = tuple(f"CUBLAS_STATUS_{x}" for x in ("NOT_SUPPORTED", "INVALID_VALUE", "ARCH_MISMATCH"))
 _LEAST_WORKSPACE = 4096
+# Splitting a sum no longer than this gains less than its second launch costs.
+_SHORT_SUM = 512
 
 
 class Algorithm(NamedTuple):
@@ -46,6 +48,7 @@ class Bound:
         #: None if cuBLASLt has no kernel for the problem.
         self.algorithm: Algorithm | None = None
         self.tuned = False
+        self.last_used = 0
         self.double = problem.wide == "float64"
         self.d_serves_as_c = problem.d.dtype not in FP8
         #: Each address to set before a call: the operand's name, and the attribute.
@@ -151,10 +154,14 @@ class Bound:
             self._set("MatmulPreference", preference, f"MATMUL_PREF_{attribute}", ctype, value)
 
         put("MAX_WORKSPACE_BYTES", "uint64_t", self.problem.workspace_limit)
-        # The other schemes keep partial sums in the result's precision.
-        put("REDUCTION_SCHEME_MASK", "uint32_t", self._lib.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE)
-        for letter, matrix in zip("ABCD", self._matrices(), strict=True):
-            put(f"MIN_ALIGNMENT_{letter}_BYTES", "uint32_t", matrix.alignment)
+        # The other ways to split a sum keep its parts in the result's precision.
+        scheme = self._lib.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE
+        may_split = self.problem.k > _SHORT_SUM or EPILOGUES[self.problem.epilogue].sums
+        put("REDUCTION_SCHEME_MASK", "uint32_t", scheme if may_split else 0)
+        a, b, c, d = (matrix.alignment for matrix in self._matrices())
+        # A kernel walks C and D alike, so it must suit the worse of them.
+        for letter, alignment in zip("ABCD", (a, b, min(c, d), min(c, d)), strict=True):
+            put(f"MIN_ALIGNMENT_{letter}_BYTES", "uint32_t", alignment)
         return preference
 
     def _create(self, owner: contextlib.ExitStack, kind: str, *args: int) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import packed
@@ -13,6 +15,7 @@ from .problem import FULL_ALIGNMENT
 from .shapes import LABELS, Request
 
 _OUTPUTS = ("d", "amax")
+_RUN = BlasLtActor.multiply
 
 
 def multiply(
@@ -24,15 +27,24 @@ def multiply(
     autotune: bool,
 ) -> tuple[GpuBuffer, GpuBuffer | None]:
     """The result, and the epilogue's own output if it has one."""
-    labels, described = LABELS[request.function], []
+    function = request.function
+    labels, described, addresses, blocks = LABELS[function], [], {}, []
     for name, buffer in operands.items():
-        address = port.read(buffer, labels.get(name, name)).ptr + buffer._offset | FULL_ALIGNMENT
-        described.append((name, buffer._layout, address & -address))
+        blocks.append(block := port.read(buffer, labels.get(name, name)))
+        address = addresses[name] = block.ptr + buffer._offset
+        described.append((name, buffer._layout, gcd(address, FULL_ALIGNMENT)))
     plan = plan_product(request, tuple(described))
-    if "amax" in operands:
+    if has_amax := "amax" in operands:
         _check_apart(operands, labels)
     if (out := operands.get("d")) is None:
         out = operands["d"] = port.empty(plan.result)
+        if not (plan.stand_ins or plan.extra or has_amax):
+            # The usual call, in which everything given is an input and is used as it lies.
+            block = out._allocation.block
+            addresses["d"] = block.ptr
+            args = plan.problem, addresses, alpha, beta, autotune
+            port.run(KernelOp(function, BlasLtActor, _RUN, args, tuple(blocks), (block,), True))
+            return out, None
     elif _clobbers(port, out, operands):
         operands["d"] = port.empty(packed(out.shape, out.dtype))
         result, extra = multiply(port, request, operands, alpha, beta, autotune)
@@ -43,7 +55,7 @@ def multiply(
     if plan.extra:
         operands[plan.extra.name] = storage = port.empty(plan.extra.storage)
         extra = storage._view(plan.extra.view)
-    port.run(_operation(request.function, plan, operands, alpha, beta, autotune))
+    port.run(_operation(function, plan, operands, alpha, beta, autotune))
     for target, source in copies_back:
         port.device._arrays.copy(target, source, BlasLtActor)
     return out, extra
@@ -63,8 +75,7 @@ def _operation(
         else:
             reads.append(block)
     args = plan.problem, addresses, *settings
-    run = BlasLtActor.multiply
-    return KernelOp(function, BlasLtActor, run, args, tuple(reads), tuple(writes), whole)
+    return KernelOp(function, BlasLtActor, _RUN, args, tuple(reads), tuple(writes), whole)
 
 
 def _clobbers(port: Port, out: GpuBuffer, operands: dict[str, GpuBuffer]) -> bool:

@@ -19,6 +19,7 @@ from .problem import (
     EPILOGUES,
     FP8,
     FP8_COLUMNS,
+    FULL_ALIGNMENT,
     VECTOR_ALIGNMENT,
     Addresses,
     Matrix,
@@ -71,7 +72,9 @@ class Composition:
     def _multiply(self, d: _Stack, autotune: bool) -> None:
         p, at = self._problem, self._at
         stride, ld, _ = (step // self._wide.itemsize for step in d.layout.strides)
-        result = Matrix(p.wide, False, ld, stride, math.gcd(stride * self._wide.itemsize, 256))
+        result = Matrix(
+            p.wide, False, ld, stride, math.gcd(ld * self._wide.itemsize, FULL_ALIGNMENT)
+        )
         plain = p._replace(d=result, c=None, bias=None, aux=None, epilogue="none", scalars=())
         if p.a.dtype in FP8:
             plain = plain._replace(n=round_up(p.n, FP8_COLUMNS))

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from ...core.dtypes import DType, as_dtype
-from ...core.layout import Layout, Shape, broadcast, packed, reshaped, transposed
+from ...core.layout import Layout, Shape, broadcast, indexed, packed, reshaped, transposed
 from ..common import column_major, name_of
 from .problem import (
     EPILOGUES,
@@ -144,7 +144,8 @@ class _Planner:
             needs["c"] = _Need(dtypes["c"], (m, n))
         if epilogue.adds_bias or epilogue.sums:
             shape = 1, m if epilogue.sums == "a" else n
-            needs["bias"] = _Need(dtypes["bias"], shape, alignment=VECTOR_ALIGNMENT)
+            multiple = VECTOR_ALIGNMENT // dtypes["bias"].itemsize
+            needs["bias"] = _Need(dtypes["bias"], shape, (False,), VECTOR_ALIGNMENT, multiple)
         if epilogue.reads_aux or epilogue.writes_aux:
             multiple = VECTOR_ALIGNMENT if epilogue.aux_is_mask else _AUX_MULTIPLE
             shape = m, aux_columns(epilogue, n)
@@ -162,7 +163,7 @@ class _Planner:
         if given:
             self._stand_ins.append(StandIn(name, storage, view, given, bool(need.filled)))
         elif name == "bias":
-            self._extra = StandIn(name, storage, packed(batch + need.shape[1:], need.dtype))
+            self._extra = StandIn(name, storage, indexed(view, (..., 0, slice(None)))[0])
         else:
             self._extra = StandIn(name, storage, view)
         matrix = self._as_it_lies(name, view, need, FULL_ALIGNMENT)
@@ -190,7 +191,7 @@ class _Planner:
             if (form := column_major(lines)) and not form.transposed:
                 ld = form.ld if lines.shape[-1] > 1 else round_up(form.ld, need.multiple)
                 if not ld % need.multiple:
-                    each = math.gcd(alignment, step)
+                    each = math.gcd(alignment, step, ld * size)
                     return Matrix(name_of(need.dtype), flipped, ld, step // size, each)
         return None
 

@@ -67,7 +67,7 @@ class Matrix(NamedTuple):
     ld: int
     #: From one matrix to the next.
     stride: int
-    #: The address of each matrix is a multiple of this many bytes.
+    #: The address of each row is a multiple of this many bytes.
     alignment: int = FULL_ALIGNMENT
 
 
