@@ -8,12 +8,13 @@ import pytest
 from blas_support import CLASSIC, random, wide
 from hypothesis import given
 from hypothesis import strategies as st
-from solver_support import close, definite, regular
+from solver_support import close, definite, regular, unfactored
 from support import BACKEND, needs_in_process
 
 import cuda_accel as ca
 from cuda_accel import testing
 from cuda_accel.compiler import read_image
+from cuda_accel.libs.solver.actor import SolverActor
 from cuda_accel.raw.resources import kernel_file
 
 # Each method's arguments, given a positive definite stack and right-hand sides.
@@ -94,10 +95,7 @@ def test_factors_rebuild_any_matrix(dev, m, n, dtype, place):
     close(q @ r, a)
     u, s, vh = on_host(dev.solver.svd(view, full_matrices=False))
     close(u * s @ vh, a)
-    lu, piv = on_host(dev.solver.lu_factor(view))
-    for i, row in enumerate(piv):
-        a[[i, row]] = a[[row, i]]
-    close((np.tril(lu, -1) + np.eye(m, n))[:, : len(piv)] @ np.triu(lu)[: len(piv)], a, dtype)
+    close(unfactored(*on_host(dev.solver.lu_factor(view))), a, dtype)
 
 
 def test_rows_that_repeat(dev, rng):
@@ -213,12 +211,37 @@ def test_a_stack_too_long_for_one_call(dev, rng):
     assert (caught.value.index, caught.value.batch) == (2, (69000,))
 
 
-def test_nothing_is_kept_for_a_shape(dev, rng):
-    a = dev.upload(rng.random((14, 15)))
-    dev.solver.qr(a, "raw")
+@pytest.mark.skipif(BACKEND == "mock", reason="takes the mock a minute")
+def test_very_many_right_hand_sides(dev, rng):
+    for batch in (), (2,):
+        a, b = definite(rng, (*batch, 3, 3), "float32"), rng.random((3, 600_000), np.float32)
+        left, right = dev.upload(a), dev.upload(b)
+        close(dev.solver.solve(left, right), np.linalg.solve(a, b))
+        close(dev.solver.solve_triangular(left, right), np.linalg.solve(np.triu(a), b))
+
+
+@pytest.mark.skipif(BACKEND == "mock", reason="the mock's workspaces are small")
+def test_the_workspace_of_many_eigenproblems_is_bounded(dev, rng):
+    a = rng.random((3001, 33, 33))
+    close(dev.solver.eigvalsh(dev.upload(a)), np.linalg.eigvalsh(a))
+    assert dev.stats().cached_bytes < 1.1 * 2**30
+
+
+@needs_in_process
+def test_what_is_kept_for_shapes_is_bounded(dev, rng):
+    a = dev.upload(rng.random((20, 15)))
     with testing.leak_check(dev):
         for m, n in np.ndindex(a.shape):
             dev.solver.qr(a[: m + 1, : n + 1], "raw")
+    assert len(dev._port.backend.scheduler.cells[SolverActor].state.scripts) == 256
+
+
+def test_a_script_is_replayed_at_other_addresses(dev, rng):
+    a, b = regular(rng, (3, 2, 4, 4), "float64"), rng.random((3, 4))
+    left, right = dev.upload(a)[:, ::-1], dev.upload(b)
+    found = [dev.solver.solve(left[i], right[i]) for i in range(3)]
+    for i, x in enumerate(found):
+        close(x, np.linalg.solve(a[i, ::-1], b[i]))
 
 
 @pytest.fixture
@@ -254,9 +277,10 @@ def test_unchecked_calls_do_not_wait(mock):
 
 
 @needs_in_process
-def test_a_library_without_batched_eigenproblems_loops(dev, operands, monkeypatch):
+def test_a_library_without_batched_eigenproblems_loops(dev, rng, monkeypatch):
+    a = rng.random((2, 33, 33))
     monkeypatch.setattr(dev.raw("cusolver"), "has", lambda symbol: False)
-    close(dev.solver.eigvalsh(operands[0]), np.linalg.eigvalsh(operands[0].numpy()))
+    close(dev.solver.eigvalsh(dev.upload(a)), np.linalg.eigvalsh(a))
 
 
 def test_closing_leaves_nothing_in_the_mock(mock):

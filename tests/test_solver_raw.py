@@ -16,7 +16,7 @@ pytestmark = needs_in_process
 @contextlib.contextmanager
 def cusolver(dev, *buffers):
     """The library and a handle, and a function that makes a 32-bit routine's workspace."""
-    lib, work = dev.raw("cusolver"), dev.empty(1 << 20, np.float64)
+    lib, work = dev.raw("cusolver"), dev.empty(1 << 22, np.float64)
 
     def workspace(name, *args):
         length = lib.ffi.new("int*")

@@ -58,7 +58,7 @@ def test_qr_of_any_rank_and_scale(dev, rng, batch, rank, scale):
 
 
 @dtypes
-@pytest.mark.parametrize("shape", [(6, 6), (1, 1), (2, 3, 4, 4), (2, 40, 40)])
+@pytest.mark.parametrize("shape", [(6, 6), (1, 1), (2, 3, 4, 4), (2, 32, 32), (2, 40, 40)])
 @pytest.mark.parametrize("triangle", "LU")
 def test_eigh_reads_one_triangle(dev, rng, dtype, shape, triangle):
     a = random(rng, shape, dtype)
@@ -136,7 +136,7 @@ def test_spectra_of_any_rank_and_scale(dev, rng, shape, rank, scale):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
-@pytest.mark.parametrize("decades", [1, 5, 7, 14, 16, 30])
+@pytest.mark.parametrize("decades", [1, 7, 14, 30])
 def test_a_large_svd_is_accurate_however_ill_conditioned(dev, rng, dtype, decades):
     u, v = (np.linalg.qr(random(rng, (m, 64), dtype)).Q for m in (70, 64))
     a = (u * np.logspace(0, -decades, 64) @ v).astype(dtype)

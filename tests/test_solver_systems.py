@@ -94,7 +94,7 @@ def test_a_pivot_that_is_no_row_cannot_fault(dev, pivot):
 
 
 @dtypes
-@shapes
+@pytest.mark.parametrize("shape", [*SHAPES, (1, 1), (32, 32), (33, 33)])
 @pytest.mark.parametrize("upper", [False, True])
 def test_cholesky_reads_one_triangle(dev, rng, dtype, shape, upper):
     a, b = definite(rng, shape, dtype), random(rng, (*shape[:-1], 2), dtype)

@@ -53,6 +53,12 @@ class Call:
         self._writes: list[Block] = []
         self._results: list[GpuBuffer] = []
         self._addresses: list[int] = []
+        self._rounded: dict[DType, DType] = {}
+
+    def widen(self) -> None:
+        """Compute in double precision, and round the results. Call it before anything else."""
+        narrow, self.type = self.type, PRECISIONS["Z" if self.type.complex else "D"]
+        self._rounded = {self.type.dtype: narrow.dtype, self.type.real: narrow.real}
 
     def input(self, buffer: GpuBuffer, vector: bool = False, convert: bool = True) -> Matrices:
         """Broadcast over the batch. With `vector`, its last axis is a single column."""
@@ -96,6 +102,9 @@ class Call:
             name, uses = self._name, (tuple(self._reads), tuple(self._writes))
             problem = Problem(name, recipe, args, self.type.letter, check, self.batch, self.own)
             self._port.run(KernelOp(name, SolverActor, perform, (problem, self._addresses), *uses))
+        for i, result in enumerate(results if self._rounded else ()):
+            if (dtype := self._rounded.get(result.dtype)) is not None:
+                results[i] = self._port.device._arrays.converted(result, dtype, "C", SolverActor)
         for i, target in enumerate(targets):
             if target is not None:
                 self._port.device._arrays.copy(target, results[i], SolverActor)

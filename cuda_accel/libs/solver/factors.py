@@ -12,6 +12,8 @@ from .call import Call, Out
 from .job import REAL_DIAGONAL, ZERO_ABOVE, ZERO_BELOW, Job
 from .matrices import INT32, Matrices
 
+# Up to this order, a second copy costs more than potrf's slower upper form.
+_LARGEST_UPPER = 32
 _QR_MODES = {mode: mode for mode in ("reduced", "complete", "r", "raw")}
 
 
@@ -83,6 +85,11 @@ def _lu(job: Job, a: Matrices, lu: Matrices, piv: Matrices) -> None:
 
 
 def _cholesky(job: Job, a: Matrices, lower: Matrices) -> None:
+    if a.members == 1 and (lower.ld or a.rows <= _LARGEST_UPPER):
+        # In place. By rows, L is the upper factor of the transpose.
+        job.copy(lower, a, ZERO_ABOVE | REAL_DIAGONAL)
+        lapack.potrf(job, lower, lapack.LOWER if lower.ld else lapack.UPPER)
+        return
     factor = job.load(a, ZERO_ABOVE | REAL_DIAGONAL)
     lapack.potrf(job, factor)
     job.copy(lower, factor, ZERO_ABOVE)

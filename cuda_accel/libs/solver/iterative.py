@@ -10,11 +10,10 @@ from .failures import NO_CONVERGENCE, NOT_FINITE, indefinite
 from .job import Job
 from .matrices import Matrices
 
-# gesvdjBatched takes no more rows or columns than this.
+# gesvdjBatched takes no more rows or columns than this, and up to it syevjBatched is the fastest.
 _LARGEST_JACOBI_BATCH = 32
-_LARGEST_JACOBI_EIGEN = 16
-# From this many columns, gesvdp is faster than gesvd.
-_LEAST_POLAR = 64
+# From this many rows and columns gesvdp is faster than gesvd: with vectors, and without.
+_LEAST_POLAR = {True: 64, False: 128}
 # XsyevBatched refuses some batches of about twice this. It wants hundreds of KiB even for each tiny
 # matrix, so its workspace is bounded too.
 _MOST_EIGENPROBLEMS = 1 << 14
@@ -34,13 +33,9 @@ def syevd(job: Job, a: Matrices, uplo: int, w: Matrices, vectors: bool) -> None:
     def problem(i: int) -> tuple[int, ...]:
         return int(vectors), uplo, n, code, a.at(i), n, real, w.at(i), code
 
-    if a.members > 1 and n <= _LARGEST_JACOBI_EIGEN:
-        symbol, runs, options = (
-            job.named("syevjBatched", "heevjBatched"),
-            list(a.runs()),
-            job.actor.syevj,
-        )
-        wanted = int(vectors), uplo, n
+    if a.members > 1 and n <= _LARGEST_JACOBI_BATCH:
+        symbol, options = job.named("syevjBatched", "heevjBatched"), job.actor.syevj
+        wanted, runs = (int(vectors), uplo, n), list(a.runs())
         small = job.workspace(symbol, (*wanted, a.ptr, n, w.ptr), options, runs[0][1])
         for i, count in runs:
             job.call(symbol, *wanted, a.at(i), n, w.at(i), *small, info + 4 * i, options, count)
@@ -76,6 +71,10 @@ def sygvd(
         job.call(symbol, *problem(i), *work, info + 4 * i)
 
 
+def suits_polar(m: int, n: int, vectors: bool) -> bool:
+    return min(m, n) >= _LEAST_POLAR[vectors]
+
+
 def svd(job: Job, a: Matrices, s: Matrices, method: str, vectors: bool, full: bool) -> Bases:
     """U and V, in scratch memory, of matrices of any layout and shape. `a` is left alone."""
     if a.rows < a.columns:
@@ -92,7 +91,7 @@ def svd(job: Job, a: Matrices, s: Matrices, method: str, vectors: bool, full: bo
     # Even for an unchecked call, since gesvd may never return from a NaN.
     job.verify()
     info = job.info(a.members, NO_CONVERGENCE)
-    if method == "qr" or (method == "auto" and a.columns < _LEAST_POLAR):
+    if method == "qr" or (method == "auto" and not suits_polar(a.rows, a.columns, vectors)):
         u, v = _bases(job, a, vectors, full)
         _by_qr(job, copy, s, u, v, info, vectors)
         return u, v.H

@@ -90,18 +90,18 @@ def check_diagonal(job: Job, a: Matrices, name: str) -> None:
     job.launch(f"find_zero_{job.type.letter}", WARP * a.members, *args)
 
 
-def potrf(job: Job, a: Matrices) -> None:
-    """In the lower triangle, for which it is much faster. The upper one may be destroyed."""
+def potrf(job: Job, a: Matrices, uplo: int = LOWER) -> None:
+    """The lower form is much faster for large matrices. A stack may lose its other triangles."""
     n, code, info = a.rows, job.type.code, job.info(a.members, _INDEFINITE)
     if _together(a.members, n):
         table = job.table(a, a.members)
         for i, count in a.runs():
-            job.call(job.named("potrfBatched"), LOWER, n, table + 8 * i, n, info + 4 * i, count)
+            job.call(job.named("potrfBatched"), uplo, n, table + 8 * i, n, info + 4 * i, count)
         return
     symbol, params = "cusolverDnXpotrf", job.actor.params
-    work = job.workspaces(symbol, (LOWER, n, code, a.ptr, n, code))
+    work = job.workspaces(symbol, (uplo, n, code, a.ptr, n, code))
     for i in range(a.members):
-        job.call(symbol, params, LOWER, n, code, a.at(i), n, code, *work, info + 4 * i)
+        job.call(symbol, params, uplo, n, code, a.at(i), n, code, *work, info + 4 * i)
 
 
 def trsm(job: Job, a: Matrices, lower: bool, unit: bool, b: Matrices) -> None:

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
-from ..common import choice
 from . import iterative, lapack
 from .call import Call, Out
 from .job import Job
 from .matrices import INT32, Matrices
+from .spectra import svd_method
 from .systems import sides
 
 #: x, the residuals, the rank and the singular values.
@@ -36,9 +36,10 @@ class LeastSquares:
         and then a tall matrix has residuals whatever its rank.
         """
         call = Call(self._port, "lstsq", a, b, square=False)
-        m, n, real = call.m, call.n, call.type.real
-        args = call.input(a), choice(method, "method", iterative.SVD_METHODS)
-        cutoff = _cutoff(rcond, float(np.finfo(real).eps), max(m, n))
+        m, n = call.m, call.n
+        cutoff = _cutoff(rcond, float(np.finfo(call.type.real).eps), max(m, n))
+        method = svd_method(call, method, vectors=True)
+        args, real = (call.input(a), method), call.type.real
         right, unknowns = sides(call, b)
         results = (
             call.result(right.columns if m > n else 0, dtype=real),

@@ -88,7 +88,8 @@ class Spectra:
         """`(U, S, Vh)` with descending S, or S alone. `method` may be "qr", "jacobi" or "polar"."""
         call = Call(self._port, "svd", a, square=False)
         m, n, k = call.m, call.n, min(call.m, call.n)
-        args = call.input(a), choice(method, "method", iterative.SVD_METHODS)
+        method = svd_method(call, method, bool(compute_uv))
+        args = call.input(a), method
         if not compute_uv:
             s = call.result(k, dtype=call.type.real)
             return call.run(_singular_values, *args, s, out=out, check=check)[0]
@@ -104,6 +105,18 @@ class Spectra:
         """The singular values of `svd` alone."""
         values: GpuBuffer = self.svd(a, compute_uv=False, method=method, out=out, check=check)
         return values
+
+
+def svd_method(call: Call, method: str, vectors: bool) -> str:
+    """Checks the user's choice, and may change the call's precision."""
+    method = choice(method, "method", iterative.SVD_METHODS)
+    single = call.type.real.itemsize == 4
+    if method == "auto" and single and iterative.suits_polar(call.m, call.n, vectors):
+        # In single precision gesvdp perturbs even ordinary large matrices. In double precision its
+        # perturbations are lost in the rounding.
+        call.widen()
+        return "polar"
+    return method
 
 
 def _eigh(
