@@ -289,6 +289,4 @@ def test_ctrl_c_at_any_moment_leaves_the_device_usable():
         print(dev.submit(x.numpy).result(20).sum())
         dev.close(20)
     """
-    if BACKEND != "cuda":
-        pytest.skip("a C call cannot be interrupted half way, but the mock's Python can")
     assert output_of(IMPORT_KERNELS + script, timeout=40) == "16.0\n"

@@ -10,7 +10,12 @@ import _thread
 import queue
 import threading
 from collections import deque
+from collections.abc import Callable
 from typing import Any
+
+# What `threading.Condition` uses to let go of a lock that is held several times over.
+_release_fully = vars(_thread.RLock)["_release_save"]
+_acquire_again = vars(_thread.RLock)["_acquire_restore"]
 
 
 class Monitor(_thread.RLock):  # type: ignore[misc]
@@ -20,7 +25,23 @@ class Monitor(_thread.RLock):  # type: ignore[misc]
         self._waiters: deque[Any] = deque()
 
     def wait(self, timeout: float | None = None) -> bool:
-        return threading.Condition.wait(self, timeout)  # type: ignore[arg-type]
+        waiter, woken = _thread.allocate_lock(), False
+        held: list[Any] = []
+        waiter.acquire()
+        try:
+            self._waiters.append(waiter)
+            # In one C call, since Ctrl-C can come between a call and the storing of its result.
+            held.extend(map(_release_fully, (self,)))
+            woken = waiter.acquire(True, -1 if timeout is None else max(timeout, 0))
+            return woken
+        finally:
+            if held:
+                _acquire_again(self, held[0])
+            if not woken and waiter in self._waiters:
+                self._waiters.remove(waiter)
+
+    def wait_for(self, predicate: Callable[[], object], timeout: float | None = None) -> object:
+        return threading.Condition.wait_for(self, predicate, timeout)  # type: ignore[arg-type]
 
     def notify_all(self) -> None:
         waiters = self._waiters

@@ -6,9 +6,11 @@ kernel runs on a thread of its own, so a long one is asynchronous, as on a GPU.
 
 from __future__ import annotations
 
+import _thread
 import threading
 from collections.abc import Callable
 
+from ..actors.monitor import Monitor
 from .lib import Status
 from .objects import Clock, Stream, Work, merge, reached
 
@@ -19,11 +21,10 @@ _GRACE = 0.05
 class Engine:
     """Call every method under `lock`."""
 
-    def __init__(self, lock: threading.RLock) -> None:
+    def __init__(self, lock: Monitor) -> None:
         #: The status and explanation that every call gives from now on.
         self.fault: tuple[int, str] | None = None
         self._lock = lock
-        self._changed = threading.Condition(lock)
         self._active: dict[Stream, None] = {}
         # What the host has waited for, which therefore comes before anything queued later.
         self._host: Clock = {}
@@ -38,7 +39,7 @@ class Engine:
     def crash(self, code: int, why: str) -> None:
         with self._lock:
             self.fault = self.fault or (code, why)
-            self._changed.notify_all()
+            self._lock.notify_all()
 
     def check(self) -> None:
         if self.fault:
@@ -54,13 +55,21 @@ class Engine:
     ) -> None:
         clock = self.position(stream)
         merge(clock, self._host)
-        clock[stream] = clock.get(stream, 0) + 1
-        work = Work(name, stream, dict(clock), run, long, gate)
-        stream.queue.append(work)
-        self._active[stream] = None
-        self.advance()
+        tick = clock.get(stream, 0) + 1
+        work = Work(name, stream, clock | {stream: tick}, run, long, gate)
+        try:
+            # Python delivers Ctrl-C only at a call, so these three happen together.
+            clock[stream] = tick
+            self._active[stream] = None
+            stream.queue.append(work)
+            self.advance()
+        except BaseException:
+            # Work that nothing starts would hold up its stream for good.
+            self.advance()
+            self._lock.notify_all()
+            raise
         if stream.running and stream.queue[0] is work:
-            self._changed.wait_for(lambda: self.fault or reached(work.clock), _GRACE)
+            self._lock.wait_for(lambda: self.fault or reached(work.clock), _GRACE)
         if reached(work.clock):
             self._raise_late_error()
 
@@ -86,7 +95,7 @@ class Engine:
     def wait(self, clock: Clock) -> None:
         clock = dict(clock)
         while not self.query(clock):
-            self._changed.wait()
+            self._lock.wait()
 
     def advance(self) -> None:
         """Run whatever can run. Call it after opening a gate."""
@@ -98,8 +107,8 @@ class Engine:
                     work, progress = stream.queue[0], True
                     if work.long:
                         stream.running = True
-                        name = "cuda_accel-mock"
-                        threading.Thread(None, self._run_long, name, (work,), daemon=True).start()
+                        # Ctrl-C can end `Thread.start` with no telling whether the thread began.
+                        _thread.start_new_thread(self._run_long, (work,))
                     else:
                         try:
                             self._run(work)
@@ -124,12 +133,12 @@ class Engine:
             self.advance()
 
     def _finish(self, stream: Stream) -> None:
-        stream.queue.popleft()
+        del stream.queue[0]  # Not a call, so Ctrl-C cannot come before the count.
         stream.finished += 1
         stream.running = False
         if not stream.queue:
             del self._active[stream]
-        self._changed.notify_all()
+        self._lock.notify_all()
 
     def _raise_late_error(self) -> None:
         error, self._late_error = self._late_error, None
