@@ -150,6 +150,8 @@ def test_constructors(dev):
         (lambda dev: dev.zeros(4, RECORD).astype(int), TypeError, "cannot convert"),
         (lambda dev: dev.zeros(9, np.uint8)[1:].view(np.int32), ValueError, "aligned"),
         (lambda dev: np.asarray(dev.zeros(4)), TypeError, r"\.numpy\(\)"),
+        (lambda dev: dev.zeros(1) == 0, TypeError, r"\.item\(\)"),
+        (lambda dev: dev.zeros(1) != dev.zeros(1), TypeError, r"\.item\(\)"),
         (lambda dev: pickle.dumps(dev.zeros(4)), TypeError, r"\.numpy\(\)"),
     ],
 )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import layout as layouts
@@ -186,6 +188,14 @@ class GpuBuffer:
 
     def __imatmul__(self, other: GpuBuffer) -> GpuBuffer:
         return self._device.blas.matmul(self, other, out=self)
+
+    def __eq__(self, other: object) -> bool:
+        # Comparing by identity would make `buf == 0` quietly false.
+        if isinstance(other, GpuBuffer | numbers.Number | np.ndarray | np.generic):
+            raise TypeError("buffers are not compared on the device: compare .numpy() or .item()")
+        return NotImplemented
+
+    __hash__ = object.__hash__
 
     def __len__(self) -> int:
         if not self.shape:
