@@ -104,6 +104,6 @@ def _may_fuse(p: Problem) -> bool:
         # There is no C to point to, and cuBLASLt cannot know that beta is zero.
         return False
     if p.c and p.c.ld != p.d.ld and min(p.c.alignment, p.d.alignment) < VECTOR_ALIGNMENT:
-        # The heuristic may offer a kernel that faults on the worse aligned of the two.
+        # A kernel chosen for one of the two could fault on the other.
         return False
     return bool(p.batch and p.m and p.n and p.k)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from ...core.errors import NotSupported
 from ..cublas.base import I8, BlasHandle
 from ..cublas.gemm import Gemm
 from ..lib import Ptr
-from ..toolkit import Access, vector
+from ..toolkit import Access, Array, vector
 from .descriptors import Preference
 from .product import compute
 from .support import ALIGNMENT, Problem, Support
@@ -95,6 +96,7 @@ class MockCublasLt(Support):
         )
         alike = replace(matrices[2], name="D") == matrices[3]
         self.require(c != d or alike, "in place, C and D need the same layout")
+        self._check_leading_dimensions(*matrices[2:])
         state = BlasHandle(context, stream, op["POINTER_MODE"])
         p = self.scalar(state, "alpha", alpha, problem.scalars)
         q = self.scalar(state, "beta", beta, problem.scalars)
@@ -105,6 +107,13 @@ class MockCublasLt(Support):
 
         if 0 not in matrices[3].shape:
             self.launch(state, run)
+
+    def _check_leading_dimensions(self, c: Array, d: Array) -> None:
+        """The real library accepts these, but is not known to be safe on them."""
+        steps = [x.strides[2] * x.element.stored.itemsize for x in (c, d)]
+        if c.strides[2] != d.strides[2] and math.gcd(c.address, d.address, *steps) % ALIGNMENT:
+            why = "the mock does not model misaligned C and D with different leading dimensions"
+            raise NotSupported(why, function=self.function)
 
 
 def _workspaces(problem: Problem, may_split: bool = False) -> list[int]:
