@@ -25,6 +25,7 @@ _MOST_BLOCKS = 4096
 _LEAST_CACHE = 64 << 20
 # At each synchronisation the driver's pool gives back whatever it holds unused beyond this.
 _DRIVER_RESERVE = 256 << 20
+_WORTH_CHECKING = 1 << 30
 
 
 class _PoolBlock(Block):
@@ -173,6 +174,9 @@ class Pool:
         )
 
     def _from_driver(self, nbytes: int) -> _Spare:
+        # Before it fails, the driver's pool takes all that is free, starving other processes.
+        if nbytes >= _WORTH_CHECKING and nbytes > self.free_bytes() - self.cached_bytes:
+            raise OutOfMemory
         lane = self._streams("idle")
         if self._handle is None:
             ptr = self._context.create("cuMemAlloc_v2", nbytes)
