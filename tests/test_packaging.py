@@ -25,7 +25,13 @@ ROOT = Path(__file__).parent.parent
 SOURCES = ["cuda_accel", "cdefs", "kernels", "setup.py", "pyproject.toml", "MANIFEST.in"]
 SOURCES += ["README.md"]
 OFFLINE = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
-NO_COMPILER = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+# Dependencies may be on PYTHONPATH, but the package itself must come from the install.
+DEPENDENCIES = [
+    folder
+    for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    if folder and not Path(folder, "cuda_accel").exists()
+]
+NO_COMPILER = {**os.environ, "PYTHONPATH": os.pathsep.join(DEPENDENCIES)}
 NO_COMPILER |= {"CC": "false", "CXX": "false"}
 
 SMOKE_TEST = """
