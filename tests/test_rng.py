@@ -255,6 +255,20 @@ def test_choice_takes_slices_of_an_array(dev, draw, rng, dtype, axis, size):
     assert_array_equal(out.numpy(), expected)
 
 
+@pytest.mark.parametrize("kind", ["xorwow", "mtgp32", "sobol64"])
+def test_a_long_draw_is_made_in_pieces(monkeypatch, kind):
+    with ca.open_device(backend=BACKEND) as dev:
+        dev.rng.seed(1, kind=kind)
+        expected = dev.rng.random(100).numpy()
+        monkeypatch.setattr("cuda_accel.libs.rng.actor.MOST_AT_ONCE", 16)
+        monkeypatch.setattr("cuda_accel.libs.rng.position.MOST_AT_ONCE", 16)
+        dev.rng.seed(1)
+        assert_array_equal(dev.rng.random(100).numpy(), expected)
+        dev.rng.seed(1, kind="sobol32", dimensions=2)
+        with pytest.raises(ValueError, match="split it"):
+            dev.rng.random((9, 2))
+
+
 def test_many_shapes_hold_no_memory(dev, draw):
     draw.seed(0, kind="xorwow")
     before = dev.stats().allocated_bytes

@@ -8,10 +8,11 @@ from __future__ import annotations
 import struct
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...core.memory import Block
 from ...driver.copies import shipped_kernel
 from ...driver.launcher import GEOMETRY, Launcher
 from ..common import ScratchActor
-from .kinds import PHILOX, Sequence
+from .kinds import MOST_AT_ONCE, PHILOX, Sequence
 
 if TYPE_CHECKING:
     from ...driver.lanes import Lane
@@ -30,6 +31,7 @@ LAWS = {
 }  # fmt: skip
 _TAKE = struct.Struct("<8Q")
 
+_LEGACY_STREAM = 1
 _THREADS = 256
 _MOST_BLOCKS = 1 << 13
 #: What Philox makes at once.
@@ -116,30 +118,16 @@ class RngActor(ScratchActor):
         return function
 
     def _generate(self, address: int, numbers: int, sequence: Sequence, offset: int) -> None:
-        place, self._place = self._place, None
-        if place != (sequence, offset):
-            self._seek(place, sequence, offset)
-        symbol = "curandGenerate" if sequence.kind.width == 4 else "curandGenerateLongLong"
-        if status := self.lib.unchecked(symbol)(self._handle, address, numbers):
-            raise self.lib.error(symbol, status)
-        self._place = sequence, offset + numbers // sequence.dimensions
-
-    def _seek(self, place: tuple[Sequence, int] | None, sequence: Sequence, offset: int) -> None:
-        kind, lib = sequence.kind, self.lib
+        kind, place, self._place = sequence.kind, self._place, None
         gap = offset - place[1] if place and place[0] == sequence else -1
-        if gap > 0 and not kind.quasi and (gap <= _SHORT_GAP or not kind.jumps):
+        if gap == 0 or (gap > 0 and not kind.quasi and (gap <= _SHORT_GAP or not kind.jumps)):
             self._drop(gap)
-            return
-        if not (place and place[0].kind == kind and kind.jumps):
-            self._create(kind.code)
-        if kind.quasi:
-            lib.curandSetQuasiRandomGeneratorDimensions(self._handle, sequence.dimensions)
+            self._fill(address, numbers, kind.width)
         else:
-            lib.curandSetPseudoRandomGeneratorSeed(self._handle, sequence.seed)
-        if kind.jumps:
-            lib.curandSetGeneratorOffset(self._handle, offset)
-        else:
-            self._drop(offset)
+            if not (place and place[0].kind == kind and kind.jumps):
+                self._create(kind.code)
+            self._start(address, numbers, sequence, offset)
+        self._place = sequence, offset + numbers // sequence.dimensions
 
     def _create(self, code: int) -> None:
         if self._handle:
@@ -148,9 +136,47 @@ class RngActor(ScratchActor):
         out = self.lib.ffi.new("curandGenerator_t*")
         self.lib.curandCreateGenerator(out, code)
         self._handle = out[0]
-        self.lib.curandSetStream(self._handle, self.stream)
+
+    def _start(self, address: int, numbers: int, sequence: Sequence, offset: int) -> None:
+        """Set the generator up and make its first numbers, on the legacy stream.
+
+        Our stream does not wait for that one, so anything that cuRAND puts there while it sets up,
+        such as a copy of its tables, could otherwise come after the kernel that needs it.
+        """
+        kind, lib, lanes = sequence.kind, self.lib, self.session.lanes
+        dropped = 0 if kind.jumps else offset
+        scratch = self._room_to_drop(dropped)
+        lanes.bridge(_LEGACY_STREAM, after=self.stream)
+        try:
+            lib.curandSetStream(self._handle, 0)
+            if kind.quasi:
+                lib.curandSetQuasiRandomGeneratorDimensions(self._handle, sequence.dimensions)
+            else:
+                lib.curandSetPseudoRandomGeneratorSeed(self._handle, sequence.seed)
+            if kind.jumps:
+                lib.curandSetGeneratorOffset(self._handle, offset)
+            self._drop_into(scratch.ptr, dropped)
+            self._fill(address, numbers, kind.width)
+            lib.curandSetStream(self._handle, self.stream)
+        finally:
+            lanes.bridge(self.stream, after=_LEGACY_STREAM)
+
+    def _fill(self, address: int, numbers: int, width: int) -> None:
+        symbol = "curandGenerate" if width == 4 else "curandGenerateLongLong"
+        generate = self.lib.unchecked(symbol)
+        for done in range(0, numbers, MOST_AT_ONCE):
+            count = min(numbers - done, MOST_AT_ONCE)
+            if status := generate(self._handle, address + done * width, count):
+                raise self.lib.error(symbol, status)
 
     def _drop(self, numbers: int) -> None:
-        scratch = self.scratch(4 * min(numbers, _DROPPED_AT_ONCE))
+        if numbers:
+            scratch = self._room_to_drop(numbers)
+            self._drop_into(scratch.ptr, numbers)
+
+    def _room_to_drop(self, numbers: int) -> Block:
+        return self.scratch(4 * min(numbers, _DROPPED_AT_ONCE))
+
+    def _drop_into(self, address: int, numbers: int) -> None:
         for left in range(numbers, 0, -_DROPPED_AT_ONCE):
-            self.lib.curandGenerate(self._handle, scratch.ptr, min(left, _DROPPED_AT_ONCE))
+            self._fill(address, min(left, _DROPPED_AT_ONCE), 4)

@@ -39,6 +39,8 @@ KINDS = {kind.name: kind for kind in _KINDS}
 KINDS |= {"philox": PHILOX, "pseudo_default": KINDS["xorwow"], "quasi_default": KINDS["sobol32"]}
 
 MOST_DIMENSIONS = 20_000
+#: Numbers in one call. cuRAND takes a size_t, but given 2**32 it reports success and stops short.
+MOST_AT_ONCE = 1 << 30
 
 
 class Sequence(NamedTuple):

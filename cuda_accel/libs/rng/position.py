@@ -7,7 +7,7 @@ import threading
 from typing import Any
 
 from ..common import choice
-from .kinds import KINDS, MOST_DIMENSIONS, PHILOX, Sequence
+from .kinds import KINDS, MOST_AT_ONCE, MOST_DIMENSIONS, PHILOX, Sequence
 from .laws import Plan, whole
 
 # Seconds of work, for a generator that must draw its way there.
@@ -55,6 +55,11 @@ class Position:
                     raise ValueError(
                         f"points have {dimensions} dimensions, so size must be "
                         f"(..., {dimensions}), not {plan.drawn.shape}"
+                    )
+                if dimensions > 1 and count > MOST_AT_ONCE:
+                    raise ValueError(
+                        f"a draw of points has at most {MOST_AT_ONCE:,} values, not {count:,}: "
+                        "split it"
                     )
                 end = start + count // dimensions
             elif width == 4:

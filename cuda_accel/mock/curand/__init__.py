@@ -160,6 +160,7 @@ class MockCurand(ToolkitLib):
             raise Status(_NOT_MULTIPLE, f"{count} is no multiple of {dimensions} dimensions")
         if not count:
             return
+        self.require(not count >> 32, f"given {count} numbers, cuRAND would stop short unnoticed")
         if kind.words:
             words = partial(kind.words, generator.seed, start, count)
         else:
