@@ -8,6 +8,8 @@ from numpy.testing import assert_array_equal
 from support import BACKEND
 
 import cuda_accel as ca
+from cuda_accel import testing
+from cuda_accel.libs.common import ScratchActor
 from cuda_accel.mock.cuda.devices import ATTRIBUTES
 from kernels import held, saxpy_of
 
@@ -47,6 +49,25 @@ def test_a_dropped_block_is_reused_behind_its_last_use(dev, rng):
         assert reused.ptr == address
     assert_array_equal(y.numpy(), host)
     assert_array_equal(reused.numpy(), -1)
+
+
+class Scribbler(ScratchActor):
+    name = "scribbler"
+
+    def scribble(self):
+        block = self.scratch(4096)
+        # As another thread's `synchronize` might, between the borrowing and the work.
+        self.session.lanes.mark(self.lane).wait()
+        self.cu.cuMemsetD8Async(block.ptr, 7, 4096, self.stream)
+        return block.ptr
+
+
+def test_an_actors_scratch_is_reused_behind_its_work(small):
+    with testing.stall(small, "cuMemsetD8Async"):
+        address = small._port.backend.run(ca.KernelOp("scribble", Scribbler, Scribbler.scribble))
+        reused = small.upload(np.ones(4096, np.uint8))
+        assert reused.ptr == address
+    assert_array_equal(reused.numpy(), 1)
 
 
 def test_too_much_is_refused_and_the_device_goes_on(dev):

@@ -10,6 +10,9 @@ from ..core.memory import Block
 from ..core.protocols import KernelOp
 from .lanes import Lane, Lanes
 
+#: The stamp of a use that may be as late as a lane's last work.
+LATEST = 1 << 62
+
 
 def order(lanes: Lanes, lane: Lane, op: KernelOp) -> None:
     """Make `lane` wait for the work that `op` depends on. Costs nothing if that is all its own."""

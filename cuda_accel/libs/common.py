@@ -16,7 +16,7 @@ from ..core.dtypes import DType, as_dtype
 from ..core.layout import Layout, Shape
 from ..core.memory import Block
 from ..driver.actor import Actor
-from ..driver.ordering import take_over
+from ..driver.ordering import LATEST, take_over
 
 if TYPE_CHECKING:
     from ..driver.lanes import Lane
@@ -183,6 +183,8 @@ class ScratchActor(Actor):
         """Memory for one operation's own use. Keep it until the work is on the stream."""
         block = self.session.pool.allocate(nbytes, in_turn=True)
         take_over(self.session.lanes, self.lane, block)
+        # The work is yet to be queued, so no event recorded so far may count as covering it.
+        block.uses[self.lane] = LATEST
         return block
 
 

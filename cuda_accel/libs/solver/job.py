@@ -57,11 +57,7 @@ def perform(actor: SolverActor, problem: Problem, addresses: list[int]) -> None:
             actor.scripts[problem] = script
     steps, scratch_bytes, host_bytes = script
     host, block = actor.host_workspace(host_bytes), actor.scratch(scratch_bytes)
-    try:
-        play(steps, (0, block.ptr, host, *addresses))
-    finally:
-        # Its next user must come after all this work, not only after what came before it.
-        block.uses[actor.lane] = actor.session.lanes.now
+    play(steps, (0, block.ptr, host, *addresses))
 
 
 class Job:
