@@ -67,6 +67,38 @@ KERNEL compress(void* indptr, void* row, i64 rows, i64 count, i64 wide) {
     FOR_EACH(i, rows + 1) out.set(i, sorted.find(0, count, i));
 }
 
+// Whether a number of `parts` floats has a bit set other than their signs.
+__device__ __forceinline__ bool nonzero(const void* array, i64 at, i64 itemsize, i64 parts) {
+    const i64 first = at * parts, last = first + parts - 1;
+    if (itemsize == 2) return ((const short*)array)[at] & 0x7fff;
+    if (itemsize == 4 * parts)
+        return (((const int*)array)[first] | ((const int*)array)[last]) & 0x7fffffff;
+    return (((const u64*)array)[first] | ((const u64*)array)[last]) << 1;
+}
+
+// A warp walks each row of a dense matrix. With no `indices` it writes the number of elements that
+// are not zero to indptr[i + 1]; otherwise it lists them, in order.
+KERNEL find_nonzeros(void* data, void* indptr, void* indices, void* dense, i64 rows, i64 columns,
+                     i64 down, i64 across, i64 itemsize, i64 parts, i64 wide) {
+    const Indices offsets{indptr, !!wide}, out{indices, !!wide};
+    FOR_EACH(thread, rows * 32) {
+        const i64 i = thread >> 5, lane = thread & 31;
+        i64 next = indices ? offsets[i] : 0;
+        ROLLED for (i64 j = lane; j - lane < columns; j += 32) {
+            const i64 from = i * down + j * across;
+            const bool kept = j < columns && nonzero(dense, from, itemsize, parts);
+            const unsigned votes = __ballot_sync(~0u, kept);
+            if (indices && kept) {
+                const i64 to = next + __popc(votes & ((1u << lane) - 1));
+                out.set(to, j);
+                move(data, to, dense, from, itemsize);
+            }
+            next += __popc(votes);
+        }
+        if (!indices && !lane) offsets.set(i + 1, next);
+    }
+}
+
 // Where BSR (slots == 0) and blocked ELL (`slots` blocks to a row) keep things.
 struct Blocks {
     i64 height, width, slots;

@@ -75,6 +75,7 @@ def test_very_tall_matrices(dev, rng, format):
 def test_long_thin_dense_matrices(dev, rng, shape, order):
     dense, x = digits(rng, shape, order), digits(rng, (shape[0], 1))
     a = dev.sparse.from_dense(dev.upload(dense))
+    assert_same(a.data, dense.ravel())
     assert_same(a.to_dense(dev.zeros(shape, "float32", order)), dense)
     found = dev.sparse.sddmm(a, dev.upload(x), dev.upload(dense[:1]))
     assert_same(found.data, (x @ dense[:1]).ravel())

@@ -123,8 +123,14 @@ def test_dense_views(dev, rng, view, order):
     assert_array_equal(out.numpy(), expected)
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_an_imaginary_number_is_not_a_zero(dev, dtype):
+    a = dev.sparse.from_dense(dev.upload([[2j, complex(-0.0, -0.0), 3]], dtype))
+    assert_array_equal(a.data.numpy(), [2j, 3])
+
+
 def test_a_nan_is_not_a_zero(dev):
-    a = dev.sparse.from_dense(dev.upload([[np.nan, 0, 0], [0, 0, np.inf]]))
+    a = dev.sparse.from_dense(dev.upload([[np.nan, -0.0, 0], [0, 0, np.inf]]))
     assert_array_equal(a.data.numpy(), [np.nan, np.inf])
 
 

@@ -10,9 +10,10 @@ from ...core.dtypes import DType
 from ...driver import copies
 from .actor import SparseActor, type_code
 from .job import FROM_ZERO, Job
-from .stored import BLOCKED, INT32, INT64, Dense, Form, Stored, Target, check_fits
+from .stored import BLOCKED, INT32, INT64, ROW_MAJOR, Dense, Form, Stored, Target, check_fits
 
 DEFAULT_ALGORITHM = 0
+_WARP = 32
 # CUSPARSE_ACTION_NUMERIC and CUSPARSE_CSR2CSC_ALG1.
 _WITH_VALUES = _TRANSPOSE_ALGORITHM = 1
 
@@ -25,19 +26,23 @@ def convert(actor: SparseActor, a: Stored, target: Target, transpose: bool) -> S
 
 
 def from_dense(actor: SparseActor, form: Form, dense: Dense, at: int, target: Target) -> Stored:
-    """`form` is that of an empty CSR matrix."""
+    """`form` is that of an empty CSR matrix.
+
+    Not by cusparseDenseToSparse, since the columns of a very long row must come out sorted.
+    """
+    rows, wide = form.rows, form.index_dtype == INT64
+    steps = (dense.ld, 1) if dense.order == ROW_MAJOR else (1, dense.ld)
+    parts = 2 if form.dtype.kind == "c" else 1
+    source = (at, rows, form.columns, *steps, form.dtype.itemsize, parts, wide)
     with Job(actor) as job:
-        csr = empty_csr(job, form)
-        if form.rows and form.columns:
-            sparse = job.sparse(csr)
-            args = (job.dense(dense, at, form.dtype), sparse, DEFAULT_ALGORITHM)
-            workspace = job.workspace("cusparseDenseToSparse_bufferSize", *args)
-            job.wait()
-            job.call("cusparseDenseToSparse_analysis", *args, workspace.ptr)
-            csr = with_room(job, csr, sparse)
-            if csr.form.entries:
-                job.call("cusparseDenseToSparse_convert", *args, workspace.ptr)
-        return as_target(job, csr, target)
+        major, totals = job.empty((rows + 1) * form.index_dtype.itemsize), job.empty(16)
+        job.launch("find_nonzeros", rows * _WARP, 0, major, 0, *source)
+        job.launch("scan", 1, totals, major, rows, wide)
+        form = form._replace(entries=int(job.download(totals, np.int64)[0]))
+        data, minor = (job.empty(form.entries * d.itemsize) for d in (form.dtype, form.index_dtype))
+        if form.entries:
+            job.launch("find_nonzeros", rows * _WARP, data, major, minor, *source)
+        return as_target(job, Stored(form, data, major, minor), target)
 
 
 def to_dense(actor: SparseActor, a: Stored, dense: Dense, at: int) -> None:

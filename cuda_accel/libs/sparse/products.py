@@ -27,6 +27,7 @@ _N, _T = OPERATIONS["N"], OPERATIONS["T"]
 _BSR_SPMV, _BSR_SPMM = (12, 6, 3), (12, 5, 1)
 #: With more columns than a grid is high, some of SpMM's kernels do not run, and it reports success.
 MOST_COLUMNS = 1 << 15
+_GRID_HEIGHT = 65535
 
 
 class Product(NamedTuple):
@@ -130,7 +131,9 @@ def is_native(actor: SparseActor, form: Form, product: Product, device_scalars: 
         exact = half or name_of(form.dtype) == "float64"
         ampere = actor.session.properties.compute_capability >= (8, 0)
         takes = form.index_dtype == INT32 and bool(product.y.order) and not device_scalars
-        return plain and exact and ampere and takes
+        # As with columns, a matrix that is too tall for a grid is silently not multiplied.
+        fits = form.rows // min(height, 16) <= _GRID_HEIGHT
+        return plain and exact and ampere and takes and fits
     # The other ways may add into the result with atomics, which round at every step.
     return not half or (plain and form.format == "csr")
 

@@ -1,13 +1,11 @@
-"""Between dense and sparse, and between CSR and CSC."""
+"""From sparse to dense, and between CSR and CSC."""
 
 from __future__ import annotations
-
-import numpy as np
 
 from ..lib import Ptr
 from ..toolkit import Access, Array
 from .base import Descriptors, workspace, workspace_size
-from .matrices import Entries, SpMat
+from .matrices import SpMat
 
 
 class Conversions(Descriptors):
@@ -22,40 +20,6 @@ class Conversions(Descriptors):
         def compute(memory: Access) -> None:
             memory.store(workspace(room, sparse.shape[0]), -1)
             memory.store(dense, sparse.load(memory).dense())
-
-        self.launch(self.state(handle), compute)
-
-    def cusparseDenseToSparse_bufferSize(
-        self, handle: int, a: int, b: int, algorithm: int, out: Ptr
-    ) -> None:
-        out[0] = workspace_size(self._pair(b, a, "csr")[0].shape[0])
-
-    def cusparseDenseToSparse_analysis(
-        self, handle: int, a: int, b: int, algorithm: int, room: int
-    ) -> None:
-        state, (sparse, dense), live = (
-            self.state(handle),
-            self._pair(b, a, "csr"),
-            self.get(b, SpMat),
-        )
-
-        def compute(memory: Access) -> None:
-            memory.store(workspace(room, sparse.shape[0]), -1)
-            entries = _nonzero(memory, dense)
-            sparse.store_csr(memory, entries, offsets_only=True)
-            live.count = len(entries.values)
-
-        self.launch(state, compute)
-        self.wait(state)
-
-    def cusparseDenseToSparse_convert(
-        self, handle: int, a: int, b: int, algorithm: int, room: int
-    ) -> None:
-        sparse, dense = self._pair(b, a, "csr")
-
-        def compute(memory: Access) -> None:
-            memory.load(workspace(room, sparse.shape[0]))
-            sparse.store_csr(memory, _nonzero(memory, dense))
 
         self.launch(self.state(handle), compute)
 
@@ -88,9 +52,3 @@ class Conversions(Descriptors):
         self.require(matrix.shape == array.shape, "the shapes differ")
         self.supports(matrix.element == array.element, "the data types differ")
         return matrix, array
-
-
-def _nonzero(memory: Access, dense: Array) -> Entries:
-    values = memory.load(dense)
-    rows, columns = np.nonzero(values)
-    return Entries((dense.shape[0], dense.shape[1]), rows, columns, values[rows, columns])

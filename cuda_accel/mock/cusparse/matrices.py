@@ -99,12 +99,11 @@ class SpMat:
         rows, columns = (minor, major) if self.format == "csc" else (major, minor)
         return Entries(self.shape, rows.ravel(), columns.ravel(), values)
 
-    def store_csr(self, memory: Access, entries: Entries, offsets_only: bool = False) -> None:
+    def store_csr(self, memory: Access, entries: Entries) -> None:
         offsets = entries.offsets()
         memory.store(vector("the offsets", self.major, self.index, len(offsets)), offsets)
-        if not offsets_only:
-            memory.store(vector("the indices", self.minor, self.index, self.count), entries.columns)
-            memory.store(self.values(), entries.values)
+        memory.store(vector("the indices", self.minor, self.index, self.count), entries.columns)
+        memory.store(self.values(), entries.values)
 
     def _majors(self, memory: Access, lines: int) -> Values:
         if self.format == "coo":

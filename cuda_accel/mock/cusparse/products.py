@@ -74,6 +74,7 @@ class Products(Descriptors):
         if matrix.format == "ell":
             plain = matrix.index == INT32 and matrix.element.stored.kind != "c"
             self.supports(plain, "blocked ELL takes real values and 32-bit indices")
+            self.supports(matrix.shape[0] // matrix.blocksize[0] <= _GRID_HEIGHT, "it is too tall")
         rows, inner = matrix.shape if operation == "N" else matrix.shape[::-1]
         self.require((xs.shape[0], ys.shape) == (inner, (rows, *xs.shape[1:])), "the shapes differ")
         return matrix, operation, xs, ys
