@@ -115,6 +115,7 @@ def test_dense_times_sparse(dev, rng, more):
     dense, x, y = thin(rng), rng.random((*more, M)), rng.random((*more, K))
     a, out = put(dev, dense), dev.empty((*more, M))
     assert_buffer(dev.sparse.matmul(dev.upload(x), a), x @ dense)
+    assert_buffer(dev.upload(x) @ a, x @ dense)
     assert dev.sparse.matmul(dev.upload(y), a, out, trans="T") is out
     assert_buffer(out, y @ dense.T)
 

@@ -184,6 +184,9 @@ class GpuBuffer:
         self._device._arrays.assign(self[key], value, "unsafe")
 
     def __matmul__(self, other: GpuBuffer) -> GpuBuffer:
+        # A sparse matrix knows how to; a host array gets matmul's advice to upload it.
+        if not isinstance(other, (GpuBuffer, np.ndarray)):
+            return NotImplemented
         return self._device.blas.matmul(self, other)
 
     def __imatmul__(self, other: GpuBuffer) -> GpuBuffer:
