@@ -23,9 +23,14 @@ def small():
 
 
 def test_stats_follow_allocations(dev):
-    before = dev.stats()
-    buffer = dev.empty(32 * MB, np.uint8)
-    during = dev.stats()
+    # Other processes on the GPU change what is free, too, so one look may mislead.
+    for _ in range(10):
+        buffer = None
+        before = dev.stats()
+        buffer = dev.empty(32 * MB, np.uint8)
+        during = dev.stats()
+        if during.free_bytes < before.free_bytes:
+            break
     assert during.allocated_bytes == before.allocated_bytes + 32 * MB
     assert 0 < during.free_bytes < during.total_bytes == dev.properties.total_memory
     assert during.free_bytes < before.free_bytes
