@@ -10,9 +10,8 @@ from ..actors.port import Port
 from ..actors.waiting import Deadline, poll
 from ..core.memory import Block
 from ..core.protocols import KernelOp
+from ..raw.status import NOT_READY
 from .actor import Actor
-
-_NOT_READY = 600
 
 
 class ControlActor(Actor):
@@ -37,7 +36,7 @@ class ControlActor(Actor):
 
     def query(self, function: str, handle: int) -> bool:
         status = self.cu.unchecked(function)(handle)
-        if status not in (0, _NOT_READY):
+        if status not in (0, NOT_READY):
             raise self.cu.error(function, status)
         return not status
 

@@ -6,9 +6,8 @@ import threading
 import time
 
 from ..actors.waiting import NEVER, Deadline, poll
+from ..raw.status import NOT_READY
 from .context import Context
-
-_NOT_READY = 600
 
 
 class Lane:
@@ -51,7 +50,7 @@ class LaneMarker:
     def query(self) -> bool:
         """As `ready`, for a caller that is already inside the context."""
         status = self._lanes.query_event(self._event)
-        if status and status != _NOT_READY:
+        if status and status != NOT_READY:
             raise self._lanes.context.cu.error("cuEventQuery", status)
         return not status
 
@@ -166,9 +165,9 @@ class Lanes:
         """How many lanes have unfinished work."""
         cu = self.context.cu
         statuses = [cu.unchecked("cuStreamQuery")(lane.handle) for lane in self.maybe_busy()]
-        if failed := [status for status in statuses if status not in (0, _NOT_READY)]:
+        if failed := [status for status in statuses if status not in (0, NOT_READY)]:
             raise cu.error("cuStreamQuery", failed[0])
-        return statuses.count(_NOT_READY)
+        return statuses.count(NOT_READY)
 
     def wait_idle(self, deadline: Deadline = NEVER) -> None:
         """Wait for all the work queued so far."""

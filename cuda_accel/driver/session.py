@@ -242,11 +242,10 @@ class Session:
         if self.context.error and not self._closed:
             return copy.copy(self.context.error)
         with _sessions_lock:
+            sessions = [s for s in _sessions if s.platform is self.platform]
             if not self.platform.fault:
-                sessions = [s for s in _sessions if s.platform is self.platform]
                 self.platform.fault = _explained(fault, sessions)
                 log.info("%s", self.platform.fault)
-            sessions = [s for s in _sessions if s.platform is self.platform]
         for session in sessions:
             session._end(self.platform.fault, "a kernel's fault ended CUDA in its process")
         return copy.copy(self.platform.fault)

@@ -25,6 +25,7 @@ from ..actors.port import Port
 from ..actors.threads import log
 from ..core.errors import GpuRuntimeError
 from ..core.protocols import KernelOp
+from ..raw.status import NOT_READY
 from .actor import Actor
 from .control import ControlActor, control
 
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
 
 # Each has two events. While this many operations are unfinished, later ones are not timed.
 _MOST_PENDING = 4096
-_NOT_READY = 600
 
 
 @dataclass
@@ -117,7 +117,7 @@ class Recorder:
 
     def _passed(self, event: int) -> bool:
         status = self._query(event)
-        if status not in (0, _NOT_READY):
+        if status not in (0, NOT_READY):
             raise self._cu.error("cuEventQuery", status)
         return not status
 

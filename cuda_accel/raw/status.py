@@ -34,6 +34,9 @@ STATUS = {
 #: Driver codes after which every later call in the process fails.
 STICKY = frozenset({214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911})
 
+#: What the driver's queries return for unfinished work.
+NOT_READY = 600
+
 _OUT_OF_MEMORY = ("OUT_OF_MEMORY", "ALLOC_FAILED", "ALLOCATION_FAILED")
 
 
