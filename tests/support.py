@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -24,6 +25,22 @@ def _has_nvrtc():
 
 needs_nvrtc = pytest.mark.skipif(not _has_nvrtc(), reason="needs NVRTC")
 needs_in_process = pytest.mark.skipif(ISOLATE, reason="needs the actors in this process")
+
+
+@contextlib.contextmanager
+def ctrl_c_in(function, event):
+    """The block must end by a Ctrl-C that arrives at a `sys.setprofile` event of that function."""
+
+    def interrupt(frame, kind, _):
+        if (frame.f_code.co_name, kind) == (function, event):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sys.setprofile(interrupt)
+        try:
+            yield
+        finally:
+            sys.setprofile(None)
 
 
 def run_script(source, *args, backend=BACKEND, timeout=120):

@@ -8,7 +8,7 @@ import threading
 import numpy as np
 import pytest
 from compat_support import code_of, ctx, fetch  # noqa: F401
-from support import BACKEND, needs_nvrtc, output_of, run_script
+from support import BACKEND, ctrl_c_in, needs_nvrtc, output_of, run_script
 
 import cuda_accel as ca
 import cuda_accel.compat.cuda4py as cu
@@ -131,14 +131,30 @@ def test_a_cycle_is_collected(ctx):
     assert (cu.Context.context_count, cu.Context.get_current()) == (count, ctx.handle)
 
 
-def test_memory_dropped_on_a_strange_thread_is_freed_by_the_next_call(ctx):
+def dropped_on_a_strange_thread(ctx):
     held = [ctx.mem_alloc(64)]
     address = held[0].handle
     thread = threading.Thread(target=held.clear)
     thread.start()
     thread.join()
+    return address
+
+
+def test_memory_dropped_on_a_strange_thread_is_freed_by_the_next_call(ctx):
+    address = dropped_on_a_strange_thread(ctx)
     assert exists(address)
     ctx.synchronize()
+    assert not exists(address)
+
+
+def test_memory_is_still_freed_after_ctrl_c(ctx):
+    address = dropped_on_a_strange_thread(ctx)
+    with ctrl_c_in("drain", "c_return"):
+        ctx.synchronize()
+    assert exists(address)
+    thread = threading.Thread(target=cu.Context.get_current)
+    thread.start()
+    thread.join()
     assert not exists(address)
 
 

@@ -5,14 +5,13 @@ import gc
 import os
 import queue
 import signal
-import sys
 import threading
 import types
 
 import numpy as np
 import pytest
 from nccl_support import mock_ranks, on_threads
-from support import output_of
+from support import ctrl_c_in, output_of
 
 import cuda_accel as ca
 from cuda_accel import testing
@@ -259,20 +258,12 @@ def test_ctrl_c_ends_any_wait(survivor, wait, monkeypatch):
     ],
 )
 def test_ctrl_c_inside_a_call_leaves_nothing_stuck(survivor, monkeypatch, function, event):
-    def interrupt(frame, kind, _):
-        if (frame.f_code.co_name, kind) == (function, event):
-            raise KeyboardInterrupt
-
     monkeypatch.setattr("cuda_accel.libs.nccl.rank._MOST_QUEUED", 3)
     survivor.timeout, x = 30, survivor.device.full(4, 1.0)
     (watched,) = ranks_of(survivor._port.backend).values()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            sys.setprofile(interrupt)
-            for _ in range(10):
-                survivor.all_reduce(x)
-    finally:
-        sys.setprofile(None)
+    with ctrl_c_in(function, event):
+        for _ in range(10):
+            survivor.all_reduce(x)
     survivor.abort()
     watched.wait_ended()
     assert watched._ended

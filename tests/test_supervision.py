@@ -8,10 +8,11 @@ import threading
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support import BACKEND, output_of, run_script
+from support import BACKEND, ctrl_c_in, output_of, run_script
 
 import cuda_accel as ca
 from cuda_accel import testing
+from cuda_accel.actors.waiting import NEVER
 from kernels import PTX, saxpy_of
 
 ONE = {"grid": 1, "block": 1}
@@ -262,6 +263,15 @@ def test_ctrl_c_ends_every_wait_and_leaves_the_device_usable():
         dev.close()
     """
     assert output_of(IMPORT_KERNELS + script) == "8.0 True ready\n"
+
+
+def test_ctrl_c_in_the_wait_for_a_direct_call_holds_up_no_other_thread():
+    with ca.open_device(backend="mock") as dev, concurrent.futures.ThreadPoolExecutor(1) as other:
+        scheduler = dev._port.backend.scheduler
+        with ctrl_c_in("<lambda>", "c_return"):
+            scheduler.wait_alone(NEVER)
+        assert other.submit(scheduler.alone.acquire, blocking=False).result()
+        other.submit(scheduler.alone.release).result()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs setitimer")

@@ -162,8 +162,13 @@ class Scheduler:
 
     def wait_alone(self, deadline: Deadline) -> None:
         """Wait for what runs alone, once nothing new can."""
-        poll(lambda: self.alone.acquire(blocking=False), deadline)
-        self.alone.release()
+        try:
+            poll(lambda: self.alone.acquire(blocking=False), deadline)
+        finally:
+            try:  # noqa: SIM105 (Ctrl-C can arrive inside `suppress`)
+                self.alone.release()
+            except RuntimeError:
+                pass
 
     def refuse(self, error: GpuRuntimeError) -> None:
         """Accept nothing more. What was accepted goes on."""

@@ -104,8 +104,10 @@ class Context:
             return True
         finally:
             # The lock is re-entrant, so only its owner can release it.
-            with contextlib.suppress(RuntimeError):
+            try:  # noqa: SIM105 (Ctrl-C can arrive inside `suppress`)
                 gate.lock.release()
+            except RuntimeError:
+                pass
 
     def diagnose(self, error: GpuRuntimeError) -> GpuRuntimeError:
         """The error to raise for `error`: a fault, if that is what lies behind it."""

@@ -17,12 +17,13 @@ from collections.abc import Callable
 
 class _Thread(threading.local):
     between_calls = False
+    draining = False
 
 
 thread = _Thread()
 pending: deque[Callable[[], object]] = deque()
 # One at a time, so that a context goes only after what was in it.
-_draining = threading.Lock()
+_draining = threading.RLock()
 
 
 def release(action: Callable[[], object]) -> None:
@@ -34,12 +35,19 @@ def release(action: Callable[[], object]) -> None:
 
 
 def drain() -> None:
-    if not _draining.acquire(blocking=False):
+    if thread.draining:
         return
     try:
-        while pending:
-            # It fails after a kernel's fault and in a forked child, with nothing left to free.
-            with contextlib.suppress(RuntimeError):
-                pending.popleft()()
+        thread.draining = True
+        if _draining.acquire(blocking=False):
+            while pending:
+                # It fails after a kernel's fault and in a forked child, with nothing left to free.
+                with contextlib.suppress(RuntimeError):
+                    pending.popleft()()
     finally:
-        _draining.release()
+        thread.draining = False
+        # The lock is re-entrant, so only its owner can release it.
+        try:  # noqa: SIM105 (Ctrl-C can arrive inside `suppress`)
+            _draining.release()
+        except RuntimeError:
+            pass
