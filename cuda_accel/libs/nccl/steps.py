@@ -86,11 +86,15 @@ class Step:
         self.outputs: tuple[GpuBuffer, ...] = ()
         self.fresh = False
 
-    def source(self, x: GpuBuffer, dtype: DType | None = None) -> int:
-        """The address of a checked buffer's elements in C order, the one order all ranks share."""
+    def source(self, x: GpuBuffer, dense: GpuBuffer | None = None) -> int:
+        """The address of a checked buffer's elements in C order, the one order all ranks share.
+
+        `dense` is where to copy them first.
+        """
         self.inputs += (x,)
-        if not x._layout.c_contiguous or (dtype is not None and dtype != x.dtype):
-            dense = self._port.empty(packed(x.shape, x.dtype if dtype is None else dtype))
+        if dense is None and not x._layout.c_contiguous:
+            dense = self._port.empty(packed(x.shape, x.dtype))
+        if dense is not None:
             self.before += ((dense, x),)
             x = dense
         block = x._allocation.block
@@ -129,7 +133,9 @@ class Step:
         part = np.empty(0, dtype).real.dtype
         if isinstance(scale, GpuBuffer):
             check_scalar(self._port, scale, "scale", part)
-            return self.source(scale, part)
+            # NCCL loads 8 bytes at an aligned address, whatever the dtype.
+            word = self._port.empty(packed((8 // part.itemsize,), part))
+            return self.source(scale, word[:1].reshape(scale.shape))
         whole = part.kind in "iu"
         exact = isinstance(scale, np.generic) and scale.dtype == part
         number: Any = scale

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -67,7 +68,10 @@ class Call:
         values = access.load(self._run("sendbuff", self.source, 0 if silent else parts))
         factor = self.factor
         if isinstance(factor, int):
-            factor = access.load(Array("scalar", factor, _plain(self.element.stored.name)))
+            # NCCL loads the widest word, up to 8 bytes, that the address is aligned for.
+            stored = self.element.stored
+            count = max(math.gcd(factor, 8) // stored.itemsize, 1)
+            factor = access.load(vector("scalar", factor, _plain(stored.name), count))[0, ...]
         if header.op == "avg" and not self._whole():
             # NCCL divides each term, not the sum.
             factor = self.element.encode(1 / self.size)
