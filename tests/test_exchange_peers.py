@@ -141,3 +141,31 @@ def test_jax_both_ways_and_under_our_kernel(dev, jax, rng):
     total = dev.zeros(host.shape, np.float32)
     saxpy(0.5, doubled * 2, total)
     np.testing.assert_array_equal(total.numpy(), 4 * host)
+
+
+@pytest.mark.parametrize("take", ["argument", "import"])
+def test_jax_work_in_flight_comes_first(dev, jax, rng, take):
+    host, saxpy = rng.random(300, np.float32), saxpy_of(dev)
+    square = jax.numpy.eye(4096)
+
+    @jax.jit
+    def slowly(factor, square):
+        for _ in range(40):
+            square = square @ square
+        return factor * square[0, 0] * host
+
+    for factor in (1.0, 2.0, 4.0):
+        total, array = dev.zeros(300, np.float32), slowly(factor, square)
+        saxpy(1.0, array if take == "argument" else dev.from_cuda_array_interface(array), total)
+        np.testing.assert_array_equal(total.numpy(), factor * host)
+
+
+def test_a_pytorch_argument_made_on_a_side_stream_is_waited_for(dev, torch, rng):
+    host, kernel = rng.random(300, np.float32), saxpy_of(dev).kernel
+    total = dev.zeros(300, np.float32)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x = torch.tensor(host).cuda().mul_(1)
+        torch.cuda._sleep(50_000_000)
+        x.mul_(2)
+        kernel(1.0, x, total, 300, grid=2, block=256)
+    np.testing.assert_array_equal(total.numpy(), 2 * host)

@@ -94,6 +94,46 @@ def test_another_librarys_array_as_an_argument(local, foreign):
         cu.cuMemFree_v2(address[0])
 
 
+@pytest.mark.parametrize("take", ["argument", "import"])
+def test_an_array_that_names_no_stream_is_ordered_through_dlpack(local, foreign, take):
+    """As JAX's are."""
+    cu, saxpy, y = local.raw("cuda"), saxpy_of(local), local.zeros(8, np.float32)
+    address, done = cu.ffi.new("CUdeviceptr*"), cu.ffi.new("CUevent*")
+    with local.external():
+        cu.cuMemAlloc_v2(address, 32)
+        cu.cuEventCreate(done, 0)
+
+    def hand_over(stream):
+        with local._port.backend.context.current():
+            cu.cuStreamWaitEvent(stream, done[0], 0)
+
+    interface = {"shape": (8,), "typestr": "<f4", "data": (address[0], True), "version": 2}
+    array = types.SimpleNamespace(__cuda_array_interface__=interface, __dlpack__=hand_over)
+    saxpy(0.0, y, y)
+    local.synchronize()
+    with held(local, stream=foreign):
+        with local._port.backend.context.current():
+            cu.cuMemsetD32Async(address[0], int(np.float32(1).view(np.uint32)), 8, foreign)
+            cu.cuEventRecord(done[0], foreign)
+        saxpy(2.0, array if take == "argument" else local.from_cuda_array_interface(array), y)
+        with pytest.raises(ca.AskTimeout):
+            local.submit(y.numpy).result(0.1)
+    assert_array_equal(y.numpy(), 2)
+    with local.external():
+        cu.cuEventDestroy_v2(done[0])
+        cu.cuMemFree_v2(address[0])
+
+
+def test_an_array_that_dlpack_cannot_carry_is_still_taken(local):
+    def refuse(stream):
+        raise BufferError("no such dtype")
+
+    x = local.full(8, 3, np.float32)
+    interface = {**x.__cuda_array_interface__, "stream": None}
+    array = types.SimpleNamespace(__cuda_array_interface__=interface, __dlpack__=refuse)
+    assert_array_equal(local.from_cuda_array_interface(array).numpy(), 3)
+
+
 def test_external_orders_raw_work_both_ways(local):
     cu, x, y = local.raw("cuda"), local.zeros(8, np.int32), local.zeros(8, np.int32)
     with held(local, x):

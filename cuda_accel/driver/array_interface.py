@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from .lanes import LEGACY_STREAM
 class ForeignArray(NamedTuple):
     address: int
     layout: Layout
-    #: Where its producer's work is queued. PyTorch does not say, and mostly uses the default one.
+    #: A stream that comes after its producer's work.
     stream: int
 
 
@@ -29,4 +30,12 @@ def read_interface(array: Any, interface: dict[str, Any]) -> ForeignArray:
         dtype = np.lib.format.descr_to_dtype(interface["descr"])
     strides = tuple(interface.get("strides") or packed(shape, dtype).strides)
     layout = layout_of(shape, strides, as_dtype(dtype), not readonly)
-    return ForeignArray(int(address), layout, interface.get("stream") or LEGACY_STREAM)
+    return ForeignArray(int(address), layout, interface.get("stream") or _hand_over(array))
+
+
+def _hand_over(array: Any) -> int:
+    """JAX and PyTorch name no stream, but an export through DLPack makes one wait for theirs."""
+    if hasattr(array, "__dlpack__"):
+        with contextlib.suppress(BufferError):
+            array.__dlpack__(stream=LEGACY_STREAM)
+    return LEGACY_STREAM
