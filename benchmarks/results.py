@@ -17,6 +17,10 @@ def write(path, text):
     partial.replace(path)
 
 
+def dump(path, runs):
+    write(path, json.dumps({"runs": runs}, indent=1, ensure_ascii=False) + "\n")
+
+
 def load(path):
     try:
         runs = json.loads(path.read_text("utf-8"))["runs"]
@@ -29,15 +33,22 @@ def load(path):
 def merge(runs):
     """The latest of each row and of each group's outcome, in the order of the areas.
 
-    Each row gains `machine` and `date`.
+    Each row has `machine` and `date`: its own, or else its run's.
     """
     rows, groups = {}, {}
     for run in runs:
         groups |= run["groups"]
         origin = {"machine": run["machine"], "date": run["date"]}
-        rows |= {(row["area"], row["work"]): row | origin for row in run["rows"]}
+        rows |= {(row["area"], row["work"]): origin | row for row in run["rows"]}
     order = list(dict.fromkeys([*AREAS, *(area for area, _ in rows)]))
     return sorted(rows.values(), key=lambda row: order.index(row["area"])), groups
+
+
+def as_one(runs):
+    """One run that merges to the same. Only rows from an earlier run name their origin."""
+    (rows, groups), origin = merge(runs), {key: runs[-1][key] for key in ("date", "machine")}
+    rows = [{key: row[key] for key in row if (key, row[key]) not in origin.items()} for row in rows]
+    return origin | {"groups": groups, "rows": rows}
 
 
 def render(runs, folder):
@@ -48,11 +59,13 @@ def render(runs, folder):
 
 
 def publish(runs, docs):
-    """Rewrites the page's tables and the chart. Returns the blocks that have no place in it."""
+    """Rewrites the page, its chart and its figures. Returns the blocks with no place in it."""
     (rows, groups), page = merge(runs), docs / "performance.md"
     text, unplaced = tables.fill(page.read_text("utf-8"), tables.blocks(rows, groups))
     write(page, text)
     write(docs / "performance.svg", chart.draw(rows))
+    (docs / "generated").mkdir(exist_ok=True)
+    dump(docs / "generated/performance.json", [as_one(runs)])
     return unplaced
 
 
@@ -98,4 +111,4 @@ class Results:
         render(self.runs, self.path.parent)
 
     def save(self):
-        write(self.path, json.dumps({"runs": self.runs}, indent=1, ensure_ascii=False) + "\n")
+        dump(self.path, self.runs)

@@ -188,7 +188,9 @@ def test_rendering_merges_marks_and_fills_the_page(tmp_path):
     assert r"| a \| b | 1 µs |" in (tmp_path / "results.md").read_text("utf-8")
     words = "|".join(ElementTree.parse(tmp_path / "performance.svg").getroot().itertext())
     assert all(word in words for word in ("Upload 1 GiB", "|0.25|", "|1.50|", "<New>"))
-    render(tmp_path, first, second)
+    figures = tmp_path / "generated/performance.json"
+    assert [len(run["rows"]) for run in json.loads(figures.read_text("utf-8"))["runs"]] == [3]
+    assert render(tmp_path, figures).returncode == 0
     assert page.read_text("utf-8") == text
 
 
