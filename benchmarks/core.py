@@ -106,6 +106,23 @@ def launch(dev):
 
 
 @group()
+def launch_on_tensors(dev):
+    host = random.integers(1, 8, N).astype(np.float32)
+    x, y = torch.tensor(host, device="cuda"), torch.zeros(N, device="cuda")
+    kernel, cupy_kernel = dev.compile(SOURCE)["saxpy"], cupy.RawKernel(SOURCE, "saxpy")
+    our_x, our_y, a, n = dev.from_dlpack(x), dev.from_dlpack(y), np.float32(2), np.int32(N)
+    # CuPy's other way in, asarray, does not order the launch after PyTorch's current stream.
+    contenders = {
+        OURS: lambda: kernel(2.0, x, y, N, grid=4, block=256),
+        "CuPy": lambda: cupy_kernel((4,), (256,), (a, cupy.from_dlpack(x), cupy.from_dlpack(y), n)),
+        "ours, imported once": lambda: kernel(2.0, our_x, our_y, N, grid=4, block=256),
+    }
+    for name, call in contenders.items():
+        check_launches(name, call, lambda: y.cpu().numpy(), host)
+    yield row("a launch on 2 of PyTorch's tensors", compare(contenders), ("CuPy", None))
+
+
+@group()
 def submit(dev):
     host = random.integers(1, 8, N).astype(np.float32)
     kernel, x = dev.compile(SOURCE)["saxpy"], dev.upload(host)

@@ -26,6 +26,7 @@ def pytest_configure(config):
     # A shell's background jobs ignore Ctrl-C, and the tests that send it would wait for ever.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "uses_dev: the test takes the `dev` fixture")
+    config.addinivalue_line("markers", "faults: on a GPU, the test crashes a kernel on purpose")
 
 
 def pytest_itemcollected(item):

@@ -143,6 +143,19 @@ def test_jax_both_ways_and_under_our_kernel(dev, jax, rng):
     np.testing.assert_array_equal(total.numpy(), 4 * host)
 
 
+def test_our_kernel_runs_on_jaxs_stream(dev, jax, rng):
+    host, saxpy = rng.random(300, np.float32), saxpy_of(dev)
+    stream = jax.devices()[0].get_stream_for_external_ready_events()
+    x, y = jax.numpy.asarray(host) * 2, dev.zeros(300, np.float32)
+    saxpy.kernel(2.0, x, y, 300, grid=2, block=256, stream=stream)
+    np.testing.assert_array_equal(y.numpy(), 4 * host)
+    with held(dev, y):
+        saxpy.kernel(2.0, x, y, 300, grid=2, block=256, stream=stream)
+        cu = dev.raw("cuda")
+        assert cu.unchecked("cuStreamQuery")(stream) == cu.CUDA_ERROR_NOT_READY
+    np.testing.assert_array_equal(jax.numpy.from_dlpack(y) * 2, 16 * host)
+
+
 @pytest.mark.parametrize("take", ["argument", "import"])
 def test_jax_work_in_flight_comes_first(dev, jax, rng, take):
     host, saxpy = rng.random(300, np.float32), saxpy_of(dev)

@@ -81,6 +81,7 @@ def mock():
         ("write_to_kept", "ILLEGAL_ADDRESS"),
     ],
 )
+@pytest.mark.faults
 def test_a_fault_is_raised_once_and_survived(isolated, rng, name, status):
     dev, a = isolated, rng.standard_normal(300, np.float32)
     old, saxpy, generation = dev.upload(a), saxpy_of(dev), dev.generation

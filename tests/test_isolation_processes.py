@@ -205,6 +205,7 @@ def test_an_odd_path_and_folder(tmp_path):
 
 
 @needs_nvrtc
+@pytest.mark.faults
 def test_the_example_service_goes_on_answering():
     example = TESTS.parent / "examples" / "crash_proof_service.py"
     env = {**os.environ, "CUDA_ACCEL_BACKEND": BACKEND}

@@ -98,6 +98,7 @@ def test_the_mock_devices_of_a_system_share_a_fault():
         assert x.is_stale()
 
 
+@pytest.mark.faults
 def test_a_fault_poisons_the_whole_process():
     script = """
         import os, pytest

@@ -132,6 +132,7 @@ def test_own_deadline(device, n):
 """
 
 
+@pytest.mark.faults
 def test_a_fault_fails_its_own_test_and_leaves_the_next_alone(run):
     result = run(FAULTS, f"--cuda-accel-backend={BACKEND}")
     assert outcomes(result) == {
@@ -156,6 +157,7 @@ def test_a_fault_shrinks_to_its_cause_with_no_settings(run):
     result.stdout.no_re_match_line(".*(Flaky|distinct failures|HealthCheck)")
 
 
+@pytest.mark.faults
 def test_it_shrinks_in_a_worker_process_too(run):
     source = """
 @given(n=st.integers(0, 3))
@@ -170,6 +172,7 @@ def test_unwaited(device, crash, saxpy, n):
     result.stdout.fnmatch_lines(["E *KernelFault*", "cuda_accel: *in a worker process*"])
 
 
+@pytest.mark.faults
 def test_a_device_that_cannot_restart_blames_the_first_fault_and_stops(run):
     source = f"""
 from cuda_accel.raw.platform import MockPlatform

@@ -235,7 +235,8 @@ def _foreign(parameter: Parameter, value: Any, interface: Any, arguments: Argume
     address, layout, stream = read_interface(value, interface)
     _check_array(parameter, layout, address)
     arguments.reads.append(session.borrow(value, address if layout.size else None))
-    arguments.peers += (stream,)
+    if stream not in arguments.peers:
+        arguments.peers += (stream,)
     return address
 
 

@@ -94,12 +94,8 @@ class Resources:
         block.home, block.key = self._retired, key
         if len(self._retired) >= _MOST_RETIRED:
             self.release_after(self._lanes.wait_idle)
-        elif count := len(self._retired):
-            keys = self._take(count)
-            if self._lanes.busy():
-                self._retired.extend(keys)
-            else:
-                self._release(keys)
+        elif self._retired:
+            self._release(self._take_if_idle())
         return block
 
     def outlive(self, block: Resource) -> None:
@@ -120,6 +116,12 @@ class Resources:
     def _take(self, count: int) -> list[int]:
         with self._lock:
             return [self._retired.popleft() for _ in range(min(count, len(self._retired)))]
+
+    def _take_if_idle(self) -> list[int]:
+        with self._lock:
+            # Counted first: one that retires after the query may still be in use.
+            count = len(self._retired)
+            return [] if self._lanes.busy() else [self._retired.popleft() for _ in range(count)]
 
     def _release(self, keys: list[int]) -> None:
         try:
