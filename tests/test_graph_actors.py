@@ -8,6 +8,7 @@ from graph_support import N, check_replays
 from support import needs_nvrtc
 
 import cuda_accel as ca
+from cuda_accel import testing
 from cuda_accel.libs.fft.cache import MOST_PLANS
 from cuda_accel.mock.lib import Status
 from cuda_accel.testing.placement import machine_of
@@ -143,6 +144,31 @@ def test_more_fft_plans_than_the_cache_holds(dev, rng):
     graph.launch()
     for n, spectrum in zip(lengths, spectra, strict=True):
         np.testing.assert_allclose(spectrum.numpy(), np.fft.fft(host[:n]), atol=1e-9)
+
+
+def test_a_capture_may_evict_plans_from_before_it(dev, rng):
+    """Under compute-sanitizer, destroying a plan invalidates a capture that is not paused."""
+    x = dev.upload(host := rng.normal(size=300) + 0j)
+    for n in (263, *range(2, MOST_PLANS + 1)):
+        dev.fft.fft(x[:n])
+    lengths = (100, 120, 128)
+    with dev.capture() as graph:
+        spectra = [dev.fft.fft(x[:n]) for n in lengths]
+    graph.launch()
+    for n, spectrum in zip(lengths, spectra, strict=True):
+        np.testing.assert_allclose(spectrum.numpy(), np.fft.fft(host[:n]), atol=1e-9)
+
+
+def test_a_capture_is_paused_to_destroy_a_plan():
+    with ca.open_device(mock=True) as dev:
+        x = dev.ones(100, "c8")
+        for n in range(2, MOST_PLANS + 2):
+            dev.fft.fft(x[:n])
+        with testing.call_log(dev) as log, dev.capture():
+            dev.fft.fft(x)
+        before = log.names()[: log.names().index("cufftDestroy")]
+        last = [name for name in before if "BeginCapture" in name or "EndCapture" in name][-1]
+        assert last == "cuStreamEndCapture"
 
 
 @needs_nvrtc

@@ -79,8 +79,11 @@ class Actor:
             self.session.holds.hold(self.capturing, thing)
 
     def dispose(self, thing: object, destroy: Callable[[], object]) -> None:
-        """Call `destroy` now, or on any thread once no graph holds `thing`."""
-        self.session.holds.dispose(thing, destroy)
+        """Call `destroy` now, or on any thread once no graph holds `thing`.
+
+        Captures are paused meanwhile, since it may synchronise the context.
+        """
+        self.session.holds.dispose(thing, self.context.gate.no_capture()(destroy))
 
     def drain(self) -> None:
         """Wait for the work that it has queued, which is not what it has recorded."""
