@@ -129,6 +129,28 @@ def test_a_producers_own_stream_is_waited_for(ours, theirs, rng):
     np.testing.assert_array_equal(copied.numpy(), 2 * host)
 
 
+@pytest.mark.parametrize("through", ["stream", "array"])
+def test_another_librarys_capture_is_refused_and_unharmed(ours, theirs, rng, through):
+    host, saxpy, stream = rng.random(300, np.float32), saxpy_of(ours), theirs.stream()
+    x, y = ours.upload(host), ours.zeros(300, np.float32)
+    interface = x.__cuda_array_interface__ | {"stream": stream}
+    array = types.SimpleNamespace(__cuda_array_interface__=interface)
+    argument, options = (x, {"stream": int(stream)}) if through == "stream" else (array, {})
+    cu = theirs.raw("cuda")
+    graph = cu.ffi.new("CUgraph*")
+    cu.cuStreamBeginCapture_v2(stream, cu.CU_STREAM_CAPTURE_MODE_RELAXED)
+    try:
+        with pytest.raises(ca.CaptureError, match="another library is capturing"):
+            saxpy(1.0, argument, y, **options)
+        with pytest.raises(ca.CaptureError, match="another library is capturing"):
+            ours.from_cuda_array_interface(array)
+    finally:
+        cu.cuStreamEndCapture(stream, graph)
+    cu.cuGraphDestroy(graph[0])
+    saxpy(2.0, argument, y, **options)
+    np.testing.assert_array_equal(y.numpy(), 2 * host)
+
+
 def test_an_export_comes_after_submitted_work(ours, theirs, rng):
     host, buffer = rng.random(1000), theirs.zeros(1000)
     theirs.submit(buffer.copy_from, host)

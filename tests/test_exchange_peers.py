@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from support import BACKEND, needs_in_process
 
+import cuda_accel as ca
 from kernels import held, saxpy_of
 
 pytestmark = [pytest.mark.skipif(BACKEND != "cuda", reason="needs a GPU"), needs_in_process]
@@ -182,3 +183,37 @@ def test_a_pytorch_argument_made_on_a_side_stream_is_waited_for(dev, torch, rng)
         x.mul_(2)
         kernel(1.0, x, total, 300, grid=2, block=256)
     np.testing.assert_array_equal(total.numpy(), 2 * host)
+
+
+def test_pytorchs_side_stream_waits_for_a_kernel_on_its_tensor(dev, torch, rng):
+    host, kernel = rng.random(300, np.float32), saxpy_of(dev).kernel
+    x = dev.upload(host)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        y = torch.zeros(300, device="cuda").mul_(2)
+        with held(dev, x):
+            kernel(1.0, x, y, 300, grid=2, block=256)
+            y.mul_(2)
+        np.testing.assert_array_equal(y.cpu().numpy(), 2 * host)
+
+
+def test_a_lazily_conjugated_or_negated_tensor_is_refused(dev, torch, rng):
+    host = rng.normal(size=5) + 1j * rng.normal(size=5)
+    lazy = torch.tensor(host).cuda().conj()
+    for tensor, expected in [(lazy, host.conj()), (lazy.imag, -host.imag)]:
+        with pytest.raises(ValueError, match="resolve_conj"):
+            dev.from_cuda_array_interface(tensor)
+        resolved = dev.from_cuda_array_interface(tensor.resolve_conj().resolve_neg())
+        np.testing.assert_array_equal(resolved.numpy(), expected)
+
+
+def test_pytorchs_capture_survives_a_refused_launch(dev, torch):
+    kernel, graph = saxpy_of(dev).kernel, torch.cuda.CUDAGraph()
+    x = torch.ones(300, device="cuda").mul_(1)
+    kernel(1.0, x, x, 300, grid=2, block=256)
+    with torch.cuda.graph(graph):
+        x.mul_(3)
+        with pytest.raises(ca.CaptureError, match="another library is capturing"):
+            kernel(1.0, x, x, 300, grid=2, block=256)
+    graph.replay()
+    kernel(1.0, x, x, 300, grid=2, block=256)
+    assert x.tolist() == [12] * 300

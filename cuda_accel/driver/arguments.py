@@ -20,6 +20,7 @@ from ..core.memory import Block
 from ..core.signature import Parameter, Signature
 from .array_interface import read_interface
 from .external import local
+from .lanes import LEGACY_STREAM
 
 _FLOAT_CODES = {"float16": "<e", "float32": "<f", "float64": "<d"}
 _BY_WIDTH = {2: "float16", 4: "float32", 8: "float64"}
@@ -234,9 +235,11 @@ def _foreign(parameter: Parameter, value: Any, interface: Any, arguments: Argume
     session = local(arguments.port, "another library's array")
     address, layout, stream = read_interface(value, interface)
     _check_array(parameter, layout, address)
-    arguments.reads.append(session.borrow(value, address if layout.size else None))
     if stream not in arguments.peers:
+        if stream != LEGACY_STREAM:
+            session.context.call(session.lanes.refuse_captured, stream)
         arguments.peers += (stream,)
+    arguments.reads.append(session.borrow(value, address if layout.size else None))
     return address
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +35,16 @@ def read_interface(array: Any, interface: dict[str, Any]) -> ForeignArray:
 
 
 def _hand_over(array: Any) -> int:
-    """JAX and PyTorch name no stream, but an export through DLPack makes one wait for theirs."""
+    """A stream that comes after the work on an array whose interface names none."""
+    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+        if array.is_conj() or array.is_neg():
+            raise ValueError(
+                "PyTorch has yet to conjugate or negate this tensor's memory: pass its "
+                ".resolve_conj().resolve_neg()"
+            )
+        # Its `__dlpack__` takes five times as long, and refuses all but the current device.
+        return int(torch.cuda.current_stream(array.get_device()).cuda_stream) or LEGACY_STREAM
+    # An export makes the consumer's stream wait for the producer's, such as JAX's.
     if hasattr(array, "__dlpack__"):
         with contextlib.suppress(BufferError):
             array.__dlpack__(stream=LEGACY_STREAM)

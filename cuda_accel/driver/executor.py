@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..actors.threads import log
@@ -50,7 +49,7 @@ class Executor:
     def discard(self, actor: Actor) -> None:
         with contextlib.suppress(GpuRuntimeError):
             self._call(self._lanes.mark, actor.lane).wait()
-            self._call(actor.dispose, actor, functools.partial(_close, actor))
+            self._call(actor.dispose, actor, actor.close)
 
     def execute(self, actor: Actor, op: KernelOp) -> Any:
         if self._pool.returned:
@@ -93,6 +92,8 @@ class Executor:
             return self._observed(actor, op, None)
         lanes, lane = self._lanes, self._lane(actor, op)
         foreign = op.stream if op.stream != lane.handle else None
+        if foreign:
+            lanes.refuse_captured(foreign)
         order(lanes, lane, op)
         for peer in op.peers:
             lanes.bridge(lane.handle, after=peer)
@@ -132,11 +133,6 @@ class Executor:
     def mark(self, actor: Actor, op: KernelOp) -> LaneMarker:
         lane = actor.lane if op.stream is None else self._call(self._lane, actor, op)
         return self._call(self._lanes.mark, lane, True)
-
-
-def _close(actor: Actor) -> None:
-    with actor.context.gate.no_capture():
-        actor.close()
 
 
 def _check_live(op: KernelOp) -> None:

@@ -170,6 +170,16 @@ class Lanes:
         finally:
             self._spare[False].append(event)
 
+    def refuse_captured(self, stream: int) -> None:
+        """A bridge would draw a lane into another library's capture, or break that."""
+        cu = self.context.cu
+        status = cu.ffi.new("CUstreamCaptureStatus*")
+        cu.cuStreamIsCapturing(stream, status)
+        if status[0] != cu.CU_STREAM_CAPTURE_STATUS_NONE:
+            raise uncapturable(
+                "this call", "another library is capturing its stream. Make it outside that capture"
+            )
+
     def maybe_busy(self) -> list[Lane]:
         return [lane for lane in list(self.all.values()) if lane.recent or lane.shared]
 

@@ -126,6 +126,7 @@ class Exchange:
         session = self._importer(array, "__cuda_array_interface__", "from_cuda_array_interface")
         address, layout, stream = read_interface(array, array.__cuda_array_interface__)
         if stream != LEGACY_STREAM:
+            session.context.call(session.lanes.refuse_captured, stream)
             session.context.call(session.lanes.bridge, LEGACY_STREAM, stream)
         return self._wrap(session, array, address, layout)
 
