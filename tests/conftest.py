@@ -7,6 +7,7 @@ import signal
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from stub_libraries import needs_stubs
 from support import BACKEND, ISOLATE
 
 import cuda_accel as ca
@@ -27,11 +28,14 @@ def pytest_configure(config):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "uses_dev: the test takes the `dev` fixture")
     config.addinivalue_line("markers", "faults: on a GPU, the test crashes a kernel on purpose")
+    config.addinivalue_line("markers", "pristine: the test needs a process with no tool injected")
 
 
 def pytest_itemcollected(item):
     if "dev" in getattr(item, "fixturenames", ()):
         item.add_marker("uses_dev")
+    if needs_stubs.mark in item.iter_markers():
+        item.add_marker("pristine")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -28,6 +28,7 @@ def test_properties(dev):
         assert ca.devices()[0] == properties
 
 
+@pytest.mark.pristine
 def test_importing_touches_no_cuda():
     script = """
         import sys

@@ -39,6 +39,7 @@ def is_running(pid):
 
 
 @needs_nvrtc
+@pytest.mark.pristine
 def test_the_caller_loads_no_cuda_and_hears_printf():
     script = r"""
         import warnings
@@ -107,6 +108,7 @@ def test_workers_die_with_their_parent_in_mid_kernel(ending, code):
     poll(lambda: not any(map(is_running, done.stdout.split())), Deadline(5))
 
 
+@pytest.mark.pristine
 def test_children_get_nothing_and_harm_nothing():
     script = """
         import subprocess, warnings
@@ -146,15 +148,19 @@ def test_ctrl_c_ends_every_wait_and_reaches_no_worker():
             os.kill(workers()[0], signal.SIGINT)
             os.killpg(0, signal.SIGINT)
 
-        waits = [
-            dev.synchronize, x.numpy, lambda: big.numpy(out), lambda: big.copy_from(large),
-            lambda: dev.submit(x.numpy).result(), lambda: dev.submit(x.numpy), lambda: x.fill(5),
-        ]
+        def ends(wait, *args):
+            threading.Timer(0.3, interrupt).start()
+            with pytest.raises(KeyboardInterrupt):
+                wait(*args)
+
         with held(dev, x, big):
-            for wait in waits:
-                threading.Timer(0.3, interrupt).start()
-                with pytest.raises(KeyboardInterrupt):
-                    wait()
+            ends(dev.synchronize)
+            ends(x.numpy)
+            ends(big.numpy, out)
+            ends(big.copy_from, large)
+            ends(dev.submit(x.numpy).result)
+            ends(dev.submit, x.numpy)
+            ends(x.fill, 5)
         big.copy_from(large)
         print(big.numpy().all(), x.numpy().sum(), out.any(), dev.health(), dev.generation)
         dev.close()

@@ -184,6 +184,7 @@ def test_closing_while_threads_call(dispatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.pristine
 def test_fork():
     script = """
         import os, warnings, pytest
