@@ -75,12 +75,12 @@ def area_block(rows):
 
 
 def origins(rows):
-    """A line for each machine. Where there are several, each says what was measured on it."""
+    """A line for each machine. All but the one with the most rows say what was measured there."""
     machines = {}
     for row in rows:
         key = row["machine"].get("GPU"), row["machine"]["CPU"]
         machines.setdefault(key, []).append(row)
-    for own in machines.values():
+    for place, own in enumerate(sorted(machines.values(), key=len, reverse=True)):
         facts = {}
         for row in sorted(own, key=lambda row: row["date"]):
             facts |= row["machine"]
@@ -88,8 +88,8 @@ def origins(rows):
         software = ", ".join(f"{name} {version}" for name, version in facts.items())
         date = max(row["date"] for row in own)[:10]
         text = f"Measured on {date}: {'; '.join([*hardware, software])}."
-        if len(machines) > 1:
-            text += f" Groups: {', '.join(dict.fromkeys(row['group'] for row in own))}."
+        if place:
+            text += f" Only for {', '.join(dict.fromkeys(row['group'] for row in own))}."
         yield text
 
 

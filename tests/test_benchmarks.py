@@ -183,7 +183,8 @@ def test_rendering_merges_marks_and_fills_the_page(tmp_path):
     assert upload.endswith("| 0.25 of CuPy | 0.25 of CuPy, target 0.5 |")
     assert download.endswith("| 1.50 of CuPy: **slower** | 1.502 of CuPy, target 1.5: **missed** |")
     assert "in 1, level in 1 and **slower** in 1. Targets met: 1 of 2." in text
-    assert "2030-01-02: Old; a CPU; CuPy 14. Groups: core.group, rng.group." in text
+    assert "2030-01-02: Old; a CPU; CuPy 14.\n" in text
+    assert "<New>; a CPU; CuPy 14. Only for core.group." in text
     assert "stale" not in text and "Prose." in text and "kept" in text
     assert r"| a \| b | 1 µs |" in (tmp_path / "results.md").read_text("utf-8")
     words = "|".join(ElementTree.parse(tmp_path / "performance.svg").getroot().itertext())

@@ -198,6 +198,7 @@ def test_other_threads_go_on_working_and_capturing(dev, rng):
         list(pool.map(work, range(len(hosts))))
 
 
+@pytest.mark.pristine
 def test_other_threads_may_make_plans_and_close_devices_meanwhile(dev, host):
     """Both synchronise the whole context, which would break an open capture and fail with it."""
     x = dev.upload(host)
