@@ -171,6 +171,15 @@ def test_a_capture_is_paused_to_destroy_a_plan():
         assert last == "cuStreamEndCapture"
 
 
+def test_a_capture_that_cannot_be_paused_for_planning_leaks_no_plan():
+    with ca.open_device(mock=True) as dev:
+        x = dev.ones(100, "c8")
+        broken = testing.fail(dev, "cuStreamGetCaptureInfo_v3", "CUDA_ERROR_UNKNOWN", times=None)
+        with testing.call_log(dev) as log, broken, pytest.raises(ca.LibraryError), dev.capture():
+            dev.fft.fft(x)
+        assert (log.count("cufftCreate"), log.count("cufftDestroy")) == (1, 1)
+
+
 @needs_nvrtc
 def test_fft_callbacks_keep_their_own_data(dev, rng):
     host, weights = rng.normal(size=16).astype("c8"), rng.normal(size=(3, 16)).astype("f4")

@@ -139,7 +139,7 @@ class PlanCache:
             with self._actor.context.gate.no_capture():
                 work_bytes = self._make(out[0], spec, lent)
         except BaseException as error:
-            self._actor.dispose(out, functools.partial(lib.unchecked("cufftDestroy"), out[0]))
+            lib.unchecked("cufftDestroy")(out[0])
             if isinstance(error, LibraryError):
                 error.add_note(f"The plan: {spec.kind}, lengths {spec.lengths}, batch {spec.batch}")
                 if spec.load or spec.store:
