@@ -45,8 +45,10 @@ def merge(runs):
 
 
 def as_one(runs):
-    """One run that merges to the same. Only rows from an earlier run name their origin."""
-    (rows, groups), origin = merge(runs), {key: runs[-1][key] for key in ("date", "machine")}
+    """One run that merges to the same. Rows name their origin only if it is not the commonest."""
+    rows, groups = merge(runs)
+    origins = [{key: each[key] for key in ("date", "machine")} for each in rows or runs]
+    origin = max(origins, key=origins.count)
     rows = [{key: row[key] for key in row if (key, row[key]) not in origin.items()} for row in rows]
     return origin | {"groups": groups, "rows": rows}
 
