@@ -26,12 +26,11 @@ settings.load_profile("quick")
 def pytest_configure(config):
     # A shell's background jobs ignore Ctrl-C, and the tests that send it would wait for ever.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    config.addinivalue_line("markers", "uses_dev: the test takes the `dev` fixture")
-    config.addinivalue_line("markers", "faults: on a GPU, the test crashes a kernel on purpose")
-    config.addinivalue_line("markers", "pristine: the test needs a process with no tool injected")
 
 
 def pytest_itemcollected(item):
+    if item.path.parent.name == "processes":
+        item.add_marker("slow")
     if "dev" in getattr(item, "fixturenames", ()):
         item.add_marker("uses_dev")
     if needs_stubs.mark in item.iter_markers():

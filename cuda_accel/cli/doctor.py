@@ -8,6 +8,7 @@ import platform
 from importlib import metadata
 from typing import Any
 
+from .. import __version__
 from ..core.errors import GpuRuntimeError
 from ..raw import Library, discovery, load, wheels
 from ..raw.declarations import NAMES
@@ -49,7 +50,7 @@ def register(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> int:
     report = Report()
-    _row("cuda_accel", _own_version(), os.path.dirname(os.path.dirname(__file__)))
+    _row("cuda_accel", __version__, os.path.dirname(os.path.dirname(__file__)))
     _row("Python", platform.python_version(), platform.platform())
     driver = _show_driver(report)
     found = {name: _show_library(name, driver, report) for name in NAMES if name != "cuda"}
@@ -77,13 +78,6 @@ def run(args: argparse.Namespace) -> int:
 
 def _row(name: str, version: str, detail: str = "") -> None:
     print(f"{name:<11} {version:<11} {detail}".rstrip(), flush=True)
-
-
-def _own_version() -> str:
-    try:
-        return metadata.version("cuda-accel")
-    except metadata.PackageNotFoundError:
-        return "source"
 
 
 def _describe(library: Library) -> str:
