@@ -97,6 +97,10 @@ class GpuBuffer(Arithmetic):
     @property
     def ptr(self) -> int:
         """The first element's device address. Use it inside `dev.external` to keep work ordered."""
+        return self._address
+
+    @property
+    def _address(self) -> int:
         return self._block().ptr + self._offset
 
     @property
@@ -222,7 +226,7 @@ class GpuBuffer(Arithmetic):
             shape, strides = (*shape[:-1], length), (*strides[:-1], new.itemsize)
         # A device needs complex numbers aligned to their whole size, unlike the host.
         alignment = new.itemsize if new.kind == "c" else new.alignment
-        if any(step % alignment for step in (self.ptr, *strides)):
+        if any(step % alignment for step in (self._address, *strides)):
             raise ValueError(f"this view is not aligned to {alignment} bytes, as {new} needs")
         return self._view(layouts.layout_of(shape, strides, new, self._layout.writable))
 

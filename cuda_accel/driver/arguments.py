@@ -12,15 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from ..actors.port import Port
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype
 from ..core.layout import Layout
-from ..core.memory import Block
 from ..core.signature import Parameter, Signature
-from .array_interface import read_interface
-from .external import local
-from .lanes import LEGACY_STREAM
+from .foreign import lend
+from .packed import Arguments
 
 _FLOAT_CODES = {"float16": "<e", "float32": "<f", "float64": "<d"}
 _BY_WIDTH = {2: "float16", 4: "float32", 8: "float64"}
@@ -41,19 +38,6 @@ class Pointer:
     def __post_init__(self) -> None:
         if not 0 <= operator.index(self.address) < 1 << 64:
             raise OverflowError(f"{self.address} is not a 64-bit address")
-
-
-class Arguments:
-    """One launch's packed parameters, and the memory that they refer to."""
-
-    __slots__ = ("data", "peers", "port", "reads", "writes")
-
-    def __init__(self, port: Port) -> None:
-        self.port = port
-        self.data = b""
-        self.reads: list[Block] = []
-        self.writes: list[Block] = []
-        self.peers: tuple[int, ...] = ()
 
 
 Converter = Callable[[Any, Arguments], bytes]
@@ -222,25 +206,13 @@ def _pointer(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
     elif isinstance(value, Pointer):
         address = operator.index(value.address)
     elif interface := getattr(value, "__cuda_array_interface__", None):
-        address = _foreign(parameter, value, interface, arguments)
+        address = lend(arguments, value, interface, functools.partial(_check_array, parameter))
     elif isinstance(value, np.ndarray):
         raise TypeError("expected a GpuBuffer, not a host array: pass dev.upload(array)")
     else:
         advice = ". For a raw address, use cuda_accel.Pointer" if isinstance(value, int) else ""
         raise TypeError(f"expected a GpuBuffer, not {_described(value)}{advice}")
     return address.to_bytes(8, "little")
-
-
-def _foreign(parameter: Parameter, value: Any, interface: Any, arguments: Arguments) -> int:
-    session = local(arguments.port, "another library's array")
-    address, layout, stream = read_interface(value, interface)
-    _check_array(parameter, layout, address)
-    if stream not in arguments.peers:
-        if stream != LEGACY_STREAM:
-            session.context.call(session.lanes.refuse_captured, stream)
-        arguments.peers += (stream,)
-    arguments.reads.append(session.borrow(value, address if layout.size else None))
-    return address
 
 
 def _check_array(parameter: Parameter, layout: Layout, address: int) -> None:

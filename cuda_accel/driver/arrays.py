@@ -98,7 +98,7 @@ class Arrays:
         elif array.size < layout.size or (axes := _dense_order(layout)) is None:
             self.copy(dst, self.upload(array, layout.dtype))
         else:
-            args = (dst.ptr, array.reshape(layout.shape).transpose(axes), layout.dtype)
+            args = (dst._address, array.reshape(layout.shape).transpose(axes), layout.dtype)
             whole = layout.nbytes == block.nbytes
             self._port.run(
                 KernelOp("upload", UploadActor, UploadActor.upload, args, (), (block,), whole)

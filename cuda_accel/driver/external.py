@@ -60,7 +60,7 @@ def host_view(port: Port, buffer: GpuBuffer) -> NDArray[Any]:
     port.device.synchronize()
     session.resources.outlive(cast(Resource, block))
     interface = {
-        "data": (buffer.ptr, buffer.readonly),
+        "data": (buffer._address, buffer.readonly),
         "shape": buffer.shape,
         "strides": buffer.strides,
         "typestr": f"|V{buffer.itemsize}",

@@ -10,11 +10,12 @@ from ..core.errors import NotSupported
 from ..core.memory import Block
 from ..core.protocols import KernelOp
 from ..core.signature import Parameter, Signature
-from .arguments import Arguments, converters, spelled
+from .arguments import converters, spelled
 from .code import Code
 from .control import stream_handle
 from .geometry import Limits
 from .loader import FunctionInfo, KernelActor, LookupActor
+from .packed import Arguments
 
 
 class Site:

@@ -136,7 +136,7 @@ def _outline(buffer: GpuBuffer) -> Any:
     """An array with the buffer's addresses, for NumPy to reason about and never to read."""
     interface = {
         "version": 3,
-        "data": (buffer.ptr, True),
+        "data": (buffer._address, True),
         "typestr": f"|V{buffer.itemsize}",
         "shape": buffer.shape,
         "strides": buffer.strides,

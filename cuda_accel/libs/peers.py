@@ -170,7 +170,7 @@ def _move(dst: GpuBuffer, src: GpuBuffer, receiver: Session) -> None:
         KernelOp(name, PeerActor, PeerActor.event, (waits,), reads, waits=waits), int
     )
     free = target.fetch(KernelOp(name, PeerActor, PeerActor.mark, (), (), writes, whole), int)
-    args = (free, dst.ptr, receiver.context.handle, src.ptr, src.nbytes)
+    args = (free, dst._address, receiver.context.handle, src._address, src.nbytes)
     try:
         source.run(KernelOp(name, PeerActor, PeerActor.send, args, reads))
     finally:

@@ -143,6 +143,6 @@ def _in_step(step: Step, operand: int, arg: GpuBuffer, position: int, result: Gp
     task, output = step.task, step.outputs.index(position)
     return (
         output < len(task.program.stores)
-        and (arg.ptr, arg.itemsize) == (result.ptr, result.itemsize)
+        and (arg._address, arg.itemsize) == (result._address, result.itemsize)
         and task.strides[operand] == task.strides[len(step.inputs) + output]
     )

@@ -92,7 +92,9 @@ class Scans(TensorPart):
 
         def post(target: GpuBuffer, totals: bool, *before: GpuBuffer) -> None:
             variant = op, totals, x.dtype, y.dtype, wide, target.dtype
-            scan = _SCAN.pack(x.ptr, target.ptr, before[0].ptr if before else 0, *sizes)
+            scan = _SCAN.pack(
+                x._address, target._address, before[0]._address if before else 0, *sizes
+            )
             reads, block = tuple(b._block() for b in (x, *before)), target._block()
             uses = reads, (block,), target.nbytes == block.nbytes
             self._port.run(KernelOp(f"cum{op}", TensorActor, _run, (variant, blocks, scan), *uses))

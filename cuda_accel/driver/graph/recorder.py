@@ -130,7 +130,7 @@ class Recorder:
         self._private.update(map(self._keep, script.private))
         for page in script.pages:
             # Each inclusion has its own values.
-            ends = page.block.ptr, self.per_launch(page.nbytes, page.contents).ptr
+            ends = page.block.ptr, self.per_launch(page.nbytes, page.contents)._address
             self._steps.append(Step("copy", GraphActor, copy_bytes, (*ends, page.nbytes), _place()))
         self._use(script.reads, script.writes)
         self._handles.update(dict.fromkeys(script.handles))

@@ -118,7 +118,7 @@ class Call:
             value = self._port.empty(packed((), dtype))
             self._port.device._arrays.repeat(value, item, BlasActor)
         self._reads.append(value._block())
-        return int(value.ptr)
+        return int(value._address)
 
     def _clobberer(self, view: GpuBuffer, block: Block) -> str | None:
         """The name of an output that shares memory with `view`."""

@@ -205,5 +205,5 @@ def _stored(op: int, rows: int, columns: int) -> tuple[int, int]:
 
 def _term(call: Call, view: GpuBuffer, op: int, out: Operand) -> Operand:
     # geam works in place, but only on a term that is exactly C.
-    in_place = not op and (view.ptr, view.strides[1]) == (out.ptr, out.step * view.itemsize)
+    in_place = not op and (view._address, view.strides[1]) == (out.ptr, out.step * view.itemsize)
     return out if in_place else call.reads(view)

@@ -93,7 +93,14 @@ class VectorRoutines:
         norm = call.result(call.precision.real if call.complex else call.dtype)
         xs, real = call.reads(x), precision_of(norm.dtype)
         call.run(
-            "Nrm2Ex", x.size, xs.ptr, call.code, abs(xs.step), norm.ptr, real.code, real.scalar_code
+            "Nrm2Ex",
+            x.size,
+            xs.ptr,
+            call.code,
+            abs(xs.step),
+            norm._address,
+            real.code,
+            real.scalar_code,
         )
         return norm
 
@@ -103,7 +110,7 @@ class VectorRoutines:
         x = vector(x, "x", n, incx)
         total, xs = call.result(call.precision.real), call.reads(x)
         letters = precision_of(total.dtype).letter + call.precision.letter.lower() * call.complex
-        call.run(f"{letters}asum_v2", x.size, xs.ptr, abs(xs.step), total.ptr)
+        call.run(f"{letters}asum_v2", x.size, xs.ptr, abs(xs.step), total._address)
         return total
 
     def iamax(self, x: GpuBuffer, n: int | None = None, incx: int = 1) -> GpuBuffer:
@@ -123,7 +130,7 @@ class VectorRoutines:
         call.run(
             "DotcEx" if name == "dotc" and call.complex else "DotEx", x.size,
             xs.ptr, call.code, xs.step, ys.ptr, call.code, ys.step,
-            total.ptr, call.code, call.scalar_code,
+            total._address, call.code, call.scalar_code,
         )  # fmt: skip
         return total
 
@@ -134,7 +141,7 @@ class VectorRoutines:
             raise ValueError(f"i{extreme} needs at least one element")
         index, xs = call.result(_INDEX), call.reads(x, forwards=True)
         call.run(
-            f"I{call.precision.letter.lower()}{extreme}_v2", x.size, xs.ptr, xs.step, index.ptr
+            f"I{call.precision.letter.lower()}{extreme}_v2", x.size, xs.ptr, xs.step, index._address
         )
         # cuBLAS counts from 1, and has no integer arithmetic. But integers below 2**52 are the bits
         # of subnormal doubles, and those subtract exactly as the integers do.

@@ -147,7 +147,7 @@ def _run(
     else:
         c = buffers[-1] = target if unread else buffers[-1]
         operands.append(_operand(target._layout, modes[-1], terms[-1].operator))
-        apart = c.ptr == target.ptr or not shares_memory(c, target)
+        apart = c._address == target._address or not shares_memory(c, target)
         if not (apart and _operand(c._layout, modes[-1], terms[-1].operator) == operands[-1]):
             # C must lie as the output does, so it goes there first.
             arrays.copy(target, c, CutensorActor)
@@ -155,7 +155,7 @@ def _run(
 
     names = tuple(name.upper() for name in operators)
     problem = Problem(kind, CUDA_TYPES[name_of(out.dtype)], compute, tuple(operands), names)
-    block, args = target._block(), (problem, tuple(x.ptr for x in (*buffers, target)), scalars)
+    block, args = target._block(), (problem, tuple(x._address for x in (*buffers, target)), scalars)
     reads = tuple(x._block() for x in (buffers[:-1] if unread else buffers))
     whole = target.nbytes == block.nbytes and block not in reads
     port.run(

@@ -56,7 +56,7 @@ def laid_out(port: Port, buffer: GpuBuffer, layout: Layout) -> GpuBuffer:
 
 
 def _fits(buffer: GpuBuffer, layout: Layout) -> bool:
-    return not buffer.ptr % ALIGNMENT and lies_as(buffer._layout, layout)
+    return not buffer._address % ALIGNMENT and lies_as(buffer._layout, layout)
 
 
 class Call:
@@ -133,4 +133,4 @@ class Call:
         block = buffer._allocation.block
         self._writes += (block,)
         self._whole &= buffer.nbytes == block.nbytes
-        return buffer.ptr
+        return buffer._address

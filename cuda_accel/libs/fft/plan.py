@@ -135,11 +135,13 @@ class FftPlan:
         port, spec, kind = self._port, self._spec, self._kind
         sign = self._sign(direction)
         source = port.read(x, "x")
-        in_place = out is not None and port.write(out, "out") is source and out.ptr == x.ptr
+        in_place = (
+            out is not None and port.write(out, "out") is source and out._address == x._address
+        )
         self._check(x, "x", kind.source, 0, in_place)
         if out is not None:
             self._check(out, "out", kind.target, 1, in_place)
-            if out.ptr % kind.alignment:
+            if out._address % kind.alignment:
                 raise ValueError(
                     f"cuFFT needs out to start at a multiple of {kind.alignment} bytes"
                 )
@@ -157,12 +159,12 @@ class FftPlan:
             out = port.empty(self._result)
             if self._written < out.size:
                 arrays.repeat(out, bytes(out.itemsize), FftActor)
-        if not in_place and (kind.to_real or overlap(x, out) or x.ptr % kind.alignment):
+        if not in_place and (kind.to_real or overlap(x, out) or x._address % kind.alignment):
             x = arrays.converted(x, x.dtype, "C", FftActor)
             writes.append(x._block())
         target = out._block()
         whole = self._written * out.itemsize == target.nbytes and not spec.store
-        args = (out.ptr, x.ptr, spec, sign)
+        args = (out._address, x._address, spec, sign)
         op = KernelOp(f"fft plan {spec.kind}", FftActor, FftActor.transform, args)
         if spec.load or spec.store:
             op.run, op.args = FftActor.transform_with, (*args, *data)
@@ -225,4 +227,4 @@ class FftPlan:
         if not data.c_contiguous:
             raise ValueError(f"{role}_data must be C-contiguous: pass its copy()")
         (reads if data.readonly else writes).append(block)
-        return data.ptr
+        return data._address

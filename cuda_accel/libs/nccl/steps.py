@@ -145,7 +145,7 @@ class Step:
         return np.array(int(number) if whole else float(number), part).tobytes()
 
     def _collides(self, out: GpuBuffer, in_place: int | None) -> bool:
-        others = self.inputs[1:] if out.ptr == in_place else self.inputs
+        others = self.inputs[1:] if out._address == in_place else self.inputs
         return any(overlap(out, each) for each in others)
 
 

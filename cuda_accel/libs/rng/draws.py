@@ -52,7 +52,7 @@ class Draws:
                 values.append(value.tobytes())
                 continue
             array = self._spread(value, name, result.shape, law.parameter_dtype(result.dtype))
-            values.append(array.ptr)
+            values.append(array._address)
             reads.append(array._block())
         plan = laws.plan(law.name, result, law.drawn(result.dtype), *values)
         return self.run(law.name, plan, out, tuple(reads))
@@ -72,7 +72,7 @@ class Draws:
         if p is None or not count:
             return self.run("choice", even, out)
         bounds = self._arrays.upload(laws.bounds(p, count))
-        scalars = [n.to_bytes(8, "little") for n in (bounds.ptr, count)]
+        scalars = [n.to_bytes(8, "little") for n in (bounds._address, count)]
         plan = laws.plan("discrete", result, INT64, *scalars)
         return self.run("choice", plan, out, (bounds._block(),))
 
@@ -98,7 +98,7 @@ class Draws:
         if taken.size:
             run = math.prod(after) * items.itemsize
             unit = 1 if (run | items.ptr) % 4 else 4
-            args = (taken.ptr, items.ptr, picks.ptr, taken.nbytes // unit)
+            args = (taken._address, items.ptr, picks._address, taken.nbytes // unit)
             sizes = (picks.size, count, run // unit, unit)
             uses = (items._block(), picks._block()), (taken._block(),)
             self._port.run(KernelOp("choice", RngActor, RngActor.take, (*args, *sizes), *uses))
@@ -125,7 +125,9 @@ class Draws:
             origin = port.per_launch(ORIGIN.size, functools.partial(self._origin, plan))
             uses = (*reads, origin._block()), (block,), whole
             port.run(
-                KernelOp(name, RngActor, RngActor.draw_from, (work, address, origin.ptr), *uses)
+                KernelOp(
+                    name, RngActor, RngActor.draw_from, (work, address, origin._address), *uses
+                )
             )
         else:
             sequence, offset = self.position.reserve(plan)

@@ -144,7 +144,7 @@ class Matmul:
             # cuSPARSE has no empty sums, so each becomes one term that is zero.
             a, b = (port.device.zeros(shape, dtype) for shape in ((len(a), 1), (1, b.shape[1])))
         operands = [dense_operand(port, each, arithmetic(dtype)) for each in (a, b)]
-        factors = [(form, buffer.ptr) for buffer, form in operands]
+        factors = [(form, buffer._address) for buffer, form in operands]
         reads = (*stored[1:], *(buffer._block() for buffer, _ in operands))
         if isinstance(scalars, Block):
             reads += (scalars,)

@@ -34,7 +34,7 @@ def operation_for(trans: str, dtype: DType) -> int:
 def dense_operand(port: Port, buffer: GpuBuffer, dtype: DType) -> tuple[GpuBuffer, Dense]:
     """The buffer if cuSPARSE can take it as it is, and otherwise a copy."""
     form = dense_form(buffer._layout)
-    if form and buffer.dtype == dtype and not buffer.ptr % ALIGNMENT:
+    if form and buffer.dtype == dtype and not buffer._address % ALIGNMENT:
         return buffer, form
     return dense_operand(port, copied(port, buffer, dtype), dtype)
 

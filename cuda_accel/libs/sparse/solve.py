@@ -45,7 +45,7 @@ class Solve:
         x = port.empty(rhs._layout)
         if x.size:
             starts = range(0, x.nbytes, len(x) * x.itemsize)
-            columns = [(rhs.ptr + start, x.ptr + start) for start in starts]
+            columns = [(rhs._address + start, x._address + start) for start in starts]
             args = (stored, x.dtype, method, None if tol is None else float(tol), columns)
             reads, writes = (*stored[1:], rhs._block()), (x._block(),)
             port.run(
@@ -70,14 +70,22 @@ class Solve:
         # In a capture, cuSPARSE's analysis divides by a count that it never got, and crashes.
         port.refuse_capture("dev.sparse.solve_triangular, which analyses the matrix on the host,")
         operation, working = operation_for(trans, a.dtype), arithmetic(dtype)
-        if b.dtype != working or not (b.c_contiguous or b.f_contiguous) or b.ptr % ALIGNMENT:
+        if b.dtype != working or not (b.c_contiguous or b.f_contiguous) or b._address % ALIGNMENT:
             b = copied(port, b, working)
         x = port.empty(packed(b.shape, working, "C" if b.c_contiguous else "F"))
         if x.size:
             form = dense_form(x._layout)
             assert form
             product = Product(operation, working, form, form)
-            args = (stored, product, b.ptr, x.ptr, bool(lower), bool(unit_diagonal), bool(check))
+            args = (
+                stored,
+                product,
+                b._address,
+                x._address,
+                bool(lower),
+                bool(unit_diagonal),
+                bool(check),
+            )
             reads, writes = (*stored[1:], b._block()), (x._block(),)
             run = triangular.solve_triangular
             port.run(

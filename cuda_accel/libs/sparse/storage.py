@@ -69,7 +69,7 @@ class Storage:
         form = Form("csr", *shape, 0, dense.dtype, index)
         target = target_for(form, format, blocksize, index_dtype)
         dense, dense_as = dense_operand(port, dense, dense.dtype)
-        args, reads = (form, dense_as, dense.ptr, target), (dense._block(),)
+        args, reads = (form, dense_as, dense._address, target), (dense._block(),)
         return produced(
             port, KernelOp("from_dense", SparseActor, conversions.from_dense, args, reads)
         )
@@ -83,10 +83,18 @@ class Storage:
         block = port.write(out, "out")
         check_out(out._layout, a.shape, a.dtype)
         contiguous = out.c_contiguous or out.f_contiguous
-        if not contiguous or out.dtype != a.dtype or out.ptr % ALIGNMENT or block is stored.data:
+        if (
+            not contiguous
+            or out.dtype != a.dtype
+            or out._address % ALIGNMENT
+            or block is stored.data
+        ):
             return delivered(port, self.to_dense(a), out, a.dtype)
         if out.size:
-            args, whole = (stored, dense_form(out._layout), out.ptr), out.nbytes == block.nbytes
+            args, whole = (
+                (stored, dense_form(out._layout), out._address),
+                out.nbytes == block.nbytes,
+            )
             port.run(
                 KernelOp(
                     "to_dense", SparseActor, conversions.to_dense, args, stored[1:], (block,), whole

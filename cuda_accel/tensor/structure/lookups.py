@@ -77,7 +77,12 @@ def lookup(
     """`dense` and `operand` have one dtype, and what is written overlaps nothing else."""
     if not dense.size:
         return
-    addresses = dense.ptr, operand.ptr, indices.ptr, 0 if dropped is None else dropped.ptr
+    addresses = (
+        dense._address,
+        operand._address,
+        indices._address,
+        0 if dropped is None else dropped._address,
+    )
     layouts = dense._layout, operand._layout, indices._layout
     planned = _plan_lookup(action, rule, windows, *layouts, math.gcd(16, *addresses[:2]))
     written, read = (dense, operand) if action == "GATHER" else (operand, dense)
@@ -91,9 +96,9 @@ def lookup(
 def triangle(port: Port, out: GpuBuffer, x: GpuBuffer, slopes: Shape, edge: int) -> None:
     """`x`, with zeros where `edge` plus each index times its slope is negative."""
     if out.size:
-        vectors, alignment = Vectors("i64", slopes), math.gcd(16, out.ptr, x.ptr)
+        vectors, alignment = Vectors("i64", slopes), math.gcd(16, out._address, x._address)
         planned = _plan("TRIANGLE", Rule("CLAMP"), out._layout, x.strides, vectors, alignment)
-        args = planned, (out.ptr, x.ptr, edge, 0)
+        args = planned, (out._address, x._address, edge, 0)
         uses = (x._block(),), (out._block(),), out.nbytes == out._block().nbytes
         port.run(KernelOp("triangle", TensorActor, run, args, *uses))
 

@@ -45,7 +45,7 @@ def forward(
 ) -> tuple[GpuBuffer, GpuBuffer | None]:
     """The output, and if `save` the logarithm of each softmax's denominator."""
     q, k, v, mask, seed = given
-    aligned = not (q.ptr | k.ptr | v.ptr) % ALIGNMENT
+    aligned = not (q._address | k._address | v._address) % ALIGNMENT
     plan = _forward_plan(
         p, q._layout, k._layout, v._layout, (q if out is None else out)._layout,
         None if mask is None else mask._layout, aligned, save,
@@ -74,7 +74,7 @@ def backward(
     plan = _backward_plan(
         p, tuple(x._layout for x in inputs.values()), tuple(x._layout for x in models),
         None if given.mask is None else given.mask._layout,
-        not any(x.ptr % ALIGNMENT for x in inputs.values()),
+        not any(x._address % ALIGNMENT for x in inputs.values()),
     )  # fmt: skip
     call, rows = Call(port, "attention_backward"), packed(p.rows, _SINGLE)
     named = zip(inputs.items(), plan.layouts[:5], strict=True)

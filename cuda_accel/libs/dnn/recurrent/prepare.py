@@ -200,7 +200,7 @@ def forward(
     generator = states.generator(seed) if p else None
     network = work.Network(net, cell, name_of(flat.dtype), bool(tf32), each is not None)
     if generator is not None:
-        network = network._replace(dropout=p, states=(generator.ptr, generator.nbytes))
+        network = network._replace(dropout=p, states=(generator._address, generator.nbytes))
     problem = work.Problem(network, steps, batch, each)
 
     x, call = shapes.inward(x), Call(port, what)
