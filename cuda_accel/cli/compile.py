@@ -10,6 +10,7 @@ from typing import Any, Literal
 from cuda_accel import raw
 from cuda_accel.compiler import compile_source
 from cuda_accel.core.errors import CompileError, GpuRuntimeError
+from cuda_accel.core.files import replacing
 
 # The oldest target of CUDA 13. Its PTX runs on every later GPU.
 _PORTABLE_ARCH = "compute_75"
@@ -86,7 +87,8 @@ def _compile(args: argparse.Namespace) -> None:
     if output == _STDOUT:
         sys.stdout.buffer.write(compiled.image)
     else:
-        output.write_bytes(compiled.image)
+        with replacing(output) as file:
+            file.write(compiled.image)
     print(compiled.log, end="", file=sys.stderr)
     if not compiled.kernels:
         print(f"warning: {args.source} has no kernels; a template needs --name", file=sys.stderr)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
@@ -10,7 +9,8 @@ from typing import TYPE_CHECKING, Literal
 from cuda_accel import raw
 from cuda_accel.compiler import cache as kernel_cache
 from cuda_accel.compiler.compiled import Compiled
-from cuda_accel.compiler.includes import Includes, scan
+from cuda_accel.compiler.directives import requests_in
+from cuda_accel.compiler.includes import scan
 from cuda_accel.compiler.names import checked_names
 from cuda_accel.compiler.options import Folder, read_options, virtual
 from cuda_accel.compiler.program import version_of
@@ -55,43 +55,25 @@ def compile_source(
     if output == "lto":
         chosen = chosen._replace(flags=(*chosen.flags, "-dlto", "-rdc=true"))
     nvrtc = nvrtc or raw.load("nvrtc", requested_backend(None) or "cuda")
-    includes = scan(source, chosen)
-    vendor_folders = [os.fspath(f) for f in discovery.include_dirs()] if includes.names else []
+    needs_headers = chosen.pre_includes or requests_in(source.text) != ((), True)
+    vendor_folders = discovery.include_dirs() if needs_headers else []
+    includes = scan(source, chosen, vendor_folders, keep=cache)
 
     key = None
-    if cache and includes.complete:
-        compiler = _own_stamps(), nvrtc.path, version_of(nvrtc), typed
-        headers = includes.headers, _vendor_stamps(vendor_folders, includes)
-        key = kernel_cache.key_for(compiler, source.text, source.name, chosen, names, headers)
+    if cache and chosen.cacheable and includes.fingerprint:
+        # Patch releases have the same path and version.
+        build = kernel_cache.stamp(discovery.open_library("nvrtc").path)
+        compiler = nvrtc.path, version_of(nvrtc), build, typed
+        inputs = source.text, source.name, chosen, names, includes.fingerprint
+        key = kernel_cache.key_for(compiler, *inputs)
         if found := kernel_cache.load(key):
             return found
 
     # Imported here, since a cache hit needs none of it.
     from cuda_accel.compiler.translate import translate
 
-    compiled = translate(nvrtc, source, chosen, names, includes, vendor_folders, typed)
+    compiled = translate(nvrtc, source, chosen, names, includes, typed)
     # A header saved during the compilation would leave the new code under the old key.
-    if key and scan(source, chosen) == includes:
+    if key and scan(source, chosen, vendor_folders, keep=True) == includes:
         kernel_cache.store(key, compiled)
     return compiled
-
-
-def _stamp(path: str) -> tuple[str, int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return path, status.st_size, status.st_mtime_ns
-
-
-@functools.cache
-def _own_stamps() -> list[object]:
-    """Another version of this package may read types differently, or store them so."""
-    here = os.path.dirname(__file__)
-    return [_stamp(os.path.join(here, n)) for n in sorted(os.listdir(here)) if n.endswith(".py")]
-
-
-def _vendor_stamps(folders: list[str], includes: Includes) -> list[object]:
-    """NVIDIA's headers change by being reinstalled, which renews the ones included directly."""
-    names = sorted(includes.names)
-    return [folders, *(_stamp(os.path.join(folder, name)) for folder in folders for name in names)]

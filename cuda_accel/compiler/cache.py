@@ -1,12 +1,13 @@
 """Compiled kernels, kept in memory and on disk.
 
-An entry on disk is a checksum, a line of JSON and the image. It appears by an atomic rename, so
+A kernel on disk is a checksum, a line of JSON and the image. It appears by an atomic rename, so
 processes share the folder without locks, and whatever is wrong with the folder is only a miss.
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -15,6 +16,7 @@ from dataclasses import astuple
 from hashlib import sha256
 
 from cuda_accel.compiler.compiled import Compiled
+from cuda_accel.core.files import replacing
 from cuda_accel.core.signature import Parameter
 
 MAX_DISK_BYTES = 512 << 20
@@ -62,15 +64,31 @@ def folder() -> str:
     return platformdirs.user_cache_dir("cuda_accel", appauthor=False)
 
 
+def stamp(path: str) -> int | None:
+    """A file's time and size, as one number."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns << 64 | status.st_size
+
+
+@functools.cache
+def _own_stamps() -> list[object]:
+    """Another version of this package may read types differently, or store them so."""
+    here = os.path.dirname(__file__)
+    files = sorted(name for name in os.listdir(here) if name.endswith(".py"))
+    return [here, *(stamp(os.path.join(here, name)) for name in files)]
+
+
 def key_for(*inputs: object) -> str:
-    return sha256(ascii(inputs).encode()).hexdigest()
+    return sha256(ascii((_own_stamps(), inputs)).encode()).hexdigest()
 
 
 def load(key: str) -> Compiled | None:
-    entry = memory.get(key) or _read(key)
+    entry = get(key)
     if entry is None:
         return None
-    memory.put(key, entry)
     header, _, image = entry.partition(b"\n")
     ptx, log, rows, symbols = json.loads(header)
     kernels = {symbol: tuple(Parameter(*row) for row in rows[symbol]) for symbol in rows}
@@ -80,7 +98,17 @@ def load(key: str) -> Compiled | None:
 def store(key: str, compiled: Compiled) -> None:
     rows = {symbol: list(map(astuple, found)) for symbol, found in compiled.kernels.items()}
     header = json.dumps([compiled.ptx, compiled.log, rows, compiled.symbols])
-    entry = header.encode() + b"\n" + compiled.image
+    put(key, header.encode() + b"\n" + compiled.image)
+
+
+def get(key: str) -> bytes | None:
+    entry = memory.get(key) or _read(key)
+    if entry is not None:
+        memory.put(key, entry)
+    return entry
+
+
+def put(key: str, entry: bytes) -> None:
     memory.put(key, entry)
     with contextlib.suppress(OSError):
         _write(key, entry)
@@ -128,11 +156,5 @@ def _read(key: str) -> bytes | None:
 def _write(key: str, entry: bytes) -> None:
     path = _path(key)
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    temporary = f"{path}.{os.urandom(8).hex()}.tmp"
-    try:
-        with open(temporary, "xb") as file:
-            file.write(_checksum(key, entry) + entry)
-        os.replace(temporary, path)
-    except BaseException:
-        os.remove(temporary)
-        raise
+    with replacing(path) as file:
+        file.write(_checksum(key, entry) + entry)

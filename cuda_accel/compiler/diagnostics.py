@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 
-from cuda_accel.core.errors import CompileError, GpuRuntimeError, LibraryNotFound
+from cuda_accel.compiler.includes import Includes
+from cuda_accel.core.errors import CompileError, LibraryNotFound
 
 _MAX_LINES = 30
+_THRUST_COMPLEX = (
+    r'thrust[/\\](detail[/\\])?complex\b.*(open source file "\w+"|namespace "std" has no member)'
+)
 
 # NVIDIA's headers, and the wheel that has them for CUDA 13 and for CUDA 12.
 _WHEELS = {
@@ -21,8 +26,11 @@ _WHEELS = {
 }
 
 
-def explain(name: str, log: str, cuda_major: int, installed: list[str]) -> GpuRuntimeError:
-    """`installed` lists the folders that were searched for NVIDIA's headers."""
+def explain(name: str, log: str, cuda_major: int, includes: Includes) -> Exception:
+    for path, problem in includes.damaged.items():
+        if f"{os.path.basename(path)}(" in log:
+            return ValueError(problem)
+    installed = includes.vendor_folders
     lines = [line for line in log.splitlines() if line.strip()]
     first = next(
         (i for i, line in enumerate(lines) if re.search(r"\b(error|fatal)\b *[:#]", line)), 0
@@ -33,7 +41,13 @@ def explain(name: str, log: str, cuda_major: int, installed: list[str]) -> GpuRu
     message = "\n".join([f"{name} did not compile:", *shown])
 
     missing = re.search(r'(?:cannot|could not) open source file "([^"]+)"', log)
-    if missing:
+    if lines and re.search(_THRUST_COMPLEX, lines[first]):
+        message = (
+            f"{name} did not compile:\n{lines[first]}\nThis version of <thrust/complex.h> needs "
+            "the host's library, which NVRTC lacks. Include <cuda/std/complex> and use "
+            "cuda::std::complex, which has the same layout and functions."
+        )
+    elif missing:
         for pattern, wheels in _WHEELS.items():
             if re.fullmatch(pattern, missing[1]):
                 return LibraryNotFound(

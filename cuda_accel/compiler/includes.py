@@ -1,83 +1,170 @@
-"""Which of the user's headers a source may include, so that the cache notices when they change.
+"""Every header that a compilation may read, so that the cache notices when one changes or appears.
 
-NVRTC does not list the files that it read. This looks for every `#include`, whatever `#if` it is
-under, in every folder that could supply it, and so finds too many rather than too few.
+NVRTC does not list the files that it read. This follows every request, whatever `#if` it is under,
+into every folder that could supply it, and so finds too many rather than too few. Where it cannot
+be sure of that, the result is not cached.
 """
 
 from __future__ import annotations
 
-import codecs
 import os
-import re
+import stat
+from collections import deque
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from cuda_accel.compiler import vendor
+from cuda_accel.compiler.directives import requests_in
 from cuda_accel.compiler.options import Options
-from cuda_accel.compiler.source import Source, clean_text
+from cuda_accel.compiler.shims import OVERRIDES, SHIMS
+from cuda_accel.compiler.source import Source, clean_text, decode
+from cuda_accel.core.files import working_folder
 
-_COMMENT_OR_LITERAL = r"""//[^\n]*|/\*.*?\*/|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
-_INCLUDE = (
-    r"(?:^[ \t]*#[ \t]*include(?:_next)?\b|__has_include(?:_next)?[ \t]*\()"
-    r'[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)?'
-)
+_CLOCK_MACROS = ("__DATE__", "__TIME__", "__TIMESTAMP__")
 
 
 class Includes(NamedTuple):
     names: frozenset[str]
-    """Every header that is asked for, found or not."""
+    """Every header that the user's code asks for, found or not."""
     headers: dict[str, str]
     """The text of each of the user's headers, by path."""
-    cleaned: dict[str, str]
-    """Text to give NVRTC, by name, in place of files that it could not read."""
-    complete: bool
-    """False if a macro names a header, which only the preprocessor can follow."""
+    supplied: dict[str, str]
+    """Text to give NVRTC, by name, for headers that it lacks or could not read."""
+    damaged: dict[str, str]
+    """What is wrong with each header that is not text, in case it is really included."""
+    vendor_folders: list[str]
+    fingerprint: object
+    """Differs if anything that the compiler could read does. None if that cannot be promised."""
+    changed: list[int]
+    """When each of `headers` last changed, which shows even an edit that was undone."""
 
 
-def scan(source: Source, options: Options) -> Includes:
-    # NVRTC takes the folder in the program's name, or the working one, as the source's own.
-    own = os.path.dirname(os.path.abspath(source.name))
-    folders = [own, source.folder or own, *options.folders]
-    pending = [(name, os.getcwd()) for name in options.pre_includes]
-    pending += [(name, own) for name in _named_in(source.text)]
-    candidates: dict[str, set[str]] = {}
-    headers: dict[str, str] = {}
-    with_bom = set()
-    while pending:
-        name, beside = pending.pop()
-        found = _find(name, [beside, *folders])
-        candidates.setdefault(name, set()).update(found)
-        for path in found - headers.keys():
-            with open(path, "rb") as file:
-                data = file.read()
-            headers[path] = clean_text(data, path)
-            if data.startswith(codecs.BOM_UTF8):
-                with_bom.add(path)
-            pending += [(inner, os.path.dirname(path)) for inner in _named_in(headers[path])]
+def scan(source: Source, options: Options, vendor_folders: list[str], *, keep: bool) -> Includes:
+    """With `keep`, what NVIDIA's headers include is taken from the cache and left there."""
+    working = working_folder()
+    own = source.folder or working
+    scanner = _Scanner([folder for folder in options.folders if folder not in vendor_folders])
+    # A macro defined in the options can hold whatever the source can.
+    scanner.read("\n".join(options.flags), own)
+    scanner.read(source.text, own)
+    scanner.ask(options.pre_includes, working)
+    scanner.follow()
+    names = frozenset(scanner.found)
 
-    # NVRTC chokes on a BOM. It takes a header from memory if the #include spells its name exactly.
-    cleaned: dict[str, str] = {}
-    for name, paths in candidates.items():
-        if len(paths) == 1 and paths <= with_bom:
-            (path,) = paths
-            cleaned |= {name: f'#include "{path}"\n', path: headers[path]}
-    complete = "" not in candidates
-    return Includes(frozenset(candidates), dict(sorted(headers.items())), cleaned, complete)
+    # The user's folders come first for NVIDIA's headers too, and what they supply may ask for more.
+    wanted: set[str] = set()
+    reach = vendor.Reach([], {})
+    while wanted != scanner.wanted:
+        wanted = set(scanner.wanted)
+        reach = vendor.reach(wanted, vendor_folders, keep=keep)
+        scanner.offer(reach.names)
 
-
-def _find(name: str, folders: list[str]) -> set[str]:
-    paths = (os.path.split(os.path.join(folder, name)) for folder in set(folders))
-    # A link to a header stays one: that header's own includes are looked for beside the link.
-    return {
-        os.path.join(os.path.realpath(folder), file)
-        for folder, file in paths
-        if os.path.isfile(path := os.path.join(folder, file)) and os.access(path, os.R_OK)
+    # NVRTC takes a header from memory, ahead of any file, if an #include spells its name exactly.
+    folders = {*options.folders, *vendor_folders}
+    supplied = {
+        name: text
+        for name, text in SHIMS.items()
+        if not scanner.found.get(name)
+        and not any(os.path.isfile(os.path.join(folder, name)) for folder in folders)
     }
-
-
-def _named_in(text: str) -> list[str]:
-    """The headers that `text` asks for, with "" for each that a macro names."""
-    if "include" not in text:
-        return []
-    code = re.sub(
-        _COMMENT_OR_LITERAL, lambda match: match[1] or " ", text.replace("\\\n", ""), flags=re.S
+    supplied = OVERRIDES | supplied | scanner.cleaned()
+    fingerprint = scanner.lookups, scanner.headers, vendor_folders, reach.stamps
+    return Includes(
+        names,
+        scanner.headers,
+        supplied,
+        scanner.damaged,
+        vendor_folders,
+        fingerprint if scanner.complete else None,
+        scanner.changed,
     )
-    return [quoted or angled for quoted, angled in re.findall(_INCLUDE, code, re.MULTILINE)]
+
+
+class _Scanner:
+    """Follows requests through the user's folders."""
+
+    def __init__(self, folders: Sequence[str]) -> None:
+        self._folders = folders
+        self._pending: deque[tuple[str, str | None]] = deque()
+        self._seen: set[tuple[str, str | None]] = set()
+        self._unclean: set[str] = set()
+        #: What the user's code and the stand-ins ask for.
+        self.wanted: set[str] = set()
+        self.found: dict[str, set[str]] = {}
+        #: For each request that a file may answer, what each place that is searched holds.
+        self.lookups: list[tuple[str, list[str | None]]] = []
+        self.headers: dict[str, str] = {}
+        self.damaged: dict[str, str] = {}
+        self.changed: list[int] = []
+        self.complete = True
+
+    def read(self, text: str, beside: str | None) -> None:
+        requests = requests_in(text)
+        if not requests.complete or any(macro in text for macro in _CLOCK_MACROS):
+            self.complete = False
+        self.ask(requests.names, beside)
+
+    def ask(self, names: Sequence[str], beside: str | None) -> None:
+        self.wanted.update(names)
+        self._pending.extend((name, beside) for name in names)
+
+    def offer(self, names: Iterable[str]) -> None:
+        """Follows what NVIDIA's headers ask for, which is never looked for beside the source."""
+        if self._folders:
+            self._pending.extend((name, None) for name in names)
+            self.follow()
+
+    def follow(self) -> None:
+        while self._pending:
+            if (request := self._pending.popleft()) in self._seen:
+                continue
+            self._seen.add(request)
+            name, beside = request
+            # NVRTC also tries a suffix on a name that has none.
+            files = [name] if "." in os.path.basename(name) else [name, f"{name}.stdh"]
+            paths = [self._open(f, file) for f in (beside, *self._folders) for file in files]
+            self.found.setdefault(name, set()).update(filter(None, paths))
+            if any(paths):
+                self.lookups.append((name, paths))
+            if name in SHIMS:
+                self.read(SHIMS[name], None)
+
+    def cleaned(self) -> dict[str, str]:
+        """NVRTC chokes on a BOM, and does not take a lone CR for the end of a line."""
+        texts: dict[str, str] = {}
+        for name, paths in self.found.items():
+            if len(paths) == 1 and paths <= self._unclean:
+                (path,) = paths
+                texts |= {name: f'#include "{path}"\n', path: self.headers[path]}
+            elif paths & self._unclean:
+                self.complete = False
+        return texts
+
+    def _open(self, folder: str | None, name: str) -> str | None:
+        """The path of the header that `folder` has by that name, whose own requests are noted."""
+        if folder is None and not os.path.isabs(name):
+            return None
+        parent, file_name = os.path.split(path := os.path.join(folder or "", name))
+        try:
+            status = os.stat(path)
+            if not stat.S_ISREG(status.st_mode):
+                # A pipe can be read only once.
+                self.complete &= stat.S_ISDIR(status.st_mode)
+                return None
+            # A link to a header stays one: its own includes are looked for beside the link.
+            path = os.path.join(parent := os.path.realpath(parent), file_name)
+            if path in self.headers:
+                return path
+            with open(path, "rb") as file:
+                text = decode(file.read())
+        except (OSError, UnicodeEncodeError):
+            return None
+        try:
+            self.headers[path] = clean_text(text, path)
+        except ValueError as error:
+            self.headers[path], self.damaged[path] = text.replace("\r\n", "\n"), str(error)
+        if self.headers[path] != text.replace("\r\n", "\n"):
+            self._unclean.add(path)
+        self.changed.append(status.st_ctime_ns)
+        self.read(self.headers[path], parent)
+        return path

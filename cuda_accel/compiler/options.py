@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cuda_accel.core.errors import NotSupported
+from cuda_accel.core.files import absolute
 
 Folder = str | os.PathLike[str]
 
@@ -18,6 +19,10 @@ _PRE_INCLUDE = ("-include", "--pre-include")
 _MACRO = ("-D", "--define-macro", "-U", "--undefine-macro")
 _WITH_VALUE = (*_ARCH, *_INCLUDE_PATH, *_PRE_INCLUDE, *_MACRO, "-std", "--std")
 _NO_IMAGE = ("-dlto", "--dlink-time-opt", "-optix-ir", "--optix-ir")
+# NVRTC reuses an automatic precompiled header even after the files that it was made from change.
+_DROPPED = ("-pch", "--pch")
+_WRITES_A_FILE = re.compile(r"--?(create-pch|time|f?device-time-trace)\b")
+_READS_A_FILE = re.compile(r"--?(use-pch|use-bundled-headers)\b|.*-(options-file|optf)\b")
 
 
 class Options(NamedTuple):
@@ -27,6 +32,15 @@ class Options(NamedTuple):
     pre_includes: tuple[str, ...]
     flags: tuple[str, ...]
     """Everything but the architecture and the folders."""
+
+    @property
+    def cacheable(self) -> bool:
+        """Whether the compiler would touch no files but headers."""
+        return not any(writes_a_file(flag) or _READS_A_FILE.match(flag) for flag in self.flags)
+
+
+def writes_a_file(flag: str) -> bool:
+    return bool(_WRITES_A_FILE.match(flag))
 
 
 def read_options(
@@ -52,12 +66,12 @@ def read_options(
             arch = value
         elif flag in _INCLUDE_PATH:
             folders.append(value)
-        else:
+        elif flag not in _DROPPED:
             flags.append(word)
             if flag in _PRE_INCLUDE:
                 pre_includes.append(value)
     _arch_number(arch)
-    return Options(arch, tuple(map(os.path.abspath, folders)), tuple(pre_includes), tuple(flags))
+    return Options(arch, tuple(map(absolute, folders)), tuple(pre_includes), tuple(flags))
 
 
 def _words(options: str | Iterable[str]) -> list[str]:

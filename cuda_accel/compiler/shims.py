@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
-
 
 def _macros(values: dict[str, object]) -> str:
     # libcu++ defines many of these again, with the same values spelled otherwise: warning 47.
@@ -90,20 +87,15 @@ _C_HEADERS = {
     "string": ("", "memcpy memset size_t"),
 }
 
-_SHIMS = {
+_TEXTS = {
     **{f"{stem}.h": text for stem, (text, _) in _C_HEADERS.items()},
     **{
         f"c{stem}": f"#include <{stem}.h>\n{_in_std(names)}"
         for stem, (_, names) in _C_HEADERS.items()
     },
 }
+#: Each is used unless a folder has a header of that name.
+SHIMS = {name: f"#pragma once\n{text}" for name, text in _TEXTS.items()}
 
-
-def shim_headers(folders: Sequence[str]) -> dict[str, str]:
-    """The text of each stand-in by name, less those that one of `folders` has."""
-    distinct = set(folders)
-    return {
-        name: f"#pragma once\n{text}"
-        for name, text in _SHIMS.items()
-        if not any(os.path.isfile(os.path.join(folder, name)) for folder in distinct)
-    }
+#: These replace NVIDIA's. Thrust's complex numbers need the host's library only to be printed.
+OVERRIDES = {"thrust/detail/complex/stream.h": ""}

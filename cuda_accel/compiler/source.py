@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
+
+from cuda_accel.core.files import absolute, working_folder
 
 _FILE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".c", ".h", ".hpp", ".ptx", ".cubin", ".fatbin")
 
@@ -17,9 +20,37 @@ class Source:
     folder: str | None = None
 
 
+def decode(data: bytes) -> str:
+    """Text from which `encode` gives the same bytes again, even if they are not UTF-8."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def for_nvrtc(text: str, name: str) -> bytes:
+    """NVRTC takes byte 0xFF in memory for the end of the text, and loses the kernels after it.
+
+    It is a letter in Latin-1 and Cyrillic code pages. Its escape means the same in a comment or
+    literal, unless that is a raw string.
+    """
+    data = encode(text)
+    if b"\xff" not in data:
+        return data
+    for start in re.finditer(rb'\b(?:u8|[uUL])?R"([^\s()\\]{0,16})\(', data):
+        if (at := data.find(b"\xff", start.end(), data.find(b')%s"' % start[1], start.end()))) > 0:
+            line = data.count(b"\n", 0, at) + 1
+            raise ValueError(
+                f"{name} has byte 0xFF in a raw string on line {line}, which NVRTC cannot read. "
+                "Save it as UTF-8, or write \\377 in an ordinary string."
+            )
+    return data.replace(b"\xff", rb"\377")
+
+
 def clean_text(content: str | bytes, name: str) -> str:
     """Drops a BOM and trailing NULs and unifies line ends, keeping every line's number."""
-    text = content if isinstance(content, str) else content.decode("utf-8", "replace")
+    text = content if isinstance(content, str) else decode(content)
     text = text.removeprefix("\ufeff").rstrip("\0").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         # NVRTC and the driver stop at a NUL, report success, and lose the kernels after it.
@@ -36,7 +67,7 @@ def read_source(source: str | os.PathLike[str] | Source) -> Source:
     if isinstance(source, Source):
         return _clean_source(source.text, source.name, source.folder)
     if isinstance(source, os.PathLike):
-        path = os.path.abspath(os.fsdecode(source))
+        path = absolute(source)
         with open(path, "rb") as file:
             return _clean_source(file.read(), path, os.path.dirname(path))
     if not isinstance(source, str):
@@ -50,7 +81,7 @@ def read_source(source: str | os.PathLike[str] | Source) -> Source:
             f"{source!r} looks like a file name, but a str is compiled as code. "
             f"Pass pathlib.Path({source!r})."
         )
-    return Source(text, folder=os.getcwd())
+    return Source(text, folder=working_folder())
 
 
 def _clean_source(content: str | bytes, name: str, folder: str | None) -> Source:

@@ -14,10 +14,10 @@ from cuda_accel.compiler.compiled import Compiled
 from cuda_accel.compiler.diagnostics import explain
 from cuda_accel.compiler.includes import Includes
 from cuda_accel.compiler.names import symbol_table
-from cuda_accel.compiler.options import Options, choose_target, virtual
-from cuda_accel.compiler.shims import shim_headers
+from cuda_accel.compiler.options import Options, choose_target, virtual, writes_a_file
 from cuda_accel.compiler.source import Source
 from cuda_accel.core.errors import CompileError
+from cuda_accel.core.files import working_folder
 from cuda_accel.core.mangling import cxx_name
 from cuda_accel.core.signature import Signature
 
@@ -40,9 +40,9 @@ class _Job:
     names: Sequence[str]
     headers: dict[str, str]
 
-    def run(self) -> program.Output:
+    def run(self, *, checked: bool = False) -> program.Output:
         flags = [f"-arch={self.target}", *self.flags]
-        return program.run(self.nvrtc, self.source, flags, self.names, self.headers)
+        return program.run(self.nvrtc, self.source, flags, self.names, self.headers, checked)
 
 
 def translate(
@@ -51,16 +51,16 @@ def translate(
     options: Options,
     names: Sequence[str],
     includes: Includes,
-    vendor_folders: list[str],
     typed: bool,
 ) -> Compiled:
     version = program.version_of(nvrtc)
     target = choose_target(options.arch, program.known_architectures(nvrtc), version)
-    folders = [*options.folders, *vendor_folders]
-    # NVRTC looks beside the program's name by itself, which for a bare name is the working folder.
-    if source.folder and source.folder != os.path.dirname(os.path.abspath(source.name)):
-        folders.insert(0, source.folder)
-    flags = [f"-I{folder}" for folder in folders]
+    # NVRTC looks beside the program's name, which for a bare name is the working folder. That may
+    # have changed since the call.
+    elsewhere = source.folder != working_folder()
+    if source.folder and elsewhere and (includes.names or not includes.fingerprint):
+        source = replace(source, name=os.path.join(source.folder, source.name))
+    flags = [f"-I{folder}" for folder in (*options.folders, *includes.vendor_folders)]
     if version >= (12, 9):
         # NVRTC's own cache calls cuInit, after which a forked child could not use CUDA.
         flags.append("--no-cache")
@@ -68,23 +68,20 @@ def translate(
         # It declares host functions, which NVRTC otherwise refuses even if nothing calls them.
         flags.append("-default-device")
     flags = [flag for flag in flags if flag not in options.flags] + list(options.flags)
-    shims = (
-        shim_headers([*folders, *map(os.path.dirname, includes.headers)]) if includes.names else {}
-    )
-    headers = shims | includes.cleaned
-    job = _Job(nvrtc, source, target, flags, names, headers)
+    job = _Job(nvrtc, source, target, flags, names, includes.supplied)
 
     try:
         output = job.run()
     except CompileError as error:
-        raise explain(source.name, error.log, version[0], vendor_folders) from None
+        raise explain(source.name, error.log, version[0], includes) from None
     if output.lto:
         return Compiled(output.lto, "", output.log, {}, {})
 
     code = ptx.without_comments(output.ptx)
     kernels = ptx.kernels_of(code)
     if typed:
-        job = replace(job, target=virtual(target))
+        flags = [flag for flag in flags if not writes_a_file(flag)]
+        job = replace(job, target=virtual(target), flags=flags)
         known = {symbol: signature for symbol, signature in kernels.items() if not signature}
         if len(known) < len(kernels) and _can_debug(version, source, includes):
             known |= _types_from_records(job, kernels)
@@ -108,7 +105,7 @@ def _types_from_records(job: _Job, kernels: dict[str, Signature]) -> dict[str, S
         flags.append("-U__CUDACC_DEBUG__")  # Both passes must see the same source.
     # Code that builds only when optimized is still valid.
     with contextlib.suppress(CompileError):
-        return debug_types.signatures(kernels, replace(job, flags=flags).run().ptx)
+        return debug_types.signatures(kernels, replace(job, flags=flags).run(checked=True).ptx)
     return {}
 
 

@@ -19,11 +19,12 @@ import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ..actors.port import Port
 from ..actors.threads import log
 from ..core.errors import GpuRuntimeError
+from ..core.files import replacing
 from ..core.protocols import KernelOp
 from ..raw.status import NOT_READY
 from .actor import Actor
@@ -150,16 +151,19 @@ def trace(port: Port, path: str | os.PathLike[str]) -> Iterator[None]:
     port.backend.check()
     port.refuse_capture("dev.trace", "put it around graph.launch()")
     with (
-        open(os.fspath(path), "w", encoding="utf-8") as out,
+        contextlib.ExitStack() as unwritten,
         tempfile.TemporaryDirectory(prefix="cuda_accel-") as folder,
         open(os.path.join(folder, "spool"), "x+", encoding="utf-8") as spool,
     ):
+        out = unwritten.enter_context(replacing(path))
         origin = time.perf_counter()
         try:
             with _recording(port, spool.name):
                 yield
         finally:
-            _write_trace(out, repr(port.device), _operations(spool), origin)
+            # The trace is kept whatever the block raised.
+            with unwritten.pop_all():
+                _write_trace(out, repr(port.device), _operations(spool), origin)
 
 
 @contextlib.contextmanager
@@ -207,16 +211,16 @@ def _operations(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
 
 
 def _write_trace(
-    out: TextIO, device: str, operations: Iterable[dict[str, Any]], origin: float
+    out: BinaryIO, device: str, operations: Iterable[dict[str, Any]], origin: float
 ) -> None:
     def micros(seconds: float) -> float:
         return round((seconds - origin) * 1e6, 3)
 
     def write(**event: Any) -> None:
-        out.write(",\n" + json.dumps({"pid": 1, **event}))
+        out.write(b",\n" + json.dumps({"pid": 1, **event}).encode())
 
     process = {"pid": 1, "ph": "M", "name": "process_name", "args": {"name": device}}
-    out.write('{"displayTimeUnit": "ns", "traceEvents": [\n' + json.dumps(process))
+    out.write(b'{"displayTimeUnit": "ns", "traceEvents": [\n' + json.dumps(process).encode())
     tracks: dict[str, int] = {}
     for op in operations:
         if op["track"] not in tracks:
@@ -232,4 +236,4 @@ def _write_trace(
         start, end = micros(op["start"]), micros(op["end"])
         clock = "device" if op.get("on_device") else "host"
         write(ph="X", cat=clock, ts=start, dur=round(end - start, 3), **common)
-    out.write("\n]}\n")
+    out.write(b"\n]}\n")

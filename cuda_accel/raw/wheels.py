@@ -6,6 +6,8 @@ import os
 import sys
 from typing import NamedTuple
 
+from ..core.files import working_folder
+
 MAJORS = (13, 12)
 
 
@@ -106,4 +108,6 @@ def wheel_headers(major: int) -> list[str]:
 
 
 def _sites() -> list[str]:
-    return list(dict.fromkeys(map(os.path.abspath, sys.path)))
+    # Relative entries, such as "", mean nothing once the working folder has been deleted.
+    entries = sys.path if working_folder() else filter(os.path.isabs, sys.path)
+    return list(dict.fromkeys(map(os.path.abspath, entries)))

@@ -11,6 +11,7 @@ from ... import raw
 from ...compiler import Compiled, Source, compile_source, read_source
 from ...compiler.program import known_architectures
 from ...core.errors import GpuRuntimeError
+from ...core.files import working_folder
 from ...raw.resources import kernel_file
 from ._binding import backend
 
@@ -66,7 +67,7 @@ def build(
         if source is None:
             text = read_source(Path(os.fsdecode(source_file or "")))
         else:
-            text = Source(source, folder=os.getcwd())
+            text = Source(source, folder=working_folder())
         return compile_source(
             text,
             arch=f"sm_{asked}",
