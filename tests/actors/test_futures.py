@@ -282,6 +282,7 @@ def test_a_custom_completion_strategy_is_used():
     assert strategy.waits == 1
 
 
+@pytest.mark.slow
 def test_completions_need_no_python_on_the_drivers_threads():
     """A driver callback that wanted the GIL would deadlock with a thread that holds it."""
     script = """

@@ -98,6 +98,7 @@ def test_the_mock_devices_of_a_system_share_a_fault():
         assert x.is_stale()
 
 
+@pytest.mark.slow
 @pytest.mark.faults
 def test_a_fault_poisons_the_whole_process():
     script = """
@@ -183,6 +184,7 @@ def test_closing_while_threads_call(dispatch):
                 worker.result(20)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.pristine
 def test_fork():
@@ -219,6 +221,7 @@ def test_fork():
     assert output_of(IMPORT_KERNELS + script) == "8.0\n"
 
 
+@pytest.mark.slow
 def test_exit_with_live_buffers_and_queued_work_is_silent():
     script = """
         dev = ca.open_device()
@@ -239,6 +242,7 @@ def test_exit_with_live_buffers_and_queued_work_is_silent():
     assert (done.returncode, done.stderr) == (3, "")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_ctrl_c_ends_every_wait_and_leaves_the_device_usable():
     script = """
@@ -276,6 +280,7 @@ def test_ctrl_c_in_the_wait_for_a_direct_call_holds_up_no_other_thread():
         other.submit(scheduler.alone.release).result()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs setitimer")
 def test_ctrl_c_at_any_moment_leaves_the_device_usable():
     script = """

@@ -28,6 +28,7 @@ def mock(monkeypatch):
         yield dev
 
 
+@pytest.mark.slow
 def test_whatever_is_installed_passes(dev):
     done = run_script(COMMAND)
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
@@ -37,6 +38,7 @@ def test_whatever_is_installed_passes(dev):
     assert ("no GPU was tested" in done.stdout) == (BACKEND == "mock")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not ca.webgpu_available(), reason="needs a WebGPU adapter")
 def test_webgpu_runs_its_part():
     done = run_script(COMMAND, "--strict", backend="webgpu")

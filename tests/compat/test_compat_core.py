@@ -283,6 +283,7 @@ def test_pointers_are_extracted(ctx):
         cu.CU.extract_ptr(1.0)
 
 
+@pytest.mark.slow
 @needs_nvrtc
 def test_an_installed_program_runs_unchanged_and_exits_cleanly():
     output = output_of("""
@@ -303,6 +304,7 @@ def test_an_installed_program_runs_unchanged_and_exits_cleanly():
     assert output == "CUDA_ERROR_INVALID_VALUE | CUBLAS_STATUS_NOT_INITIALIZED\nhello"
 
 
+@pytest.mark.slow
 def test_install_refuses_to_mix_with_the_real_package():
     done = run_script("""
         import sys, types, cuda_accel.compat.cuda4py as cu

@@ -200,6 +200,7 @@ def test_garbage_collected_while_a_kernel_runs(ctx, module, rng):
     np.testing.assert_array_equal(fetch(y, x), x)
 
 
+@pytest.mark.slow
 @pytest.mark.faults
 def test_a_fault_has_the_drivers_code_and_a_quiet_end():
     output = output_of("""

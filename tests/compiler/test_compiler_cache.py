@@ -121,6 +121,7 @@ def test_both_layers_are_bounded(folder, monkeypatch, runs):
     assert runs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", ["empty", "damaged", "read-only", "not a folder"])
 def test_eight_processes(folder, state):
     if state == "not a folder":

@@ -202,7 +202,7 @@ def test_another_devices_buffer_is_refused(dev):
         dev.zeros(4).copy_from(other.zeros(4))
 
 
-@pytest.mark.skipif(BACKEND != "cuda", reason="takes 13 GB")
+@pytest.mark.huge
 @pytest.mark.parametrize("length", [2**31 - 1, 2**31 + 1, 2**32 + 5])
 def test_lengths_beyond_32_bits(dev, length):
     buffer = dev.full(length, 3, np.uint8)

@@ -28,6 +28,7 @@ def test_properties(dev):
         assert ca.devices()[0] == properties
 
 
+@pytest.mark.slow
 @pytest.mark.pristine
 def test_importing_touches_no_cuda():
     script = """
@@ -51,6 +52,7 @@ def test_without_a_driver(monkeypatch):
         system.spawn_device()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(BACKEND != "cuda", reason="needs a GPU")
 def test_a_hidden_gpu_is_an_error_and_not_the_mock():
     script = """

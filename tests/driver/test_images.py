@@ -110,6 +110,7 @@ def test_a_cubin(dev):
     check_binary(dev, compile_source(SOURCE, arch=arch_of(dev)).image)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_a_fatbin(dev, tmp_path):
     (tmp_path / "k.cu").write_text(SOURCE)

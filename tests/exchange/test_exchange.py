@@ -312,6 +312,7 @@ def test_a_graph_uses_shared_memory_in_order_but_cannot_share_it(ours, theirs, r
         total.__dlpack__()
 
 
+@pytest.mark.slow
 def test_exit_with_live_capsules_is_quiet():
     script = """
         dev = ca.open_device()

@@ -61,6 +61,7 @@ def test_an_event_orders_the_other_process(dev, other, rng):
     other.synchronize()
 
 
+@pytest.mark.slow
 def test_an_unrelated_program_opens_a_handle(dev, rng):
     host, buffer = rng.integers(0, 99, 10), dev.ipc.empty(10, np.int64)
     buffer.copy_from(host)

@@ -2,14 +2,10 @@
 
 import ml_dtypes
 import numpy as np
-import pytest
-from support import BACKEND
 
 COMPLEX = ["complex64", "complex128"]
 CLASSIC = ["float32", "float64", *COMPLEX]
 EXTENDED = ["float16", "bfloat16", *CLASSIC]
-
-needs_gpu_memory = pytest.mark.skipif(BACKEND == "mock", reason="takes over 8 GiB")
 
 
 def random(rng, shape, dtype):

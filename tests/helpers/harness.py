@@ -15,7 +15,7 @@ HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
 DEFAULT_CHECKS = enabled_checks(MockOptions())
 
 
-@functools.cache
+@functools.lru_cache(maxsize=16)
 def compiled(source, *options):
     """The program for CUDA C++, in which KERNEL starts a kernel. Line 1 is the source's first."""
     source = source.replace("KERNEL", 'extern "C" __global__ void')

@@ -59,6 +59,7 @@ def problems(module, dirs):
     return mismatches(compare(TOY, read_api(TOY, dirs), module, dirs), newest=True)
 
 
+@pytest.mark.slow
 @needs_compilers
 def test_the_majors_merge_and_agree_with_the_compiler(folders):
     module = build(folders)
@@ -72,6 +73,7 @@ def test_the_majors_merge_and_agree_with_the_compiler(folders):
     assert problems(module, folders[13]) == problems(module, folders[12]) == []
 
 
+@pytest.mark.slow
 @needs_compilers
 @pytest.mark.parametrize(
     ("edit", "fact"),
@@ -85,6 +87,7 @@ def test_the_check_catches_a_wrong_layout_or_value(folders, edit, fact):
     assert any(line.startswith(fact) for line in problems(build(folders, edit), folders[13]))
 
 
+@pytest.mark.slow
 @needs_compilers
 def test_the_check_catches_a_wrong_prototype(folders):
     with pytest.raises(subprocess.CalledProcessError):

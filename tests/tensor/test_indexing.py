@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from structure_support import assert_equal, check, operand, scattered, seeds, values
-from support import BACKEND, needs_in_process, needs_nvrtc
+from support import needs_in_process, needs_nvrtc
 
 import cuda_accel as ca
 from cuda_accel.tensor.structure import lookups
@@ -246,7 +246,7 @@ def test_an_index_beyond_32_bits(dev):
     assert_equal(dev.tensor.dynamic_slice(x, dev.upload([1, 2**33]), (2, 1)), np.uint8([[1], [2]]))
 
 
-@pytest.mark.skipif(BACKEND != "cuda", reason="takes 9 GB, and hours on the mock")
+@pytest.mark.huge
 def test_more_than_2_to_the_32_elements(dev):
     t, n = dev.tensor, 65537
     x = dev.zeros((n, n), np.uint8)

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from support import BACKEND, needs_in_process, needs_nvrtc
+from support import needs_in_process, needs_nvrtc
 from tensor_support import assert_same, random
 
 import cuda_accel as ca
@@ -142,7 +142,7 @@ def test_reductions_with_64_bit_counts(dev, rng, monkeypatch):
     assert_same(dev.upload(host).sum((1, 3)), host.sum((1, 3)))
 
 
-@pytest.mark.skipif(BACKEND != "cuda", reason="the interpreter would take hours")
+@pytest.mark.huge
 def test_more_than_2_to_the_32_elements(dev):
     rows, columns = 2**32 // 1001 + 9, 1001
     size, row = rows * columns, (np.arange(columns) % 7).astype("i1")

@@ -189,6 +189,7 @@ def test_too_many_operands_are_refused(dev):
         ca.fuse(lambda *parts: sum(parts))(*x)
 
 
+@pytest.mark.slow
 def test_the_manuals_example():
     page = (ROOT / "docs/tensor.md").read_text("utf-8")
     assert output_of(page.split("```python\n")[1].split("```")[0]) == "3 1\n"

@@ -219,6 +219,7 @@ def test_a_real_device_is_refused(dev):
             pass
 
 
+@pytest.mark.slow
 def test_it_needs_neither_pytest_nor_hypothesis_and_loads_no_mock():
     script = """
         import sys, cuda_accel.testing

@@ -46,6 +46,7 @@ def stalled(fresh, monkeypatch):
     going.set()
 
 
+@pytest.mark.slow
 def test_wgpu_is_imported_only_when_needed_and_named_when_missing():
     script = """
         import sys
@@ -61,6 +62,7 @@ def test_wgpu_is_imported_only_when_needed_and_named_when_missing():
     assert output_of(script) == "False\nFalse\nTrue\n"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="hides the Vulkan drivers")
 def test_no_adapter_is_an_error_and_not_the_mock():
     require_webgpu()
@@ -223,6 +225,7 @@ def test_out_of_memory(fresh, monkeypatch):
     assert fresh.full(9000, 2, "f4")[-1].item() == 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
 def test_the_drivers_out_of_memory(device):
     if device.properties.adapter_type != "software":
@@ -340,6 +343,7 @@ def test_closing_releases_everything():
     assert counts() == before
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_fork_and_exit_with_work_in_flight():
     require_webgpu()
@@ -363,6 +367,7 @@ def test_fork_and_exit_with_work_in_flight():
     assert output_of(script, backend="webgpu") == "True\nTrue\n"
 
 
+@pytest.mark.slow
 def test_the_docs_run(device):
     page = (ROOT / "docs/webgpu.md").read_text("utf-8")
     output = output_of("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))

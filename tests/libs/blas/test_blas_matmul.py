@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from blas_support import EXTENDED, assert_close, needs_gpu_memory, random, wide
+from blas_support import EXTENDED, assert_close, random, wide
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
@@ -152,6 +152,7 @@ with ca.open_device() as dev:
 """
 
 
+@pytest.mark.slow
 def test_tf32_is_opt_in_whatever_the_environment_says(dev, monkeypatch):
     if dev.properties.compute_capability < (8, 0):
         pytest.skip("needs TF32")
@@ -218,7 +219,7 @@ def test_an_input_may_be_dropped_at_once(dev, rng):
     assert math.isnan(successor[0, 0].item())
 
 
-@needs_gpu_memory
+@pytest.mark.huge
 @pytest.mark.parametrize("elements", [2**31, 2**32])
 def test_operands_beyond_32_bits(dev, rng, elements):
     rows = elements // 64 + 3
@@ -230,7 +231,7 @@ def test_operands_beyond_32_bits(dev, rng, elements):
     assert_close(ends @ dev.upload(b), np.vstack([np.zeros(8), wide(tail[-1]) @ b]))
 
 
-@needs_gpu_memory
+@pytest.mark.huge
 def test_a_size_beyond_32_bits(dev):
     a = dev.zeros((2**31 + 5, 1), "float16")
     a[-1] = 3

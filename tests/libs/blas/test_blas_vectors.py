@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from blas_support import CLASSIC, EXTENDED, assert_close, needs_gpu_memory, number, random, wide
+from blas_support import CLASSIC, EXTENDED, assert_close, number, random, wide
 
 # How to reach 7 elements of 21: the view, BLAS's increment, and the elements that they pick.
 WALKS = [
@@ -172,7 +172,7 @@ def test_bad_arguments(dev):
             call()
 
 
-@needs_gpu_memory
+@pytest.mark.huge
 @pytest.mark.parametrize("n", [2**31 - 1, 2**31 + 5, 2**32 + 5])
 def test_lengths_beyond_32_bits(dev, n):
     if dev.stats().free_bytes < 9 * n:

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from blas_support import needs_gpu_memory, random, wide
+from blas_support import random, wide
 from blaslt_support import (
     DTYPES,
     EPILOGUES,
@@ -238,7 +238,7 @@ def test_a_long_sum_of_halves_is_rounded_once(dev):
     assert set(wide(dev.blaslt.linear(ones, ones).numpy()).ravel()) == {39_936}
 
 
-@needs_gpu_memory
+@pytest.mark.huge
 @pytest.mark.parametrize("scales", [{}, {"d": 1}])
 def test_a_result_of_more_than_2_to_the_31_elements(dev, rng, scales):
     x, weight = random(rng, (65_536, 8), "float16"), random(rng, (32_800, 8), "float16")

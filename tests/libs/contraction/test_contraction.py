@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from structure_support import assert_equal, check, operand, scattered, seeds, values
-from support import BACKEND, needs_nvrtc
+from support import needs_nvrtc
 
 from cuda_accel.core.layout import packed
 from cuda_accel.libs.contraction import gemm
@@ -209,7 +209,7 @@ def test_halves_are_summed_in_float32(dev):
 
 
 @needs_nvrtc
-@pytest.mark.skipif(BACKEND != "cuda", reason="takes 9 GB, and hours on the mock")
+@pytest.mark.huge
 def test_more_than_2_to_the_32_elements(dev):
     n = 65544
     x, v = dev.zeros((n, n), np.float16), dev.full(n, 1, np.float16)

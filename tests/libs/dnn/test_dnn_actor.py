@@ -214,7 +214,7 @@ def test_plans_are_made_again_after_a_restart(mock, arrays):
     assert_close(mock.dnn.conv2d(*map(mock.upload, arrays)), convolve(*arrays))
 
 
-@pytest.mark.skipif(BACKEND != "cuda", reason="too large for the mock")
+@pytest.mark.huge
 def test_more_elements_than_32_bits_count(dev):
     if dev.properties.total_memory < 24 << 30:
         pytest.skip("needs 24 GB")

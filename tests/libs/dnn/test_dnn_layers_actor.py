@@ -124,6 +124,7 @@ def test_an_unknown_weight_layout_is_refused(rng, monkeypatch):
         dev.dnn.gru(dev.zeros(SHAPE, np.float64), state_dict(rng, "gru", 4, 6, 1, 1))
 
 
+@pytest.mark.slow
 def test_the_example_learns():
     sizes = (25, 8) if BACKEND == "mock" else (100, 64)
     output = output_of((ROOT / "examples/train_convnet.py").read_text(), *sizes)
@@ -132,6 +133,7 @@ def test_the_example_learns():
     assert float(re.search(r"(\d+)% of new", output)[1]) > 60
 
 
+@pytest.mark.slow
 def test_the_manual():
     page = (ROOT / "docs/dnn-layers.md").read_text("utf-8")
     snippets = re.findall(r"```python\n(.*?)```", page, re.DOTALL)

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from blas_support import needs_gpu_memory, random, wide
+from blas_support import random, wide
 from fft_support import assert_close
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -211,7 +211,7 @@ def test_bad_arguments(dev, call, error, message):
         call(dev.fft, dev.zeros((3, 4), "complex64"))
 
 
-@needs_gpu_memory
+@pytest.mark.huge
 def test_more_than_two_billion_elements(dev, rng):
     tail = random(rng, (2, 64), "complex64")
     a = dev.zeros(((1 << 25) + 2, 64), "complex64")

@@ -207,6 +207,7 @@ def test_the_real_compiler_gives_lto_ir():
     assert image.startswith(b"\xed\x43\x4e\x7f")
 
 
+@pytest.mark.slow
 @needs_nvrtc
 def test_the_poisson_example():
     example = ROOT / "examples" / "poisson.py"

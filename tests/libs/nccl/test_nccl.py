@@ -384,6 +384,7 @@ def test_nothing_is_left_behind(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @needs_nvrtc
 def test_data_parallel_training_equals_one_rank():
     output = output_of((ROOT / "examples/data_parallel.py").read_text())
@@ -392,6 +393,7 @@ def test_data_parallel_training_equals_one_rank():
     assert float(trained) < float(untrained) / 2
 
 
+@pytest.mark.slow
 def test_the_manuals_first_example():
     source = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/multi-gpu.md").read_text(), re.DOTALL

@@ -270,6 +270,7 @@ def test_ctrl_c_inside_a_call_leaves_nothing_stuck(survivor, monkeypatch, functi
     assert x.numpy().tolist() == [1] * 4
 
 
+@pytest.mark.slow
 def test_exit_with_a_stuck_collective():
     source = """
         system = ca.System.open()

@@ -41,6 +41,7 @@ def draw(dev):
     return dev.rng
 
 
+@pytest.mark.slow
 def test_a_new_device_starts_at_seed_0_and_the_class_is_imported_late():
     output_of("""
         import sys
@@ -343,7 +344,7 @@ def test_quasi_random_draws_are_whole_points_that_do_not_wrap(draw):
     assert draw.random_raw((2, 3)).numpy()[:, 0].tolist() == [2**31 + 1, 1]
 
 
-@pytest.mark.skipif(BACKEND == "mock", reason="takes 16 GiB")
+@pytest.mark.huge
 @pytest.mark.parametrize("method", ["random", "random_raw"])
 def test_more_than_2_to_the_32_values(dev, draw, method):
     if dev.stats().free_bytes < 20 << 30:

@@ -164,6 +164,7 @@ def test_the_ptx_matches_its_source():
     assert digest.hexdigest() in kernel_file("generated/sparse.ptx").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @needs_in_process
 def test_the_example():
     example = ROOT / "examples" / "conjugate_gradients.py"

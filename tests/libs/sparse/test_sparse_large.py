@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from blas_support import needs_gpu_memory
 from sparse_support import assert_buffer, put
 from support import BACKEND
 
@@ -12,7 +11,7 @@ LONG = 66_000 if BACKEND == "mock" else 4_500_000
 needs_gpu_speed = pytest.mark.skipif(BACKEND == "mock", reason="too slow in the interpreter")
 
 
-@needs_gpu_memory
+@pytest.mark.huge
 def test_the_tail_of_a_vector_past_32_bits(dev):
     length = 2**32 + 8
     x = dev.zeros(length, "float16")
@@ -21,7 +20,7 @@ def test_the_tail_of_a_vector_past_32_bits(dev):
     assert (a @ x).numpy().tolist() == [6, 5]
 
 
-@needs_gpu_memory
+@pytest.mark.huge
 def test_the_tail_of_a_dense_matrix_past_32_bits(dev):
     dense = dev.zeros((2**16 + 1, 2**16), "float16")
     dense[-1, -1], dense[0, 7] = 3, 5

@@ -1,5 +1,6 @@
 """A launch to be compared, and running it through the driver API."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -48,7 +49,12 @@ class Runner:
         self.ffi = self.cuda.ffi
         self.cuda.cuInit(0)
         self.context = self._create(self.cuda.cuDevicePrimaryCtxRetain, "CUcontext", 0)
-        self.modules = {}
+        self._ptx = self._module = None
+
+    def close(self):
+        with self._current():
+            self._unload()
+        self.cuda.cuDevicePrimaryCtxRelease_v2(0)
 
     def _create(self, function, ctype, *args):
         out = self.ffi.new(f"{ctype}*")
@@ -63,18 +69,34 @@ class Runner:
 
     def run(self, case):
         """The output's bytes."""
+        with self._current():
+            return self._run(case)
+
+    @contextlib.contextmanager
+    def _current(self):
         self.cuda.cuCtxPushCurrent_v2(self.context)
         try:
-            return self._run(case)
+            yield
         finally:
             self._create(self.cuda.cuCtxPopCurrent_v2, "CUcontext")
 
+    def _load(self, ptx):
+        """Only the last module stays loaded: on the mock, they total over a million objects."""
+        if ptx != self._ptx:
+            self._unload()
+            image = self.ffi.new("char[]", ptx.encode())
+            self._module = self._create(self.cuda.cuModuleLoadData, "CUmodule", image)
+            self._ptx = ptx
+        return self._module
+
+    def _unload(self):
+        if self._module is not None:
+            self.cuda.cuModuleUnload(self._module)
+        self._ptx = self._module = None
+
     def _run(self, case):
         cuda, ffi = self.cuda, self.ffi
-        if case.ptx not in self.modules:
-            image = ffi.new("char[]", case.ptx.encode())
-            self.modules[case.ptx] = self._create(cuda.cuModuleLoadData, "CUmodule", image)
-        module, entry = self.modules[case.ptx], case.entry.encode()
+        module, entry = self._load(case.ptx), case.entry.encode()
         function = self._create(cuda.cuModuleGetFunction, "CUfunction", module, entry)
 
         output = bytearray(max(check.offset + check.size for check in case.checks))

@@ -1,5 +1,7 @@
 """Replay the recording: on the mock, or on the GPU if CUDA_ACCEL_BACKEND=cuda."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from support import BACKEND
@@ -20,7 +22,8 @@ def recorded():
 
 @pytest.fixture(scope="module")
 def runner():
-    return Runner("cuda" if BACKEND == "cuda" else "mock")
+    with contextlib.closing(Runner("cuda" if BACKEND == "cuda" else "mock")) as opened:
+        yield opened
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in PROGRAMS])
