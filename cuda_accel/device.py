@@ -6,21 +6,21 @@ import contextlib
 import dataclasses
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from .actors import closing
 from .actors.future import DeviceFuture
 from .actors.port import Port
-from .actors.threads import log
 from .actors.waiting import Deadline
 from .atomr import AtomrCalls
 from .core.buffer import GpuBuffer
 from .core.dtypes import as_dtype
-from .core.errors import AskTimeout, GpuRuntimeError
+from .core.errors import AskTimeout, ContextPoisoned, GpuRuntimeError
 from .core.extensions import ExtensionCache
 from .core.info import DeviceLoad, DeviceProperties, spelled_bytes
 from .core.layout import ShapeLike, fresh_layout
@@ -28,6 +28,7 @@ from .core.protocols import Backend, Health
 from .driver import external
 from .driver.arrays import Arrays
 from .driver.control import ControlActor, Event, Stream, Timer, control
+from .driver.foreign import local
 from .driver.keep import Keeper
 from .driver.module import Module, compile_module, load_module
 from .raw.library import Library
@@ -100,7 +101,8 @@ class Device(AtomrCalls):
 
     def stats(self, timeout_secs: float | None = None) -> DeviceLoad:
         """The present load. It waits for no work, so atomr-accel's timeout never expires."""
-        return dataclasses.replace(self._port.backend.stats(), kept_bytes=self._keeper.nbytes())
+        load = self._port.call(self._port.backend.stats)
+        return dataclasses.replace(load, kept_bytes=self._keeper.nbytes())
 
     def health(self) -> Health:
         """One of "ready", "restarting", "failed" and "closed"."""
@@ -157,7 +159,7 @@ class Device(AtomrCalls):
         After the device is closed it is an ordinary array.
         """
         layout = fresh_layout(shape, dtype, order)
-        memory = self._port.backend.pinned(layout.nbytes)
+        memory = self._port.call(self._port.backend.pinned, layout.nbytes)
         return np.ndarray(layout.shape, layout.dtype, memory, 0, layout.strides)
 
     def managed_empty(
@@ -208,7 +210,7 @@ class Device(AtomrCalls):
     def _inside_context(self) -> contextlib.AbstractContextManager[object]:
         if not self.supports("raw"):
             return contextlib.nullcontext()
-        return external.local(self._port, "dev.extensions").context.current()
+        return local(self._port, "dev.extensions").context.current()
 
     def keep(self, buffer: GpuBuffer) -> GpuBuffer:
         """Wait, and return a read-only copy that outlives restarts, as do its views.
@@ -221,7 +223,8 @@ class Device(AtomrCalls):
     def trim(self) -> None:
         """Wait for the device, and give cached memory back for other libraries to use."""
         self._port.before_wait("dev.trim")
-        self._port.backend.trim()
+        self._port.call(self._port.backend.trim)
+        self._port.failures.check_reports()
 
     def compile(
         self,
@@ -313,16 +316,17 @@ class Device(AtomrCalls):
         """Post a call to its actor's mailbox. The future is done when the device is.
 
         `fn` is a kernel, or a method of this device, of an actor or of a buffer. Wrong arguments
-        raise here. It waits only if the mailbox is full. Host arrays must stay unchanged until the
-        future is done.
+        raise here. Host arrays are copied now, but for pinned ones, which must stay unchanged until
+        the future is done. It waits if the mailbox is full, and on memory that another library
+        shares, until the work is on its stream.
         """
         return self._port.submit(fn, args, kwargs)
 
-    async def ask(
+    def ask(
         self, fn: Callable[..., T], /, *args: Any, timeout: float | None = None, **kwargs: Any
-    ) -> T:
-        """As `await dev.submit(...)`, but a full mailbox does not block the event loop."""
-        return await self._port.ask(fn, args, kwargs, timeout)
+    ) -> Coroutine[Any, Any, T]:
+        """As `await dev.submit(...)`, but no wait blocks the event loop."""
+        return self._port.ask(fn, args, kwargs, timeout)
 
     def synchronize(self, timeout: float | None = None) -> None:
         """Wait for every call that has returned.
@@ -335,13 +339,14 @@ class Device(AtomrCalls):
         except GpuRuntimeError as error:
             self._port.failures.seen(error)
             raise
+        self._port.failures.check_reports()
         if errors := self._port.failures.take():
             for other in errors[1:]:
                 errors[0].add_note(f"Another submitted call failed too: {other!r}")
             raise errors[0]
 
     def capture(self) -> contextlib.AbstractContextManager[Graph]:
-        """Record this thread's calls instead of running them. `graph.launch()` replays them."""
+        """Record the caller's calls instead of running them. `graph.launch()` replays them."""
         from .driver.graph import capture
 
         return capture(self._port)
@@ -370,7 +375,7 @@ class Device(AtomrCalls):
 
     def raw(self, name: str) -> Library:
         """A C library, such as "cuda" or "cublas", on this device's backend."""
-        return external.local(self._port, "dev.raw").platform.load(name)
+        return local(self._port, "dev.raw").platform.load(name)
 
     def external(
         self, reads: external.Buffers = (), writes: external.Buffers = ()
@@ -394,33 +399,49 @@ class Device(AtomrCalls):
             self._port.restart()
             if self._closed:
                 # Another thread closed the old generation while the new one was starting.
-                self._port.backend.close()
+                with contextlib.suppress(ContextPoisoned):
+                    self._port.backend.close()
 
     def close(self, timeout: float | None = None) -> None:
         """Finish accepted work and free everything. Closing again does nothing.
+
+        Once it is closed, it raises a kernel's fault or an `IndexError` that nothing has reported.
 
         If `timeout` or Ctrl-C ends the wait, the device is closed all the same: unfinished futures
         fail, and its memory is held until the process ends.
         """
         Deadline(timeout)  # Refuses a bad timeout before anything is closed.
         self._closed = True
-        with contextlib.ExitStack() as closing:
-            closing.callback(self._keeper.close)
-            closing.callback(lambda: self._port.backend.close(timeout))
+        failures = self._port.failures
+        grave, others = failures.at_the_end(lambda: closing.beside_calls(self._close, timeout))
+        closing.log_unseen(grave[1:] + others)
+        if grave:
+            raise grave[0]
+
+    def _close(self, timeout: float | None) -> None:
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._keeper.close)
+            stack.callback(lambda: self._port.backend.close(timeout))
             self._extensions._close(timeout)
-        for error in self._port.failures.take():
-            log.error("a submitted call failed, and nothing waited for it: %s", error)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        # After Ctrl-C or a timeout the user has given up on the work.
-        if kind is not None and issubclass(kind, KeyboardInterrupt | TimeoutError):
-            with contextlib.suppress(AskTimeout):
-                self.close(timeout=0.5)
-        else:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: object
+    ) -> None:
+        if error is not None:
+            self._port.failures.seen(error)
+        if kind is None or not issubclass(kind, KeyboardInterrupt | TimeoutError):
             self.close()
+            return
+        # After Ctrl-C or a timeout the user has given up on the work.
+        try:
+            self.close(timeout=0.5)
+        except AskTimeout:
+            pass
+        except Exception as unseen:
+            closing.log_unseen([unseen])
 
     def __repr__(self) -> str:
         # Not from `health`, which asks the driver or the worker, and so may wait.

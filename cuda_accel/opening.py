@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
-import weakref
-from collections import deque
 
+from .actors import closing
 from .actors.threads import log
 from .core.errors import GpuRuntimeError
 from .core.info import DeviceProperties
 from .core.options import DeviceOptions, RestartPolicy
-from .core.protocols import Backend, CompletionStrategy
+from .core.protocols import CompletionStrategy
 from .device import Device
 from .driver.properties import describe, device_count, start
 from .driver.session import Session
@@ -26,9 +24,6 @@ from .raw.platform import (
     requested_backend,
     warn_of_fallback,
 )
-
-# The backends of devices that were dropped without being closed.
-_abandoned: deque[list[Backend]] = deque()
 
 
 def open_device(
@@ -98,7 +93,7 @@ def open_chosen(
     shared_mock: MockPlatform | None = None,
 ) -> Device:
     device_id = operator.index(device_id)
-    _close_abandoned()
+    closing.close_abandoned()
     if backend == "webgpu":
         from .webgpu.backend import WebGpu
         from .webgpu.gpu import unsupported
@@ -115,17 +110,9 @@ def open_chosen(
     else:
         platform = platform_for(backend, device_id, mock, shared_mock)
         device = Device(Session(platform, device_id, options), name)
-    weakref.finalize(device, _abandoned.append, device._port.current).atexit = False
+    closing.look_after(device, device._port.current, device._port.failures)
     log.info("opened %r", device)
     return device
-
-
-def _close_abandoned() -> None:
-    # A finalizer may run anywhere, so it cannot do this itself.
-    with contextlib.suppress(IndexError):
-        while True:
-            with contextlib.suppress(GpuRuntimeError):
-                _abandoned.popleft()[0].close()
 
 
 def devices() -> list[DeviceProperties]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 
 from ..core.protocols import CompletionStrategy
 from .cell import Tracked
+from .reentry import while_engaged
 from .threads import Threads
 
 Done = Callable[[BaseException | None], None]
@@ -43,7 +44,7 @@ class Completions:
             line = self._waiting.setdefault(marker.timeline, deque())
             line.append((marker, done))
             if len(line) == 1:
-                _WAITERS.start(functools.partial(self._follow, marker.timeline))
+                _WAITERS.start(functools.partial(while_engaged, self._follow, marker.timeline))
 
     def _follow(self, timeline: Hashable) -> None:
         line = self._waiting[timeline]

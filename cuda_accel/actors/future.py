@@ -3,75 +3,19 @@
 from __future__ import annotations
 
 import concurrent.futures
-import contextlib
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
-from ..core.errors import ContextPoisoned
+from .failures import Failures
 from .monitor import Monitor
-from .threads import Threads, log
+from .threads import Threads
 from .waiting import timed_out
 
 T = TypeVar("T")
 
 _CALLBACKS = Threads("cuda_accel-callback", 256)
-_MOST_UNSEEN = 1024
 _PENDING = vars(concurrent.futures.Future())
-
-
-class Failures:
-    """Errors of submitted calls that no caller has seen yet."""
-
-    def __init__(self) -> None:
-        self._unseen: dict[tuple[type, str], BaseException] = {}
-        # A fault ends many futures, some of them after a caller has seen it in the first.
-        self._known_fault: tuple[type, str] | None = None
-        self._bystanders: set[int] = set()
-        self._lock = threading.Lock()
-
-    def add(self, error: BaseException, unless_known: bool = False) -> None:
-        with self._lock:
-            if unless_known and self._key(error) == self._known_fault:
-                return
-            if len(self._unseen) < _MOST_UNSEEN:
-                self._unseen.setdefault(self._key(error), error)
-                return
-        log.error("a submitted call failed, and nothing has waited for it: %s", error)
-
-    @contextlib.contextmanager
-    def unheeded(self) -> Iterator[None]:
-        """What this thread meets in the block does not count as seen: it will not tell the user."""
-        self._bystanders.add(threading.get_ident())
-        try:
-            yield
-        finally:
-            self._bystanders.discard(threading.get_ident())
-
-    def seen(self, error: BaseException) -> None:
-        if threading.get_ident() in self._bystanders:
-            return
-        with self._lock:
-            self._unseen.pop(self._key(error), None)
-            if isinstance(error, ContextPoisoned):
-                self._known_fault = self._key(error)
-
-    def forget_faults(self) -> None:
-        """For a restart, after which even the same words tell of a new fault."""
-        with self._lock:
-            unseen = self._unseen.items()
-            self._unseen = {k: e for k, e in unseen if not isinstance(e, ContextPoisoned)}
-            self._known_fault = None
-
-    def take(self) -> list[BaseException]:
-        with self._lock:
-            errors, self._unseen = list(self._unseen.values()), {}
-        return errors
-
-    @staticmethod
-    def _key(error: BaseException) -> tuple[type, str]:
-        # One failure reaches its future, its outputs and the calls that read them, as copies.
-        return type(error), str(error)
 
 
 class DeviceFuture(concurrent.futures.Future[T]):
@@ -143,7 +87,7 @@ class FutureReply:
         self._failures = failures
         self._finish = finish
         self._keep = keep
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._running: bool | None = None
         self._ended = False
 

@@ -3,34 +3,34 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
+import sys
 import weakref
-from collections.abc import Callable, Iterator
-from threading import get_ident
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from collections.abc import Callable, Coroutine, Iterator
+from contextvars import ContextVar
+from types import FrameType
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.buffer import GpuBuffer
-from ..core.errors import AskTimeout, NotSupported, uncapturable
+from ..core.errors import NotSupported, uncapturable
 from ..core.layout import Layout
-from ..core.memory import Allocation, Block
+from ..core.memory import EVERY_USE, Allocation, Block, Value
 from ..core.protocols import Backend, KernelOp
-from .future import DeviceFuture, Failures, FutureReply
-from .threads import Threads
-from .waiting import Deadline, timed_out
+from .failures import Failures
+from .future import DeviceFuture, FutureReply
+from .recording import Capture, Recorder, Submission
+from .waiting import WAITERS
 
 if TYPE_CHECKING:
-    import asyncio
-
     from ..device import Device
 
 T = TypeVar("T")
 
-_ROOM_RETRY = 1e-3
 # The device's methods that wait instead of queueing work. Submitted, they wait on another thread.
 _WAITS = frozenset({"synchronize", "trim", "host_view"})
-_WAITERS = Threads("cuda_accel-synchronize", 256)
 _LIFE_CYCLE = frozenset({"close", "restart"})
-_UNPOSTED = "the mailbox was still full, or the device restarting, after %s s: the call was dropped"
+_VALUE = ": x[i] is a value, as in NumPy. For a view of that element, use x[i, ...]"
 _LACKING = ": not on this backend, or not on this GPU. `dev.supports` says what it has"
 _IN_PROCESS_ONLY = (
     ", whose memory and handles are in its worker process. Go through the host with numpy() and "
@@ -45,24 +45,6 @@ class _Later:
         self.finish = finish
 
 
-class Recording(Protocol):
-    """Takes a thread's operations in place of the backend."""
-
-    def append(self, op: KernelOp, /) -> None: ...
-
-
-class Capture(Recording, Protocol):
-    """The recording of a `with dev.capture()` block."""
-
-    def allocate(self, nbytes: int, shared: bool) -> Block:
-        """`shared` memory may serve the graph's other temporaries, before and after this one."""
-
-    def check_set_up(self, op: KernelOp) -> None:
-        """Raise unless `op` can run at once, being no part of the graph."""
-
-    def per_launch(self, nbytes: int, value: Callable[[], bytes]) -> GpuBuffer: ...
-
-
 class Port:
     """What the library front ends see of their device."""
 
@@ -72,17 +54,18 @@ class Port:
         #: The same, for a finalizer, which may not refer to the device.
         self.current = [backend]
         self.failures = Failures()
-        #: For each thread that is inside `submit` or a capture, where its operations go.
-        self.recordings: dict[int, Recording] = {}
+        #: Has an entry for each `submit` and capture in progress. Fast paths decline meanwhile.
+        self.recordings: dict[int, object] = {}
         #: Those of them that are captures.
-        self.captures: dict[int, Capture] = {}
+        self.captures: set[Capture] = set()
+        #: The blocks whose addresses the user has taken, by `id`.
+        self.exposed: dict[int, weakref.ref[Block]] = {}
         #: Each sees every operation before it is queued, and None before a wait. It may raise. They
         #: are asked only while `recordings` has an entry, which a guard's owner must see to.
         self.guards: list[Callable[[KernelOp | None], None]] = []
         #: What sets up again, after a restart, something that lived beside the actors.
         self.after_restart: list[Callable[[], object]] = []
-        # For each event loop with a task in `ask`. A lock cannot serve two loops.
-        self._lines = weakref.WeakValueDictionary[object, "asyncio.Lock"]()
+        self._recording = ContextVar[Submission | Capture | None]("recording", default=None)
 
     def restart(self) -> None:
         successor = self.backend.restart()
@@ -101,10 +84,14 @@ class Port:
     def empty(self, layout: Layout, for_result: bool = True) -> GpuBuffer:
         """`for_result` says that this call will write it. Otherwise the user may, at any time."""
         allocation = Allocation()
-        if self.captures and (capture := self.captures.get(get_ident())):
-            allocation.block = capture.allocate(layout.nbytes, for_result)
-        else:
-            allocation.block = self.backend.allocate(layout.nbytes)
+        try:
+            if self.captures and (recorder := self.recorder()):
+                allocation.block = recorder.allocate(layout.nbytes, for_result)
+            else:
+                allocation.block = self.backend.allocate(layout.nbytes)
+        except Exception as error:
+            self.failures.seen(error)
+            raise
         return GpuBuffer(self.device, allocation, 0, layout)
 
     def wrap(self, block: Block, layout: Layout, offset: int = 0) -> GpuBuffer:
@@ -129,21 +116,32 @@ class Port:
         """As `read`, and checked to be writable."""
         block = self.read(buffer, name)
         if not buffer._layout.writable:
-            raise ValueError(f"{name} is read-only")
+            element = isinstance(buffer._allocation, Value) and not buffer.ndim
+            raise ValueError(f"{name} is read-only{_VALUE * element}")
         return block
+
+    def expose(self, block: Block) -> None:
+        """The user has its address, and may store that where a kernel finds it."""
+        exposed, key = self.exposed, id(block)
+        if key not in exposed:
+            exposed[key] = weakref.ref(block, lambda _: exposed.pop(key, None))
 
     def run(self, op: KernelOp) -> None:
         """Queue an operation whose result is not needed."""
         if self.recordings:
             self._ask_guards(op)
-            if (ops := self.recordings.get(get_ident())) is not None:
-                ops.append(op)
+            if recording := self._callers():
+                recording.append(op)
                 return
         try:
-            self.backend.run(op)
+            self.backend.run(self._announced(op))
         except Exception as error:
             self.failures.seen(error)
             raise
+
+    def run_now(self, op: KernelOp) -> Any:
+        """For what is no part of any submitted call or graph."""
+        return self.call(self.backend.run, self._announced(op))
 
     def fetch(self, op: KernelOp, finish: Callable[[Any], T]) -> T:
         """Run a call's last operation. The call must return what this returns, untouched.
@@ -152,16 +150,44 @@ class Port:
         """
         if self.recordings:
             self._ask_guards(op)
-            if capture := self.captures.get(get_ident()):
-                capture.check_set_up(op)
-            elif (ops := self.recordings.get(get_ident())) is not None:
-                ops.append(op)
+            recording = self._callers()
+            if type(recording) is Capture:
+                recording.recorder.check_set_up(op)
+            elif recording:
+                recording.append(op)
                 return _Later(finish)  # type: ignore[return-value]
         try:
-            return finish(self.backend.run(op))
+            result = self.backend.run(self._announced(op))
+            if self.failures.reports and op.waits:
+                self.failures.reports.check()
+            return finish(result)
         except Exception as error:
             self.failures.seen(error)
             raise
+
+    def call(self, function: Callable[..., T], *args: Any) -> T:
+        """For any other call on the backend whose error goes to the user."""
+        try:
+            return function(*args)
+        except Exception as error:
+            self.failures.seen(error)
+            raise
+
+    def _announced(self, op: KernelOp) -> KernelOp:
+        """`op` as it is to be queued now, once the watchers of its blocks have heard of it."""
+        if op.reaches and self.exposed:
+            live = filter(None, (ref() for ref in list(self.exposed.values())))
+            known = set(op.writes)
+            more = tuple(block for block in live if not (block in known or block.life.ended))
+            op = dataclasses.replace(op, writes=op.writes + more, reached=len(more))
+        for block in op.reads + op.writes:
+            if watchers := block.watchers:
+                if block in op.writes:
+                    for watcher in list(watchers.values()):
+                        op = watcher.before(op, True)
+                elif EVERY_USE in watchers:
+                    op = watchers[EVERY_USE].before(op, False)
+        return op
 
     def before_wait(self, what: str = "dev.synchronize") -> None:
         self.refuse_capture(what, "wait after graph.launch()")
@@ -172,11 +198,21 @@ class Port:
         for guard in tuple(self.guards):
             guard(op)
 
+    def _callers(self) -> Submission | Capture | None:
+        recording = self._recording.get()
+        return recording if recording and recording.is_callers() else None
+
     def recording(self) -> bool:
-        return get_ident() in self.recordings
+        """Whether the caller is inside `submit` or a capture."""
+        return self._callers() is not None
+
+    def recorder(self) -> Recorder | None:
+        """That of the caller's capture."""
+        recording = self._recording.get()
+        return recording.recorder if type(recording) is Capture and recording.is_callers() else None
 
     def capturing(self) -> bool:
-        return get_ident() in self.captures
+        return self.recorder() is not None
 
     def refuse_capture(self, what: str, cure: str = "move it out of the block") -> None:
         if self.captures and self.capturing():
@@ -184,84 +220,86 @@ class Port:
 
     def per_launch(self, nbytes: int, value: Callable[[], bytes]) -> GpuBuffer:
         """In a capture: bytes on the device that are set to `value()` before each launch."""
-        return self.captures[get_ident()].per_launch(nbytes, value)
+        recorder = self.recorder()
+        assert recorder
+        return recorder.per_launch(nbytes, value)
 
     @contextlib.contextmanager
-    def uncaptured(self) -> Iterator[None]:
-        """For set-up that later calls rely on: even in a capture, it runs now and only now."""
-        thread = get_ident()
-        capture = self.captures.get(thread)
+    def record(self, recorder: Recorder, base: FrameType) -> Iterator[None]:
+        """Give it the operations of the block that the frame `base` is entering."""
+        capture, outer = Capture(recorder, base), self._recording.get()
         try:
-            if capture:
-                del self.captures[thread], self.recordings[thread]
+            self.recordings[id(capture)] = capture
+            self.captures.add(capture)
+            self._recording.set(capture)
             yield
         finally:
-            if capture:
-                self.captures[thread] = self.recordings[thread] = capture
+            self.recordings.pop(id(capture), None)
+            self.captures.discard(capture)
+            self._recording.set(outer)
+            capture.end()
+
+    def uncaptured(self) -> contextlib.AbstractContextManager[None]:
+        """For set-up that later calls rely on: even in a capture, it runs now and only now."""
+        return self.unrecorded() if self.captures and self.capturing() else contextlib.nullcontext()
+
+    @contextlib.contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        """The block's operations run now, ahead of any that the caller has recorded."""
+        recording = self._recording.get()
+        try:
+            self._recording.set(None)
+            yield
+        finally:
+            self._recording.set(recording)
 
     def submit(self, fn: Callable[..., T], args: Any, kwargs: Any) -> DeviceFuture[T]:
-        ops, reply = self._prepare(fn, args, kwargs)
-        self._post(ops, reply, wait=True)
+        ops, reply = self.prepare(fn, args, kwargs)
+        self.post(ops, reply, wait=True)
         return reply.future
 
-    async def ask(self, fn: Callable[..., T], args: Any, kwargs: Any, timeout: float | None) -> T:
-        import asyncio
+    def ask(
+        self, fn: Callable[..., T], args: Any, kwargs: Any, timeout: float | None
+    ) -> Coroutine[Any, Any, T]:
+        from . import asking  # It imports asyncio, which is slow.
 
-        Deadline(timeout)  # Refuses a bad timeout before anything is posted.
-        loop = asyncio.get_running_loop()
-        line = self._lines.get(loop) or self._lines.setdefault(loop, asyncio.Lock())
-        limit, reply, posted = asyncio.timeout(timeout), None, False
-        try:
-            async with limit:
-                while self.backend.restarting:
-                    await asyncio.sleep(_ROOM_RETRY)
-                ops, reply = self._prepare(fn, args, kwargs)
-                # Tasks that find a mailbox full wait in line, and only the first keeps trying.
-                async with line:
-                    while not self._post(ops, reply, wait=False):
-                        await asyncio.sleep(_ROOM_RETRY)
-                posted = True
-                del ops
-                # Not `await future`: the timeout would then cancel work that has not started.
-                done = asyncio.Event()
-                reply.future.add_done_callback(functools.partial(_wake, loop, done))
-                await done.wait()
-        except TimeoutError:
-            raise (timed_out(timeout) if posted else AskTimeout(_UNPOSTED % timeout)) from None
-        except asyncio.CancelledError:
-            if reply:
-                reply.future.cancel()
-            raise
-        return reply.future.result()  # type: ignore[no-any-return]
+        fn, args, kwargs = asking.as_they_are(fn, args, kwargs)
+        return asking.ask(self, fn, args, kwargs, timeout)
 
-    def _post(self, ops: list[KernelOp] | None, reply: FutureReply, wait: bool) -> bool:
+    def post(self, ops: list[KernelOp] | None, reply: FutureReply, wait: bool) -> bool:
+        """As `Backend.post`, for what `prepare` gave."""
         if ops:
-            return self.backend.post(ops, reply, wait)
+            return self.call(self.backend.post, list(map(self._announced, ops)), reply, wait)
         if ops is None:
-            _WAITERS.start(functools.partial(reply.end, None, None))
+            WAITERS.start(functools.partial(reply.end, None, None))
         else:
             reply.end(None, None)
         return True
 
-    def _prepare(
+    def prepare(
         self, fn: Callable[..., Any], args: Any, kwargs: Any
     ) -> tuple[list[KernelOp] | None, FutureReply]:
         """There is no list for a call that only waits: ending its reply makes the call."""
         if self.captures:
             self.refuse_capture("submit or ask", "make the call directly")
         if self._check_submittable(fn) in _WAITS:
-            return None, FutureReply(self.failures, lambda _: fn(*args, **kwargs), self.device)
-        thread = get_ident()
-        ops: list[KernelOp] = []
-        if thread in self.recordings:
+            wait = self.failures.for_caller(lambda _: fn(*args, **kwargs))
+            return None, FutureReply(self.failures, wait, self.device)
+        if (outer := self._recording.get()) and self._callers():
             raise TypeError("submit and ask cannot themselves be submitted")
+        submission = Submission(sys._getframe())
         try:
-            self.recordings[thread] = ops
+            self.recordings[id(submission)] = submission
+            self._recording.set(submission)
             value = fn(*args, **kwargs)
         finally:
-            self.recordings.pop(thread, None)
-        finish = value.finish if isinstance(value, _Later) else lambda _: value
-        return ops, FutureReply(self.failures, finish, keep=self.device)
+            self.recordings.pop(id(submission), None)
+            self._recording.set(outer)
+            del submission.base  # This frame refers to it in turn.
+        finish = self.failures.for_caller(
+            value.finish if isinstance(value, _Later) else lambda _: value
+        )
+        return submission.ops, FutureReply(self.failures, finish, keep=self.device)
 
     def _check_submittable(self, fn: Any) -> str | None:
         """Returns its name, if it is one of the device's own methods."""
@@ -283,8 +321,3 @@ class Port:
         if name in _LIFE_CYCLE:
             raise TypeError(f"cannot submit {name}: call it, or use asyncio.to_thread(dev.{name})")
         return name
-
-
-def _wake(loop: asyncio.AbstractEventLoop, done: asyncio.Event, _: object) -> None:
-    if not loop.is_closed():
-        loop.call_soon_threadsafe(done.set)

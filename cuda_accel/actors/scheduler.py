@@ -18,6 +18,7 @@ import copy
 import functools
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from threading import get_ident
 from typing import Any
 
 from ..core.errors import GpuRuntimeError
@@ -27,6 +28,7 @@ from ..core.protocols import KernelOp, Reply
 from .cell import Cell, Executor
 from .completion import Completions
 from .monitor import Monitor
+from .reentry import engaged, refusal, while_engaged
 from .waiting import NEVER, Deadline, poll, strategy
 
 
@@ -69,12 +71,20 @@ class _Claim:
 
 
 class Scheduler:
-    def __init__(self, executor: Executor, options: DeviceOptions) -> None:
+    def __init__(
+        self,
+        executor: Executor,
+        options: DeviceOptions,
+        aside: Callable[[KernelOp], Any] | None = None,
+    ) -> None:
+        """`aside` runs an operation that only reads and waits with no actor, or else refuses."""
+        self._aside = aside
         self.cells: dict[type, Cell] = {}
         #: Unfinished messages, plus one for each other reason why nothing may run alone.
         self.busy = int(options.dispatch == "worker")
         #: Held by whatever runs alone.
         self.alone = threading.RLock()
+        self._holds_alone = self.alone._is_owned  # type: ignore[attr-defined]
         #: What runs alone. None while the lock is held stands for something brief.
         self.alone_op: KernelOp | None = None
         #: Why new operations are refused.
@@ -102,6 +112,8 @@ class Scheduler:
     def run(self, op: KernelOp) -> Any:
         """Run `op` and return its result, once it is on a stream."""
         cell = self.cells.get(op.actor) or self._cell(op.actor)
+        if self._holds_alone() or (engaged and get_ident() in engaged):
+            return self._run_on_top(op)
         if op.waits:
             self._executor.settle(op)
         if not self.busy and self.alone_op is None:
@@ -122,9 +134,28 @@ class Scheduler:
                     alone.release()
                 except RuntimeError:
                     pass
-        return self._run_as_message(_Message(op, cell, None, True))
+        return while_engaged(self._run_as_message, _Message(op, cell, None, True))
+
+    def refuse_reentry(self, what: str) -> None:
+        if self._holds_alone() or get_ident() in engaged:
+            raise refusal(what)
+
+    def _run_on_top(self, op: KernelOp) -> Any:
+        """For a signal handler or a finalizer. The call beneath it has an actor's state, and the
+        record of who uses which block, half changed, and every other call may be waiting for it."""
+        self.check()
+        unfinished = [self.alone_op, *(getattr(each, "op", None) for each in list(self._messages))]
+        written = {block for other in unfinished if other for block in other.writes}
+        if op.writes or not (op.waits and self._aside) or not written.isdisjoint(op.reads):
+            raise refusal(op.name)
+        _check_contents(op)
+        return self._aside(op)
 
     def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool = True) -> bool:
+        self.refuse_reentry("submit")
+        return while_engaged(self._post, ops, reply, wait)
+
+    def _post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool) -> bool:
         self.check()
         call = _Call(reply, len(ops))
         messages = []
@@ -141,10 +172,14 @@ class Scheduler:
                 # Ctrl-C. Half a call would block all that follow, so finish the job.
                 self._send(messages)
                 raise
+            for message, op in zip(messages, ops, strict=True) if wait else ():
+                while (op.joins or op.peers) and not (message.done or self._failure):
+                    self._lock.wait()
         return True
 
     def flush(self, deadline: Deadline = NEVER) -> None:
         """Wait until every message accepted so far is on a stream."""
+        self.refuse_reentry("a wait for the device")
         with self._lock:
             waiting = list(self._messages)
             self._wait(lambda: self._messages.isdisjoint(waiting), deadline)
@@ -198,7 +233,7 @@ class Scheduler:
             for op in (self.alone_op, *(message.op for message in self._messages)):
                 # One that is running has already had its inputs checked.
                 if op and any(block.error for block in op.reads):
-                    self._spoil(op.writes, error)
+                    self._spoil(op.outputs, error)
             for call in self._calls:
                 call.error = call.error or copy.copy(error)
             self.unreported.append(error)
@@ -213,7 +248,9 @@ class Scheduler:
                     raise copy.copy(self._failure)
                 if cell.worker is None:
                     name = f"cuda_accel-{cell.name}"
-                    worker = threading.Thread(None, self._serve, name, (cell,), daemon=True)
+                    worker = threading.Thread(
+                        None, while_engaged, name, (self._serve, cell), daemon=True
+                    )
                     try:
                         worker.start()
                     finally:
@@ -338,7 +375,7 @@ class Scheduler:
             message.error = error
             if call:
                 call.error = call.error or error
-                self._spoil(message.op.writes, error)
+                self._spoil(message.op.outputs, error)
         if call and not marker:
             # First, so that a failure is on record before a later call can meet it in an output.
             self._count_down(call, None)
@@ -396,8 +433,8 @@ def _conflict(a: KernelOp, b: KernelOp) -> bool:
 
 
 def _check_contents(op: KernelOp) -> None:
-    for block in op.reads if op.replaces else op.reads + op.writes:
+    for block in op.reads if op.replaces else op.reads + op.outputs:
         if block.error:
             raise copy.copy(block.error)
-    for block in op.writes:
+    for block in op.outputs:
         block.error = None

@@ -28,7 +28,7 @@ class Threads:
 
     def _reset(self) -> None:
         self._tasks: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._threads = 0
         self._unfinished = 0
 

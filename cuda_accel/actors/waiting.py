@@ -6,9 +6,16 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 from ..core.errors import AskTimeout
 from ..core.protocols import CompletionStrategy, Marker
+from .threads import Threads
+
+T = TypeVar("T")
+
+#: For waits that a caller hands over.
+WAITERS = Threads("cuda_accel-synchronize", 256)
 
 _SPIN = 200e-6
 _LONGEST_SLEEP = 1e-3
@@ -49,6 +56,26 @@ def poll(ready: Callable[[], bool], deadline: Deadline = NEVER, spin: float = _S
         if waited >= spin:
             deadline.left()
             time.sleep(min(waited / 50, _LONGEST_SLEEP))
+
+
+class WouldWait(Exception):
+    """Ends a call inside `without_waiting`, before it has queued anything."""
+
+
+_impatient: set[int] = set()
+
+
+def without_waiting(function: Callable[..., T], *args: Any) -> T:
+    thread = threading.get_ident()
+    try:
+        _impatient.add(thread)
+        return function(*args)
+    finally:
+        _impatient.discard(thread)
+
+
+def may_wait() -> bool:
+    return threading.get_ident() not in _impatient
 
 
 class Blocking:

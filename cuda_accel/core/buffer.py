@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -15,7 +16,7 @@ from .arithmetic import Arithmetic, Axis
 from .dtypes import DType, as_dtype
 from .info import spelled_bytes
 from .layout import Layout, Shape, ShapeLike
-from .memory import FREED, Allocation, Block
+from .memory import FREED, Allocation, Block, Value
 
 if TYPE_CHECKING:
     from ..device import Device
@@ -25,6 +26,7 @@ class GpuBuffer(Arithmetic):
     """An array in a device's memory. Devices make them: see `upload`, `empty` and `zeros`.
 
     Indexing, `T`, `transpose`, `view` and, where it can, `reshape` give views, as in NumPy.
+    There too, one element `x[i]` is a value that later writes leave alone; `x[i, ...]` is a view.
     Operators, NumPy's ufuncs and methods such as `sum` run on the device, through `dev.tensor`.
 
     The memory is freed with the last view, or by `free`. Any thread may use or drop a buffer. One
@@ -96,7 +98,12 @@ class GpuBuffer(Arithmetic):
 
     @property
     def ptr(self) -> int:
-        """The first element's device address. Use it inside `dev.external` to keep work ordered."""
+        """The first element's device address.
+
+        From now on, the buffer is ordered with every launch that could find that address, unless
+        the launch has `uses=`. Make raw calls with it inside `dev.external`.
+        """
+        self._device._port.expose(self._block())
         return self._address
 
     @property
@@ -115,7 +122,7 @@ class GpuBuffer(Arithmetic):
 
     def is_stale(self) -> bool:
         """Whether using the buffer would raise `GpuRefStale`."""
-        return self._allocation.block.life.ended is not None
+        return self._allocation.peek().life.ended is not None
 
     def free(self) -> None:
         """Free the memory behind this buffer and all its views, once accepted work is done."""
@@ -208,7 +215,7 @@ class GpuBuffer(Arithmetic):
             raise ValueError(
                 f"cannot squeeze axis {axis} of shape {self.shape}: its length is not 1"
             )
-        return self[tuple(0 if i in gone else slice(None) for i in range(self.ndim))]
+        return self[*(0 if i in gone else slice(None) for i in range(self.ndim)), ...]
 
     def broadcast_to(self, shape: ShapeLike) -> GpuBuffer:
         """A read-only view that repeats elements."""
@@ -281,10 +288,15 @@ class GpuBuffer(Arithmetic):
         return total, total.dtype if wanted.kind == "c" else wanted
 
     def __getitem__(self, key: Any) -> GpuBuffer:
-        return self._view(*layouts.indexed(self._layout, key))
+        layout, offset = _indexed(self._layout, key)
+        view = self._view(layout, offset)
+        # As in NumPy, an element is a value, but for a record.
+        if layout.shape or layout.dtype.names or _has_ellipsis(key):
+            return view
+        return self._device._arrays.snapshot(view)
 
     def __setitem__(self, key: Any, value: GpuBuffer | ArrayLike) -> None:
-        self._device._arrays.assign(self[key], value, "unsafe")
+        self._device._arrays.assign(self._view(*_indexed(self._layout, key)), value, "unsafe")
 
     def __matmul__(self, other: GpuBuffer) -> GpuBuffer:
         # A sparse matrix knows how to; a host array gets matmul's advice to upload it.
@@ -302,6 +314,8 @@ class GpuBuffer(Arithmetic):
         return self._device.tensor._compute(name, args, out, **options)
 
     def _operate(self, name: str, args: tuple[Any, Any], out: Any) -> Any:
+        if out is self and type(self._allocation) is not Allocation and self._is_scalar():
+            out = None
         return self._device.tensor._operate(name, args, out)
 
     def _reduce(self, name: str, axis: Axis, dtype: Any, out: Any, keepdims: bool) -> Self:
@@ -368,7 +382,7 @@ class GpuBuffer(Arithmetic):
 
     def __repr__(self) -> str:
         # No values: reading them would wait, and is refused in a capture.
-        block, device = self._allocation.block, f"{self._device.backend}:{self.device_id}"
+        block, device = self._allocation.peek(), f"{self._device.backend}:{self.device_id}"
         notes = [f"shape={self.shape}", f"dtype={self.dtype}", f"device={device}"]
         notes.append(spelled_bytes(self.nbytes))
         if not self.c_contiguous:
@@ -383,6 +397,10 @@ class GpuBuffer(Arithmetic):
             notes.append(f"not written: its call raised {type(block.error).__name__}")
         return f"GpuBuffer({', '.join(notes)})"
 
+    def _is_scalar(self) -> bool:
+        """Whether it stands for a NumPy scalar, for which `+=` makes a new one."""
+        return isinstance(self._allocation, Value) and not self._layout.shape
+
     def _block(self) -> Block:
         block = self._allocation.block
         block.life.check()
@@ -391,6 +409,17 @@ class GpuBuffer(Arithmetic):
     def _view(self, layout: Layout, offset: int = 0) -> GpuBuffer:
         self._block()
         return GpuBuffer(self._device, self._allocation, self._offset + offset, layout)
+
+
+def _indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
+    return _row(layout, key) if type(key) is int else layouts.indexed(layout, key)
+
+
+_row = functools.lru_cache(maxsize=1024)(layouts.indexed)
+
+
+def _has_ellipsis(key: Any) -> bool:
+    return key is ... or (isinstance(key, tuple) and any(item is ... for item in key))
 
 
 def _delivered(result: GpuBuffer, dtype: DType, out: GpuBuffer | None) -> GpuBuffer:

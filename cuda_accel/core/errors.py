@@ -38,6 +38,9 @@ class GpuRuntimeError(Exception):
 class ContextPoisoned(GpuRuntimeError):
     """CUDA is unusable in the process that ran the work. Only a new process cures it."""
 
+    #: All copies of one fault share it. It gets an entry when a caller is told.
+    _told: list[None] | None = None
+
 
 class KernelFault(ContextPoisoned):
     """A kernel crashed, or the mock's sanitizer found a bug."""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from .errors import GpuRefStale
+
+if TYPE_CHECKING:
+    from .protocols import KernelOp
 
 
 class Lifetime:
@@ -24,6 +27,15 @@ class Lifetime:
             raise GpuRefStale(f"{what} is stale: {self.ended}")
 
 
+#: The key of the one watcher that hears of a block's reads too.
+EVERY_USE = "every use"
+
+
+class Watcher(Protocol):
+    def before(self, op: KernelOp, writes: bool) -> KernelOp:
+        """Called on the caller's thread as `op` is about to be queued. Gives what to queue."""
+
+
 class Block:
     """A piece of device memory, or another resource whose uses must be ordered.
 
@@ -31,7 +43,10 @@ class Block:
     blocks, so freeing a buffer never takes memory from work that was already accepted.
     """
 
-    __slots__ = ("error", "life", "nbytes", "owner", "ptr", "shared", "uses", "writer")
+    __slots__ = (
+        "__weakref__", "error", "life", "nbytes", "owner", "ptr", "shared", "uses", "watchers",
+        "writer",
+    )  # fmt: skip
 
     #: False where a failed call cannot have spoilt the contents, as for a module.
     holds_data: ClassVar[bool] = True
@@ -53,12 +68,26 @@ class Block:
         self.uses = uses
         #: The stream of the last write.
         self.writer = writer
-        #: The writer, for as long as no other stream has read the block.
+        #: The writer, for as long as no other stream has read the block and nothing watches it.
         self.owner = owner
         #: Whether another library or process uses it too.
         self.shared = False
         #: The error of a submitted call that failed to write it.
         self.error: BaseException | None = None
+        #: They hear of every write. Fast paths, which tell none, write only what has an owner.
+        self.watchers: dict[object, Watcher] | None = None
+
+    def watch(self, key: object, watcher: Watcher) -> None:
+        if self.watchers is None:
+            self.watchers = {}
+        self.watchers[key], self.owner = watcher, None
+
+    def unwatch(self, key: object) -> None:
+        if self.watchers:
+            self.watchers.pop(key, None)
+        # No call between the test and the change, so no other thread can come between.
+        if not (self.watchers or self.error or self.shared) and [*self.uses] == [self.writer]:
+            self.owner = self.writer
 
 
 class Allocation:
@@ -67,6 +96,16 @@ class Allocation:
     __slots__ = ("block",)
 
     block: Block
+
+    def peek(self) -> Block:
+        """The block, for a look at its state that must queue no work."""
+        return self.block
+
+
+class Value(Allocation):
+    """Behind a buffer that stands for a value. With no axes, that behaves as NumPy's scalars do."""
+
+    __slots__ = ()
 
 
 FREED = Block(Lifetime("it was freed"), 0, 0, {})

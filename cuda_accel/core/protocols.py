@@ -43,6 +43,18 @@ class KernelOp:
     #: Resources whose handles are in `args`. They need no order, but must not be from a worker
     #: that has since been replaced.
     handles: tuple[Block, ...] = ()
+    #: Another library's later work must follow it. As with `peers`, even `submit` then waits until
+    #: it is on a stream.
+    joins: bool = False
+    #: It may follow pointers to any buffer whose address the user has taken.
+    reaches: bool = False
+    #: How many blocks at the end of `writes` are there for that reason alone.
+    reached: int = 0
+
+    @property
+    def outputs(self) -> tuple[Block, ...]:
+        """What it is known to write."""
+        return self.writes[: len(self.writes) - self.reached]
 
 
 class Reply(Protocol):
@@ -112,7 +124,10 @@ class Backend(Protocol):
         """Abandon all work and memory. Returns the backend to use from now on."""
 
     def close(self, timeout: float | None = None) -> None:
-        """Finish accepted work and free everything, or abandon both after `timeout`."""
+        """Finish accepted work and free everything, or abandon both after `timeout`.
+
+        If it has met a fault, it raises that once it is closed.
+        """
 
 
 class Marker(Protocol):

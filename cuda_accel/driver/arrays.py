@@ -14,9 +14,10 @@ from ..actors.port import Port
 from ..core import layout as layouts
 from ..core.buffer import GpuBuffer, overlap
 from ..core.dtypes import DType, as_dtype
+from ..core.host import is_pinned, steady
 from ..core.layout import Layout, Shape, packed
 from ..core.protocols import KernelOp
-from . import copies
+from . import copies, snapshots
 from .actor import Actor
 from .copies import MemoryActor
 from .transfers import DownloadActor, UploadActor
@@ -32,9 +33,11 @@ class Arrays:
 
     def upload(self, source: ArrayLike, dtype: DType | None = None) -> GpuBuffer:
         if isinstance(source, GpuBuffer):
-            raise TypeError("upload takes a host array: for a GpuBuffer, use its copy()")
+            raise TypeError(_advice_for(source, self._port))
         array = source if type(source) is np.ndarray else _host_array(source, dtype)
         dtype = as_dtype(array.dtype) if dtype is None else dtype
+        if self._port.recordings:
+            array = self._as_it_is(array)
         flags = array.flags
         fortran = flags.f_contiguous and not flags.c_contiguous
         buffer = self._port.empty(packed(array.shape, dtype, "F" if fortran else "C"))
@@ -50,6 +53,8 @@ class Arrays:
         out: NDArray[Any] | None,
         finish: Callable[[NDArray[Any]], Any] | None = None,
     ) -> NDArray[Any]:
+        if type(buffer._allocation) is snapshots.Snapshot:
+            return snapshots.read(buffer, lambda view: self.download(view, out, finish))  # type: ignore[no-any-return]
         block, layout = self._port.read(buffer, "the buffer"), buffer._layout
         if out is None:
             out = np.empty(layout.shape, layout.dtype, _kept_order(layout))
@@ -58,6 +63,10 @@ class Arrays:
         if not layout.size:
             return out
         target = out
+        if block.shared and self._port.recording():
+            # `submit` waits for what uses shared memory, and this is queued sooner than a download.
+            buffer = self.converted(buffer, layout.dtype, "K")
+            block, layout = buffer._allocation.block, buffer._layout
         if not layout.c_contiguous:
             if (axes := _dense_order(layout)) is None:
                 buffer = self.converted(buffer, layout.dtype, "C")
@@ -67,6 +76,12 @@ class Arrays:
         args = (block.ptr + buffer._offset, target, layout.dtype)
         op = KernelOp("download", DownloadActor, DownloadActor.download, args, (block,), waits=True)
         return self._port.fetch(op, lambda _: finish(out) if finish else out)
+
+    def _as_it_is(self, array: NDArray[Any]) -> NDArray[Any]:
+        """A submitted upload runs later. One in a capture runs at once."""
+        return steady(array) if self._port.recording() and not self._port.capturing() else array
+
+    snapshot = staticmethod(snapshots.snapshot)
 
     def converted(
         self, buffer: GpuBuffer, dtype: DType, order: str, actor: type[Actor] = MemoryActor
@@ -93,11 +108,13 @@ class Arrays:
         array = array.reshape(_fitted(array.shape, layout.shape))
         if not layout.size:
             return
-        if array.size == 1 and layout.size > 1:
+        if array.size == 1 and layout.size > 1 and not is_pinned(array):
             self.fill(dst, array.reshape(()))
         elif array.size < layout.size or (axes := _dense_order(layout)) is None:
             self.copy(dst, self.upload(array, layout.dtype))
         else:
+            if self._port.recordings:
+                array = self._as_it_is(array)
             args = (dst._address, array.reshape(layout.shape).transpose(axes), layout.dtype)
             whole = layout.nbytes == block.nbytes
             self._port.run(
@@ -142,6 +159,9 @@ class Arrays:
                 raise ValueError(f"fill takes one value, not a buffer of shape {value.shape}")
             self.copy(dst, value.reshape(()), actor)
             return
+        if type(value) is np.ndarray and value.size == 1 and is_pinned(value):
+            self.assign(dst, value.reshape(()), "unsafe")
+            return
         if value is None or (isinstance(value, str | bytes) and dst.dtype.kind not in "SUVMm"):
             raise TypeError(f"cannot fill a buffer of {dst.dtype} with {value!r}")
         # Into zeros, so that a struct's padding does not spoil a pattern.
@@ -174,6 +194,15 @@ def _copy_walk(dst: Layout, src: Layout) -> copies.Axes:
     shape = _fitted(src.shape, dst.shape)
     fitted = src.with_axes(shape, src.strides[len(src.shape) - len(shape) :])
     return copies.walk(dst, layouts.broadcast(fitted, dst.shape).strides, dst.dtype == src.dtype)
+
+
+def _advice_for(buffer: GpuBuffer, port: Port) -> str:
+    if buffer.device is port.device:
+        return "upload takes a host array: for a GpuBuffer, use its copy()"
+    return (
+        f"upload takes a host array, and this is a buffer of {buffer.device!r}: pass its .numpy(), "
+        "or for the devices of a System, use system.copy"
+    )
 
 
 def _host_array(source: Any, dtype: DType | None) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from ..core.memory import Block
 from ..core.protocols import KernelOp
 from ..raw.status import NOT_READY
 from .actor import Actor
+from .foreign import lend_stream
 
 
 class ControlActor(Actor):
@@ -65,7 +66,7 @@ class ControlActor(Actor):
 
 
 def control(port: Port, run: Callable[..., Any], *args: Any, **fields: Any) -> Any:
-    return port.backend.run(KernelOp(run.__name__, ControlActor, run, args, **fields))
+    return port.call(port.backend.run, KernelOp(run.__name__, ControlActor, run, args, **fields))
 
 
 class Stream(int):
@@ -100,6 +101,7 @@ class Stream(int):
     def synchronize(self, timeout: float | None = None) -> None:
         """Wait for all its work, or raise `AskTimeout` after `timeout` seconds."""
         poll(self.query, Deadline(timeout))
+        self._owner.failures.check_reports()
 
     def record(self) -> Event:
         """A new event behind its work so far."""
@@ -121,12 +123,13 @@ class Stream(int):
 
 
 def stream_handle(port: Port, stream: Any, reads: list[Block]) -> int:
-    """The handle for a `stream=` argument. One of ours is added to `reads`."""
+    """The handle for a `stream=` argument. What keeps it alive is added to `reads`."""
     if isinstance(stream, Stream):
         if stream._owner is not port:
             raise ValueError(f"the stream belongs to another device, {stream._owner.device!r}")
         reads.append(stream._block)
         return stream.handle
+    given = stream
     if protocol := getattr(stream, "__cuda_stream__", None):
         stream = (protocol() if callable(protocol) else protocol)[1]
     if isinstance(stream, bool) or not hasattr(stream, "__index__"):
@@ -136,8 +139,7 @@ def stream_handle(port: Port, stream: Any, reads: list[Block]) -> int:
         )
     if not 0 <= (handle := operator.index(stream)) < 1 << 64:
         raise ValueError(f"{handle} is not a stream's handle")
-    port.require("raw", "another library's stream")
-    return handle
+    return lend_stream(port, given, handle, reads)
 
 
 class Event:
@@ -160,7 +162,7 @@ class Event:
             return self._record_after_all(fence=False)
         own: list[Block] = []
         handle = stream_handle(self._owner, stream, own)
-        fields = {"writes": tuple(own), "stream": handle} if own else {}
+        fields = {"writes": tuple(own), "stream": handle} if isinstance(stream, Stream) else {}
         self._control(ControlActor.record, self.handle, handle, **fields)
         self._recorded = True
         return self
@@ -177,6 +179,7 @@ class Event:
     def synchronize(self, timeout: float | None = None) -> None:
         """Wait for the work ahead of it, or raise `AskTimeout` after `timeout` seconds."""
         poll(self.query, Deadline(timeout))
+        self._owner.failures.check_reports()
 
     def seconds_since(self, start: Event) -> float:
         """Wait for both events, and return the device's time between them."""

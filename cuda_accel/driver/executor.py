@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ..actors.reentry import refusal
 from ..actors.threads import log
 from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.protocols import KernelOp
 from .actor import Actor
 from .lanes import Lane, LaneMarker
 from .ordering import note, order
+from .transfers import DownloadActor, download_aside
 
 if TYPE_CHECKING:
     from .session import Session
@@ -129,6 +131,11 @@ class Executor:
             writer = block.writer
             if writer and not block.life.ended and block.uses.get(writer, 0) >= writer.done:
                 self._call(self._lanes.mark, writer).wait()
+
+    def read_aside(self, op: KernelOp) -> None:
+        if op.run is not DownloadActor.download:
+            raise refusal(op.name)
+        self._call(download_aside, self._lanes, op.peers, *op.args)
 
     def mark(self, actor: Actor, op: KernelOp) -> LaneMarker:
         lane = actor.lane if op.stream is None else self._call(self._lane, actor, op)

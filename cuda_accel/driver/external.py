@@ -12,18 +12,13 @@ from numpy.typing import NDArray
 from ..actors.port import Port
 from ..core.buffer import GpuBuffer
 from ..core.errors import KernelFault, LibraryError
+from ..core.host import HostMemory
 from ..core.protocols import KernelOp
 from .control import ControlActor, Stream
-from .resources import HostMemory, Resource
-from .session import Session
+from .foreign import local
+from .resources import Resource
 
 Buffers = GpuBuffer | Iterable[GpuBuffer]
-
-
-def local(port: Port, what: str) -> Session:
-    """The device's session, for what works only in this process."""
-    port.require("raw", what)
-    return cast(Session, port.backend)
 
 
 def _each(buffers: Buffers) -> Iterable[GpuBuffer]:
@@ -43,7 +38,8 @@ def external(port: Port, stream: Stream, reads: Buffers, writes: Buffers) -> Ite
         try:
             yield stream
         except (KernelFault, LibraryError) as error:
-            if (fault := session.context.diagnose(error)) is error:
+            port.failures.seen(fault := session.context.diagnose(error))
+            if fault is error:
                 raise
             raise fault from None
         finally:

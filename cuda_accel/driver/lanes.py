@@ -13,6 +13,8 @@ from .context import Context
 
 #: CUDA's legacy default stream, as the driver, DLPack and the array interface all name it.
 LEGACY_STREAM = 1
+#: The handle that means, to each thread, a default stream of its own.
+PER_THREAD_STREAM = 2
 
 
 class Lane:

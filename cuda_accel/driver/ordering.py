@@ -33,7 +33,8 @@ def take_over(lanes: Lanes, lane: Lane, block: Block) -> None:
     """Order `lane` after every use of `block`, and make it the writer."""
     for other, stamp in block.uses.items():
         lanes.follow(lane, other, stamp)
-    block.uses, block.writer, block.owner = {lane: lanes.now}, lane, lane
+    block.uses, block.writer = {lane: lanes.now}, lane
+    block.owner = None if block.watchers else lane
 
 
 def note(lanes: Lanes, lane: Lane, op: KernelOp) -> None:

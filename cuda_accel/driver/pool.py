@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from ..actors.threads import log
+from ..actors.waiting import WouldWait, may_wait
 from ..core.errors import OutOfMemory
 from ..core.info import DeviceProperties
 from ..core.memory import Block, Lifetime
@@ -43,6 +44,7 @@ class _PoolBlock(Block):
         # Calling Block's would add a tenth to the cost of an allocation.
         self.ptr, self.nbytes, self.uses, self.writer, self.owner = spare
         self.home, self.life, self.shared, self.error = home, life, False, None
+        self.watchers = None
 
     def __del__(self) -> None:
         self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner))
@@ -76,6 +78,8 @@ class Pool:
         self._streams = streams
         self._relieve = relieve
         self._lock = threading.RLock()
+        #: True on top of a call that has the cache half changed, as for a signal handler.
+        self._holds_lock = self._lock._is_owned  # type: ignore[attr-defined]
         self._cache: dict[int, list[_Spare]] = {}
         self._cached_blocks = 0
         self._limit = min(_LEAST_CACHE, self._total // 8)
@@ -103,16 +107,18 @@ class Pool:
         if self._context.error:
             raise copy.copy(self._context.error)
         spare, returned = None, self.returned
-        with self._lock:
-            # In a loop, the block that was just dropped is the one that is wanted.
-            if len(returned) == 1 and returned[0][1] == nbytes:
-                spare = returned.popleft()
-                if self._observer:
-                    self._observer.block_returned(spare[0])
-            elif returned:
-                spare = self._collect(nbytes)
-            if spare is None and nbytes in self._cache:
-                spare = self._take(nbytes)
+        # In a loop, the block that was just dropped is the one that is wanted. There is no call
+        # between the last test and the taking, so nothing can come between.
+        if len(returned) == 1 and returned and returned[0][1] == nbytes:
+            spare = returned.popleft()
+            if self._observer:
+                self._observer.block_returned(spare[0])
+        elif not self._holds_lock():
+            with self._lock:
+                if returned:
+                    spare = self._collect(nbytes)
+                if spare is None and nbytes in self._cache:
+                    spare = self._take(nbytes)
         if spare is None:
             if not nbytes:
                 return Block(self._life, 0, 0, {})
@@ -123,8 +129,9 @@ class Pool:
 
     def collect(self) -> None:
         """Move the blocks that finalizers gave back into the cache."""
-        with self._lock:
-            self._collect(0)
+        if not self._holds_lock():
+            with self._lock:
+                self._collect(0)
 
     def lend(self, block: Block) -> None:
         """Another library has its address, and may have work on streams that we cannot see."""
@@ -209,6 +216,8 @@ class Pool:
             try:
                 return self._context.call(self._from_driver, nbytes)
             except OutOfMemory:
+                if not (in_turn or may_wait()):
+                    raise WouldWait from None
                 if remedy:
                     log.info("out of memory for %d bytes: reclaiming, to try again", nbytes)
                     remedy(in_turn)
@@ -236,6 +245,8 @@ class Pool:
 
     def empty_cache(self) -> None:
         """Hand every cached block to the driver's pool. Call `trim` once the device is idle."""
+        if self._holds_lock():
+            return
         with self._lock:
             self.take_back_lent()
             self._collect(0)

@@ -7,20 +7,22 @@ import mmap
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import LibraryError, OutOfMemory
+from ..core.host import PinnedPages
 from ..core.memory import Block
 from .lanes import Lanes
+from .loans import Loans
 from .ordering import LATEST
+
+R = TypeVar("R", bound="Resource")
 
 # With this many waiting for the device to fall idle, the next new one waits for that.
 _MOST_RETIRED = 1024
-# Likewise with this much of other libraries' memory.
-_MOST_IMPORTED_BYTES = 1 << 30
 
 
 class Resource(Block):
@@ -52,14 +54,6 @@ class SharedBlock(Resource):
     lender: object
 
 
-class HostMemory:
-    """The base of a NumPy array over memory that `owners` keep alive."""
-
-    def __init__(self, interface: dict[str, Any], *owners: object) -> None:
-        self.__array_interface__ = {"version": 3, **interface}
-        self.owners = owners
-
-
 class Resources:
     """Releases each resource once it is unreferenced and the device has been idle since.
 
@@ -72,8 +66,8 @@ class Resources:
         self._keys = itertools.count()
         self._releases: dict[int, Callable[[], object]] = {}
         self._retired: deque[int] = deque()
-        self._imported_bytes: dict[int, int] = {}
-        self._lock = threading.Lock()
+        self._loans = Loans(lanes, self._release)
+        self._lock = threading.RLock()
 
     @property
     def count(self) -> int:
@@ -88,14 +82,20 @@ class Resources:
         kind: type[Resource] = Resource,
     ) -> Resource:
         """Call it inside the context."""
-        key = next(self._keys)
-        self._releases[key] = release
-        block = kind(self._context.life, ptr, nbytes, {})
-        block.home, block.key = self._retired, key
+        block = self._new(kind, ptr, nbytes, release, self._retired)
         if len(self._retired) >= _MOST_RETIRED:
             self.release_after(self._lanes.wait_idle)
         elif self._retired:
             self._release(self._take_if_idle())
+        return block
+
+    def _new(
+        self, kind: type[R], ptr: int, nbytes: int, release: Callable[[], object], home: deque[int]
+    ) -> R:
+        key = next(self._keys)
+        self._releases[key] = release
+        block = kind(self._context.life, ptr, nbytes, {})
+        block.home, block.key = home, key
         return block
 
     def outlive(self, block: Resource) -> None:
@@ -104,7 +104,7 @@ class Resources:
             self._releases[block.key] = _Exported(release)
 
     def release_after(self, wait_idle: Callable[[], None]) -> None:
-        keys = self._take(len(self._retired))
+        keys = self._take(len(self._retired)) + self._loans.take_all()
         try:
             wait_idle()
         except BaseException:
@@ -126,7 +126,7 @@ class Resources:
     def _release(self, keys: list[int]) -> None:
         try:
             while keys:
-                self._imported_bytes.pop(keys[0], None)
+                self._loans.sizes.pop(keys[0], None)
                 self._releases.pop(keys.pop(0))()
         finally:
             self._retired.extend(keys)
@@ -137,9 +137,7 @@ class Resources:
             pages = np.frombuffer(mmap.mmap(-1, max(nbytes, 1)), np.uint8)
         except (OSError, OverflowError) as error:
             raise OutOfMemory(f"cannot allocate {nbytes:,} bytes on the host: {error}") from None
-        block = self.page_lock(pages)
-        interface = {"data": (block.ptr, False), "shape": (nbytes,), "typestr": "|u1"}
-        return np.asarray(HostMemory(interface, pages, block))
+        return np.asarray(PinnedPages(pages, nbytes, self.page_lock(pages)))
 
     def page_lock(self, pages: NDArray[np.uint8]) -> Block:
         cu, address = self._context.cu, pages.ctypes.data
@@ -152,26 +150,34 @@ class Resources:
         ptr = self._context.create("cuMemAllocManaged", max(nbytes, 1), cu.CU_MEM_ATTACH_GLOBAL)
         return self.adopt(ptr, lambda: cu.cuMemFree_v2(ptr), nbytes, ManagedBlock)
 
-    def borrowed(self, owner: object, address: int | None, device_id: int) -> Block:
+    def borrowed(self, owner: object, address: int | None, held: int, device_id: int) -> Block:
+        """A block that stands for `owner`, which holds so many bytes of another library's."""
         if address is not None:
             self._check_home(address, device_id)
-        return self.adopt(0, lambda: owner)
+        return self._loan(Resource, owner, address or 0, 0, held)
 
-    def imported(self, owner: object, address: int, nbytes: int, device_id: int) -> Block:
+    def imported(
+        self, owner: object, address: int, nbytes: int, held: int, device_id: int
+    ) -> Block:
         """A block over another library's memory, which `owner` keeps alive."""
         if nbytes:
             self._check_home(address, device_id)
-        sizes = self._imported_bytes
-        if sum(sizes.get(key, 0) for key in list(self._retired)) > _MOST_IMPORTED_BYTES:
-            self.release_after(self._lanes.wait_idle)
-        block = self.shared(address, nbytes, lambda: owner)
+        block = self._share(self._loan(SharedBlock, owner, address, nbytes, held))
         # For whoever this is exported to in turn, after the device has closed.
         block.lender = owner
-        sizes[block.key] = nbytes
+        return block
+
+    def _loan(self, kind: type[R], owner: object, address: int, nbytes: int, held: int) -> R:
+        loans = self._loans
+        loans.make_room()
+        block = self._new(kind, address, nbytes, lambda: owner, loans.ended)
+        loans.sizes[block.key] = address, held
         return block
 
     def shared(self, address: int, nbytes: int, release: Callable[[], object]) -> SharedBlock:
-        block = cast(SharedBlock, self.adopt(address, release, nbytes, SharedBlock))
+        return self._share(cast(SharedBlock, self.adopt(address, release, nbytes, SharedBlock)))
+
+    def _share(self, block: SharedBlock) -> SharedBlock:
         default = self._lanes.default
         block.shared, block.uses, block.writer = True, {default: LATEST}, default
         return block
@@ -188,7 +194,7 @@ class Resources:
 
     def close(self) -> None:
         """Release everything. The device is idle."""
-        retired = set(self._retired)
+        retired = {*self._retired, *self._loans.take_all()}
         for key, release in list(self._releases.items()):
             if key in retired or not isinstance(release, _Exported):
                 release()

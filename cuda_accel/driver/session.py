@@ -87,7 +87,7 @@ class Session:
             self.lanes, self.properties, platform.pool_observer, self.streams.named, self.relieve
         )
         self._executor = Executor(self, options.synchronous)
-        self.scheduler = Scheduler(self._executor, options)
+        self.scheduler = Scheduler(self._executor, options, self._executor.read_aside)
         # The direct launch path does not synchronise.
         self.scheduler.busy += options.synchronous
         self.allocate = self.pool.allocate
@@ -112,9 +112,10 @@ class Session:
     def pinned(self, nbytes: int) -> NDArray[Any]:
         return self.context.call(self.resources.pinned, nbytes)
 
-    def borrow(self, owner: object, address: int | None) -> Block:
+    def borrow(self, owner: object, address: int | None, held: int) -> Block:
         """A block that keeps another library's array alive for the work that uses it."""
-        return self.context.call(self.resources.borrowed, owner, address, self.properties.device_id)
+        device_id = self.properties.device_id
+        return self.context.call(self.resources.borrowed, owner, address, held, device_id)
 
     def synchronize(self, timeout: float | None = None) -> None:
         deadline = Deadline(timeout)
@@ -212,14 +213,13 @@ class Session:
         self.scheduler.refuse(closed)
         log.info("closing device %d", self.properties.device_id)
         try:
+            if isinstance(self.context.error, KernelFault):
+                self.context.check()
             if self.context.error:
                 return
             self.scheduler.finish(deadline)
             self.scheduler.wait_alone(deadline)
             self.lanes.wait_idle(deadline)
-        except ContextPoisoned as fault:
-            log.error("a fault came to light as the device closed: %s", fault)
-            return
         finally:
             self._end(closed, "its device was closed")
             self.context.error = closed
@@ -227,8 +227,6 @@ class Session:
         self.context.closer = threading.get_ident()
         try:
             self.context.call(self._destroy)
-        except ContextPoisoned as fault:
-            log.error("a fault came to light as the device closed: %s", fault)
         finally:
             self.context.closer = None
 
@@ -274,7 +272,7 @@ def _explained(fault: KernelFault, sessions: list[Session]) -> KernelFault:
     listed = ", ".join(names[-_MOST_NAMED:]) or "none of this library's"
     _, _, cause = str(fault).partition(" failed with ")
     explained = copy.copy(fault)
-    explained.in_flight = tuple(names)
+    explained.in_flight, explained._told = tuple(names), []
     explained.args = (
         f"a kernel faulted with {cause}\nOperations in flight: {listed}.{FAULT_ADVICE}",
     )

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..core.dtypes import DType
 from .actor import Actor
-from .lanes import Lane, LaneMarker
+from .lanes import LEGACY_STREAM, Lane, LaneMarker, Lanes
 from .staging import SLOT_BYTES, Crew, Piece, Slot, Staging, pieces
 
 if TYPE_CHECKING:
@@ -170,3 +170,17 @@ class DownloadActor(_Transfer):
                 self._staging.give(slot, None)
 
             self._in_pieces(array, dtype, move)
+
+
+def download_aside(
+    lanes: Lanes, peers: tuple[int, ...], ptr: int, array: NDArray[Any], dtype: DType
+) -> None:
+    """As `DownloadActor.download`, from on top of another call, as when a signal handler saves a
+    checkpoint. That call may have queued work that is noted nowhere yet, so it waits for all."""
+    for peer in peers:
+        lanes.bridge(LEGACY_STREAM, after=peer)
+    for lane in [*lanes.all.values(), lanes.default]:
+        lanes.mark(lane).wait()
+    staged = np.empty(array.shape, dtype)
+    lanes.context.cu.cuMemcpyDtoH_v2(staged.ctypes.data, ptr, staged.nbytes)
+    array[...] = staged

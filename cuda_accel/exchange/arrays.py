@@ -2,6 +2,7 @@
 
 Memory that has been shared is ordered both ways with CUDA's default stream at each later use: see
 `ordering.hand_over`. So a hand-over has only to connect the other library's stream to that one.
+`foreign.Sharing` adds the streams that are current at each use.
 """
 
 from __future__ import annotations
@@ -14,12 +15,12 @@ from ..actors.port import Port
 from ..core.buffer import GpuBuffer
 from ..core.errors import NotSupported
 from ..core.layout import Layout, layout_of
-from ..core.memory import Block
+from ..core.memory import EVERY_USE, Block
 from ..core.protocols import KernelOp
 from ..driver.actor import Actor
-from ..driver.array_interface import read_interface
+from ..driver.array_interface import bytes_held, library_of, read_interface, refuse_lazy
 from ..driver.copies import MemoryActor
-from ..driver.external import local
+from ..driver.foreign import Sharing, joinable, local
 from ..driver.lanes import LEGACY_STREAM
 from ..driver.resources import Resource
 from ..driver.session import Session
@@ -69,9 +70,10 @@ class Exchange:
         stream = LEGACY_STREAM if stream is None else operator.index(stream)
         if stream < _NO_ORDER:
             raise ValueError(f"{stream} is not a stream's handle")
+        joinable(session, stream)
         buffer = buffer.copy() if copy else buffer
         capsules.check_exportable(buffer._layout, max_version)
-        block = self._shared(buffer)
+        block = self._shared(session, buffer)
         if stream > LEGACY_STREAM:
             session.context.call(session.lanes.bridge, stream, LEGACY_STREAM)
         described = capsules.Described(block.ptr + buffer._offset, buffer._layout, device)
@@ -79,11 +81,12 @@ class Exchange:
 
     def array_interface(self, buffer: GpuBuffer) -> dict[str, Any]:
         try:
-            self._session("the CUDA Array Interface")
+            session = self._session("the CUDA Array Interface")
         except NotSupported as error:
             # Libraries look for it with `hasattr`.
             raise AttributeError(str(error)) from None
-        block, layout, held, key = self._shared(buffer), buffer._layout, self._held, id(buffer)
+        block, layout = self._shared(session, buffer), buffer._layout
+        held, key = self._held, id(buffer)
         held[key] = block, weakref.ref(buffer, lambda _: held.pop(key))
         return {
             "version": 3,
@@ -99,9 +102,11 @@ class Exchange:
         self._port.refuse_capture(what, "share the array before the capture, or after it")
         return local(self._port, what)
 
-    def _shared(self, buffer: GpuBuffer) -> Block:
+    def _shared(self, session: Session, buffer: GpuBuffer) -> Block:
         block = self._port.read(buffer, "the buffer")
-        self._port.backend.run(KernelOp("export", MemoryActor, _share, (block,), writes=(block,)))
+        if EVERY_USE not in (block.watchers or ()):
+            block.watch(EVERY_USE, Sharing(session))
+        self._port.run_now(KernelOp("export", MemoryActor, _share, (block,), writes=(block,)))
         return block
 
     def from_dlpack(self, array: Any) -> GpuBuffer:
@@ -113,22 +118,24 @@ class Exchange:
             raise TypeError("the array is in the host's memory: copy it with dev.upload")
         if (capsules.CUDA if kind == capsules.CUDA_MANAGED else kind, ordinal) != ours:
             raise ValueError(f"the array is on DLPack's device {kind, ordinal}, and this is {ours}")
+        refuse_lazy(array)
+        sharing = Sharing(session, array)
+        sharing.streams()  # Refuses before the producer draws the legacy stream into a capture.
         try:
             capsule = array.__dlpack__(stream=LEGACY_STREAM, max_version=capsules.VERSION)
         except TypeError:
             capsule = array.__dlpack__(stream=LEGACY_STREAM)  # Before DLPack 1.0.
         address, layout, _ = capsules.read(capsule)
-        return self._wrap(session, capsule, address, layout)
+        return self._wrap(sharing, array, capsule, address, layout)
 
     def from_interface(self, array: Any) -> GpuBuffer:
         if isinstance(array, GpuBuffer) and array.device is self._port.device:
             return array[...]
         session = self._importer(array, "__cuda_array_interface__", "from_cuda_array_interface")
-        address, layout, stream = read_interface(array, array.__cuda_array_interface__)
-        if stream != LEGACY_STREAM:
-            session.context.call(session.lanes.refuse_captured, stream)
+        address, layout, stream, owner = read_interface(array, array.__cuda_array_interface__)
+        if joinable(session, stream) != LEGACY_STREAM:
             session.context.call(session.lanes.bridge, LEGACY_STREAM, stream)
-        return self._wrap(session, array, address, layout)
+        return self._wrap(Sharing(session, array), array, owner, address, layout)
 
     def _importer(self, array: Any, protocol: str, what: str) -> Session:
         session = self._session(f"dev.{what}")
@@ -142,19 +149,28 @@ class Exchange:
             raise TypeError(f"{what} takes an array with {protocol}, not {type(array).__name__}")
         return session
 
-    def _wrap(self, session: Session, owner: object, address: int, layout: Layout) -> GpuBuffer:
+    def _wrap(
+        self, sharing: Sharing, array: Any, owner: object, address: int, layout: Layout
+    ) -> GpuBuffer:
         # A device needs complex numbers aligned to their whole size, unlike the host.
         dtype = layout.dtype
         alignment = dtype.itemsize if dtype.kind == "c" else dtype.alignment
         steps = [step for n, step in zip(layout.shape, layout.strides, strict=True) if n > 1]
         if layout.size and any(value % alignment for value in (address, *steps)):
             raise ValueError(f"the array is not aligned to {alignment} bytes, as {dtype} needs")
-        if layout.size and 0 in steps:
-            # Writing a broadcast array would be a race.
+        # Writing a broadcast array would be a race. JAX relies on its arrays never changing.
+        if (layout.size and 0 in steps) or library_of(array) == "jax":
             layout = layout_of(layout.shape, layout.strides, dtype, False)
         low, high = layout.extent()
+        session = sharing.session
         resources, device_id = session.resources, session.properties.device_id
         block = session.context.call(
-            resources.imported, owner, address + low, high - low, device_id
+            resources.imported,
+            owner,
+            address + low,
+            high - low,
+            bytes_held(array, layout),
+            device_id,
         )
+        block.watch(EVERY_USE, sharing)
         return self._port.wrap(block, layout, -low)

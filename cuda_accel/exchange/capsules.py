@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.dtypes import as_dtype
+from ..core.host import HostMemory
 from ..core.layout import Layout, layout_of, packed
-from ..driver.resources import HostMemory
 
 CPU, CUDA, PINNED, OTHER_DEVICE, CUDA_MANAGED = 1, 2, 3, 12, 13
 VERSION = (1, 1)

@@ -12,7 +12,7 @@ from ..actors.port import Port
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType
 from ..core.errors import LibraryError, OutOfMemory
-from ..core.layout import Shape, ShapeLike, fresh_layout, layout_of
+from ..core.layout import Layout, Shape, ShapeLike, fresh_layout, layout_of
 from ..core.memory import Block
 from ..driver.actor import Actor
 from ..driver.control import Event, control
@@ -76,7 +76,7 @@ class Ipc:
         except OutOfMemory:
             self._owner.backend.trim()
             block = control(self._owner, _allocate, layout.nbytes)
-        return self._owner.wrap(block, layout)
+        return _wrap(self._owner, block, layout)
 
     def event(self) -> IpcEvent:
         """An event that can be shared. Keep it while others have it open."""
@@ -115,7 +115,12 @@ class Ipc:
             error.add_note(_CANNOT_OPEN)
             raise
         layout = layout_of(view.shape, view.strides, view.dtype, view.writable)
-        return port.wrap(block, layout, view.offset)
+        return _wrap(port, block, layout, view.offset)
+
+
+def _wrap(port: Port, block: Block, layout: Layout, offset: int = 0) -> GpuBuffer:
+    block.shared = True  # On an isolated device, only the worker's block knows so far.
+    return port.wrap(block, layout, offset)
 
 
 def _allocate(actor: Actor, nbytes: int) -> Block:

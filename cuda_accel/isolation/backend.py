@@ -18,12 +18,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..actors.future import Failures
+from ..actors.failures import Failures
 from ..actors.monitor import Monitor
 from ..actors.port import Port
 from ..actors.threads import log
 from ..actors.waiting import NEVER, Deadline, timed_out
 from ..core.errors import AskTimeout, ContextPoisoned, GpuRuntimeError, KernelFault, Unrecoverable
+from ..core.host import PinnedPages
 from ..core.info import DeviceLoad, DeviceProperties
 from ..core.memory import Block
 from ..core.options import DeviceOptions
@@ -33,7 +34,7 @@ from ..raw.platform import MockChoice
 from . import shared
 from .link import Link
 from .settings import Settings, Spawner
-from .transfers import PinnedPages, pin
+from .transfers import pin
 
 T = TypeVar("T")
 
@@ -182,7 +183,7 @@ class IsolatedBackend:
         try:
             if self._active.usable:
                 self._wait_for_worker(self._active, "close", timeout)
-        except (ContextPoisoned, Unrecoverable) as error:
+        except Unrecoverable as error:
             log.error("a failure came to light as the device closed: %s", error)
         finally:
             self._shut_down(closed)

@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 from ..actors.monitor import Monitor
 from ..core.dtypes import DType
 from ..core.errors import GpuRuntimeError
+from ..core.host import PinnedPages, owner_of
 from ..core.memory import Block, Lifetime
 from ..core.protocols import KernelOp
 from ..driver.actor import Actor
 from ..driver.keep import Descriptor
-from ..driver.resources import HostMemory
 from ..driver.session import Session
 from ..driver.staging import MOST_SLOTS, SLOT_BYTES, Crew, Slot, Staging, pieces
 from ..driver.transfers import DownloadActor, UploadActor
@@ -33,15 +33,6 @@ WINDOW_BYTES = 2 * MOST_SLOTS * SLOT_BYTES
 
 _IN_MESSAGE = 64 << 10
 _BYTE = np.dtype(np.uint8)
-
-
-class PinnedPages(HostMemory):
-    """The base of an array from `pinned_empty`. `block` is the worker's mapping of it."""
-
-    def __init__(self, pages: NDArray[np.uint8], nbytes: int, block: Block) -> None:
-        self.address, self.block = pages.ctypes.data, block
-        interface = {"data": (self.address, False), "shape": (nbytes,), "typestr": "|u1"}
-        super().__init__(interface, pages)
 
 
 class Transfer:
@@ -121,9 +112,7 @@ def abandoned() -> GpuRuntimeError:
 
 
 def _pinned_pages(array: NDArray[Any], life: Lifetime) -> PinnedPages | None:
-    base: Any = array
-    while isinstance(base, np.ndarray):
-        base = base.base
+    base = owner_of(array)
     usable = isinstance(base, PinnedPages) and base.block.life is life and array.flags.c_contiguous
     return base if usable else None
 

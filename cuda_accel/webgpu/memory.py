@@ -20,7 +20,7 @@ _ALWAYS_CACHED = 64 << 20
 
 
 class _PooledBlock(Block):
-    __slots__ = ("__weakref__",)
+    __slots__ = ()
 
 
 class Pool:

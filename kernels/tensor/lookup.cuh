@@ -3,7 +3,7 @@
 //
 // Generated before this: the Item that moves, the type of a Position in a vector, how many
 // COMPONENTS one has, the walk's RANK, the ACTION, the RULE for a start that is out of range, and
-// whether a negative one counts FROM_END.
+// whether a negative one counts FROM_END and a bad one is CHECKED.
 
 enum { DENSE, OPERAND, INDICES };
 
@@ -16,7 +16,8 @@ struct Lookup {
     char* dense;
     char* operand;
     i64 indices;   // An address. For a triangle, the number of the diagonal at its edge.
-    u32* dropped;  // Set to 1 if an item is dropped. May be null.
+    u32* dropped;  // If not null, set to 1 for a window that does not fit.
+    u64 report;    // The token for an index that is out of range, if that is CHECKED.
     i64 component_step;
     Walk<RANK> walk;
     Component components[COMPONENTS + 1];  // With a spare: an array cannot be empty.
@@ -32,17 +33,18 @@ INLINE i64 start_of(Position given, i64 last) {
     }
 }
 
-// Moves `at` to the window. False if the item is dropped.
-INLINE bool find_window(const Lookup& p, Offsets& at) {
+// Moves `at` to the window. False if it does not fit. `given` is then the culprit.
+INLINE bool find_window(const Lookup& p, Offsets& at, Position& given) {
     const i64 vector = p.indices + at.of[INDICES];
     if (ACTION == TRIANGLE) return vector >= 0;
     bool fits = true;
 #pragma unroll
     for (int k = 0; k < COMPONENTS; ++k) {
         const Component c = p.components[k];
-        const i64 start = start_of(*(const Position*)(vector + k * p.component_step), c.last);
+        given = *(const Position*)(vector + k * p.component_step);
+        const i64 start = start_of(given, c.last);
         const i64 clamped = min(max(start, 0LL), c.last);
-        fits &= RULE != DROP || start == clamped;
+        fits &= (RULE != DROP && !CHECKED) || start == clamped;
         at.of[OPERAND] += clamped * c.stride;
     }
     return fits;
@@ -59,15 +61,18 @@ extern "C" __global__ void __launch_bounds__(THREADS) lookup(const Lookup p) {
     Offsets at[UNROLL];
     bool live[UNROLL];
     Item items[UNROLL] = {};
+    bool all_fit = true;
+    Position given = 0, culprit = 0;
     // Three passes, so that the loads of each are on their way together. A thread that is past the
     // end looks up the last item, which spares a branch before the load.
 #pragma unroll
     for (int u = 0; u < UNROLL; ++u) {
         const Index number = first + u * THREADS, last = p.walk.count - 1;
         at[u] = p.walk.locate(min(number, last));
-        const bool fits = find_window(p, at[u]);
-        live[u] = fits && number <= last;
-        if (RULE == DROP && !fits && p.dropped) *p.dropped = 1;
+        const bool fits = find_window(p, at[u], given);
+        live[u] = (fits || (CHECKED && RULE != DROP)) && number <= last;
+        all_fit &= fits;
+        if (!fits) culprit = given;
     }
 #pragma unroll
     for (int u = 0; u < UNROLL; ++u) {
@@ -80,4 +85,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) lookup(const Lookup p) {
         // What a triangle drops is written as zero.
         if (ACTION == TRIANGLE ? first + u * THREADS < p.walk.count : live[u]) put(to, items[u]);
     }
+    if (ACTION == TRIANGLE || all_fit) return;
+    if (p.dropped) *p.dropped = 1;
+    else if (CHECKED) report(p.report, culprit, p.components[0].last + 1);
 }

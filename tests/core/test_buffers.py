@@ -60,7 +60,7 @@ def test_reshape_is_a_view_exactly_when_numpys_is(dev, data, order):
         shape.append(data.draw(st.sampled_from([n for n in range(1, left + 1) if left % n == 0])))
         left //= shape[-1]
     expected = host.reshape(*shape, -1, order=order)
-    result = whole[key].reshape(*shape, -1, order=order)
+    result = view_of(whole, key).reshape(*shape, -1, order=order)
     assert_array_equal(result.numpy(), expected, strict=True)
     result.fill(-1)
     expected.fill(-1)

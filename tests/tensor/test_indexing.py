@@ -53,7 +53,6 @@ def test_no_index_leaves_the_buffer(dev, dtype):
     x, indices = dev.upload(host), dev.upload(np.array(wanted, dtype))
     from_end = [i + 5 if i < 0 else i for i in wanted]
     places = {
-        None: [min(max(i, 0), 4) for i in from_end],
         "clip": [min(max(i, 0), 4) for i in wanted],
         "wrap": [i % 5 for i in wanted],
         "fill": [i if 0 <= i < 5 else 5 for i in from_end],
@@ -62,7 +61,15 @@ def test_no_index_leaves_the_buffer(dev, dtype):
         expected = np.append(host, np.int32(-9))[place]
         assert_equal(dev.tensor.take(x, indices, mode=mode, fill_value=-9), expected)
     counts = np.bincount(places["fill"])[:5].astype(np.int32)
-    assert_equal(dev.tensor.index_add(x, indices, 1), host + counts)
+    assert_equal(dev.tensor.index_add(x, indices, 1, mode="drop"), host + counts)
+    for call, left in (
+        (dev.tensor.take, host[[min(max(i, 0), 4) for i in from_end]]),
+        (lambda x, indices: dev.tensor.index_add(x, indices, 1), host + counts),
+    ):
+        result = call(x, indices)
+        with pytest.raises(IndexError, match="out of bounds for an axis of size 5"):
+            dev.synchronize()
+        assert_equal(result, left)
 
 
 @pytest.mark.parametrize("dtype", [None, "f4", "f8"], ids=["x itself", "alike", "wider"])

@@ -6,8 +6,8 @@ import collections
 import contextlib
 import dataclasses
 import itertools
+import sys
 from collections.abc import Callable, Iterator
-from threading import get_ident
 from typing import Any, NamedTuple, cast
 
 from ...actors.port import Port
@@ -50,9 +50,11 @@ class Graph:
         Inside another capture, they are recorded into that graph.
         """
         port, (script, _, op) = self._port, self._usable()
-        if port.captures and (recorder := port.captures.get(get_ident())):
+        if port.captures and (recorder := port.recorder()):
             cast(Recorder, recorder).include(script)
             return
+        for upload in script.uploads:
+            port.run(upload)
         if script.pages:
             settings = [(page.block.ptr, page.contents()) for page in script.pages]
             op = dataclasses.replace(op, args=(*op.args, *settings))
@@ -108,13 +110,11 @@ def capture(port: Port) -> Iterator[Graph]:
     port.backend.check()
     port.require("graphs", "dev.capture")
     port.refuse_capture("dev.capture", "capture the inner graph first, and launch it in this block")
-    graph, recorder, thread = Graph(port), Recorder(port), get_ident()
+    graph, recorder = Graph(port), Recorder(port)
     try:
-        try:
-            port.captures[thread] = port.recordings[thread] = recorder
+        # Past this generator and its context manager is the frame that has the block.
+        with port.record(recorder, sys._getframe(2)):
             yield graph
-        finally:
-            del port.captures[thread], port.recordings[thread]
         if graph._state == "capturing":
             graph._built = _build(port, recorder.script())
     finally:
@@ -146,5 +146,5 @@ def _build(port: Port, script: Script) -> _Built:
         raise
     uses = (block, *script.reads), script.writes
     launch = KernelOp("graph", GraphActor, GraphActor.launch, (handle,), *uses, replaces=True)
-    launch.handles = script.handles
+    launch.handles, launch.reaches = script.handles, script.reaches
     return _Built(script, block, launch)

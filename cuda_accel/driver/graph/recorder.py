@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
 
 import numpy as np
 
 from ...actors.port import Port
+from ...actors.reentry import OURS
 from ...core.buffer import GpuBuffer
 from ...core.errors import uncapturable
+from ...core.host import is_pinned
 from ...core.layout import layout_of
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ..transfers import DownloadActor, UploadActor
 from .builder import GraphActor, Step, clear, copy_bytes
 
-_PACKAGE = f"{Path(__file__).parents[2]}{os.sep}"
 _PAGE_BYTES = 4096
 _ALIGNMENT = 16
 # How many of the latest temporaries of a size are looked at for one that is no longer in use.
@@ -53,10 +52,14 @@ class Script(NamedTuple):
     private: tuple[Block, ...]
     handles: tuple[Block, ...]
     pages: tuple[Page, ...]
+    #: Of pinned arrays, to be run ahead of each launch.
+    uploads: tuple[KernelOp, ...]
+    #: As `KernelOp.reaches`.
+    reaches: bool
 
 
 class Recorder:
-    """Implements `Capture`.
+    """Implements `recording.Recorder`.
 
     It refers to each block just once, and otherwise by `id`. So a block's reference count tells
     whether any buffer, or any call in progress, can still put it into an operation.
@@ -72,6 +75,8 @@ class Recorder:
         self._temporaries: dict[int, list[int]] = {}
         self._handles: dict[Block, None] = {}
         self._pages: list[Page] = []
+        self._uploads: list[KernelOp] = []
+        self._reaches = False
 
     def allocate(self, nbytes: int, shared: bool) -> Block:
         same_size = self._temporaries.setdefault(nbytes, []) if shared else []
@@ -100,9 +105,10 @@ class Recorder:
         if op.barrier or not getattr(op.actor, "needs_stream", True):
             raise uncapturable(op.name, "move it out of the block")
         if op.actor is UploadActor:
-            op = self._from_snapshot(op)
+            op = self._staged(op)
         self._use(op.reads if op.replaces else op.reads + op.writes, op.writes)
         self._handles.update(dict.fromkeys(op.handles))
+        self._reaches |= op.reaches
         self._steps.append(Step(op.name, op.actor, op.run, op.args, _place()))
 
     def check_set_up(self, op: KernelOp) -> None:
@@ -135,6 +141,8 @@ class Recorder:
         self._use(script.reads, script.writes)
         self._handles.update(dict.fromkeys(script.handles))
         self._steps += script.steps
+        self._uploads += script.uploads
+        self._reaches |= script.reaches
 
     def script(self) -> Script:
         blocks = self._blocks
@@ -146,7 +154,9 @@ class Recorder:
         )
         owned = tuple(blocks[key] for key in private)
         steps, handles, pages = tuple(self._steps), tuple(self._handles), tuple(self._pages)
-        return Script(steps, reads, writes, owned, handles, pages)
+        return Script(
+            steps, reads, writes, owned, handles, pages, tuple(self._uploads), self._reaches
+        )
 
     def _run(self, op: KernelOp) -> None:
         with self._port.uncaptured():
@@ -167,14 +177,20 @@ class Recorder:
                 self._reads[key] = None
         self._writes.update(dict.fromkeys(map(self._keep, writes)))
 
-    def _from_snapshot(self, upload: KernelOp) -> KernelOp:
-        """Upload to a constant now, and give the operation that copies from there."""
+    def _staged(self, upload: KernelOp) -> KernelOp:
+        """Upload to memory of the graph's own, and give the operation that copies from there.
+
+        A pinned array is uploaded again at each launch. A node that read it would do so after the
+        launch had returned, when its user may be filling it with the next batch.
+        """
         address, array, dtype = upload.args
-        block = self._allocate_private(array.size * dtype.itemsize)
+        nbytes, again = array.size * dtype.itemsize, is_pinned(array)
+        block = self._port.backend.allocate(nbytes) if again else self._allocate_private(nbytes)
         args = block.ptr, array, dtype
-        self._run(KernelOp(upload.name, UploadActor, upload.run, args, (), (block,)))
-        copy = address, block.ptr, block.nbytes
-        return KernelOp("upload", GraphActor, copy_bytes, copy, (), upload.writes, upload.replaces)
+        staging = KernelOp(upload.name, UploadActor, upload.run, args, (), (block,), True)
+        (self._uploads.append if again else self._run)(staging)
+        uses = (block,) if again else (), upload.writes, upload.replaces
+        return KernelOp("upload", GraphActor, copy_bytes, (address, block.ptr, nbytes), *uses)
 
 
 def _references(things: dict[int, Block] | dict[int, object], key: int) -> int:
@@ -187,6 +203,6 @@ _ONLY_OURS = _references({0: object()}, 0)
 def _place() -> str:
     """Where the user made the present call."""
     frame: FrameType = sys._getframe()
-    while frame.f_back and frame.f_code.co_filename.startswith((_PACKAGE, "<cuda_accel")):
+    while frame.f_back and frame.f_code.co_filename.startswith(OURS):
         frame = frame.f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}"

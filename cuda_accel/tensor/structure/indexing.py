@@ -27,8 +27,8 @@ _Modes = Mapping[str | None, Rule]
 
 _CLAMP, _DROP = Rule("CLAMP"), Rule("DROP")
 _NUMPY_MODES: _Modes = {"clip": _CLAMP, "wrap": Rule("WRAP"), "raise": Rule("DROP", True)}
-_TAKE_MODES: _Modes = {None: Rule("CLAMP", True), "fill": Rule("DROP", True), **_NUMPY_MODES}
-_ADD_MODES: _Modes = {None: Rule("DROP", True), "drop": Rule("DROP", True), **_NUMPY_MODES}
+_TAKE_MODES: _Modes = {None: Rule("CLAMP", True, True), "fill": Rule("DROP", True), **_NUMPY_MODES}
+_ADD_MODES: _Modes = {None: Rule("DROP", True, True), "drop": Rule("DROP", True), **_NUMPY_MODES}
 _GATHER_MODES: _Modes = {"clip": _CLAMP, "fill": _DROP, "raise": _DROP}
 _SCATTER_MODES: _Modes = {"drop": _DROP, "clip": _CLAMP, "raise": _DROP}
 
@@ -57,9 +57,10 @@ class Indexing(TensorPart):
         fill_value: Any = 0,
         out: GpuBuffer | None = None,
     ) -> GpuBuffer:
-        """`numpy.take`. By default a negative index counts from the end, and the rest clamp.
+        """`numpy.take`. A negative index counts from the end.
 
-        `mode` may be NumPy's "raise", "clip" or "wrap", or "fill" to give `fill_value` instead.
+        One that is out of range raises `IndexError` by the next wait. `mode` may be NumPy's
+        "raise", which waits now, "clip" or "wrap", or "fill" to give `fill_value` instead.
         """
         x, axis = self._axis(x, axis)
         rule, indices = _rule(mode, _TAKE_MODES), self._positions(indices, x, axis, mode)
@@ -94,8 +95,8 @@ class Indexing(TensorPart):
     ) -> GpuBuffer:
         """`x` with `values` added where `take` would read, as by `numpy.add.at` on a copy.
 
-        By default a negative index counts from the end, and one that is out of range is dropped.
-        `mode` may also be "raise", "clip" or "wrap". `out=x` adds in place.
+        Indices are checked as in `take`, unless `mode` is "drop", "clip" or "wrap". `out=x` adds
+        in place.
         """
         x, axis = self._axis(x, operator.index(axis))
         rule, indices = _rule(mode, _ADD_MODES), self._positions(indices, x, axis, mode)
@@ -184,7 +185,7 @@ class Indexing(TensorPart):
         window = self._window(x, starts, plan.shape)
         if isinstance(window, GpuBuffer):
             return self._gather(x, window, plan, _CLAMP, None, 0, out)
-        return delivered(port, x[window], result_for(port, out, plan.shape, x.dtype))
+        return delivered(port, x[*window, ...], result_for(port, out, plan.shape, x.dtype))
 
     def dynamic_update_slice(
         self, x: GpuBuffer, update: GpuBuffer, starts: Starts, *, out: GpuBuffer | None = None
@@ -202,7 +203,7 @@ class Indexing(TensorPart):
             if isinstance(window, GpuBuffer):
                 lookup(port, "SET", _CLAMP, plan, self._as(update, x.dtype), target, window)
             else:
-                copy(port, target[window], update)
+                copy(port, target[*window, ...], update)
         return result
 
     def _gather(
@@ -216,7 +217,7 @@ class Indexing(TensorPart):
         out: GpuBuffer | None,
     ) -> GpuBuffer:
         port = self._port
-        result, dropped = result_for(port, out, plan.shape, x.dtype), self._flag(mode)
+        result, dropped = result_for(port, out, plan.shape, x.dtype), self._flag(rule, mode)
         if mode == "raise":
             # What `out` holds at a bad index must stay, and might not fit in the dtype of `x`.
             x = self._as(x, result.dtype)
@@ -242,7 +243,7 @@ class Indexing(TensorPart):
         dtype = _summed_as(x.dtype)
         check_cast(updates.dtype, "the update", x.dtype)
         updates = self._as(self._as(updates, x.dtype), dtype).broadcast_to(plan.shape)
-        result, dropped = result_for(port, out, x.shape, x.dtype), self._flag(mode)
+        result, dropped = result_for(port, out, x.shape, x.dtype), self._flag(rule, mode)
         with (
             building(port, result, x.dtype, (updates, indices)) as rounded,
             building(port, rounded, dtype, ()) as target,
@@ -251,10 +252,12 @@ class Indexing(TensorPart):
             lookup(port, "ADD", rule, plan, updates, target, indices, dropped)
         return self._unless(dropped, x, result)
 
-    def _flag(self, mode: str | None) -> GpuBuffer | None:
-        if mode != "raise":
+    def _flag(self, rule: Rule, mode: str | None) -> GpuBuffer | None:
+        # A submitted call has a wait of its own, so its error need not go to another's.
+        submitted = rule.checked and self._port.recording() and not self._port.capturing()
+        if mode != "raise" and not submitted:
             return None
-        self._port.refuse_capture("mode='raise'", "choose a mode that does not wait")
+        self._port.refuse_capture("mode='raise'", "leave it out, or choose one that does not wait")
         flag = self._port.empty(packed((), as_dtype(np.uint32)))
         fill(self._port, flag, 0)
         return flag
@@ -317,7 +320,7 @@ class Indexing(TensorPart):
         fill(self._port, vector, 0)
         for axis, start in {**known, **buffers}.items():
             if isinstance(start, GpuBuffer) or start:
-                fill(self._port, vector[axis], start)
+                fill(self._port, vector[axis, ...], start)
         return vector
 
     def _as(self, x: GpuBuffer, dtype: DType) -> GpuBuffer:

@@ -8,10 +8,12 @@ import struct
 from typing import Literal, NamedTuple
 
 from ...actors.port import Port
+from ...actors.reports import Problem
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout, Shape, coalesce, memory_order
 from ...core.protocols import KernelOp
 from ...driver.actor import Actor
+from ...driver.reports import token
 from ...driver.tiling import divider
 from ..modules import TensorActor, function, launch, template
 from .windows import Windows
@@ -23,7 +25,10 @@ WIDE = 1 << 30
 
 _THREADS, _UNROLL = 256, 4
 _UNITS = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "uint4"}
-_ADDRESSES = struct.Struct("<QQqQ")
+_ADDRESSES = struct.Struct("<QQqQQ")
+_TEMPLATES = ("types", "walk", "report", "lookup")
+_MESSAGE = "index {} is out of bounds for an axis of size {}"
+_OUT_OF_BOUNDS = {"i": Problem(IndexError, _MESSAGE), "u": Problem(IndexError, _MESSAGE, "Qq")}
 _PRELUDE = """
 enum Action {{ GATHER, TRIANGLE, SET, ADD }};
 enum Rule {{ CLAMP, DROP, WRAP }};
@@ -34,7 +39,7 @@ constexpr int OPERANDS = 3, THREADS = {threads}, UNROLL = {unroll};
 constexpr int RANK = {rank}, COMPONENTS = {components};
 constexpr Action ACTION = {action};
 constexpr Rule RULE = {rule};
-constexpr bool FROM_END = {from_end};
+constexpr bool FROM_END = {from_end}, CHECKED = {checked};
 """
 
 
@@ -44,6 +49,8 @@ class Rule(NamedTuple):
     name: Literal["CLAMP", "DROP", "WRAP"]
     #: Whether a negative one first counts from the end.
     from_end: bool = False
+    #: Whether it is an `IndexError` besides. There must be just one component.
+    checked: bool = False
 
 
 class Launch(NamedTuple):
@@ -77,12 +84,16 @@ def lookup(
     """`dense` and `operand` have one dtype, and what is written overlaps nothing else."""
     if not dense.size:
         return
-    addresses = (
+    addresses: Shape = (
         dense._address,
         operand._address,
         indices._address,
         0 if dropped is None else dropped._address,
     )
+    if rule.checked and dropped is None:
+        addresses += (token(port, _OUT_OF_BOUNDS[indices.dtype.kind]),)
+    else:
+        addresses += (0,)
     layouts = dense._layout, operand._layout, indices._layout
     planned = _plan_lookup(action, rule, windows, *layouts, math.gcd(16, *addresses[:2]))
     written, read = (dense, operand) if action == "GATHER" else (operand, dense)
@@ -98,7 +109,7 @@ def triangle(port: Port, out: GpuBuffer, x: GpuBuffer, slopes: Shape, edge: int)
     if out.size:
         vectors, alignment = Vectors("i64", slopes), math.gcd(16, out._address, x._address)
         planned = _plan("TRIANGLE", Rule("CLAMP"), out._layout, x.strides, vectors, alignment)
-        args = planned, (out._address, x._address, edge, 0)
+        args = planned, (out._address, x._address, edge, 0, 0)
         uses = (x._block(),), (out._block(),), out.nbytes == out._block().nbytes
         port.run(KernelOp("triangle", TensorActor, run, args, *uses))
 
@@ -111,8 +122,8 @@ def run(actor: Actor, planned: Launch, addresses: Shape) -> None:
 @functools.lru_cache(maxsize=256)
 def _source(variant: tuple[tuple[str, object], ...]) -> str:
     prelude = _PRELUDE.format(threads=_THREADS, unroll=_UNROLL, **dict(variant))
-    types, walk, kernel = (template(f"tensor/{name}.cuh") for name in ("types", "walk", "lookup"))
-    return types + prelude + walk + kernel
+    types, *rest = (template(f"tensor/{name}.cuh") for name in _TEMPLATES)
+    return types + prelude + "".join(rest)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -171,5 +182,6 @@ def _plan(
         "action": action,
         "rule": rule.name,
         "from_end": int(rule.from_end),
+        "checked": int(rule.checked),
     }
     return Launch(tuple(variant.items()), -(-count // (_THREADS * _UNROLL)), tail)

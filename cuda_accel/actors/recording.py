@@ -1,0 +1,78 @@
+"""What takes a caller's operations in place of the backend, and whose it takes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from threading import get_ident
+from types import FrameType
+from typing import Protocol
+
+from ..core.buffer import GpuBuffer
+from ..core.errors import uncapturable
+from ..core.memory import Block
+from ..core.protocols import KernelOp
+from . import reentry
+
+
+class Recorder(Protocol):
+    """Collects the operations of a `with dev.capture()` block."""
+
+    def append(self, op: KernelOp, /) -> None: ...
+
+    def allocate(self, nbytes: int, shared: bool) -> Block:
+        """`shared` memory may serve the graph's other temporaries, before and after this one."""
+
+    def check_set_up(self, op: KernelOp) -> None:
+        """Raise unless `op` can run at once, being no part of the graph."""
+
+    def per_launch(self, nbytes: int, value: Callable[[], bytes]) -> GpuBuffer: ...
+
+
+class Submission:
+    """The operations of one submitted call, which `base` makes."""
+
+    __slots__ = ("append", "base", "ops")
+
+    def __init__(self, base: FrameType) -> None:
+        self.ops: list[KernelOp] = []
+        self.append = self.ops.append
+        self.base = base
+
+    def is_callers(self) -> bool:
+        return not reentry.strayed(sys._getframe(1), self.base)
+
+
+class Capture:
+    """A recorder, for the thread and the task that began its block in the frame `base`."""
+
+    def __init__(self, recorder: Recorder, base: FrameType) -> None:
+        self.recorder = recorder
+        self.append = recorder.append
+        self._thread, self._task = get_ident(), _task()
+        self._handlers = reentry.handlers()
+        self._base: FrameType | None = base
+        self._within = reentry.interruption(base, None, self._handlers)
+
+    def end(self) -> None:
+        """Tasks that began in the block go on knowing this object."""
+        self._base = self._within = self._task = None
+        del self.recorder, self.append
+
+    def is_callers(self) -> bool:
+        if self._base is None or get_ident() != self._thread:
+            return False
+        on_top = reentry.interruption(sys._getframe(1), self._base, self._handlers)
+        if on_top is not None and on_top is not self._within:
+            return False
+        if self._task is not None and _task() is not self._task:
+            raise uncapturable(
+                "a call from a task or a callback that began inside the block",
+                "await its coroutine directly, or start it before the block",
+            )
+        return True
+
+
+def _task() -> object:
+    asyncio = sys.modules.get("asyncio")
+    return asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
