@@ -19,6 +19,7 @@ from cdefs.parse import Api, read_api, walk
 def generate(name: str, library: Library, folders: dict[int, list[Path]]) -> dict[str, str]:
     """The generated files of one library, by file name, from each major's header folders."""
     api, *older = (read_api(library, dirs) for dirs in folders.values())
+    declared = [{*each.functions, *each.variables} for each in (api, *older)]
     for other in older:
         _merge(api, other)
 
@@ -34,6 +35,12 @@ def generate(name: str, library: Library, folders: dict[int, list[Path]]) -> dic
         "since": _driver_versions(api, [dirs[-1] for dirs in folders.values()])
         if name == "cuda"
         else {},
+        "lacking": {
+            WHEELS[library.wheels[-1]][major].partition("==")[2]: sorted(
+                {*api.functions, *api.variables} - symbols
+            )
+            for major, symbols in zip(folders, declared, strict=True)
+        },
     }
     return {
         f"{name}.h": "\n".join(lines) + "\n",

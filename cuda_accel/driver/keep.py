@@ -7,6 +7,7 @@ even without CUDA, and any later process can map it.
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import os
 import threading
@@ -20,6 +21,7 @@ from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.layout import layout_of, packed
 from ..core.memory import FREED, Allocation, Block
 from ..core.protocols import KernelOp
+from ..raw.library import Library
 from .actor import Actor
 from .arrays import Arrays
 from .control import ControlActor, control
@@ -91,13 +93,30 @@ def _allow(actor: Actor, ptr: int, size: int, flags: int) -> None:
 
 def _map(actor: Actor, handle: int, size: int, flags: int) -> Block:
     cu = actor.cu
-    with contextlib.ExitStack() as undo:
-        ptr = actor.context.create("cuMemAddressReserve", size, 0, 0, 0)
-        undo.callback(cu.cuMemAddressFree, ptr, size)
+    ptr = actor.context.create("cuMemAddressReserve", size, 0, 0, 0)
+    try:
         cu.cuMemMap(ptr, size, 0, handle, 0)
-        undo.callback(cu.cuMemUnmap, ptr, size)
         _allow(actor, ptr, size, flags)
-        return actor.session.resources.adopt(ptr, undo.pop_all().close, size, _Mapping)
+    except BaseException:
+        _abandon(cu, ptr, size)
+        raise
+    release = functools.partial(_unmap, cu, ptr, size)
+    return actor.session.resources.adopt(ptr, release, size, _Mapping)
+
+
+def _unmap(cu: Library, ptr: int, size: int) -> None:
+    try:
+        cu.cuMemUnmap(ptr, size)
+    except BaseException:
+        _abandon(cu, ptr, size)
+        raise
+    cu.cuMemAddressFree(ptr, size)
+
+
+def _abandon(cu: Library, ptr: int, size: int) -> None:
+    """After Ctrl-C the range may be mapped or not, and no status may take the interrupt's place."""
+    cu.unchecked("cuMemUnmap")(ptr, size)
+    cu.unchecked("cuMemAddressFree")(ptr, size)
 
 
 def _allocate(actor: Actor, size: int, wanted: Any) -> int:

@@ -36,6 +36,9 @@ _CAN_SPIN = CORES >= 4
 Message = tuple[bytes, Sequence[Descriptor]]
 
 _channels: weakref.WeakSet[Channel] = weakref.WeakSet()
+# Unpickling imports. Two threads that begin with different modules of one package can each hold
+# the lock that the other needs, and Python then hands one of them a half-made module.
+_unpickling = threading.RLock()
 
 
 class Disconnected(Exception):
@@ -191,11 +194,12 @@ def encode(value: Any, blocks: BlockTable, names: list[Any] | None = None) -> Me
 def decode(message: Message, blocks: BlockTable) -> Any:
     data, descriptors = message
     try:
-        if not data.startswith(_REFERS):
-            return pickle.loads(data)
-        unpickler = _Unpickler(io.BytesIO(data[1:]))
-        unpickler.blocks, unpickler.descriptors = blocks, list(descriptors)
-        return unpickler.load()
+        with _unpickling:
+            if not data.startswith(_REFERS):
+                return pickle.loads(data)
+            unpickler = _Unpickler(io.BytesIO(data[1:]))
+            unpickler.blocks, unpickler.descriptors = blocks, list(descriptors)
+            return unpickler.load()
     except (ImportError, AttributeError) as error:
         raise _uncrossable(error) from None
 
@@ -208,6 +212,8 @@ def _uncrossable(error: Exception) -> TypeError:
 
 
 def _after_fork() -> None:
+    global _unpickling
+    _unpickling = threading.RLock()
     # While the child held these, neither end would see the other go.
     for channel in list(_channels):
         channel._closing = threading.Lock()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -37,6 +37,7 @@ class Declarations:
         constants: every enumerator and integer macro.
         aliases: macro -> the symbol that it means in CUDA 13, as `cuMemAlloc` -> `cuMemAlloc_v2`.
         since: symbol -> the version that introduced it, as 12040, where the headers tell.
+        lacking: each version whose headers were read, newest first -> the symbols not in them.
     """
 
     def __init__(self, module: ModuleType) -> None:
@@ -46,6 +47,7 @@ class Declarations:
         self.constants: Mapping[str, int] = module.constants
         self.aliases: Mapping[str, str] = module.aliases
         self.since: Mapping[str, int] = module.since
+        self.lacking: Mapping[str, Sequence[str]] = getattr(module, "lacking", {})
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from ..core.buffer import GpuBuffer
 from ..core.errors import GpuRuntimeError, NotSupported
 from .declarations import declarations
 from .status import STATUS, error_class
-from .versions import dotted, library_version
+from .versions import dotted, library_version, needed_version
 
 
 class Library:
@@ -103,12 +103,12 @@ class Library:
 
     def _missing(self, symbol: str) -> NotSupported:
         try:
-            found = f"version {dotted(self.version)}"
+            version = self.version
         except GpuRuntimeError:
-            found = "unknown version"
-        message = f"{symbol} is not in {self.path} ({found})"
-        if since := self._declared.since.get(symbol):
-            message += f"; it needs version {since // 1000}.{since % 1000 // 10} or newer"
+            version = ()
+        found = f"version {dotted(version)}" if version else "unknown version"
+        needs = needed_version(self._declared, symbol, version)
+        message = f"{symbol} is not in {self.path} ({found}){needs and '; '}{needs}"
         return NotSupported(message, library=self.name, function=symbol)
 
     def _explain(self, code: int) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..core.errors import NotSupported
 
 if TYPE_CHECKING:
+    from .declarations import Declarations
     from .library import Library
 
 # Libraries with a function that takes MAJOR_VERSION, MINOR_VERSION or PATCH_LEVEL.
@@ -15,6 +16,28 @@ _BY_PROPERTY = ("cublas", "cublasLt", "cudnn", "cufft", "curand", "cusolver", "c
 
 def dotted(version: tuple[int, ...]) -> str:
     return ".".join(map(str, version))
+
+
+def needed_version(declared: Declarations, symbol: str, found: tuple[int, ...]) -> str:
+    """Which version has a symbol that `found` lacks, as a clause. Empty if the headers cannot say.
+
+    Only the driver's tell when each function came. For the rest there are the versions read.
+    """
+    newest_first = list(declared.lacking)
+    having = [version for version in newest_first if symbol not in declared.lacking[version]]
+    if having and having[0] != newest_first[0] and found > _numbers(having[0]):
+        return f"it was removed after version {having[0]}"
+    if since := declared.since.get(symbol):
+        return f"it needs version {since // 1000}.{since % 1000 // 10} or newer"
+    if not having or (found and found >= _numbers(having[-1])[: len(found)]):
+        return ""
+    if having[-1] == newest_first[-1]:
+        return f"it needs a newer version, such as {having[-1]}"
+    return f"it needs a version after {newest_first[-1]}, such as {having[-1]}"
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
 
 
 def library_version(lib: Library) -> tuple[int, ...]:

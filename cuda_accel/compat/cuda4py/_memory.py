@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -26,13 +27,24 @@ def _host_range(host_array: Pointer, size: int | None) -> tuple[int, int]:
 
 
 def _check_reach(host_array: Pointer, address: int, size: int) -> None:
-    if not isinstance(host_array, np.ndarray):
-        return
-    owner = host_array if host_array.base is None else host_array.base
-    if isinstance(owner, np.ndarray) and owner.flags.owndata:
-        room = CU.extract_ptr(owner) + owner.nbytes - address
-        if size > max(room, 0):
-            raise ValueError(f"the copy takes {size} bytes, but the host array ends after {room}")
+    if (room := room_from(host_array, address)) is not None and size > max(room, 0):
+        raise ValueError(f"the copy takes {size} bytes, but the host array ends after {room}")
+
+
+def room_from(host_array: Pointer, address: int) -> int | None:
+    """The bytes from `address` to the end of the memory under an array, where that is known."""
+    if isinstance(host_array, np.generic):
+        return host_array.nbytes
+    owner = host_array
+    while (
+        inner := getattr(owner, "obj" if type(owner) is memoryview else "base", None)
+    ) is not None:
+        owner = inner
+    if isinstance(owner, bytes | bytearray | mmap.mmap | ffi.buffer):
+        owner = np.frombuffer(owner, np.uint8)
+    elif not (isinstance(owner, np.ndarray) and owner.flags.owndata):
+        return None
+    return CU.extract_ptr(owner) + int(owner.nbytes) - address
 
 
 class Memory(CU, InContext):

@@ -7,13 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ...compiler import read_image
-from ...core.signature import Signature
+from ...core.signature import Parameter, Signature
 from . import _nvcc
 from ._base import CU, Handle, InContext, word
 from ._binding import failure
 from ._cffi import c_string, driver, ffi
 from ._constants import CUDA_ERROR_INVALID_IMAGE, CUDA_ERROR_INVALID_VALUE
+from ._memory import room_from
 
 if TYPE_CHECKING:
     from ._context import Context
@@ -36,10 +39,18 @@ class Function(CU):
         with module.context:
             self._handle = driver.make("CUfunction", "cuModuleGetFunction", module, c_string(name))
         self._name = name
-        self._parameter_count = len(module._kernels.get(name, ()))
+        self._parameters = module._kernels.get(name) or self._sizes()
         #: Where each argument's value lies, and what keeps it there.
         self._args: list[tuple[Any, object]] = []
         self._params: Any = None
+
+    def _sizes(self) -> Signature:
+        """What a driver for CUDA 12.4 or later knows of a binary's parameters."""
+        symbol, out, found = "cuFuncGetParamInfo", ffi.new("size_t[2]"), list[Parameter]()
+        if driver.library.has(symbol):
+            while not driver.status(symbol, self, len(found), out, out + 1):
+                found.append(Parameter("bits", out[1]))
+        return tuple(found)
 
     @property
     def module(self) -> Module:
@@ -92,6 +103,9 @@ class Function(CU):
             entry: tuple[Any, object] = ffi.cast("void*", address), (arg, address)
         else:
             entry = ffi.new("size_t*", word(arg)), arg
+        if 0 <= i < len(self._parameters) and (why := _misread(self._parameters[i], arg)):
+            why = f"argument {i} of {self._name} {why}"
+            raise failure("cuLaunchKernel", CUDA_ERROR_INVALID_VALUE, why)
         self._args += [(ffi.new("size_t*"), None) for _ in range(len(self._args), i + 1)]
         self._args[i] = entry
         self._params = None
@@ -108,8 +122,8 @@ class Function(CU):
             self.set_args(*args_tuple)
         if self._params is None:
             # The driver would follow whatever lies past the end of the list.
-            if len(self._args) < self._parameter_count:
-                why = f"{self._name} takes {self._parameter_count} arguments, not {len(self._args)}"
+            if len(self._args) < (count := len(self._parameters)):
+                why = f"{self._name} takes {count} arguments, not {len(self._args)}"
                 raise failure("cuLaunchKernel", CUDA_ERROR_INVALID_VALUE, why)
             values = [value for value, _ in self._args]
             self._params = ffi.new("void*[]", values) if values else ffi.NULL
@@ -186,6 +200,26 @@ class Module(CU, InContext):
 
     def _destroy(self, handle: int) -> Callable[[], object]:
         return partial(_unload, handle)
+
+
+def _misread(parameter: Parameter, arg: Any) -> str | None:
+    """Why the kernel would see another value than `arg`, if it surely would."""
+    size = parameter.size
+    floating = parameter.kind == "scalar" and parameter.dtype in ("float32", "float64")
+    if not hasattr(arg, "dtype"):
+        if floating and isinstance(arg, int | float) and arg:
+            return (
+                f"is a float, and {arg} would arrive as an integer: pass np.float{8 * size}({arg})"
+            )
+        if size > ffi.sizeof("size_t") and not hasattr(arg, "__array_interface__"):
+            return f"has {size} bytes: pass its value in an array"
+    elif floating and arg.dtype.kind == "f" and arg.dtype.itemsize != size:
+        return f"is a float{8 * size}, and would be read from the bytes of a {arg.dtype}"
+    elif isinstance(arg, np.ndarray | np.generic) and arg.nbytes < size:
+        room = room_from(arg, CU.extract_ptr(arg))
+        if room is not None and room < size:
+            return f"has {size} bytes, and would be read past the end of {room} of {arg.dtype}"
+    return None
 
 
 def _unload(module: int) -> None:

@@ -21,6 +21,7 @@ from ._descriptors import (
 )
 from ._library import ITEMSIZES, arithmetic, cudnn, require
 
+_ALIGNMENT = 256
 _LINEAR_LAYERS = {c.CUDNN_RNN_RELU: 2, c.CUDNN_RNN_TANH: 2, c.CUDNN_LSTM: 8, c.CUDNN_GRU: 6}
 
 
@@ -139,10 +140,10 @@ class Unrolled(Network):
         return [self.state, *(data for _, data in pairs)]
 
     def spaces(self, handle: Handle, mode: int) -> tuple[int, int]:
-        """The sizes of the work space and the reserve space."""
+        """The sizes of the work space and the reserve space, so that what follows is aligned."""
         out = cudnn.new("size_t[2]")
         cudnn.call("cudnnGetRNNTempSpaceSizes", handle, self.rnn, mode, self.x, out, out + 1)
-        return out[0], out[1]
+        return out[0] + -out[0] % _ALIGNMENT, out[1] + -out[1] % _ALIGNMENT
 
     def _batches(self, descriptors: Sequence[Handle], size: int) -> list[int]:
         steps = {handle: self._step(handle) for handle in set(map(int, descriptors))}

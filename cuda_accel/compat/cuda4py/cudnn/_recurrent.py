@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 
 from .._base import Handle
+from .._cffi import driver
 from .._memory import MemPtr
 from ._constants import CUDNN_TENSOR_NCHW
 from ._descriptors import (
@@ -23,22 +24,29 @@ Steps = Iterable[Handle]
 # cudnnForwardMode_t
 _INFERENCE, _TRAINING = 0, 1
 
+# The reserve spaces in which no backward pass has followed the latest forward one, by address.
+_without_gradient: set[int] = set()
+
 
 class Recurrent(Dropout):
     """Each time step has a descriptor of (batch, size, 1), and the steps' data lie end to end.
 
     The batch may shrink from step to step. A state is (layers * directions, batch, hidden size),
     and may be None, for zeros or if it is not wanted.
+
+    cuDNN 9's backward calls may overwrite the reserve space, so each works on a copy and can be
+    repeated. The reserve space holds what the forward pass left and then what the data's backward
+    pass left. The weights' backward pass has its copy at the end of the work space.
     """
 
     def get_rnn_workspace_size(self, rnn_desc: Handle, xdescs: Steps) -> int:
         """Enough for inference and for training."""
         net = Unrolled("cudnnGetRNNWorkspaceSize", self, rnn_desc, xdescs)
-        return max(net.spaces(self, mode)[0] for mode in (_INFERENCE, _TRAINING))
+        return max(net.spaces(self, _INFERENCE)[0], sum(net.spaces(self, _TRAINING)))
 
     def get_rnn_training_reserve_size(self, rnn_desc: Handle, xdescs: Steps) -> int:
         net = Unrolled("cudnnGetRNNTrainingReserveSize", self, rnn_desc, xdescs)
-        return net.spaces(self, _TRAINING)[1]
+        return 2 * net.spaces(self, _TRAINING)[1]
 
     def get_rnn_params_size(
         self, rnn_desc: Handle, xdesc: Handle, data_type: int | None = None
@@ -92,12 +100,14 @@ class Recurrent(Dropout):
             if dropout._dropout:
                 self._give_states(dropout)
         net = Unrolled(function, self, rnn_desc, xdescs, ydescs)
+        _, size = self._training_spaces(net, reserve_space, reserve_space_size)
         cudnn.call(
             "cudnnRNNForward", self, net.rnn, _TRAINING, None, net.x, x, net.y, y,
             *net.states((hx_desc, hx), (hy_desc, hy)),
             *net.states((cx_desc, cx), (cy_desc, cy), cells=True),
-            *net.weights(wdesc, w), workspace_size, workspace, reserve_space_size, reserve_space,
+            *net.weights(wdesc, w), workspace_size, workspace, size, reserve_space,
         )  # fmt: skip
+        _without_gradient.add(int(reserve_space))
 
     def rnn_backward_data(
         self, rnn_desc: Handle, ydescs: Steps, y: Handle, dy_descs: Steps, dy: Handle,
@@ -107,12 +117,15 @@ class Recurrent(Dropout):
         workspace: Handle, workspace_size: int, reserve_space: Handle, reserve_space_size: int,
     ) -> None:  # fmt: skip
         net = Unrolled("cudnnRNNBackwardData", self, rnn_desc, dx_descs, ydescs, dy_descs)
+        _, size = self._training_spaces(net, reserve_space, reserve_space_size)
+        copy = self._copy(int(reserve_space), int(reserve_space) + size, size)
         cudnn.call(
             "cudnnRNNBackwardData_v8", self, net.rnn, None, net.y, y, dy, net.x, dx,
             *net.states((hx_desc, hx), (dhy_desc, dhy), (dhx_desc, dhx)),
             *net.states((cx_desc, cx), (dcy_desc, dcy), (dcx_desc, dcx), cells=True),
-            *net.weights(wdesc, w), workspace_size, workspace, reserve_space_size, reserve_space,
+            *net.weights(wdesc, w), workspace_size, workspace, size, copy,
         )  # fmt: skip
+        _without_gradient.discard(int(reserve_space))
 
     def rnn_backward_weights(
         self, rnn_desc: Handle, xdescs: Steps, x: Handle, hx_desc: Handle, hx: Handle,
@@ -121,11 +134,30 @@ class Recurrent(Dropout):
     ) -> None:  # fmt: skip
         """Adds to `dw`. It must follow `rnn_backward_data`."""
         net = Unrolled("cudnnRNNBackwardWeights", self, rnn_desc, xdescs, ydescs)
+        work, size = self._training_spaces(net, reserve_space, reserve_space_size)
+        why = f"the work space must have {work + size} bytes, as get_rnn_workspace_size says"
+        require(workspace and workspace_size >= work + size, net.function, why)
+        why = "rnn_backward_data must come between the forward pass and this"
+        require(int(reserve_space) not in _without_gradient, net.function, why)
+        copy = self._copy(int(reserve_space) + size, int(workspace) + work, size)
         cudnn.call(
             "cudnnRNNBackwardWeights_v8", self, net.rnn, cudnn.library.CUDNN_WGRAD_MODE_ADD, None,
             net.x, x, *net.states((hx_desc, hx)), net.y, y, *net.weights(dw_desc, dw),
-            workspace_size, workspace, reserve_space_size, reserve_space,
+            work, workspace, size, copy,
         )  # fmt: skip
+
+    def _training_spaces(self, net: Unrolled, reserve: Handle, given: int) -> tuple[int, int]:
+        """cuDNN's own work and reserve sizes, if `reserve` has room for two of the latter."""
+        work, size = net.spaces(self, _TRAINING)
+        why = f"the reserve space must have {2 * size} bytes, as get_rnn_training_reserve_size says"
+        require(reserve and given >= 2 * size, net.function, why)
+        return work, size
+
+    def _copy(self, source: int, target: int, size: int) -> int:
+        stream = cudnn.get("uintptr_t", "cudnnGetStream", self)
+        with self.context:
+            driver.call("cuMemcpyDtoDAsync_v2", target, source, size, stream)
+        return target
 
     def _parameter(
         self, net: Network, which: int, layer: int, wdesc: Handle, w: Handle, index: int,

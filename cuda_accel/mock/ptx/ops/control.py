@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from ..lanes import Group
 
 _BARRIERS = 16
+# Cooperative groups look for the grid's barrier here, and trap if the launch has given none.
+_GRID_BARRIER = "%envreg1"
+_NOT_COOPERATIVE = (
+    "the kernel uses the grid's barrier, as grid.sync() does, which traps unless the launch is "
+    "cooperative. Pass cooperative=True"
+)
 _REDUCTIONS: dict[str, Callable[[Array, Array], Array]] = {
     "popc": lambda true, voters: true.astype(np.uint32),
     "and": lambda true, voters: true == voters,
@@ -57,9 +63,20 @@ def _trap(decoder: Decoder) -> None:
     op = decoder.op
 
     def trap(group: Group) -> bool:
-        raise group.fault(LAUNCH_FAILED, op, 0, op.instruction.opcode)
+        misled = not group.batch.grid.launch.cooperative and _syncs_grid(group)
+        detail = _NOT_COOPERATIVE if misled else ""
+        raise group.fault(LAUNCH_FAILED, op, 0, op.instruction.opcode, detail)
 
     op.transfer, op.falls_through = trap, False
+
+
+def _syncs_grid(group: Group) -> bool:
+    return any(
+        isinstance(operand, Name) and operand.text == _GRID_BARRIER
+        for code in group.batch.grid.kernel.codes
+        for op in code.ops
+        for operand in op.instruction.operands
+    )
 
 
 def _nanosleep(decoder: Decoder) -> None:
