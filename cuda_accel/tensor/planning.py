@@ -12,10 +12,11 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from ..core.dtypes import DType
 from ..core.layout import Layout, Shape, broadcast, memory_order, packed, packed_in
 from .functions import name_of
+from .host_steps import Getter, getter
 from .program import Node, Program, Reduction, Task
 from .rules import check_fits
-from .tracing import Traced, trace_function
-from .values import Getter, Reduced, Value
+from .tracing import trace_function
+from .values import Reduced, Value, encoder
 
 #: More in one kernel would not fit in its registers and shared memory.
 _MOST_REDUCTIONS = 4
@@ -24,12 +25,24 @@ _MOST_PLANS = 512
 _NEED_ELEMENTS = ("min", "max", "argmin", "argmax")
 
 
-class Formula:
-    """A function of tracers, with its traces and plans."""
+class Graph(NamedTuple):
+    """A finished trace."""
 
-    def __init__(self, name: str, function: Callable[..., Any], casting: str = "same_kind") -> None:
+    nodes: Sequence[Node]
+    #: The bytes of each "scalar" node, by its value.
+    scalars: Sequence[Getter]
+    outputs: tuple[Value | Reduced, ...]
+    several: bool
+
+
+class Formula:
+    """A function of tracers, with its traces and plans. Or one trace, made already."""
+
+    def __init__(
+        self, name: str, function: Callable[..., Any] | Graph, casting: str = "same_kind"
+    ) -> None:
         self.name = name
-        self.function = function
+        self._source = function
         #: The rule by which `out` takes a result.
         self.casting = casting
         #: Stands for it in other caches, which must not keep what the function refers to alive.
@@ -38,8 +51,17 @@ class Formula:
         #: Takes each argument's layout, or type if it is a number, and the layouts of `out`.
         self.plan = functools.lru_cache(_MOST_PLANS)(functools.partial(_plan, self))
 
-    def _trace(self, kinds: tuple[tuple[bool, DType | type], ...]) -> Traced:
-        return trace_function(self.function, [kind for _, kind in kinds])
+    def function(self, *args: Any) -> Any:
+        """The formula as part of another trace."""
+        assert not isinstance(self._source, Graph)
+        return self._source(*args)
+
+    def _trace(self, kinds: tuple[tuple[bool, DType | type], ...]) -> Graph:
+        if isinstance(self._source, Graph):
+            return self._source
+        trace, outputs, several = trace_function(self._source, [kind for _, kind in kinds])
+        scalars = [encoder(getter(number), dtype) for number, dtype in trace.scalars]
+        return Graph(trace.nodes, scalars, outputs, several)
 
 
 class Step(NamedTuple):
@@ -78,11 +100,11 @@ def _plan(
         raise ValueError(
             f"{formula.name} has {len(traced.outputs)} results, but out has {len(outs)} buffers"
         )
-    nodes, outputs = traced.trace.nodes, []
+    sources, outputs = _sources(traced.nodes), []
     for position, (held, out) in enumerate(zip(traced.outputs, outs, strict=True)):
         if out is not None:
             check_fits(held.dtype, out.dtype, formula.casting)
-        used = _leaves(nodes, _needed(nodes, [_root(held)]), "input")
+        used = sorted(sources[_root(held)])
         inputs = [layout for k in used if isinstance(layout := args[k], Layout)]
         shape = _broadcast_shape(formula.name, inputs)
         if isinstance(held, Reduced):
@@ -100,11 +122,23 @@ def _root(held: Value | Reduced) -> int:
     return held.value.node if isinstance(held, Reduced) else held.node
 
 
+def _sources(nodes: Sequence[Node]) -> list[frozenset[Any]]:
+    """For each node, the positions of the inputs that it depends on."""
+    sources: list[frozenset[Any]] = []
+    for node in nodes:
+        found = frozenset([node.value] if node.op == "input" else [])
+        for arg in node.args:
+            found = sources[arg] if found <= sources[arg] else found | sources[arg]
+        sources.append(found)
+    return sources
+
+
 def _needed(nodes: Sequence[Node], roots: Sequence[int]) -> list[int]:
-    found = set(roots)
-    for number in range(max(roots), -1, -1):
-        if number in found:
-            found.update(nodes[number].args)
+    found, stack = set(), list(roots)
+    while stack:
+        if (number := stack.pop()) not in found:
+            found.add(number)
+            stack += nodes[number].args
     return sorted(found)
 
 
@@ -174,15 +208,18 @@ def _groups(outputs: Sequence[_Output]) -> list[list[_Output]]:
     return groups + list(stores.values())
 
 
-def _step(traced: Traced, args: Sequence[Any], group: Sequence[_Output]) -> Step:
-    nodes, shape, axes = traced.trace.nodes, group[-1].shape, group[-1].axes
+def _step(traced: Graph, args: Sequence[Any], group: Sequence[_Output]) -> Step:
+    nodes, shape, axes = traced.nodes, group[-1].shape, group[-1].axes
     needed = _needed(nodes, [_root(output.held) for output in group])
     inputs, scalars = _leaves(nodes, needed, "input"), _leaves(nodes, needed, "scalar")
     numbers = {old: new for new, old in enumerate(needed)}
+    places: dict[str, dict[Any, int]] = {
+        op: {old: new for new, old in enumerate(leaves)}
+        for op, leaves in (("input", inputs), ("scalar", scalars))
+    }
     kept = []
     for node in (nodes[number] for number in needed):
-        leaves: list[Any] | None = {"input": inputs, "scalar": scalars}.get(node.op)
-        value = leaves.index(node.value) if leaves else node.value
+        value = places[node.op][node.value] if node.op in places else node.value
         kept.append(Node(node.op, node.dtype, tuple(numbers[n] for n in node.args), value))
     stores, reductions = [], []
     strides = [broadcast(args[position], shape).strides for position in inputs]
@@ -203,7 +240,7 @@ def _step(traced: Traced, args: Sequence[Any], group: Sequence[_Output]) -> Step
         Task(program, shape, tuple(strides), axes or ()),
         tuple(inputs),
         tuple(output.position for output in group),
-        tuple(traced.trace.scalars[k] for k in scalars),
+        tuple(traced.scalars[k] for k in scalars),
     )
 
 

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from ..core.arithmetic import Arithmetic, Axis
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype
-from . import rules
+from . import host_steps, rules
 from .functions import CASTINGS
 from .values import Number, Reduced, Trace, Value
 
@@ -66,7 +66,7 @@ class Tracer(Arithmetic):
         trace = self._trace
         a, b = (_operand(trace, arg) for arg in args)
         if isinstance(a, Number) and isinstance(b, Number) and name in _ON_HOST:
-            return Tracer(trace, _on_host(_ON_HOST[name], a, b))
+            return _on_host(trace, _ON_HOST[name], a, b)
         result = call(name, *args)
         if out is None or isinstance(a, Number) or a.node not in trace.arrays:
             return result
@@ -89,7 +89,7 @@ class Tracer(Arithmetic):
 
     def _sign_operator(self, name: str, function: Callable[..., Any]) -> Any:
         if isinstance(self._held, Number):
-            return Tracer(self._trace, _on_host(function, self._held))
+            return _on_host(self._trace, function, self._held)
         return call(name, self)
 
     def __neg__(self) -> Any:
@@ -139,19 +139,9 @@ def _refuse_out(out: Any) -> None:
         raise TypeError("out= is not for use inside a fused function: call the function with it")
 
 
-def _on_host(function: Callable[..., Any], *args: Number) -> Number:
-    kind = type(function(*(arg.kind(1) for arg in args)))
-
-    def get(values: tuple[Any, ...]) -> Any:
-        result = function(*(arg.get(values) for arg in args))
-        if type(result) is not kind:
-            raise TypeError(
-                f"a step on numbers gave {result!r} where the trace has {kind.__name__}: pass "
-                f"them as {type(result).__name__}"
-            )
-        return result
-
-    return Number(kind, get, all(arg.constant for arg in args))
+def _on_host(trace: Trace, function: Callable[..., Any], *args: Number) -> Tracer:
+    trace.count_step()
+    return Tracer(trace, host_steps.step(function, *args))
 
 
 def as_number(value: Any, what: str) -> Any:
@@ -179,7 +169,7 @@ def _held(trace: Trace, x: Any, what: str) -> Value | Number | Reduced:
     if isinstance(x, GpuBuffer):
         raise TypeError("a fused function can use only the buffers that are its arguments")
     number = as_number(x, what)
-    held = Number(type(number), lambda _: number, True)
+    held = Number(type(number), value=number)
     return trace.typed(held, as_dtype(number.dtype)) if isinstance(number, np.generic) else held
 
 
@@ -218,7 +208,7 @@ def trace_function(function: Callable[..., Any], kinds: Sequence[DType | type]) 
     for position, kind in enumerate(kinds):
         held: Value | Number
         if isinstance(kind, type):
-            held = Number(kind, operator.itemgetter(position), False)
+            held = Number(kind, position=position)
             if issubclass(kind, np.generic):
                 held = trace.typed(held, as_dtype(kind))
         else:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.dtypes import DType
 from .functions import name_of
+from .host_steps import Getter
+from .host_steps import Number as Number
 from .program import Node
 
-#: From a call's arguments to a number, or to its bytes.
-Getter = Callable[[tuple[Any, ...]], Any]
-
 #: Beyond this the compiler takes minutes.
-MOST_NODES = 10_000
+MOST_STEPS = 10_000
 
 
 class Trace:
@@ -23,17 +21,25 @@ class Trace:
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
-        self.scalars: list[Getter] = []
+        #: What each "scalar" node stands for, by its value, and each "constant", by its number.
+        self.scalars: list[tuple[Number, DType]] = []
+        self.constants: dict[int, tuple[Number, DType]] = {}
         self.open = True
         #: The nodes that depend on a buffer. The others stand for numbers.
         self.arrays: set[int] = set()
         self._numbers: dict[Node, int] = {}
+        self._scalars: dict[tuple[Number, DType], Value] = {}
+        self._steps = 0
+
+    def count_step(self) -> None:
+        if self._steps == MOST_STEPS:
+            raise ValueError(f"a fused function has at most {MOST_STEPS:,} steps: split it up")
+        self._steps += 1
 
     def add(self, op: str, dtype: DType, args: tuple[Value, ...] = (), value: Any = None) -> Value:
         node = Node(op, name_of(dtype), tuple(arg.node for arg in args), value)
         if node not in self._numbers:
-            if len(self.nodes) == MOST_NODES:
-                raise ValueError(f"a fused function has at most {MOST_NODES:,} steps: split it up")
+            self.count_step()
             self._numbers[node] = len(self.nodes)
             if op == "input" or not self.arrays.isdisjoint(node.args):
                 self.arrays.add(len(self.nodes))
@@ -44,15 +50,19 @@ class Trace:
         """A cast, or for a Python number NumPy's conversion, which refuses what does not fit."""
         if isinstance(operand, Value):
             return operand if operand.dtype == dtype else self.add("cast", dtype, (operand,))
-        get = operand.get
-
-        def encode(args: tuple[Any, ...]) -> bytes:
-            return np.array(get(args), dtype).tobytes()
-
+        use = operand, dtype
         if operand.constant:
-            return self.add("constant", dtype, value=encode(()))
-        self.scalars.append(encode)
-        return self.add("scalar", dtype, value=len(self.scalars) - 1)
+            value = self.add("constant", dtype, value=np.array(operand.value, dtype).tobytes())
+            self.constants.setdefault(value.node, use)
+            return value
+        if use not in self._scalars:
+            self._scalars[use] = self.add("scalar", dtype, value=len(self.scalars))
+            self.scalars.append(use)
+        return self._scalars[use]
+
+
+def encoder(get: Getter, dtype: DType) -> Getter:
+    return lambda args: np.array(get(args), dtype).tobytes()
 
 
 class Value(NamedTuple):
@@ -62,18 +72,6 @@ class Value(NamedTuple):
     @property
     def kind(self) -> DType:
         return self.dtype
-
-
-class Number(NamedTuple):
-    """A Python number, which the host works out for each call unless it is constant."""
-
-    kind: type
-    get: Getter
-    constant: bool
-
-    def then(self, function: Callable[[Any], Any]) -> Number:
-        get = self.get
-        return self._replace(get=lambda args: function(get(args)))
 
 
 class Reduced(NamedTuple):
