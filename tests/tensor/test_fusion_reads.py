@@ -262,7 +262,7 @@ def test_a_schedule_compiles_twice(dev, host, dtype):
     for n in range(1, 12):
         optimiser.rate = 0.9**n
         assert_same(optimiser.step(x, y, 0.5), Descent.step.__wrapped__(optimiser, w, g, 0.5))
-        (op,), _ = dev._port._prepare(dev.tensor.evaluate, (Descent.step, optimiser, x, y, 0.5), {})
+        (op,), _ = dev._port.prepare(dev.tensor.evaluate, (Descent.step, optimiser, x, y, 0.5), {})
         programs.add(op.args[0].program)
     assert len(programs) == 2
 

@@ -20,7 +20,7 @@ def formula(a, b):
 
 def operations(dev, call):
     """How many operations a call prepares."""
-    return len(dev._port._prepare(dev.tensor.evaluate, call, {})[0])
+    return len(dev._port.prepare(dev.tensor.evaluate, call, {})[0])
 
 
 @pytest.mark.parametrize("dtype", ["f2", BFLOAT16, "f4", "c8"], ids=str)
