@@ -1,41 +1,39 @@
-"""C types, reduced to what a launch must check, and the ones that CUDA defines by name."""
+"""The C types that CUDA defines by name, and the parameters that have or point to a type."""
 
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
+from cuda_accel.core.c_type import CType, Field
 from cuda_accel.core.signature import Kind, Parameter
 
 POINTER_SIZE = 8
 
-
-class CType(NamedTuple):
-    size: int
-    dtype: str | None = None
-    lanes: int = 1
-    align: int = 1
-    is_scalar: bool = False
-
-
-VOID = CType(0)
-POINTER = CType(POINTER_SIZE, align=POINTER_SIZE)
+VOID = CType("opaque", 0, "void")
+POINTER = CType("pointer", POINTER_SIZE, align=POINTER_SIZE)
 
 
 def number(dtype: str, size: int) -> CType:
-    return CType(size, dtype, align=size, is_scalar=True)
+    return CType("number", size, dtype=dtype, align=size)
 
 
 def integer(size: int, *, signed: bool) -> CType:
     return number(f"{'int' if signed else 'uint'}{8 * size}", size)
 
 
+def either_sign(size: int, *, signed: bool) -> CType:
+    """A `char` or an enum. `signed` gives the range of one that is passed by value."""
+    return integer(size, signed=signed)._replace(form="integer")
+
+
 def vector(component: CType, lanes: int) -> CType:
     size = component.size * lanes
     align = component.size if lanes == 3 else min(size, 16)
-    return CType(size, component.dtype, lanes, align)
+    fields = tuple(Field("xyzw"[i], i * component.size, component) for i in range(lanes))
+    return CType("struct", size, dtype=component.dtype, fields=fields, align=align)
 
 
+CHAR = either_sign(1, signed=True)
 _HALF = number("float16", 2)
 _BFLOAT16 = number("bfloat16", 2)
 _E4M3 = number("float8_e4m3fn", 1)
@@ -72,24 +70,32 @@ _STRUCTS = {
     "dim3": vector(_COMPONENTS["uint"], 3),
 }
 
+#: CUDA's, CUTLASS's and PyTorch's structs that keep a float's bits in an unsigned integer.
+WRAPPERS = {
+    **dict.fromkeys(("__half_raw", "half_t", "Half"), _HALF),
+    **dict.fromkeys(("__nv_bfloat16_raw", "bfloat16_t", "BFloat16"), _BFLOAT16),
+}
+
 
 def cuda_struct(name: str) -> CType | None:
     """The half, fp8, complex or vector type of that name."""
     match = re.fullmatch(r"([a-z]+)([1-4])(?:_(16|32)a)?", name)
     if not match or match[1] not in _COMPONENTS:
-        return _STRUCTS.get(name)
+        return _STRUCTS[name]._replace(name=name) if name in _STRUCTS else None
     found = vector(_COMPONENTS[match[1]], int(match[2]))
-    return found._replace(align=int(match[3])) if match[3] else found
+    return found._replace(name=name, align=int(match[3] or found.align))
 
 
 def by_value(value: CType, ctype: str, name: str | None) -> Parameter:
-    kind: Kind = "scalar" if value.is_scalar else "struct"
-    return Parameter(kind, value.size, value.dtype, ctype, name, lanes=value.lanes)
+    kind: Kind = "scalar" if value.form in ("number", "integer") else "struct"
+    lanes = len(value.fields) if value.is_vector else 1
+    return Parameter(kind, value.size, value.dtype, ctype, name, False, lanes, 1, value.encoded())
 
 
-def pointer_to(element: CType, ctype: str, name: str | None, *, const: bool) -> Parameter:
-    is_byte = element.lanes == 1 and element.dtype in ("int8", "uint8")
-    dtype = None if is_byte else element.dtype
+def pointer_to(pointee: CType, ctype: str, name: str | None, *, const: bool) -> Parameter:
+    item, _ = pointee.items()
+    dtype = None if item.is_byte or item.form == "integer" else item.dtype
+    lanes = len(item.fields) if item.is_vector else 1
     return Parameter(
-        "pointer", POINTER_SIZE, dtype, ctype, name, const, element.lanes, element.align
+        "pointer", POINTER_SIZE, dtype, ctype, name, const, lanes, item.align, pointee.encoded()
     )

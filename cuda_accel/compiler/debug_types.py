@@ -6,38 +6,77 @@ macros and typedefs resolved, and nothing has to be added to the user's source t
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterator, Mapping
+
 from cuda_accel.compiler import c_types
-from cuda_accel.compiler.c_types import CType
+from cuda_accel.compiler.annotation import Declarations
+from cuda_accel.compiler.demangle import demangle, spell
 from cuda_accel.compiler.dwarf import Record, UnreadableDwarf, read_records
 from cuda_accel.compiler.names import readable_type
+from cuda_accel.core.c_type import CType, Field, array_of
 from cuda_accel.core.signature import Parameter, Signature
 
 # Tags and encodings, as the DWARF standard numbers them.
 _ARRAY, _ENUM, _PARAMETER, _POINTER, _REFERENCE, _FUNCTION_TYPE = 0x01, 0x04, 0x05, 0x0F, 0x10, 0x15
 _TYPEDEF, _BASE, _CONST, _FUNCTION, _VOLATILE, _RESTRICT = 0x16, 0x24, 0x26, 0x2E, 0x35, 0x37
+_CLASS, _MEMBER, _STRUCT, _UNION, _INHERITANCE, _VARIABLE = 0x02, 0x0D, 0x13, 0x17, 0x1C, 0x34
 _BOOLEAN, _FLOAT, _SIGNED, _SIGNED_CHAR = 2, 4, 5, 6
+_AGGREGATES = (_CLASS, _STRUCT, _UNION)
+
+# Structs that each hold two of the last have a description that doubles with every level. Past
+# these limits only the size is kept.
+MOST_FIELDS = 20_000
+MOST_LEVELS = 48
 
 _VOID = Record(0, "void")
 
 
-def signatures(kernels: dict[str, Signature], debug_ptx: str) -> dict[str, Signature]:
-    """The typed signature of each of `kernels` whose records agree with its PTX's widths."""
+def declarations(
+    kernels: Mapping[str, Signature], variables: Collection[str], debug_ptx: str
+) -> Declarations:
+    """The types of `variables`, and of each of `kernels` whose records agree with its PTX."""
+    found = Declarations({}, {}, {})
     try:
         types = _Types(read_records(debug_ptx))
     except UnreadableDwarf:
-        return {}
-    refined = {}
+        return found
+    used = []
     for record in types.records.values():
+        symbol = record.symbol or record.name
         if record.tag == _FUNCTION and record.symbol in kernels:
-            typed = tuple(types.parameter(p) for p in record.children if p.tag == _PARAMETER)
-            if [p.size for p in typed] == [p.size for p in kernels[record.symbol]]:
-                refined[record.symbol] = typed
-    return refined
+            parameters = [child for child in record.children if child.tag == _PARAMETER]
+            typed = tuple(map(types.parameter, parameters))
+            if [p.size for p in typed] == [p.size for p in kernels[symbol]]:
+                found.kernels[symbol] = typed
+                used += parameters
+        elif record.tag == _VARIABLE and record.symbol in variables:
+            found.variables[symbol] = types.reduce(types.target(record)).encoded()
+            used.append(record)
+    for name, struct in (*types.structs(used), *_qualified_structs(found.kernels)):
+        layouts = found.structs.setdefault(name, [])
+        if (layout := struct.encoded()) not in layouts:
+            layouts.append(layout)
+    return found
+
+
+def _qualified_structs(kernels: Mapping[str, Signature]) -> Iterator[tuple[str, CType]]:
+    """The records may leave out a struct's namespace, which a C++ kernel's symbol has."""
+    for symbol, signature in kernels.items():
+        found = demangle(symbol)
+        for node, parameter in zip(found.parameters if found else (), signature, strict=False):
+            while node.tag in ("pointer", "reference", "const", "volatile", "array"):
+                node = node.parts[0]
+            name, (struct, _) = spell(node) or "", parameter.element.items()
+            if "::" in name and "?" not in name and struct.form in ("struct", "union"):
+                yield name, struct
 
 
 class _Types:
     def __init__(self, records: dict[int, Record]) -> None:
         self.records = records
+        self._reduced: dict[int, CType] = {}
+        #: How many fields and levels each type in `_reduced` has, by its `id`.
+        self._extents: dict[int, tuple[int, int]] = {}
 
     def target(self, record: Record) -> Record:
         return self.records.get(record.type, _VOID)
@@ -57,13 +96,9 @@ class _Types:
         spelling, name = self.spelling(declared), record.name or None
         actual, _ = self.beneath(declared)
         if actual.tag not in (_POINTER, _REFERENCE):
-            return c_types.by_value(_reduce(actual), spelling, name)
-        pointee, const = self.beneath(self.target(actual), _ARRAY)
-        element = _reduce(pointee)
-        if pointee.tag == _ENUM:
-            # The records do not give an enum's sign, so no dtype can be called wrong.
-            element = element._replace(dtype=None)
-        return c_types.pointer_to(element, spelling, name, const=const)
+            return c_types.by_value(self.reduce(actual), spelling, name)
+        _, const = self.beneath(self.target(actual), _ARRAY)
+        return c_types.pointer_to(self.reduce(self.target(actual)), spelling, name, const=const)
 
     def spelling(self, record: Record) -> str:
         if record.tag in (_CONST, _VOLATILE):
@@ -78,20 +113,114 @@ class _Types:
             return self.spelling(self.target(record)) + suffix[record.tag]
         return readable_type(record.name) or "struct"
 
+    def structs(self, roots: list[Record]) -> Iterator[tuple[str, CType]]:
+        """Every struct that can be reached from `roots`, under its name and its typedefs."""
+        seen, waiting = set(), list(roots)
+        while waiting:
+            record = waiting.pop()
+            if id(record) in seen:
+                continue
+            seen.add(id(record))
+            waiting += (self.target(record), *_members(record))
+            if record.name and self.beneath(record)[0].tag in _AGGREGATES:
+                struct = self.reduce(record)
+                if struct.form in ("struct", "union"):
+                    yield readable_type(record.name), struct
 
-def _reduce(record: Record) -> CType:
-    if record.tag in (_POINTER, _REFERENCE):
-        return c_types.POINTER
-    if record.tag == _ENUM:
-        return c_types.integer(record.size, signed=any(c.value < 0 for c in record.children))
-    if record.tag == _BASE and record.name in ("double", "long double"):
+    def reduce(self, record: Record, level: int = 0) -> CType:
+        record, _ = self.beneath(record)
+        if id(record) not in self._reduced:
+            if level > MOST_LEVELS:
+                return CType("opaque", record.size, readable_type(record.name))
+            found = self._reduce(record, level + 1)
+            below = [self._extents.get(id(field.type), (1, 0)) for field in found.fields]
+            count = 1 + sum(count for count, _ in below)
+            levels = 1 + max((levels for _, levels in below), default=0)
+            if count > MOST_FIELDS or levels > MOST_LEVELS:
+                found = CType("opaque", found.size, found.name)
+            self._reduced[id(record)], self._extents[id(found)] = found, (count, levels)
+        return self._reduced[id(record)]
+
+    def _reduce(self, record: Record, level: int) -> CType:
+        if record.tag in (_POINTER, _REFERENCE):
+            return c_types.POINTER
+        if record.tag == _ENUM:
+            # The records do not give an enum's sign.
+            signed = any(child.value < 0 for child in record.children)
+            return c_types.either_sign(record.size, signed=signed)
+        if record.tag == _BASE:
+            return _number(record)
+        if record.tag == _ARRAY:
+            item = self.reduce(self.target(record), level)
+            shape = [axis.count for axis in record.children]
+            inner = array_of(item, *shape[1:])
+            self._extents[id(inner)] = self._extents.get(id(item), (1, 0))
+            return array_of(inner, *shape[:1])
+        return self._struct(record, level)
+
+    def _struct(self, record: Record, level: int) -> CType:
+        name, members = readable_type(record.name), _members(record)
+        known = c_types.cuda_struct(name.rpartition("::")[2] if "<" not in name else name)
+        # A struct that is only pointed to may be recorded without a size.
+        if not record.size or any(member.offset is None for member in members):
+            return known or CType("opaque", record.size, name)
+        fields: list[Field] = []
+        for member in members:
+            offset = member.offset or 0
+            if member.bit_size:
+                top = 8 * (offset + member.size) - _signed(member.bit_offset)
+                start, end = (top - member.bit_size) // 8, -(-top // 8)
+                label = "bits"
+                if record.tag != _UNION and fields and _ends_in_bits(fields[-1], start):
+                    label, start, _ = fields.pop()
+                fields.append(Field(f"{label}_{member.name}", start, CType("bits", end - start)))
+            else:
+                fields.append(Field(member.name, offset, self.reduce(self.target(member), level)))
+        if record.tag == _UNION:
+            return CType("union", record.size, name, fields=tuple(fields))
+        struct = CType("struct", record.size, name, fields=tuple(fields))
+        known = known or c_types.WRAPPERS.get(name.rpartition("::")[2])
+        return known if known and _is_really(known, struct) else struct
+
+
+def _members(record: Record) -> list[Record]:
+    return [child for child in record.children if child.tag in (_MEMBER, _INHERITANCE)]
+
+
+def _signed(bit_offset: int) -> int:
+    """In a packed struct a bit-field may stick out of the top of its unit."""
+    return bit_offset - (1 << 64) if bit_offset >> 63 == 1 else bit_offset
+
+
+def _ends_in_bits(field: Field, offset: int) -> bool:
+    return (
+        field.name.startswith("bits_")
+        and field.type == CType("bits", field.type.size)
+        and (field.offset + field.type.size >= offset)
+    )
+
+
+def _is_really(known: CType, struct: CType) -> bool:
+    """Whether it is laid out like CUDA's type of that name: a user may have a `float4` too."""
+    if known.size != struct.size:
+        return False
+    held = {field.type.dtype for field in struct.fields}
+    if known.dtype in ("complex64", "complex128"):
+        return held <= {f"float{4 * known.size}", known.dtype, None}
+    is_small_float = "float" in str(known.dtype) and known.dtype not in ("float32", "float64")
+    bits = ("uint8", "uint16", "uint32") if is_small_float else ()
+    return held <= {known.dtype, *bits}
+
+
+def _number(record: Record) -> CType:
+    if record.name in ("double", "long double"):
         return c_types.number("float64", 8)  # A long double is recorded with the host's size.
-    if record.tag == _BASE and record.size <= 8:
-        if record.encoding == _BOOLEAN:
-            return c_types.number("bool", record.size)
-        if record.encoding == _FLOAT:
-            return c_types.number(f"float{8 * record.size}", record.size)
-        return c_types.integer(record.size, signed=record.encoding in (_SIGNED, _SIGNED_CHAR))
-    known = c_types.cuda_struct(readable_type(record.name))
-    # A struct that is only pointed to may be recorded without a size.
-    return known if known and record.size in (0, known.size) else CType(record.size)
+    if record.size > 8:
+        return CType("opaque" if record.encoding == _FLOAT else "bits", record.size)
+    if record.encoding == _BOOLEAN:
+        return c_types.number("bool", record.size)
+    if record.encoding == _FLOAT:
+        prefix = "b" if "bf16" in record.name else ""
+        return c_types.number(f"{prefix}float{8 * record.size}", record.size)
+    make = c_types.either_sign if record.name == "char" else c_types.integer
+    return make(record.size, signed=record.encoding in (_SIGNED, _SIGNED_CHAR))

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cuda_accel.compiler import c_types
-from cuda_accel.compiler.c_types import CType
+from cuda_accel.compiler.host_types import from_dtype
+from cuda_accel.core.c_type import CType, is_number
 from cuda_accel.core.signature import Parameter, Signature
 
 if TYPE_CHECKING:
@@ -63,11 +64,11 @@ def _from_dtype(item: DTypeLike) -> Parameter:
     if item is None or item is int or item is float or item is complex:
         raise TypeError(f"{item!r} names no C type; use a string such as 'int', or np.int32")
     dtype = np.dtype(item)
-    if dtype.hasobject or dtype.kind in "SUTmM" or not dtype.isnative or not dtype.itemsize:
+    is_struct = issubclass(dtype.type, np.void) and dtype.itemsize and not dtype.hasobject
+    if not (is_struct or is_number(dtype.name)) or not dtype.isnative:
         raise TypeError(f"a kernel cannot take a parameter of dtype {dtype}")
-    if issubclass(dtype.type, np.void):
-        return c_types.by_value(CType(dtype.itemsize), f"struct of {dtype.itemsize} bytes", None)
-    return c_types.by_value(c_types.number(dtype.name, dtype.itemsize), dtype.name, None)
+    spelling = f"struct of {dtype.itemsize} bytes" if is_struct else dtype.name
+    return c_types.by_value(from_dtype(dtype), spelling, None)
 
 
 def _from_text(text: str) -> Parameter:
@@ -100,6 +101,8 @@ def _from_text(text: str) -> Parameter:
 
 def named_type(words: list[str]) -> CType | None:
     """The type that words such as ["unsigned", "int"] or ["float4"] name."""
+    if words == ["char"]:
+        return c_types.CHAR
     if words and _INTEGER_WORDS.issuperset(words):
         widths = sorted(word for word in words if not word.endswith("signed"))
         size = _INTEGER_SIZES.get(" ".join(widths))

@@ -12,8 +12,11 @@ from dataclasses import dataclass, field
 _ATTRIBUTES = {
     0x03: "name",
     0x0B: "size",
+    0x0C: "bit_offset",
+    0x0D: "bit_size",
     0x1C: "value",
     0x37: "count",
+    0x38: "location",
     0x3E: "encoding",
     0x49: "type",
     0x6E: "symbol",
@@ -26,6 +29,7 @@ _FIXED_WIDTHS = {
 _BLOCK_LENGTH_WIDTHS = {0x0A: 1, 0x03: 2, 0x04: 4}
 _STRING, _BLOCK, _SIGNED, _UNSIGNED = 0x08, 0x09, 0x0D, 0x0F
 _UNIT_HEADER_SIZE = 11
+_PLUS_CONSTANT = b"\x23"
 
 
 class UnreadableDwarf(Exception):
@@ -44,7 +48,18 @@ class Record:
     count: int = 0
     encoding: int = 0
     type: int = 0
+    location: int | bytes = 0
+    bit_size: int = 0
+    bit_offset: int = 0
+    """From the top of the `size` bytes at `location` to the top of a bit-field."""
     children: list[Record] = field(default_factory=list)
+
+    @property
+    def offset(self) -> int | None:
+        """Where a member lies. None for a virtual base, which is found at run time."""
+        if isinstance(self.location, int):
+            return self.location
+        return _Cursor(self.location, 1).leb128() if self.location[:1] == _PLUS_CONSTANT else None
 
 
 class _Cursor:
@@ -99,8 +114,9 @@ def read_records(ptx: str) -> dict[int, Record]:
         record = records[offset] = Record(tag)
         for attribute, form in attributes:
             value = cursor.attribute(form)
-            if attribute in _ATTRIBUTES and not isinstance(value, bytes):
-                setattr(record, _ATTRIBUTES[attribute], value)
+            name = _ATTRIBUTES.get(attribute)
+            if name and (name == "location" or not isinstance(value, bytes)):
+                setattr(record, name, value)
         parents[-1].children.append(record)
         if has_children:
             parents.append(record)

@@ -10,13 +10,16 @@ import struct
 from dataclasses import dataclass, field
 
 from cuda_accel.compiler import ptx
+from cuda_accel.compiler.annotation import read_annotation
 from cuda_accel.compiler.names import symbol_table
 from cuda_accel.compiler.source import clean_text
+from cuda_accel.compiler.symbol_types import agree, typed_by_symbol
 from cuda_accel.core.signature import Signature
 
 _ELF_MAGIC = b"\x7fELF"
 _FATBIN_MAGIC = b"\x50\xed\x55\xba"
 _EM_CUDA = 190
+_RELOCATABLE = b"\x01\x00"
 _SECTION_SIZE, _SEGMENT_SIZE, _SYMBOL_SIZE = 64, 56, 24
 _SHT_SYMTAB, _SHT_NOBITS = 2, 8
 # Relocatable cubins give global, local and shared memory, which take no room, types of their own.
@@ -39,6 +42,19 @@ class Image:
     """The parameters of each kernel, by symbol. Empty for a binary."""
     symbols: dict[str, str] = field(default_factory=dict)
     """The symbol for every name that a user may write. Empty for a fatbin."""
+    entries: tuple[str, ...] = ()
+    """The symbols of a cubin's kernels."""
+
+    @property
+    def is_fatbin(self) -> bool:
+        return self.data.startswith(_FATBIN_MAGIC)
+
+    @property
+    def needs_linking(self) -> bool:
+        """Whether it is a relocatable cubin, or PTX that calls what the driver does not supply."""
+        if self.data.startswith(_ELF_MAGIC):
+            return self.data[16:18] == _RELOCATABLE
+        return self.ptx is not None and ptx.calls_outside(ptx.without_comments(self.ptx))
 
 
 def read_image(image: str | bytes | bytearray | memoryview | os.PathLike[str]) -> Image:
@@ -62,7 +78,9 @@ def _is_path(text: str) -> bool:
 def _from_bytes(data: bytes, name: str) -> Image:
     try:
         if data.startswith(_ELF_MAGIC):
-            return Image(name, data, symbols=symbol_table(*_cubin_symbols(data), {}))
+            kernels, variables = _cubin_symbols(data)
+            symbols = symbol_table(kernels, variables, {})
+            return Image(name, data, symbols=symbols, entries=tuple(kernels))
         if data.startswith(_FATBIN_MAGIC):
             _check_fatbin(data)
             return Image(name, data)
@@ -79,7 +97,11 @@ def _from_ptx(content: str | bytes, name: str) -> Image:
     version = ptx.version_of(code)
     if version is None and "__global__" in code:
         raise ValueError(f"{name} is CUDA C++, not PTX. Pass it to compile() instead.")
-    kernels = ptx.kernels_of(code)
+    kernels, declared = ptx.kernels_of(code), read_annotation(text).kernels
+    for symbol, widths in kernels.items():
+        # The PTX may have been edited since its types were noted.
+        noted = declared.get(symbol, ())
+        kernels[symbol] = noted if agree(noted, widths) else typed_by_symbol(symbol, widths)
     symbols = symbol_table(kernels, ptx.variables_of(code), {})
     # The PTX assembler rejects characters beyond ASCII even in comments.
     data = text.encode("ascii", "replace") + b"\0"

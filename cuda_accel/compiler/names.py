@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from cuda_accel.compiler.demangle import demangle, spell
 from cuda_accel.core.mangling import cxx_name, unmangle
 
 _VENDOR_SCOPES = frozenset({"cuda", "nv", "cub", "thrust", "cooperative_groups"})
@@ -35,7 +37,36 @@ def readable_type(name: str) -> str:
     scopes, rest = unmangle(name)
     if scopes[-1:] == ["complex"] and rest.startswith(("IfE", "IdE")):
         return "complex<float>" if rest[1] == "f" else "complex<double>"
-    return cxx_name(name)
+    return _instance_name(name) or cxx_name(name)
+
+
+def _instance_name(symbol: str) -> str | None:
+    """Such as "a::k<float, 4>", if the symbol is a template's and all of it can be read."""
+    found = demangle(symbol)
+    name = spell(found.name) if found and found.name.tag == "template" else None
+    return name if name and "?" not in name else None
+
+
+def plain_spelling(name: str) -> str:
+    """One spelling for "k<unsigned int, 4u>", "k< unsigned,4 >" and the like."""
+    words = " ".join(re.findall(r"\w+|\S", name))
+    words = re.sub(r"\b(\d+)[uUlL]+\b", r"\1", words)
+    words = re.sub(r"\b(unsigned|short|long) int\b", r"\1", words)
+    return re.sub(r"\b__(half2?|nv_bfloat162?)\b", r"\1", words)
+
+
+def find_struct(structs: Mapping[str, list[str]], name: str) -> list[str]:
+    """The layouts of the structs that `name` may mean. Some compilers record no scopes."""
+    wanted = plain_spelling(re.sub(r"^\s*(struct|class|union)\s", "", name))
+    spellings = {known: plain_spelling(known) for known in structs}
+    found = [known for known in structs if spellings[known] == wanted] or [
+        known for known in structs if _unscoped(spellings[known]) == _unscoped(wanted)
+    ]
+    return [layout for known in found for layout in structs[known]]
+
+
+def _unscoped(spelling: str) -> str:
+    return re.sub(r"(\b\w++ )?: : ", "", spelling)
 
 
 def symbol_table(
@@ -45,13 +76,20 @@ def symbol_table(
     exact = {symbol: symbol for symbol in (*kernels, *filter(_is_plain_variable, variables))}
     qualified: dict[str, set[str]] = defaultdict(set)
     bare: dict[str, set[str]] = defaultdict(set)
+    instances: dict[str, set[str]] = defaultdict(set)
     for symbol in exact:
         name = cxx_name(symbol)
         qualified[name].add(symbol)
         bare[name.rpartition("::")[2]].add(symbol)
-    meanings = bare | qualified
+        if instance := _instance_name(symbol):
+            instances[instance].add(symbol)
+            bare[name.rpartition("::")[2] + instance[len(name) :]].add(symbol)
+    meanings = bare | qualified | instances
     unambiguous = {name: found.pop() for name, found in meanings.items() if len(found) == 1}
-    return unambiguous | exact | dict(lowered)
+    # A symbol's last name is the one that it is listed by.
+    names = sorted(unambiguous, key=lambda name: (name in instances, name in qualified))
+    others = {name: unambiguous[name] for name in names if name not in lowered}
+    return others | exact | dict(lowered)
 
 
 def _is_plain_variable(symbol: str) -> bool:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from cuda_accel.compiler import c_types
 from cuda_accel.compiler.declared import named_type
 from cuda_accel.compiler.names import address_expression, readable_type
+from cuda_accel.core.c_type import CType
 from cuda_accel.core.errors import CompileError
 from cuda_accel.core.signature import Parameter, Signature
 
@@ -96,9 +97,9 @@ def _parameter(from_ptx: Parameter, answer: str) -> Parameter:
     name = _BUILT_IN.get(match[3]) or readable_type(f"_Z{match[3]}")
     base = named_type(name.split())
     if stars:
-        element = c_types.POINTER if stars > 1 else base or c_types.VOID
+        element = c_types.POINTER if stars > 1 else base or CType("opaque", 0, name)
         spelling = f"{'const ' * (const and stars == 1)}{name}{'*' * stars}"
         return c_types.pointer_to(element, spelling, None, const=const)
     if base is None or base.size != from_ptx.size:
-        base = c_types.CType(from_ptx.size)
+        base = CType("opaque", from_ptx.size, name)
     return c_types.by_value(base, name, None)

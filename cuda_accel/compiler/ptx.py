@@ -10,17 +10,20 @@ from bisect import bisect_right
 
 from cuda_accel.core.signature import Parameter, Signature
 
-# Patterns are compiled on first use, so that a cache hit does not pay for them.
-_NAME = r"[A-Za-z_$%][\w$]*"
-_COMMENT_OR_STRING = r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"'
-_ENTRY = rf"\.entry\s+({_NAME})\s*(?:\(([^()]*)\))?"
+# Patterns are compiled on first use, so that a cache hit does not pay for them. Their repeats give
+# nothing back, and a long match cannot fail at its end, which keeps the time linear.
+_NAME = r"[A-Za-z_$%][\w$]*+"
+_COMMENT_OR_STRING = r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*+"'
+_ENTRY = rf"\.entry\s++({_NAME})\s*+(?:\(([^()]*+)\))?"
 _DECLARATOR = (
-    rf"(?<![\w.$])({_NAME})\s*(?:\[\s*(0|[1-9]\d{{0,8}}|0[xX][\da-fA-F]{{1,8}})\s*\])?\s*$"
+    rf"(?<![\w.$])({_NAME})\s*+(?:\[\s*+(0|[1-9]\d{{0,8}}|0[xX][\da-fA-F]{{1,8}})\s*+\])?\s*+$"
 )
 _TYPE = r"\.(b|u|s|f)(8|16|32|64|128)\b"
-_VARIABLE = (
-    rf"(?<![\w.])\.(?:global|const)\s(?:\s*(?:\.attribute\s*\([^()]*\)|\.\w+|\d+)\s)+\s*({_NAME})"
-)
+_DIRECTIVE = r"\.attribute\s*+\((?:[^()]|\([^()]*+\))*+\)|\.\w++"
+_DECLARATION = rf"(?<![\w.$])((?:{_DIRECTIVE})(?:\s*+(?:{_DIRECTIVE}|\d\w*+))*+)\s*+({_NAME})?"
+# The compiler's own constants are in global memory too, but are never written.
+_CONSTANTS = ("$str", "__unnamed_", "__cudart_")
+_SYSTEM_CALLS = frozenset({"vprintf", "malloc", "free", "__assertfail"})
 
 _NUMPY_PREFIX = {"u": "uint", "s": "int", "f": "float"}
 
@@ -54,34 +57,49 @@ def version_of(code: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
-def variables_of(code: str) -> list[str]:
-    """The symbols of the `__device__` and `__constant__` variables."""
-    # A pointer parameter names a state space too.
-    return re.findall(_VARIABLE, re.sub(r"\.ptr\s*\.\w+", "", code))
+def variables_of(code: str) -> dict[str, str]:
+    """The state space, "global" or "const", of each `__device__` and `__constant__` variable."""
+    variables = {}
+    for directives, symbol in re.findall(_DECLARATION, code):
+        space = re.search(r"\.(global|const)\b", directives)
+        # A pointer parameter names a state space too.
+        if space and symbol and ".ptr" not in directives and not symbol.startswith(_CONSTANTS):
+            variables[symbol] = space[1]
+    return variables
+
+
+def calls_outside(code: str) -> bool:
+    """Whether it declares a function that neither it nor the driver defines."""
+    declared = re.findall(rf"\.extern\s++\.func\s*+(?:\([^()]*+\)\s*+)?({_NAME})", code)
+    return not _SYSTEM_CALLS.issuperset(declared)
 
 
 def kernels_of(code: str) -> dict[str, Signature]:
+    """Each kernel's parameters, as far as their declarations tell."""
     kernels = {}
     for symbol, declarations in re.findall(_ENTRY, code):
-        parameters = [_parameter(symbol, text) for text in declarations.split(",") if text.strip()]
+        numbered = f"{symbol}_param_"
+        parameters = [
+            _parameter(numbered, text) for text in declarations.split(",") if text.strip()
+        ]
         understood = tuple(parameter for parameter in parameters if parameter)
         if len(understood) == len(parameters):
             kernels[symbol] = understood
     return kernels
 
 
-def _parameter(kernel: str, declaration: str) -> Parameter | None:
+def _parameter(numbered: str, declaration: str) -> Parameter | None:
     typed = re.search(_TYPE, declaration)
     declarator = re.search(_DECLARATOR, declaration)
     if not typed or not declarator:
         return None
     ctype, letter, size = typed[0], typed[1], int(typed[2]) // 8
     # Compilers number the parameters, which tells a reader nothing.
-    name = None if declarator[1].startswith(f"{kernel}_param_") else declarator[1]
+    name = None if declarator[1].startswith(numbered) else declarator[1]
     if declarator[2]:
         count = int(declarator[2], 0)
         return Parameter("struct", size * count, ctype=f"{ctype}[{count}]", name=name)
-    if size == 16:
+    if size == 16 or typed[0] == ".f8":
         return Parameter("struct", size, ctype=ctype, name=name)
     if ".ptr" in declaration and size == 8:
         return Parameter("pointer", size, ctype=f"{ctype} .ptr", name=name)

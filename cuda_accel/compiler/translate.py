@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from cuda_accel.compiler import debug_types, probe, program, ptx
+from cuda_accel.compiler import complete, debug_types, probe, program, ptx
+from cuda_accel.compiler.annotation import Declarations, annotated
 from cuda_accel.compiler.compiled import Compiled
 from cuda_accel.compiler.diagnostics import explain
 from cuda_accel.compiler.includes import Includes
 from cuda_accel.compiler.names import symbol_table
 from cuda_accel.compiler.options import Options, choose_target, virtual, writes_a_file
 from cuda_accel.compiler.source import Source
+from cuda_accel.compiler.symbol_types import typed_by_symbol
 from cuda_accel.core.errors import CompileError
 from cuda_accel.core.files import working_folder
 from cuda_accel.core.mangling import cxx_name
@@ -78,19 +80,42 @@ def translate(
         return Compiled(output.lto, "", output.log, {}, {})
 
     code = ptx.without_comments(output.ptx)
-    kernels = ptx.kernels_of(code)
+    kernels, variables, text = ptx.kernels_of(code), ptx.variables_of(code), output.ptx
+    symbols = symbol_table(kernels, variables, output.lowered)
     if typed:
         flags = [flag for flag in flags if not writes_a_file(flag)]
         job = replace(job, target=virtual(target), flags=flags)
-        known = {symbol: signature for symbol, signature in kernels.items() if not signature}
-        if len(known) < len(kernels) and _can_debug(version, source, includes):
-            known |= _types_from_records(job, kernels)
-        untyped = {symbol: kernels[symbol] for symbol in kernels if symbol not in known}
-        kernels = kernels | known | _types_from_probe(job, untyped, output.lowered)
+        named = variables.keys() & symbols.values()
+        found = _types(job, kernels, named, output.lowered, _can_debug(version, source, includes))
+        kernels, text = found.kernels, annotated(text, found)
+    return Compiled(output.cubin or text.encode(), text, output.log, kernels, symbols)
 
-    symbols = symbol_table(kernels, ptx.variables_of(code), output.lowered)
-    image = output.cubin or output.ptx.encode()
-    return Compiled(image, output.ptx, output.log, kernels, symbols)
+
+def _types(
+    job: _Job,
+    widths: dict[str, Signature],
+    variables: Collection[str],
+    lowered: dict[str, str],
+    can_debug: bool,
+) -> Declarations:
+    """Each kernel's types from the best source that has them: records, `decltype` or its symbol."""
+    given = {symbol: name for name, symbol in lowered.items()}
+    names = {symbol: given.get(symbol) or cxx_name(symbol) for symbol in widths}
+    found = Declarations({}, {}, {})
+    if can_debug and (any(widths.values()) or variables):
+        found = _types_from_records(job, widths, variables)
+        count = Counter(names.values())
+        pointers = [
+            complete.null_pointer(symbol, names[symbol] if count[names[symbol]] == 1 else None)
+            for symbol, signature in found.kernels.items()
+            if complete.lacks_a_struct(signature)
+        ]
+        _complete(job, widths, list(filter(None, pointers)), found)
+    untyped = {s: names[s] for s in widths if widths[s] and s not in found.kernels}
+    known = found.kernels | _types_from_probe(job, widths, untyped)
+    return found._replace(
+        kernels={s: known.get(s) or typed_by_symbol(s, widths[s]) for s in widths}
+    )
 
 
 def _can_debug(version: tuple[int, int], source: Source, includes: Includes) -> bool:
@@ -99,21 +124,42 @@ def _can_debug(version: tuple[int, int], source: Source, includes: Includes) -> 
     return version >= (12, 8) or not any(re.search(r"#\s*define\s+\w+\(", text) for text in texts)
 
 
-def _types_from_records(job: _Job, kernels: dict[str, Signature]) -> dict[str, Signature]:
+def _types_from_records(
+    job: _Job, kernels: dict[str, Signature], variables: Collection[str]
+) -> Declarations:
     flags = [*(flag for flag in job.flags if not flag.startswith(_NOT_WITH_DEBUG)), "-G"]
     if not any(flag in _DEBUG for flag in job.flags):
         flags.append("-U__CUDACC_DEBUG__")  # Both passes must see the same source.
-    # Code that builds only when optimized is still valid.
-    with contextlib.suppress(CompileError):
-        return debug_types.signatures(kernels, replace(job, flags=flags).run(checked=True).ptx)
-    return {}
+    try:
+        debug_ptx = replace(job, flags=flags).run(checked=True).ptx
+    except CompileError:
+        # Code that builds only when optimized is still valid.
+        return Declarations({}, {}, {})
+    return debug_types.declarations(kernels, variables, debug_ptx)
+
+
+def _complete(
+    job: _Job, kernels: dict[str, Signature], pointers: list[str], found: Declarations
+) -> None:
+    """Adds to `found` the structs that kernels of the types of `pointers` never use as such."""
+    if not pointers:
+        return
+    source = replace(job.source, text=job.source.text + complete.uses_of(pointers))
+    more = _types_from_records(replace(job, source=source), kernels, ())
+    for symbol, signature in more.kernels.items():
+        if complete.lacks_a_struct(found.kernels.get(symbol, ())):
+            found.kernels[symbol] = signature
+    for name, layouts in more.structs.items():
+        found.structs[name] = list(dict.fromkeys([*found.structs.get(name, ()), *layouts]))
+    if not more.kernels and len(pointers) > 1:
+        # One name that C++ cannot resolve fails them all, so halve them until it stands alone.
+        for half in (pointers[::2], pointers[1::2]):
+            _complete(job, kernels, half, found)
 
 
 def _types_from_probe(
-    job: _Job, kernels: dict[str, Signature], lowered: dict[str, str]
+    job: _Job, kernels: dict[str, Signature], spellings: dict[str, str]
 ) -> dict[str, Signature]:
-    given = {symbol: name for name, symbol in lowered.items()}
-    spellings = {symbol: given.get(symbol) or cxx_name(symbol) for symbol in kernels}
     source = replace(job.source, text=f"{job.source.text}\n{probe.TEMPLATES}")
     return probe.probe(
         kernels, spellings, lambda names: replace(job, source=source, names=names).run().lowered

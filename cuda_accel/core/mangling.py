@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 # Scopes that the compiler makes up for `static` and for unnamed namespaces.
-_HIDDEN_SCOPES = ("_GLOBAL__N", "_INTERNAL")
+HIDDEN_SCOPES = ("_GLOBAL__N", "_INTERNAL")
 
 
 def unmangle(symbol: str) -> tuple[list[str], str]:
@@ -13,14 +13,13 @@ def unmangle(symbol: str) -> tuple[list[str], str]:
     start = re.match(r"_Z(N?)", symbol)
     if not start:
         return [], ""
-    scopes, rest = [], symbol[start.end() :]
-    while length := re.match(r"L?(\d{1,6})", rest):
+    scopes, end, identifier = [], start.end(), re.compile(r"L?(\d{1,6})")
+    while length := identifier.match(symbol, end):
         end = length.end() + int(length[1])
-        scopes.append(rest[length.end() : end])
-        rest = rest[end:]
+        scopes.append(symbol[length.end() : end])
         if not start[1]:
             break
-    return [scope for scope in scopes if not scope.startswith(_HIDDEN_SCOPES)], rest
+    return [scope for scope in scopes if not scope.startswith(HIDDEN_SCOPES)], symbol[end:]
 
 
 def cxx_name(symbol: str) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from .c_type import UNKNOWN, CType, decoded
+
 Kind = Literal["scalar", "pointer", "struct", "bits"]
 
 
@@ -17,8 +19,9 @@ class Parameter:
     - "scalar": a C arithmetic type, enum, bool, half, bfloat16, fp8 or complex number;
     - "pointer";
     - "struct": passed by value, vectors such as `float4` and `dim3` included;
-    - "bits": from raw PTX, where only the width is known. It takes an integer of either sign and,
-      if 8 bytes wide, a pointer. Without a `dtype` (PTX's `.b32`) it may be a float as well.
+    - "bits": from PTX or a binary, where the C type is not known. With a `dtype` (PTX's `.u32`) it
+      is an integer of either sign, and without one only its size is known. If 8 bytes wide, it may
+      be a pointer.
     """
 
     kind: Kind
@@ -27,7 +30,8 @@ class Parameter:
     dtype: str | None = None
     """NumPy's name for the scalar, the pointer's element or the vector's component.
 
-    None where any dtype will do: a struct, or a pointer to void, bytes, a struct or a pointer.
+    None where no one dtype is right: a struct, or a pointer to void, bytes, an enum, a struct or a
+    pointer.
     """
     ctype: str = ""
     """The type as C spells it, for messages."""
@@ -38,6 +42,22 @@ class Parameter:
     """Components of a vector, or of the vector pointed to: 4 for `float4` and `float4*`."""
     align: int = 1
     """The alignment that the pointee needs, where known."""
+    layout: str = ""
+    """`element`, encoded: as text it is quick to hash and to store, and is read only if used."""
+
+    @property
+    def element(self) -> CType:
+        """What a pointer points to, or else the parameter's own type."""
+        if self.layout:
+            return decoded(self.layout)
+        return UNKNOWN if self.kind == "pointer" else CType("opaque", self.size)
+
+    @property
+    def holds_pointers(self) -> bool:
+        """Whether a kernel could get an address out of the argument, other than its buffer's."""
+        if self.kind == "pointer":
+            return self.element.holds_pointers or self.element.items()[0].is_byte
+        return self.dtype != "float64" and self.element.holds_pointers
 
 
 Signature = tuple[Parameter, ...]

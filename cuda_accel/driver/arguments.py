@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import numbers
 import operator
@@ -12,21 +13,24 @@ from typing import Any
 
 import numpy as np
 
+from ..compiler.host_types import from_ctypes, from_dtype
 from ..core.buffer import GpuBuffer
+from ..core.c_type import CType, array_of, decoded
 from ..core.dtypes import DType, as_dtype
 from ..core.layout import Layout
 from ..core.signature import Parameter, Signature
 from .foreign import lend
 from .packed import Arguments
+from .structs import check_items, check_rows, check_value, holds_only_bytes
 
 _FLOAT_CODES = {"float16": "<e", "float32": "<f", "float64": "<d"}
-_BY_WIDTH = {2: "float16", 4: "float32", 8: "float64"}
 _CODES = {
     "int8": "b", "int16": "h", "int32": "i", "int64": "q", "uint8": "B", "uint16": "H",
     "uint32": "I", "uint64": "Q", "float32": "f", "float64": "d",
 }  # fmt: skip
 _SIGNED = {1: "b", 2: "h", 4: "i", 8: "q"}
 _UNTYPED = Parameter("pointer", 8)
+_CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,16 @@ def struct_code(parameter: Parameter) -> str | None:
     return None if parameter.kind == "struct" else _SIGNED.get(parameter.size)
 
 
+def only_size_is_known(parameter: Parameter) -> bool:
+    return parameter.kind == "bits" and parameter.dtype is None
+
+
 def _converter(parameter: Parameter) -> Converter:
     by_kind = {"scalar": _scalar, "pointer": _pointer, "struct": _struct, "bits": _bits}
     convert, code = functools.partial(by_kind[parameter.kind], parameter), struct_code(parameter)
     if parameter.kind == "pointer":
         return _remembering(parameter, convert)
-    if code is None:
+    if code is None or only_size_is_known(parameter):
         return convert
     pack, usual = struct.Struct(f"<{code}").pack, float if code in "fd" else int
 
@@ -155,44 +163,77 @@ def _is_extra_float(value: Any) -> bool:
 
 def _bits(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
     size = parameter.size
-    if size == 8 and isinstance(value, GpuBuffer):
-        return _pointer(_UNTYPED, value, arguments)
-    if isinstance(value, np.void):
+    if isinstance(value, (np.void, bytes, *_CTYPES)):
         return _struct(parameter, value, arguments)
-    if parameter.dtype is None and isinstance(value, float | np.floating) and size in _BY_WIDTH:
-        return _real(_BY_WIDTH[size], value)
     if size == 8 and not isinstance(value, numbers.Number | np.generic):
         return _pointer(_UNTYPED, value, arguments)
-    return _integer(value, size, -(1 << 8 * size - 1), (1 << 8 * size) - 1)
+    if parameter.dtype:
+        return _integer(value, size, -(1 << 8 * size - 1), (1 << 8 * size) - 1)
+    if isinstance(value, np.generic) and value.dtype.itemsize == size:
+        return value.tobytes()
+    raise TypeError(_type_is_unknown(size, value))
+
+
+def _type_is_unknown(size: int, value: Any) -> str:
+    examples = [f"np.int{8 * size}"] * (size in _SIGNED) + [f"np.float{8 * size}"] * (
+        size in (2, 4, 8)
+    )
+    such_as = f", such as {' or '.join(examples)}" if examples else ""
+    return (
+        f"only the parameter's size is known, so {_described(value)} cannot be converted for it. "
+        f"Pass a NumPy scalar of {size} bytes{such_as}, or give the types with "
+        "kernel.with_signature(...)"
+    )
 
 
 def _struct(parameter: Parameter, value: Any, _: Arguments) -> bytes:
-    if parameter.dtype and not isinstance(value, np.void | bytes):
-        if isinstance(value, complex | np.complexfloating):
-            value = (value.real, value.imag)
-        if not isinstance(value, tuple | list | np.ndarray):
-            raise TypeError(f"expected {parameter.lanes} numbers, not {_described(value)}")
-        if len(value) != parameter.lanes:
-            raise ValueError(f"expected {parameter.lanes} numbers, not {len(value)}")
-        return b"".join(_number(parameter.dtype, item) for item in value)
-    if isinstance(value, np.generic | np.ndarray):
-        # Where the C type is known, a plain number is not a struct, whatever its size.
-        if value.size != 1 or (value.dtype.names is None and "struct" in parameter.ctype):
-            raise TypeError(f"expected one structured NumPy scalar, not {_described(value)}")
-        data = np.asarray(value).astype(as_dtype(value.dtype)).tobytes()
+    is_record = isinstance(value, np.void | np.ndarray) and issubclass(value.dtype.type, np.void)
+    if parameter.dtype and not (is_record or isinstance(value, (bytes, *_CTYPES))):
+        return _vector(parameter.dtype, parameter.lanes, value)
+    if isinstance(value, _CTYPES):
+        _check_ctypes(parameter.layout, parameter.size, type(value))
+        return bytes(value)
+    if isinstance(value, np.generic | np.ndarray) and not isinstance(value, bytes):
+        array = np.asarray(value)
+    elif isinstance(value, numbers.Number) and parameter.element.form == "opaque":
+        raise TypeError(_type_is_unknown(parameter.size, value))
     else:
         try:
-            data = memoryview(value).tobytes()
+            array = np.asarray(memoryview(value))
         except TypeError:
             raise TypeError(
                 f"expected a structured NumPy scalar, not {_described(value)}"
             ) from None
-    if len(data) != parameter.size:
-        raise ValueError(
-            f"the struct has {parameter.size} bytes, not {len(data)}. For C's padding, make the "
-            "dtype with align=True"
-        )
-    return data
+    dtype = as_dtype(array.dtype)
+    _check_struct(parameter.layout, parameter.size, dtype, array.size)
+    return array.astype(dtype, copy=False).tobytes()
+
+
+def _vector(dtype: str, lanes: int, value: Any) -> bytes:
+    if isinstance(value, complex | np.complexfloating):
+        value = (value.real, value.imag)
+    if not isinstance(value, tuple | list | np.ndarray):
+        raise TypeError(f"expected {lanes} numbers, not {_described(value)}")
+    if len(value) != lanes:
+        raise ValueError(f"expected {lanes} numbers, not {len(value)}")
+    return b"".join(_number(dtype, item) for item in value)
+
+
+@functools.lru_cache(maxsize=1024)
+def _check_struct(layout: str, size: int, dtype: DType, count: int) -> None:
+    given = from_dtype(dtype)
+    if count != 1 and dtype.names is not None and count * given.size != size:
+        raise TypeError(f"expected one structured NumPy scalar, not an array of {count}")
+    check_value(_value_type(layout, size), given if count == 1 else array_of(given, count), dtype)
+
+
+@functools.lru_cache(maxsize=1024)
+def _check_ctypes(layout: str, size: int, kind: Any) -> None:
+    check_value(_value_type(layout, size), from_ctypes(kind))
+
+
+def _value_type(layout: str, size: int) -> CType:
+    return decoded(layout) if layout else CType("opaque", size)
 
 
 def _pointer(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
@@ -216,24 +257,69 @@ def _pointer(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
 
 
 def _check_array(parameter: Parameter, layout: Layout, address: int) -> None:
-    if not takes_dtype(parameter.dtype, parameter.lanes, layout.dtype):
-        raise TypeError(f"expected a buffer of {parameter.dtype}, not of {layout.dtype}")
     if not layout.c_contiguous:
         advice = "its .T" if layout.f_contiguous else "its .copy()"
         raise ValueError(
             f"the buffer is not C-contiguous (shape {layout.shape}, strides {layout.strides}): "
             f"pass {advice}"
         )
+    check_elements(parameter.layout, layout)
     if not (layout.writable or parameter.const):
         raise ValueError("the buffer is read-only, but the pointer is not declared const")
     if layout.size and address % parameter.align:
         raise ValueError(f"the buffer is not aligned to {parameter.align} bytes")
 
 
-@functools.lru_cache(maxsize=1024)
-def takes_dtype(element: str | None, lanes: int, dtype: DType) -> bool:
-    """Whether a pointer to `lanes` of `element` may point into a buffer of `dtype`."""
-    if element in (None, dtype.name):
+def check_elements(pointee: str, layout: Layout) -> None:
+    """Raises unless the buffer is an array of the type that `pointee` encodes, if any."""
+    if pointee:
+        _check_elements(pointee, layout.dtype, layout.shape if decoded(pointee).fields else ())
+
+
+@functools.lru_cache(maxsize=4096)
+def _check_elements(pointee: str, dtype: DType, shape: tuple[int, ...]) -> None:
+    element = decoded(pointee)
+    item, _ = element.items()
+    if item.is_byte or (item.size == 1 and item.fields):
+        if not holds_only_bytes(dtype):
+            raise TypeError(
+                f"expected a buffer of a 1-byte dtype, not of {dtype}. For its raw bytes, pass "
+                "buffer.view(np.uint8)"
+            )
+    elif item.form in ("integer", "pointer"):
+        if dtype.kind not in "iu" or dtype.itemsize != item.size:
+            bits = 8 * item.size
+            raise TypeError(f"expected a buffer of int{bits} or uint{bits}, not of {dtype}")
+    elif item.dtype and not _holds(item, dtype):
+        raise TypeError(f"expected a buffer of {item.dtype}, not of {dtype}")
+    elif not item.dtype or item.is_vector:
+        check_items(element, dtype, shape)
+        return
+    check_rows(element, dtype, shape)
+
+
+def check_variable(declared: CType, dtype: DType) -> None:
+    """Raises unless a `__device__` variable may be read as `dtype`. Any may as uint8."""
+    item, _ = declared.items()
+    if item.form == "number" and str(item.dtype).startswith(("int", "uint")):
+        item = item._replace(form="integer")
+    if dtype != np.uint8:
+        count = max(item.size // dtype.itemsize, 1)
+        _check_elements(item.encoded(), dtype, () if dtype.names else (count,))
+
+
+def _holds(item: CType, dtype: DType) -> bool:
+    """Whether a number, or a vector, may be read from a buffer of `dtype`."""
+    if item.is_vector and (dtype.names is not None or dtype.kind == "c"):  # cuComplex is float2.
         return True
-    # cuComplex is float2.
-    return lanes > 1 and dtype.kind == "c" and element == _BY_WIDTH.get(dtype.itemsize // 2)
+    return item.dtype == dtype.name
+
+
+def usual_dtype(parameter: Parameter) -> str | None:
+    """A dtype that the pointer takes whatever the buffer's shape, if it has one."""
+    element = parameter.element
+    if element.is_byte:
+        return "uint8"
+    if element.form == "pointer":
+        return "uint64"
+    return None if len(element.fields) == 3 else element.dtype

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Callable
 from typing import Any
 
 from ..actors.port import Port
-from ..compiler import Image
+from ..compiler import Image, ptx
 from ..core.memory import Block
 from ..core.protocols import KernelOp
 from .loader import CompilerActor, LookupActor
-
-# Not the compiler's own string constants, which are in global memory too but never written.
-_VARIABLE = (
-    r"(?m)(?:^|[;}])\s*(?:\.\w+\s+)*?\.(global|const)\b(?![^;=]*(?:\$str|__unnamed_|__cudart_))"
-)
 
 
 def load_op(image: Image) -> KernelOp:
@@ -29,7 +23,9 @@ class Code:
     def __init__(self, port: Port, image: Image, block: Block) -> None:
         self.port = port
         self.image = image
-        spaces = ["global"] if image.ptx is None else re.findall(_VARIABLE, image.ptx)
+        spaces = {"global"}
+        if image.ptx is not None:
+            spaces = set(ptx.variables_of(ptx.without_comments(image.ptx)).values())
         #: Whether its kernels can change its variables. If not, they need no order among them.
         self.stateful = "global" in spaces
         self.has_variables = bool(spaces)

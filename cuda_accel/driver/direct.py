@@ -19,8 +19,10 @@ import numpy as np
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import as_dtype
 from ..core.errors import LibraryNotFound
+from ..core.layout import Layout
 from ..core.signature import Parameter, Signature
-from .arguments import struct_code
+from .arguments import check_elements, only_size_is_known, struct_code, usual_dtype
+from .geometry import INTEGERS
 from .launcher import Launcher
 from .loader import DEFAULT_SHARED, KernelActor
 from .session import Session
@@ -28,6 +30,7 @@ from .shortcut import WANTS_CONTEXT
 from .site import Site
 
 _MISSING = object()
+_MOST_LAYOUTS = 256
 
 _TEMPLATE = """
 def make(holder, recordings, general, label, {constants}):
@@ -114,10 +117,9 @@ class _State:
 
     def configure(self, grid: Any, block: Any, shared: Any) -> bool:
         info = self._limits.info
-        # A list could change while it is remembered by identity.
-        if type(grid) is list or type(block) is list or info.required_cluster:
+        if info.required_cluster:
             return False
-        geometry = self._limits.geometry(grid, block, shared)
+        geometry = self._limits.fixed_geometry(grid, block, shared)
         if not geometry or (shared and shared + info.static_shared > DEFAULT_SHARED):
             return False
         self.grid = _MISSING
@@ -204,6 +206,9 @@ def _factory(
         else:
             if codes[i] in ("f", "d"):
                 checks.append(f"if type(a{i}) is not float and type(a{i}) not in reals:\n    break")
+            elif only_size_is_known(parameter):
+                constants[f"integers{i}"] = _integers(parameter)
+                checks.append(f"if type(a{i}) not in integers{i}:\n    break")
             values.append(f"a{i}")
     names = [f"a{i}" for i in range(len(signature))]
     source = _TEMPLATE.format(
@@ -226,19 +231,51 @@ def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any]) -> st
         conditions, dense = [f"lane in uses{i}", "memory.error is None"], f"a{i}._layout.dense"
     else:
         conditions, dense = ["memory.owner is lane"], f"a{i}._layout.dense_target"
-    aligned = 1
-    if parameter.kind == "pointer" and parameter.dtype:
-        constants[f"dtype{i}"] = _MISSING
-        with contextlib.suppress(LibraryNotFound):
-            constants[f"dtype{i}"] = dtype = as_dtype(parameter.dtype)
-            aligned = dtype.itemsize
-        conditions.append(f"{dense} is dtype{i}")
-    else:
+    aligned, usual = 1, usual_dtype(parameter)
+    if parameter.kind != "pointer" or not parameter.element.size:
         conditions.append(f"{dense} is not None")
+    else:
+        takes = []
+        if usual:
+            constants[f"dtype{i}"] = _MISSING
+            with contextlib.suppress(LibraryNotFound):
+                constants[f"dtype{i}"] = as_dtype(usual)
+            takes.append(f"{dense} is dtype{i}")
+        if usual and parameter.dtype:
+            aligned = getattr(constants[f"dtype{i}"], "alignment", 1)
+        else:
+            passed = constants[f"passed{i}"] = set[Layout]()
+            constants[f"passes{i}"] = functools.partial(_passes, parameter, passed)
+            takes += f"a{i}._layout in passed{i}", f"passes{i}(a{i}._layout)"
+        conditions.append(f"({' or '.join(takes)})")
     if parameter.align > aligned:
         conditions.append(f"not v{i} % {int(parameter.align)}")
     if parameter.kind == "bits":
-        otherwise = f"v{i} = a{i}; uses{i} = {{}}"
+        constants[f"integers{i}"] = _integers(parameter)
+        otherwise = (
+            f"if type(a{i}) not in integers{i}:\n        break\n    v{i} = a{i}; uses{i} = {{}}"
+        )
     else:
         otherwise = f"if a{i} is not None:\n        break\n    v{i} = 0; uses{i} = {{}}"
     return _BUFFER.format(i=i, conditions=" and ".join(conditions), otherwise=otherwise)
+
+
+def _integers(parameter: Parameter) -> frozenset[type]:
+    """The types of integer that a parameter from PTX or a binary takes."""
+    if not only_size_is_known(parameter):
+        return INTEGERS
+    return frozenset(t for t in INTEGERS - {int} if np.dtype(t).itemsize == parameter.size)
+
+
+def _passes(parameter: Parameter, passed: set[Layout], layout: Layout) -> bool:
+    """Whether the general way would take a buffer with this layout. If so, it is remembered."""
+    if (layout.dense if parameter.const else layout.dense_target) is None:
+        return False
+    try:
+        check_elements(parameter.layout, layout)
+    except (TypeError, ValueError):
+        return False
+    if len(passed) >= _MOST_LAYOUTS:
+        passed.clear()
+    passed.add(layout)
+    return True

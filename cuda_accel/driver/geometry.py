@@ -7,6 +7,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 from ..core.errors import NotSupported
 from ..core.info import DeviceProperties
 from .launcher import GEOMETRY, Dim3
@@ -16,6 +18,8 @@ Dims = SupportsIndex | Sequence[SupportsIndex]
 
 _PORTABLE_CLUSTER = 8
 _REMEMBERED = 256
+#: The integers that cannot change, and that are equal only if they mean the same.
+INTEGERS = frozenset({int, *(np.dtype(code).type for code in np.typecodes["AllInteger"])})
 
 
 class Limits:
@@ -27,21 +31,36 @@ class Limits:
 
     def geometry(self, grid: Any, block: Any, shared: Any) -> bytes:
         """Packed for the driver, or empty for a zero grid."""
-        key = (grid, block, shared, type(grid), type(block), type(shared))
+        return self.fixed_geometry(grid, block, shared) or self._pack(grid, block, shared)
+
+    def fixed_geometry(self, grid: Any, block: Any, shared: Any) -> bytes:
+        """As `geometry`, but empty for values that may not be remembered.
+
+        A list or an array can change, and a float equals the int whose place it may not take.
+        """
+        if type(grid) is not int:
+            for length in grid if type(grid) is tuple else (grid,):
+                if type(length) not in INTEGERS:
+                    return b""
+        if type(block) is not int:
+            for length in block if type(block) is tuple else (block,):
+                if type(length) not in INTEGERS:
+                    return b""
+        if type(shared) not in INTEGERS:
+            return b""
         try:
-            return self._known[key]
+            return self._known[grid, block, shared]
         except KeyError:
-            remember = True
-        except TypeError:
-            remember = False
+            pass
+        if len(self._known) >= _REMEMBERED:
+            self._known = {}
+        packed = self._known[grid, block, shared] = self._pack(grid, block, shared)
+        return packed
+
+    def _pack(self, grid: Any, block: Any, shared: Any) -> bytes:
         blocks = self._dims("grid", grid, 0, self._device.max_grid_dims)
         packed = GEOMETRY.pack(*blocks, *self.block(block), self.shared(shared))
-        packed = packed if all(blocks) else b""
-        if remember:
-            if len(self._known) >= _REMEMBERED:
-                self._known = {}
-            self._known[key] = packed
-        return packed
+        return packed if all(blocks) else b""
 
     def block(self, block: Any) -> Dim3:
         threads = self._dims("block", block, 1, self._device.max_block_dims)

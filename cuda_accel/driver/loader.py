@@ -15,6 +15,11 @@ from .launcher import GEOMETRY, Dim3
 _LOG_BYTES = 64 << 10
 DEFAULT_SHARED = 48 << 10
 _BAD_IMAGE = ("INVALID_PTX", "INVALID_IMAGE", "INVALID_SOURCE", "NO_BINARY_FOR_GPU", "PTX_VERSION")
+NEEDS_LINKING = (
+    "it needs linking, as relocatable code (-rdc=true) that calls other code or launches kernels "
+    "does, and cuda_accel does not link. Compile it as one source without -rdc=true, or link it "
+    "with nvcc -dlink -cubin and load the result"
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,8 @@ class CompilerActor(Actor):
         try:
             handle = self.context.create("cuModuleLoadDataEx", image.data, 2, keys, values)
         except LibraryError as error:
-            if not (error.name or "").endswith(_BAD_IMAGE):
+            name = error.name or ""
+            if not (name.endswith(_BAD_IMAGE) or (image.needs_linking and "NOT_FOUND" in name)):
                 raise
             raise self._refusal(image, error, ffi.string(log).decode(errors="replace")) from None
         return self.session.resources.adopt(handle, lambda: cu.cuModuleUnload(handle))
@@ -67,6 +73,8 @@ class CompilerActor(Actor):
             )
         elif error.name == "CUDA_ERROR_NO_BINARY_FOR_GPU":
             message += ": it has no code for sm_{}{}".format(*properties.compute_capability)
+        elif image.needs_linking:
+            message += f": {NEEDS_LINKING}"
         elif not image.ptx_version:
             message += f": it is damaged, or too new for this driver, which is for CUDA {driver}"
         refusal = CompileError(f"{message}\n{log}".strip(), log)
@@ -105,6 +113,21 @@ class LookupActor(Actor):
             (x, y, z) if x else None,
             self._sizes(handle) if ask_sizes and cu.has("cuFuncGetParamInfo") else None,
         )
+
+    def kernels(self, module: int) -> list[str]:
+        """Their symbols, where the driver can tell."""
+        cu, ffi = self.cu, self.cu.ffi
+        if not cu.has("cuModuleEnumerateFunctions"):
+            return []
+        count, name, symbols = ffi.new("unsigned int*"), ffi.new("char**"), []
+        cu.cuModuleGetFunctionCount(count, module)
+        if count[0]:
+            functions = ffi.new("CUfunction[]", count[0])
+            cu.cuModuleEnumerateFunctions(functions, count[0], module)
+            for function in functions:
+                cu.cuFuncGetName(name, function)
+                symbols.append(ffi.string(name[0]).decode(errors="replace"))
+        return symbols
 
     def _sizes(self, function: int) -> tuple[int, ...]:
         out, sizes = self.cu.ffi.new("size_t[2]"), list[int]()

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from ..compiler.symbol_types import only_sizes, typed_by_symbol
 from ..core.buffer import GpuBuffer
 from ..core.errors import NotSupported
 from ..core.memory import Block
 from ..core.protocols import KernelOp
-from ..core.signature import Parameter, Signature
+from ..core.signature import Signature
 from .arguments import converters, spelled
 from .code import Code
 from .control import stream_handle
@@ -46,10 +47,7 @@ class Site:
         if info is None:
             return None
         if signature is None and info.sizes is not None:
-            signature = tuple(
-                Parameter("bits" if size in (1, 2, 4, 8) else "struct", size, ctype=f"{size} bytes")
-                for size in info.sizes
-            )
+            signature = typed_by_symbol(symbol, only_sizes(info.sizes))
         return cls(code, name, symbol, signature, (module, info))
 
     def retyped(self, signature: Signature) -> Site:

@@ -267,7 +267,7 @@ def test_the_mocks_cubins_carry_their_ptx():
     for _ in ("compiled", "cached"):
         compiled = build(SAXPY, nvrtc=mock, cache=True)
         image = read_image(compiled.image)
-        assert embedded_ptx(address_of(image.data)) == compiled.ptx
+        assert embedded_ptx(address_of(image.data)) == compiled.ptx.partition("\n// cuda_accel")[0]
     assert ".loc" in compiled.ptx
     assert compiled.kernels["saxpy"][0].name == "a"
     with pytest.raises(ValueError, match="not a whole cubin"):

@@ -119,7 +119,8 @@ def test_awkward_kernels_do_not_cost_the_others_their_types(route):
     if route == "records":
         assert [p.dtype for p in awkward] == ["int16", "int32", "float32"]
     else:
-        assert [(p.kind, p.size) for p in awkward] == [("bits", 8)] * 3
+        assert (awkward[0].kind, awkward[0].size) == ("bits", 8)
+        assert [p.dtype for p in awkward[1:]] == ["int32", "float32"]
 
 
 @pytest.mark.parametrize(("options", "dtype"), [([], "float32"), (["-G"], "int32")])
