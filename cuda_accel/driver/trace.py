@@ -57,7 +57,8 @@ class Recorder:
         self._spool = os.open(spool, os.O_WRONLY | os.O_APPEND)
         weakref.finalize(self, os.close, self._spool)
         self._lock = threading.Lock()
-        self._keys = (f"{session.generation}.{n}" for n in itertools.count())
+        # Not a generator, which Ctrl-C would end for good.
+        self._keys = map(f"{session.generation}.{{}}".format, itertools.count())
         self._tracks: dict[str, _Track] = {}
         self._pending = 0
         self._spare: list[int] = []
@@ -169,10 +170,10 @@ def trace(port: Port, path: str | os.PathLike[str]) -> Iterator[None]:
 @contextlib.contextmanager
 def _recording(port: Port, spool: str) -> Iterator[None]:
     start = functools.partial(control, port, start_trace, spool, barrier=True)
-    start()
     port.after_restart.append(start)
     wait = True
     try:
+        start()
         yield
     except (KeyboardInterrupt, TimeoutError):
         wait = False  # The user has given up on the work.

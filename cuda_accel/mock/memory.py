@@ -116,8 +116,9 @@ class AddressSpace:
 
     def add(self, region: Region) -> None:
         with self._lock:
-            bisect.insort(self._bases, region.base)
+            # In this order, so that Ctrl-C leaves no base without its region.
             self._regions[region.base] = region
+            bisect.insort(self._bases, region.base)
 
     def release(self, region: Region) -> None:
         """Drop the bytes. Recent device regions stay findable, so that errors can name them."""
@@ -152,5 +153,8 @@ class AddressSpace:
 
     def _forget(self, region: Region) -> None:
         with self._lock:
-            del self._bases[bisect.bisect_left(self._bases, region.base)]
-            del self._regions[region.base]
+            # Ctrl-C may have kept it from being added.
+            index = bisect.bisect_left(self._bases, region.base)
+            if self._bases[index : index + 1] == [region.base]:
+                del self._bases[index]
+            self._regions.pop(region.base, None)
