@@ -17,6 +17,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from ..actors.waiting import Deadline
+from ..core import imports
 from ..core.memory import Block
 from ..driver.keep import Descriptor
 from ..driver.staging import CORES
@@ -36,9 +37,6 @@ _CAN_SPIN = CORES >= 4
 Message = tuple[bytes, Sequence[Descriptor]]
 
 _channels: weakref.WeakSet[Channel] = weakref.WeakSet()
-# Unpickling imports. Two threads that begin with different modules of one package can each hold
-# the lock that the other needs, and Python then hands one of them a half-made module.
-_unpickling = threading.RLock()
 
 
 class Disconnected(Exception):
@@ -194,7 +192,7 @@ def encode(value: Any, blocks: BlockTable, names: list[Any] | None = None) -> Me
 def decode(message: Message, blocks: BlockTable) -> Any:
     data, descriptors = message
     try:
-        with _unpickling:
+        with imports.lock:  # Unpickling imports.
             if not data.startswith(_REFERS):
                 return pickle.loads(data)
             unpickler = _Unpickler(io.BytesIO(data[1:]))
@@ -212,8 +210,6 @@ def _uncrossable(error: Exception) -> TypeError:
 
 
 def _after_fork() -> None:
-    global _unpickling
-    _unpickling = threading.RLock()
     # While the child held these, neither end would see the other go.
     for channel in list(_channels):
         channel._closing = threading.Lock()

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import importlib
-import threading
 from collections.abc import Callable
 from typing import Any
 
+from ..core import imports
 from .lib import Declared, MockLib
-
-# They import each other's modules, in which two devices' threads could wait for one another.
-_importing = threading.RLock()
 
 
 def _lazy(module: str, name: str) -> Callable[[Any, Declared], MockLib]:
     def make(machine: Any, declared: Declared) -> MockLib:
-        with _importing:
+        with imports.lock:
             kind: type[MockLib] = getattr(importlib.import_module(module, __package__), name)
         return kind(machine, declared)
 
