@@ -5,10 +5,12 @@ from __future__ import annotations
 import concurrent.futures
 import threading
 from collections.abc import Callable, Generator
+from concurrent.futures import _base
 from typing import Any, TypeVar
 
 from .failures import Failures
 from .monitor import Monitor
+from .reentry import while_engaged
 from .threads import Threads
 from .waiting import timed_out
 
@@ -16,6 +18,7 @@ T = TypeVar("T")
 
 _CALLBACKS = Threads("cuda_accel-callback", 256)
 _PENDING = vars(concurrent.futures.Future())
+_UNFINISHED, _FINISHED = (_base.PENDING, _base.RUNNING), _base.FINISHED
 
 
 class DeviceFuture(concurrent.futures.Future[T]):
@@ -31,19 +34,44 @@ class DeviceFuture(concurrent.futures.Future[T]):
         self._waiters = []
         self._done_callbacks: list[Any] = []
         self._failures = failures
+        self._latches: list[threading.Lock] = []
         self._callbacks: list[Callable[[Any], object]] = []
+
+    # A signal handler may call the device on top of these. Were the condition held then, a worker
+    # that came to finish this future would stand still, and the handler wait for that worker.
+    def done(self) -> bool:
+        """Whether it has finished or was cancelled."""
+        return self._state not in _UNFINISHED
+
+    def cancel(self) -> bool:
+        """Drops the call, unless it has started."""
+        return while_engaged(super().cancel)
 
     def exception(self, timeout: float | None = None) -> BaseException | None:
         """Waits, and returns the error or None. `dev.synchronize` will not raise it again."""
-        if timeout is not None and timeout >= threading.TIMEOUT_MAX:
-            timeout = None
-        try:
-            error = super().exception(timeout)
-        except TimeoutError:
-            raise timed_out(timeout) from None
-        if error is not None:
+        if not self.done():
+            self._wait(timeout)
+        if self._state != _FINISHED:
+            raise concurrent.futures.CancelledError
+        if (error := self._exception) is not None:
             self._failures.seen(error)
         return error
+
+    def _wait(self, timeout: float | None) -> None:
+        endless = timeout is None or timeout >= threading.TIMEOUT_MAX
+        (latch := threading.Lock()).acquire()
+        try:
+            self._latches.append(latch)
+            if not (self.done() or latch.acquire(True, -1 if endless else max(timeout or 0, 0))):
+                raise timed_out(timeout)
+        finally:
+            if latch in self._latches:
+                self._latches.remove(latch)
+
+    def _invoke_callbacks(self) -> None:
+        for latch in list(self._latches):
+            latch.release()
+        super()._invoke_callbacks()  # type: ignore[misc]
 
     def result(self, timeout: float | None = None) -> T:
         """Waits, and returns the result or raises the error. A timeout cancels nothing."""
@@ -56,13 +84,17 @@ class DeviceFuture(concurrent.futures.Future[T]):
 
     def add_done_callback(self, fn: Callable[[concurrent.futures.Future[T]], object]) -> None:
         """Calls `fn(future)` when it is done, or at once and on this thread if it is already."""
+        if not while_engaged(self._add_if_unfinished, fn):
+            super().add_done_callback(fn)
+
+    def _add_if_unfinished(self, fn: Callable[[concurrent.futures.Future[T]], object]) -> bool:
         with self._condition:
-            if not self.done():
-                if not self._callbacks:
-                    super().add_done_callback(_hand_over)
-                self._callbacks.append(fn)
-                return
-        super().add_done_callback(fn)
+            if self.done():
+                return False
+            if not self._callbacks:
+                super().add_done_callback(_hand_over)
+            self._callbacks.append(fn)
+            return True
 
     def __await__(self) -> Generator[Any, None, T]:
         import asyncio

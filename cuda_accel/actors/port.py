@@ -65,6 +65,8 @@ class Port:
         self.guards: list[Callable[[KernelOp | None], None]] = []
         #: What sets up again, after a restart, something that lived beside the actors.
         self.after_restart: list[Callable[[], object]] = []
+        #: Modules go on without what they lost before this generation, as between two tests.
+        self.forgiven = [0]
         self._recording = ContextVar[Submission | Capture | None]("recording", default=None)
 
     def restart(self) -> None:

@@ -41,6 +41,8 @@ engaged: set[int] = set()
 
 def while_engaged(function: Callable[..., T], *args: Any) -> T:
     thread = get_ident()
+    if thread in engaged:
+        return function(*args)
     try:
         engaged.add(thread)
         return function(*args)

@@ -84,7 +84,8 @@ class Scheduler:
         self.busy = int(options.dispatch == "worker")
         #: Held by whatever runs alone.
         self.alone = threading.RLock()
-        self._holds_alone = self.alone._is_owned  # type: ignore[attr-defined]
+        #: Whether this thread does. Then a new call is on top of another, and may not run alone.
+        self.holds_alone: Callable[[], bool] = self.alone._is_owned  # type: ignore[attr-defined]
         #: What runs alone. None while the lock is held stands for something brief.
         self.alone_op: KernelOp | None = None
         #: Why new operations are refused.
@@ -112,7 +113,7 @@ class Scheduler:
     def run(self, op: KernelOp) -> Any:
         """Run `op` and return its result, once it is on a stream."""
         cell = self.cells.get(op.actor) or self._cell(op.actor)
-        if self._holds_alone() or (engaged and get_ident() in engaged):
+        if self.holds_alone() or (engaged and get_ident() in engaged):
             return self._run_on_top(op)
         if op.waits:
             self._executor.settle(op)
@@ -137,7 +138,7 @@ class Scheduler:
         return while_engaged(self._run_as_message, _Message(op, cell, None, True))
 
     def refuse_reentry(self, what: str) -> None:
-        if self._holds_alone() or get_ident() in engaged:
+        if self.holds_alone() or get_ident() in engaged:
             raise refusal(what)
 
     def _run_on_top(self, op: KernelOp) -> Any:

@@ -21,6 +21,7 @@ from . import copies, snapshots
 from .actor import Actor
 from .copies import MemoryActor
 from .transfers import DownloadActor, UploadActor
+from .variables import Assignment, described, variables_in
 
 Casting = Literal["same_kind", "unsafe"]
 
@@ -111,18 +112,26 @@ class Arrays:
         if array.size == 1 and layout.size > 1 and not is_pinned(array):
             self.fill(dst, array.reshape(()))
         elif array.size < layout.size or (axes := _dense_order(layout)) is None:
-            self.copy(dst, self.upload(array, layout.dtype))
+            self.copy(dst, self.upload(array, layout.dtype), values=array)
         else:
             if self._port.recordings:
                 array = self._as_it_is(array)
             args = (dst._address, array.reshape(layout.shape).transpose(axes), layout.dtype)
             whole = layout.nbytes == block.nbytes
-            self._port.run(
-                KernelOp("upload", UploadActor, UploadActor.upload, args, (), (block,), whole)
-            )
+            op = KernelOp("upload", UploadActor, UploadActor.upload, args, (), (block,), whole)
+            self._port.run(_assignment(op, dst, array) if block.watchers else op)
 
-    def copy(self, dst: GpuBuffer, src: GpuBuffer, actor: type[Actor] = MemoryActor) -> None:
-        """Broadcasts and converts, and is right even if the two overlap."""
+    def copy(
+        self,
+        dst: GpuBuffer,
+        src: GpuBuffer,
+        actor: type[Actor] = MemoryActor,
+        values: NDArray[Any] | None = None,
+    ) -> None:
+        """Broadcasts and converts, and is right even if the two overlap.
+
+        `values` are those of `src`, if the host knows them.
+        """
         target, source = (
             self._port.write(dst, "the destination"),
             self._port.read(src, "the source"),
@@ -150,7 +159,7 @@ class Arrays:
         else:
             op = KernelOp("astype", actor, copies.convert, (*ends, axes, to.dtype, dtype))
         op.reads, op.writes, op.replaces = (source,), (target,), to.nbytes == target.nbytes
-        self._port.run(op)
+        self._port.run(_assignment(op, dst, values) if target.watchers else op)
 
     def fill(self, dst: GpuBuffer, value: Any, actor: type[Actor] = MemoryActor) -> None:
         self._port.write(dst, "the buffer")
@@ -182,10 +191,21 @@ class Arrays:
             axes = copies.walk(layout, layout.strides)
             op = KernelOp("fill", actor, copies.fill, (ptr, axes, item))
         else:
-            self.copy(dst, self.upload(np.frombuffer(item, layout.dtype).reshape(())), actor)
+            value = np.frombuffer(item, layout.dtype).reshape(())
+            self.copy(dst, self.upload(value), actor, value)
             return
         op.writes, op.replaces = (block,), layout.nbytes == block.nbytes
+        if block.watchers:
+            op = _assignment(op, dst, np.frombuffer(item, layout.dtype).reshape(()))
         self._port.run(op)
+
+
+def _assignment(op: KernelOp, dst: GpuBuffer, values: NDArray[Any] | None) -> KernelOp:
+    """Says what `op` writes, where that is a module's variable."""
+    if not variables_in(op.writes[0]):
+        return op
+    values = None if values is None else steady(values)
+    return described(op, Assignment, address=dst._address, layout=dst._layout, values=values)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -6,11 +6,15 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ..actors.port import Port
 from ..compiler import Image, ptx
-from ..core.memory import Block
+from ..core.layout import packed
+from ..core.memory import EVERY_USE, Block
 from ..core.protocols import KernelOp
 from .loader import CompilerActor, LookupActor
+from .variables import Variable, Variables
 
 
 def load_op(image: Image) -> KernelOp:
@@ -29,18 +33,47 @@ class Code:
         #: Whether its kernels can change its variables. If not, they need no order among them.
         self.stateful = "global" in spaces
         self.has_variables = bool(spaces)
-        self._block = block
-        self._lock = threading.Lock()
+        restarts = self.has_variables and port.backend.supports("restart")
+        self.variables = Variables(image, self.stateful, port.forgiven) if restarts else None
+        self._lock = threading.RLock()
+        self._adopt(block, port.backend.generation)
 
     def block(self) -> Block:
         """The loaded module. It stands for the module's variables too."""
         if self._block.life.ended:
-            self.port.backend.check()
+            port = self.port
+            port.call(port.backend.check)
             with self._lock:
                 if self._block.life.ended:
-                    self._block = self.port.backend.run(load_op(self.image))
+                    block = port.run_now(load_op(self.image))
+                    generation = port.backend.generation
+                    known = self.variables.restarted(self._generation) if self.variables else ()
+                    for symbol, variable in known:
+                        self.variable(block, symbol)
+                        self._restore(block, variable)
+                    self._adopt(block, generation)
         return self._block
 
     def ask(self, module: Block, question: Callable[..., Any], *args: Any) -> Any:
-        op = KernelOp("lookup", LookupActor, question, args, handles=(module,))
-        return self.port.backend.run(op)
+        return self.port.run_now(KernelOp("lookup", LookupActor, question, args, handles=(module,)))
+
+    def variable(self, module: Block, symbol: str) -> tuple[int, int] | None:
+        """Its address and size."""
+        found: tuple[int, int] | None = self.ask(module, LookupActor.variable, module.ptr, symbol)
+        if found and self.variables:
+            self.variables.found(symbol, *found)
+        return found
+
+    def _adopt(self, block: Block, generation: int) -> None:
+        if self.variables:
+            block.watch(EVERY_USE, self.variables)
+        self._block, self._generation = block, generation
+
+    def _restore(self, module: Block, variable: Variable) -> None:
+        if not (from_host := variable.from_host).any():
+            return
+        port, layout = self.port, packed(from_host.shape, variable.values.dtype)
+        buffer = port.wrap(module, layout, variable.address - module.ptr)
+        with port.unrecorded():
+            rest = variable.values if from_host.all() else buffer.numpy()
+            buffer.copy_from(np.where(from_host, variable.values, rest))

@@ -11,6 +11,7 @@ import contextlib
 import functools
 import struct
 import types
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -20,11 +21,14 @@ from ..core.buffer import GpuBuffer
 from ..core.dtypes import as_dtype
 from ..core.errors import LibraryNotFound
 from ..core.layout import Layout
+from ..core.memory import Block
 from ..core.signature import Parameter, Signature
 from .arguments import check_elements, only_size_is_known, struct_code, usual_dtype
 from .geometry import INTEGERS
+from .lanes import Lane
 from .launcher import Launcher
 from .loader import DEFAULT_SHARED, KernelActor
+from .ordering import LATEST
 from .session import Session
 from .shortcut import WANTS_CONTEXT
 from .site import Site
@@ -33,11 +37,11 @@ _MISSING = object()
 _MOST_LAYOUTS = 256
 
 _TEMPLATE = """
-def make(holder, recordings, general, label, {constants}):
+def make(holder, recordings, exposed, general, label, {constants}):
     def launch({parameters}*rest, grid, block, shared=0, **options):
         state = holder.state
         scheduler = state.scheduler
-        if scheduler.alone_op is None and not (rest or options or recordings):
+        if scheduler.alone_op is None and not (rest or options or recordings or state.held()):
             # As `with`, at half the cost. The lock is re-entrant, so only its owner can release it.
             try:
                 state.acquire()
@@ -82,6 +86,7 @@ class _State:
     """What the generated code needs of one session."""
 
     __slots__ = (
+        "_failures",
         "_launcher",
         "_limits",
         "_session",
@@ -91,6 +96,7 @@ class _State:
         "config",
         "function",
         "grid",
+        "held",
         "lane",
         "lanes",
         "module",
@@ -106,6 +112,9 @@ class _State:
         self.scheduler: Any = session.scheduler
         alone = session.scheduler.alone
         self.acquire, self.release = alone.acquire, alone.release
+        #: True on top of another call, as for a signal handler. That one may have packed its own.
+        self.held = session.scheduler.holds_alone
+        self._failures = site.code.port.failures
         self.lanes, self.lane = session.lanes, actor.own_lane
         self._session = session
         self._limits = site.limits(info)
@@ -131,7 +140,9 @@ class _State:
         """Whether to launch the general way instead. Raises for a real failure."""
         if status not in WANTS_CONTEXT:
             context = self._session.context
-            raise context.diagnose(context.cu.error("cuLaunchKernelEx", status))
+            error = context.diagnose(context.cu.error("cuLaunchKernelEx", status))
+            self._failures.seen(error)
+            raise error
         self.scheduler = _CLOSED.scheduler
         return True
 
@@ -151,7 +162,8 @@ def entry_point(site: Site) -> Callable[..., None]:
     """The function behind calls of the kernel."""
     code, signature = site.code, site.signature
     holder, port = _Holder(), code.port
-    make = None if signature is None else _factory(signature, code.has_variables, code.stateful)
+    facts = code.has_variables, code.stateful, site.reaches
+    make = None if signature is None else _factory(signature, *facts)
 
     def general(
         first: tuple[Any, ...],
@@ -174,7 +186,7 @@ def entry_point(site: Site) -> Callable[..., None]:
         general((), args, grid, block, shared, options)
 
     launch: Callable[..., None] = (
-        make(holder, port.recordings, general, site.label) if make else plain
+        make(holder, port.recordings, port.exposed, general, site.label) if make else plain
     )
     launch.__name__ = launch.__qualname__ = site.name
     return launch
@@ -182,7 +194,7 @@ def entry_point(site: Site) -> Callable[..., None]:
 
 @functools.lru_cache(maxsize=256)
 def _factory(
-    signature: Signature, has_variables: bool, stateful: bool
+    signature: Signature, has_variables: bool, stateful: bool, reaches: bool
 ) -> Callable[..., Any] | None:
     """Only numbers and names made here go into the source: nothing of the user's."""
     codes = [struct_code(parameter) for parameter in signature]
@@ -210,6 +222,9 @@ def _factory(
                 constants[f"integers{i}"] = _integers(parameter)
                 checks.append(f"if type(a{i}) not in integers{i}:\n    break")
             values.append(f"a{i}")
+    if reaches:
+        constants["claim"] = _claim
+        checks.append("if exposed and not claim(exposed, lane):\n    break")
     names = [f"a{i}" for i in range(len(signature))]
     source = _TEMPLATE.format(
         constants=", ".join(constants),
@@ -222,6 +237,16 @@ def _factory(
     namespace: dict[str, Any] = {"MISSING": _MISSING}
     exec(compile(source, "<cuda_accel launch>", "exec"), namespace)
     return functools.partial(namespace["make"], **constants)
+
+
+def _claim(exposed: dict[int, weakref.ref[Block]], lane: Lane) -> bool:
+    """Whether `lane` is ordered after every use of them. Later uses will wait for all its work."""
+    for ref in list(exposed.values()):
+        if (block := ref()) and not block.life.ended:
+            if block.owner is not lane:
+                return False
+            block.uses[lane] = LATEST
+    return True
 
 
 def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any]) -> str:

@@ -23,7 +23,8 @@ class Kernel(functools.partial[None]):
 
     `grid`, `block` and `cluster` are ints or tuples of up to three; a zero grid does nothing.
     `shared` is dynamic shared memory in bytes. `cooperative=True` allows grid synchronisation.
-    `uses` lists buffers that the kernel reaches through pointers in memory; they count as written.
+    If the kernel could find an address, it is ordered with every buffer whose `ptr` has been taken.
+    `uses` narrows that to the given buffers. They count as written.
     `stream` is a `Stream`, an object with `__cuda_stream__`, or a handle.
 
     Arguments are checked against the signature first, and refused with `TypeError`, `ValueError`
@@ -55,7 +56,7 @@ class Kernel(functools.partial[None]):
             shared: int = 0,
             cooperative: bool = False,
             cluster: Dims | None = None,
-            uses: Iterable[GpuBuffer] = (),
+            uses: Iterable[GpuBuffer] | None = None,
             stream: Any = None,
         ) -> None: ...
 

@@ -34,7 +34,9 @@ class Module:
     """Kernels and variables, from `dev.compile` or `dev.load_module`.
 
     It stays loaded while it, or a kernel or variable from it, is referenced. After a restart it
-    loads itself again, with its variables as they started. Any thread may use it.
+    loads itself again, and its variables get the values that the host gave them. If the device had
+    computed into one, using the module raises `GpuRefStale` until all of that one is set again.
+    Any thread may use it.
     """
 
     def __init__(self, code: Code, log: str = "") -> None:
@@ -111,7 +113,7 @@ class Module:
         code, item = self._code, as_dtype(dtype)
         block = code.block()
         symbol = self._symbol(name)
-        found = code.ask(block, LookupActor.variable, block.ptr, symbol)
+        found = code.variable(block, symbol)
         if found is None:
             known = [known for known, its in self._symbols.items() if its not in self._entries]
             raise KeyError(self._absent("variable", name, known))

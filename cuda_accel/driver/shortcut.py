@@ -34,7 +34,7 @@ def run_directly(
         return False
     scheduler = session.scheduler
     cell = scheduler.cells.get(kind)
-    if cell is None or scheduler.alone_op is not None:
+    if cell is None or scheduler.alone_op is not None or scheduler.holds_alone():
         return False
     try:
         with scheduler.alone:

@@ -11,12 +11,13 @@ from ..core.errors import NotSupported
 from ..core.memory import Block
 from ..core.protocols import KernelOp
 from ..core.signature import Signature
-from .arguments import converters, spelled
+from .arguments import Pointer, converters, spelled
 from .code import Code
 from .control import stream_handle
 from .geometry import Limits
 from .loader import FunctionInfo, KernelActor, LookupActor
 from .packed import Arguments
+from .variables import Launch, described
 
 
 class Site:
@@ -35,6 +36,8 @@ class Site:
         self.label = f"kernel {name}"
         self.signature = signature
         self.sizes = tuple(parameter.size for parameter in signature or ())
+        #: Whether it could find an address that it was not given as a pointer.
+        self.reaches = code.has_variables or any(p.holds_pointers for p in signature or ())
         self._symbol = symbol
         self._converters = converters(signature or ())
         self._loaded = loaded
@@ -84,7 +87,7 @@ class Site:
         shared: Any,
         cooperative: bool = False,
         cluster: Any = None,
-        uses: Iterable[GpuBuffer] = (),
+        uses: Iterable[GpuBuffer] | None = None,
         stream: Any = None,
         **unknown: Any,
     ) -> None:
@@ -103,7 +106,7 @@ class Site:
             cluster = limits.cluster(cluster, geometry)
         if cooperative and not port.backend.properties.cooperative_launch:
             raise NotSupported(f"{port.backend.properties.name} has no cooperative launches")
-        for buffer in (uses,) if isinstance(uses, GpuBuffer) else uses:
+        for buffer in (uses,) if isinstance(uses, GpuBuffer) else uses or ():
             used = port.read(buffer, "each of uses")
             (packed.reads if buffer.readonly else packed.writes).append(used)
         if stream is not None:
@@ -115,6 +118,9 @@ class Site:
         reads, writes = tuple(packed.reads), tuple(packed.writes)
         op = KernelOp(self.label, KernelActor, KernelActor.launch, call, reads, writes)
         op.stream, op.peers = stream, packed.peers
+        op.reaches = uses is None and (self.reaches or Pointer in map(type, args))
+        if variables := self.code.variables:
+            op = described(op, Launch, symbol=self._symbol, variables=variables)
         port.run(op)
 
     def _pack(self, args: tuple[Any, ...]) -> Arguments:

@@ -130,6 +130,8 @@ def test_health_notices_a_fault_that_nothing_waited_for(mock):
     while mock.health() == "ready":
         pass
     assert mock.health() == "failed"
+    with pytest.raises(ca.KernelFault):
+        mock.close()
 
 
 def test_synchronous_pins_the_blame():

@@ -217,3 +217,95 @@ def test_pytorchs_capture_survives_a_refused_launch(dev, torch):
     graph.replay()
     kernel(1.0, x, x, 300, grid=2, block=256)
     assert x.tolist() == [12] * 300
+
+
+@pytest.mark.parametrize("way", ["import", "export"])
+def test_shared_memory_follows_pytorchs_current_stream(dev, torch, rng, way):
+    host = rng.random(300, np.float32)
+    if way == "import":
+        buffer = dev.from_dlpack(tensor := torch.tensor(host).cuda())
+    else:
+        tensor = torch.from_dlpack(buffer := dev.upload(host))
+    tensor.mul_(1), buffer.copy(), torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(50_000_000)
+        tensor.mul_(2)
+        np.testing.assert_array_equal(buffer.numpy(), 2 * host)
+        with held(dev, buffer):
+            future = dev.submit(buffer.copy)
+            tensor.mul_(2)
+        np.testing.assert_array_equal(future.result().numpy(), 2 * host)
+
+
+@pytest.mark.parametrize("submitted", [False, True])
+def test_cupys_per_thread_stream_both_ways(dev, cupy, torch, rng, submitted):
+    host, kernel = rng.random(300, np.float32), saxpy_of(dev).kernel
+    total = dev.zeros(300, np.float32)
+    slowly_double = cupy.RawKernel(
+        """extern "C" __global__ void k(float* x, long long cycles) {
+            for (long long start = clock64(); clock64() - start < cycles;) {}
+            x[threadIdx.x] *= 2;
+        }""",
+        "k",
+    )
+    call = (lambda *a, **k: dev.submit(kernel, *a, **k)) if submitted else kernel
+    with cupy.cuda.Stream.ptds:
+        array = cupy.asarray(host)
+        slowly_double((1,), (300,), (array, np.int64(50_000_000)))
+        call(1.0, array, total, 300, grid=2, block=256)
+        np.testing.assert_array_equal(total.numpy(), 2 * host)
+        with held(dev, total):
+            call(1.0, array, total, 300, grid=2, block=256)
+            slowly_double((1,), (300,), (array, np.int64(0)))
+            assert not cupy.cuda.Stream.ptds.done
+        np.testing.assert_array_equal(total.numpy(), 4 * host)
+
+
+@pytest.mark.parametrize("take", ["argument", "from_dlpack", "from_cuda_array_interface"])
+def test_jax_cannot_reuse_what_our_kernel_has_yet_to_read(dev, jax, take):
+    saxpy, total = saxpy_of(dev), dev.zeros(300, np.float32)
+
+    def full(value):
+        return jax.numpy.full(300, value, "float32").block_until_ready()
+
+    array = full(1.0)
+    given = array if take == "argument" else getattr(dev, take)(array)
+    assert take == "argument" or given.readonly
+    with held(dev, total):
+        saxpy(1.0, given, total)
+        array.delete()
+        others = [jax.numpy.full(300, 5.0, "float32") for _ in range(4)]
+    assert (total.numpy() == 1).all() and others[0][0] == 5
+
+
+def test_a_lazy_tensor_is_refused_by_dlpack_too(dev, torch):
+    with pytest.raises(ValueError, match="resolve_neg"):
+        dev.from_dlpack(torch.tensor([1 + 2j, 3 + 4j], device="cuda").conj().imag)
+
+
+def test_pytorchs_temporaries_hold_bounded_memory(dev, torch):
+    saxpy, total = saxpy_of(dev), dev.zeros(1 << 24, np.float32)
+    x = torch.ones(1 << 24, device="cuda")
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    for _ in range(100):
+        saxpy(1.0, x * 2, total)
+    assert torch.cuda.max_memory_allocated() - before <= 6 * x.nbytes
+    assert total[-1].item() == 200
+
+
+@pytest.mark.parametrize("way", ["dlpack", "interface", "import"])
+def test_a_hand_over_inside_pytorchs_capture_leaves_it_whole(dev, torch, way):
+    buffer, tensor = dev.zeros(4, np.float32), torch.zeros(4, device="cuda").add_(1)
+    torch.cuda.synchronize()
+    ways = {
+        "dlpack": lambda: torch.from_dlpack(buffer),
+        "interface": lambda: buffer.__cuda_array_interface__,
+        "import": lambda: dev.from_dlpack(tensor),
+    }
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        tensor.add_(1)
+        with pytest.raises(ca.CaptureError, match="another library is capturing"):
+            ways[way]()
+    graph.replay()
+    assert tensor.tolist() == [2] * 4

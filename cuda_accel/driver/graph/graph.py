@@ -14,6 +14,7 @@ from ...actors.port import Port
 from ...core.errors import CaptureError, GpuRefStale, GpuRuntimeError
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ..variables import Replay, described
 from .builder import GraphActor, prepare, record
 from .recorder import Recorder, Script
 
@@ -147,4 +148,4 @@ def _build(port: Port, script: Script) -> _Built:
     uses = (block, *script.reads), script.writes
     launch = KernelOp("graph", GraphActor, GraphActor.launch, (handle,), *uses, replaces=True)
     launch.handles, launch.reaches = script.handles, script.reaches
-    return _Built(script, block, launch)
+    return _Built(script, block, described(launch, Replay, parts=script.parts))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import FrameType
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from ...core.layout import layout_of
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ..transfers import DownloadActor, UploadActor
+from ..variables import variables_in
 from .builder import GraphActor, Step, clear, copy_bytes
 
 _PAGE_BYTES = 4096
@@ -56,6 +57,8 @@ class Script(NamedTuple):
     uploads: tuple[KernelOp, ...]
     #: As `KernelOp.reaches`.
     reaches: bool
+    #: As `Replay.parts`.
+    parts: tuple[KernelOp, ...]
 
 
 class Recorder:
@@ -77,6 +80,7 @@ class Recorder:
         self._pages: list[Page] = []
         self._uploads: list[KernelOp] = []
         self._reaches = False
+        self._parts: list[KernelOp] = []
 
     def allocate(self, nbytes: int, shared: bool) -> Block:
         same_size = self._temporaries.setdefault(nbytes, []) if shared else []
@@ -104,6 +108,8 @@ class Recorder:
             raise uncapturable(f"{op.name} on a given stream", "leave out stream=")
         if op.barrier or not getattr(op.actor, "needs_stream", True):
             raise uncapturable(op.name, "move it out of the block")
+        if modules := tuple(filter(variables_in, op.writes)):
+            self._parts.append(replace(op, reads=(), writes=modules))
         if op.actor is UploadActor:
             op = self._staged(op)
         self._use(op.reads if op.replaces else op.reads + op.writes, op.writes)
@@ -143,6 +149,7 @@ class Recorder:
         self._steps += script.steps
         self._uploads += script.uploads
         self._reaches |= script.reaches
+        self._parts += script.parts
 
     def script(self) -> Script:
         blocks = self._blocks
@@ -155,7 +162,15 @@ class Recorder:
         owned = tuple(blocks[key] for key in private)
         steps, handles, pages = tuple(self._steps), tuple(self._handles), tuple(self._pages)
         return Script(
-            steps, reads, writes, owned, handles, pages, tuple(self._uploads), self._reaches
+            steps,
+            reads,
+            writes,
+            owned,
+            handles,
+            pages,
+            tuple(self._uploads),
+            self._reaches,
+            tuple(self._parts),
         )
 
     def _run(self, op: KernelOp) -> None:
