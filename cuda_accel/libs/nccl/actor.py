@@ -34,6 +34,11 @@ class NcclActor(Actor):
         """Comes behind the calls in the mailbox."""
         ranks_of(self.session)[rank.ptr].close()
 
+    def finish_all(self) -> None:
+        """Comes behind the calls in the mailbox, and waits for every rank, up to its timeout."""
+        ranks = list(ranks_of(self.session).values())
+        poll(lambda: all(rank.drained() for rank in ranks))
+
 
 class JoinActor(Actor):
     """Waits for a submitted join, so that other communicators can go on meanwhile."""

@@ -26,7 +26,7 @@ from .actor import NcclActor
 from .direct import Direct
 from .handles import Call
 from .holding import Group, Team
-from .steps import Step, carrier, check_own_messages, queue, reduction
+from .steps import Step, carrier, check_own_messages, queue, reduction, widened
 
 if TYPE_CHECKING:
     from ...device import Device
@@ -125,7 +125,7 @@ class Communicator:
         details = (layout.size * parts, kind, code)
         step.calls.append(("ncclAllReduce", details, (source, target), factor))
         self._take(step)
-        if direct:
+        if direct and step.travels_as is None:
             direct.learn(layout, op, details)
         return out
 
@@ -349,6 +349,7 @@ class Communicator:
     ) -> tuple[Step, int, tuple[int, int, int], bytes | int | None]:
         step = self._step(name, x)
         codes = reduction(x.dtype, op, scale is not None, self._size, self._capability)
+        step.travels_as = widened(x.dtype, op)
         source = step.source(x)
         return step, source, codes, None if scale is None else step.factor(scale, op, x.dtype)
 

@@ -17,6 +17,7 @@ from .actor import JoinActor
 from .communicator import Communicator, checked_timeout
 from .handles import ID_BYTES
 from .holding import Team
+from .leaving import finish_at_exit
 
 if TYPE_CHECKING:
     from ...device import Device
@@ -55,6 +56,7 @@ class Nccl:
     ) -> Communicator:
         """Become `rank`, and wait for all the others. Each needs a GPU of its own."""
         comm = _begin(self._port, unique_id, rank, world_size, timeout)
+        finish_at_exit(self._port.backend)
         with _aborting([comm]):
             if self._port.recording():
                 args = handles = (comm._block,)

@@ -44,6 +44,14 @@ def carrier(dtype: DType) -> tuple[int, int]:
 
 
 @functools.lru_cache(maxsize=256)
+def widened(dtype: DType, op: str) -> DType | None:
+    """What to reduce in, if not in `dtype`: NCCL would divide a sum that had wrapped."""
+    if dtype.kind in "iu" and dtype.itemsize < 8 and op.lower() == "avg":
+        return np.dtype(f"{dtype.kind}{4 if dtype.itemsize == 1 else 8}")
+    return None
+
+
+@functools.lru_cache(maxsize=256)
 def reduction(
     dtype: DType, op: str, scaled: bool, ranks: int, capability: tuple[int, int]
 ) -> tuple[int, int, int]:
@@ -57,7 +65,8 @@ def reduction(
             raise NotSupported(f"NCCL cannot scale {name} on a single rank: use astype first")
         code = _REDUCTIONS["sum"]
     if name in _DATA_TYPES:
-        return _DATA_TYPES[name], 1, code
+        wide = widened(dtype, op)
+        return _DATA_TYPES[name if wide is None else wide.name], 1, code
     if name not in _COMPOSITES:
         known = ", ".join([*_DATA_TYPES, *_COMPOSITES])
         raise TypeError(f"NCCL reduces {known}, but x is {dtype}: use astype")
@@ -85,6 +94,8 @@ class Step:
         self.inputs: tuple[GpuBuffer, ...] = ()
         self.outputs: tuple[GpuBuffer, ...] = ()
         self.fresh = False
+        #: The dtype that NCCL sees, where that is not the buffers' own.
+        self.travels_as: DType | None = None
 
     def source(self, x: GpuBuffer, dense: GpuBuffer | None = None) -> int:
         """The address of a checked buffer's elements in C order, the one order all ranks share.
@@ -92,7 +103,9 @@ class Step:
         `dense` is where to copy them first.
         """
         self.inputs += (x,)
-        if dense is None and not x._layout.c_contiguous:
+        if dense is None and self.travels_as is not None:
+            dense = self._port.empty(packed(x.shape, self.travels_as))
+        elif dense is None and not x._layout.c_contiguous:
             dense = self._port.empty(packed(x.shape, x.dtype))
         if dense is not None:
             self.before += ((dense, x),)
@@ -110,16 +123,18 @@ class Step:
         """
         if out is None:
             out = dense = self._port.empty(packed(shape, dtype))
-            self.fresh = True
+            self.fresh, unfit = True, False
         else:
             block, layout, dense = self._port.write(out, "out"), out._layout, out
             if layout.shape != shape or layout.dtype != dtype:
                 check_out(layout, shape, dtype)
-            if not layout.c_contiguous or layout.dtype != dtype or (
+            unfit = not layout.c_contiguous or layout.dtype != dtype or (
                 block in self.reads and self._collides(out, in_place)
-            ):  # fmt: skip
-                dense = self._port.empty(packed(shape, dtype))
-                self.after += ((out, dense),)
+            )  # fmt: skip
+        if unfit or self.travels_as is not None:
+            wide = self.travels_as
+            dense = self._port.empty(packed(shape, dtype if wide is None else wide))
+            self.after += ((out, dense),)
         block = dense._allocation.block
         self.outputs += (out,)
         self.writes += (block,)
