@@ -12,9 +12,8 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ..actors.scheduler import Scheduler
-from ..actors.threads import log
 from ..actors.waiting import Deadline, poll
-from ..core.errors import ContextPoisoned, GpuRuntimeError, NotSupported, Unrecoverable
+from ..core.errors import GpuRuntimeError, NotSupported, Unrecoverable
 from ..core.info import DeviceLoad
 from ..core.memory import Block, Lifetime
 from ..core.options import DeviceOptions
@@ -173,9 +172,6 @@ class WebGpu:
             self._scheduler.finish(deadline)
             self._scheduler.wait_alone(deadline)
             self._gpu.queue.wait(deadline)
-        except ContextPoisoned as loss:
-            log.error("the device closed after it had failed: %s", loss)
-            return
         finally:
             self._end(closed, "its device was closed")
         self._gpu.destroy()

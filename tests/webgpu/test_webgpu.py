@@ -326,6 +326,20 @@ def test_a_lost_device_fails(fresh):
     assert (fresh.health(), x.is_stale()) == ("failed", True)
 
 
+def test_closing_raises_a_loss_that_nothing_has_met(fresh):
+    owner = fresh._port.backend._gpu.queue
+    owner._on_loss(ca.ContextPoisoned("the WebGPU device was lost"))
+    with pytest.raises(ca.ContextPoisoned, match="lost"):
+        fresh.close()
+    assert fresh.health() == "closed"
+
+
+def test_an_inverse_real_plan_ignores_what_is_not_hermitian(fresh, rng):
+    host = (rng.random((3, 4, 5)) + 1j * rng.random((3, 4, 5))).astype("c8")
+    found = fresh.fft.plan((4, 8), "C2R", 3).execute(fresh.upload(host))
+    np.testing.assert_allclose(found.numpy(), np.fft.irfft2(host, norm="forward"), atol=1e-5)
+
+
 def test_closing_releases_everything():
     require_webgpu()
     from cuda_accel.webgpu.adapters import library

@@ -84,6 +84,8 @@ def _matrix(
 ) -> Layout:
     count, stride = batch or (1, 0)
     if layout.c_contiguous or layout.f_contiguous:
+        if ld is None:
+            _refuse_row_major(layout, name, rows, columns)
         ld = ld or max(rows, 1)
         needed = (count - 1) * stride + (columns - 1) * ld + rows
         if rows and columns and count and needed > layout.size:
@@ -99,6 +101,17 @@ def _matrix(
     rank = 3 if batch else 2
     strides = [step * layout.dtype.itemsize for step in (1, ld, stride)]
     return layout.with_axes((rows, columns, count)[:rank], strides[:rank])
+
+
+def _refuse_row_major(layout: Layout, name: str, rows: int, columns: int) -> None:
+    """Read by columns, such a buffer is neither the matrix that it holds nor its transpose."""
+    oblong = rows != columns and min(rows, columns) > 1
+    if oblong and layout.shape[-2:] == (rows, columns) and layout.c_contiguous:
+        raise ValueError(
+            f"BLAS's matrices are column-major, but {name} is {rows} by {columns} in C order, so "
+            f'its elements would be scrambled: use order="F", or matmul. If its memory does hold '
+            f"columns, pass ld{name}={rows}"
+        )
 
 
 def _window(layout: Layout, name: str, rows: int, columns: int, ld: int | None) -> int:

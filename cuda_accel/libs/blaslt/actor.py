@@ -114,6 +114,9 @@ def _may_fuse(p: Problem) -> bool:
     if p.d.dtype in FP8 and "beta" in p.scalars and not p.c:
         # There is no C to point to, and cuBLASLt cannot know that beta is zero.
         return False
+    if p.c and p.c.dtype == p.wide != p.d.dtype:
+        # No kernel takes a C that is more precise than its result.
+        return False
     if p.c and p.c.ld != p.d.ld and min(p.c.alignment, p.d.alignment) < VECTOR_ALIGNMENT:
         # A kernel chosen for one of the two could fault on the other.
         return False

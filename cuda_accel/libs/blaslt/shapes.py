@@ -182,6 +182,12 @@ def _dtypes(request: Request, given: dict[str, Layout]) -> dict[str, DType]:
     if name_of(d) in FP8:
         side = as_dtype("float16" if found - {"uint8"} == {"float16"} else "bfloat16")
     dtypes = {"a": a, "b": b, "c": side, "d": d, "bias": side, "aux": side}
+    # Rounded to the result's dtype, c could overflow before beta scales it, or lose the digits
+    # that cancelling with the product leaves.
+    if "c" in given and name_of(given["c"].dtype) not in FP8:
+        wide = promoted(as_dtype("float32"), *wider)
+        if promoted(side, given["c"].dtype) != side and side.itemsize < wide.itemsize:
+            dtypes["c"] = wide
     # The only bias that fp8 kernels add to a float32 result.
     if "bias" in given and name_of(a) in FP8 and name_of(given["bias"].dtype) == "bfloat16":
         dtypes["bias"] = given["bias"].dtype if name_of(d) == "float32" else side

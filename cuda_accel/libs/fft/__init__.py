@@ -8,7 +8,7 @@ from ...core.protocols import FftKind, KernelOp
 from .actor import FftActor
 from .cache import CacheInfo
 from .callbacks import FftCallback
-from .plan import FftPlan, read_plan
+from .plan import FftPlan, read_plan, staged
 from .transforms import Transforms
 
 __all__ = ["Fft", "FftCallback", "FftPlan"]
@@ -50,8 +50,9 @@ class Fft(Transforms):
                 raise TypeError(f"{name} must be an FftCallback, not {type(callback).__name__}")
         port, sides = self._port, ((inembed, istride, idist), (onembed, ostride, odist))
         spec, direction = read_plan(shape, kind, batch, *sides)
-        op = KernelOp("make an fft plan", FftActor, FftActor.prepare, (spec, load, store))
-        return port.fetch(op, lambda made: FftPlan(port, made[0], made[1], direction, bool(batch)))
+        args, given = (staged(spec, bool(load)), load, store), (spec.source, direction, bool(batch))
+        op = KernelOp("make an fft plan", FftActor, FftActor.prepare, args)
+        return port.fetch(op, lambda made: FftPlan(port, made[0], made[1], *given))
 
     def cache_info(self) -> CacheInfo:
         """The plan cache's `plans` and `nbytes`, their limits, and more."""

@@ -8,11 +8,12 @@ from typing import Any, Literal
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer, overlap
 from ...core.dtypes import DType
-from ...core.layout import Shape, as_shape, packed
+from ...core.layout import Shape, as_shape, layout_of, packed
 from ...core.memory import Block
 from ...core.protocols import FftKind, KernelOp
 from ..common import choice, integer
-from .actor import FftActor
+from . import kernels
+from .actor import FftActor, Step
 from .spec import FORWARD, INVERSE, KINDS, MOST_AXES, Side, Spec
 
 _DIRECTIONS = {"forward": FORWARD, "inverse": INVERSE}
@@ -45,6 +46,14 @@ def read_plan(
     sides = _read_side("i", before, count, *source), _read_side("o", after, count, *target)
     _check_apart(sides[1], after, count)
     return Spec(chosen.name, lengths, count, *sides), direction
+
+
+def staged(spec: Spec, loads: bool) -> Spec:
+    """The plan that cuFFT runs. Half spectra reach it packed, unless a callback `loads` them."""
+    kind = KINDS[spec.kind]
+    if kind.to_real and not loads:
+        return spec._replace(source=Side.packed(kind.shapes(spec.lengths)[0]))
+    return spec
 
 
 def _read_side(letter: str, shape: Shape, batch: int, embed: Any, stride: Any, dist: Any) -> Side:
@@ -83,20 +92,28 @@ class FftPlan:
     """
 
     def __init__(
-        self, port: Port, spec: Spec, work_size: int, direction: int | None, batched: bool
-    ) -> None:
+        self, port: Port, spec: Spec, work_size: int, source: Side, direction: int | None,
+        batched: bool,
+    ) -> None:  # fmt: skip
         self._port = port
         self._spec = spec
+        #: Where the input lies as given. `spec` has it as `staged`.
+        self._source = source
         self._work_size = work_size
         self._direction = direction
         self._kind = kind = KINDS[spec.kind]
-        shapes, sides = kind.shapes(spec.lengths), (spec.source, spec.target)
+        shapes, sides = kind.shapes(spec.lengths), (source, spec.target)
         pairs = list(zip(sides, shapes, strict=True))
         self._extents = [_extent(side, shape, spec.batch) for side, shape in pairs]
         self._packed = [side == Side.packed(shape) for side, shape in pairs]
         shape = (spec.batch,) * batched + shapes[1] if self._packed[1] else (self._extents[1],)
         self._result = packed(shape, kind.target)
         self._written = spec.batch * math.prod(shapes[1])
+        self._mending: kernels.Launch | None = None
+        if kind.to_real and not spec.load:
+            self._spectra = packed((spec.batch, *shapes[0]), kind.source)
+            axes = tuple(range(1, 1 + len(spec.lengths)))
+            self._mending = kernels.hermitian(self._spectra, axes, spec.lengths[-1], 1.0)
 
     @property
     def shape(self) -> Shape:
@@ -159,7 +176,10 @@ class FftPlan:
             out = port.empty(self._result)
             if self._written < out.size:
                 arrays.repeat(out, bytes(out.itemsize), FftActor)
-        if not in_place and (kind.to_real or overlap(x, out) or x._address % kind.alignment):
+        if self._mending:
+            x = self._hermitian(x, self._mending, in_place)
+            writes.append(x._block())
+        elif not in_place and (kind.to_real or overlap(x, out) or x._address % kind.alignment):
             x = arrays.converted(x, x.dtype, "C", FftActor)
             writes.append(x._block())
         target = out._block()
@@ -175,6 +195,26 @@ class FftPlan:
 
     def __repr__(self) -> str:
         return f"<FftPlan {self.kind}, shape {self.shape}, batch {self.batch}>"
+
+    def _hermitian(self, x: GpuBuffer, launch: kernels.Launch, in_place: bool) -> GpuBuffer:
+        """The part of `x` that a real signal could have, packed, for cuFFT to destroy.
+
+        NumPy ignores the rest, whereas it makes cuFFT's result undefined.
+        """
+        port, spectra = self._port, self._spectra
+        if not self._packed[0] or x._address % self._kind.alignment:
+            strides = tuple(step * x.itemsize for step in self._source.strides())
+            view = x._view(layout_of(spectra.shape, strides, x.dtype, False))
+            mended = x = port.device._arrays.converted(view, x.dtype, "C", FftActor)
+        else:
+            mended = x if in_place else port.empty(spectra)
+        steps = (Step(kernels.across, 0, 1, (launch,)),)
+        args, reads, writes = (steps, (mended._address, x._address)), x._block(), mended._block()
+        name = f"fft plan {self.kind}"
+        port.run(
+            KernelOp(name, FftActor, FftActor.perform, args, (reads,), (writes,), mended is not x)
+        )
+        return mended
 
     def _sign(self, direction: str | None) -> int:
         if direction is None:
@@ -200,11 +240,13 @@ class FftPlan:
         spec, kind = self._spec, self._kind
         before, after = (
             [step * dtype.itemsize for step in side.strides()[spec.batch == 1 :]]
-            for side, dtype in ((spec.source, kind.source), (spec.target, kind.target))
+            for side, dtype in ((self._source, kind.source), (spec.target, kind.target))
         )
         if not kind.real and before != after:
             raise ValueError("in place, the input and the output must have the same layout")
-        if kind.real and (before[:-1] != after[:-1] or spec.source.stride * spec.target.stride > 1):
+        if kind.real and (
+            before[:-1] != after[:-1] or self._source.stride * spec.target.stride > 1
+        ):
             raise ValueError(
                 "in place, the real rows must be padded to the size of the complex ones, "
                 f"{2 * (spec.lengths[-1] // 2 + 1)} numbers, and both strides must be 1: "

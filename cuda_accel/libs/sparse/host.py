@@ -26,8 +26,11 @@ class HostMatrix(NamedTuple):
     minor: Array
 
 
-def from_scipy(matrix: Any) -> HostMatrix:
-    """SciPy checks little when it builds a matrix, and nothing afterwards, so trust no flag."""
+def from_scipy(matrix: Any, converts: bool) -> HostMatrix:
+    """SciPy checks little when it builds a matrix, and nothing afterwards, so trust no flag.
+
+    `converts` says that the values are on their way to another dtype.
+    """
     if not hasattr(matrix, "tocoo"):
         raise TypeError(
             f"upload takes a SciPy sparse matrix or array, not {type(matrix).__name__}: for dense "
@@ -35,7 +38,8 @@ def from_scipy(matrix: Any) -> HostMatrix:
         )
     shape = checked_shape(matrix.shape)
     if matrix.format in ("csr", "csc", "bsr"):
-        return compressed(matrix.format, shape, matrix.data, matrix.indices, matrix.indptr)
+        arrays = matrix.data, matrix.indices, matrix.indptr
+        return compressed(matrix.format, shape, *arrays, converts)
     coo = matrix if matrix.format == "coo" else matrix.tocoo()
     data, row, col = np.asarray(coo.data), _integers(coo.row, "row"), _integers(coo.col, "col")
     if not data.shape == row.shape == col.shape:
@@ -44,7 +48,7 @@ def from_scipy(matrix: Any) -> HostMatrix:
         )
     _check_range(row, "row", shape[0])
     _check_range(col, "col", shape[1])
-    data, row, col = _canonical(data, row, col)
+    data, row, col = _canonical(data, row, col, converts)
     if coo is matrix:
         return HostMatrix("coo", shape, data, row, col)
     return HostMatrix("csr", shape, data, offsets(row, shape[0]), col)
@@ -57,7 +61,7 @@ def checked_shape(shape: Sequence[int]) -> tuple[int, int]:
 
 
 def compressed(
-    format: str, shape: tuple[int, int], data: Any, indices: Any, indptr: Any
+    format: str, shape: tuple[int, int], data: Any, indices: Any, indptr: Any, converts: bool
 ) -> HostMatrix:
     data = np.asarray(data)
     indices, indptr = _integers(indices, "indices"), _integers(indptr, "indptr")
@@ -83,7 +87,7 @@ def compressed(
     in_order[1:-1] = indices[1:] > indices[:-1]
     in_order[indptr] = True
     if not in_order.all():
-        data, major, indices = _canonical(data, expanded(indptr), indices)
+        data, major, indices = _canonical(data, expanded(indptr), indices, converts)
         indptr = offsets(major, lines)
     return HostMatrix(format, shape, data, indptr, indices)
 
@@ -113,7 +117,9 @@ def to_scipy(form: Form, data: Array, major: Array, minor: Array) -> Any:
     return getattr(sparse, f"{form.format}_array")((data, minor, major), shape)
 
 
-def _canonical(data: Array, major: Array, minor: Array) -> tuple[Array, Array, Array]:
+def _canonical(
+    data: Array, major: Array, minor: Array, converts: bool
+) -> tuple[Array, Array, Array]:
     """Sorted, with duplicates summed."""
     same = major[1:] == major[:-1]
     if np.where(same, minor[1:] > minor[:-1], major[1:] > major[:-1]).all():
@@ -121,7 +127,11 @@ def _canonical(data: Array, major: Array, minor: Array) -> tuple[Array, Array, A
     order = np.lexsort((minor, major))
     major, minor = major[order], minor[order]
     starts = np.flatnonzero(np.r_[True, (major[1:] != major[:-1]) | (minor[1:] != minor[:-1])])
-    summed = np.add.reduceat(data[order], starts, dtype=data.dtype.type)
+    # As in SciPy's `astype`, the old dtype does not limit the sums: True twice is 2.
+    dtype = (
+        (np.complex128 if data.dtype.kind == "c" else np.float64) if converts else data.dtype.type
+    )
+    summed = np.add.reduceat(data[order], starts, dtype=dtype)
     return summed, major[starts], minor[starts]
 
 

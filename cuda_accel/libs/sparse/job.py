@@ -86,19 +86,27 @@ class Job:
         return result
 
     def upload(self, indices: NDArray[Any]) -> Block:
-        """As int32. The driver has staged the array by the time that it returns."""
-        self._refuse_capture()
+        """As int32."""
         array = np.ascontiguousarray(indices, np.int32)
-        block, actor = self.empty(array.nbytes), self.actor
-        actor.cu.cuMemcpyHtoDAsync_v2(block.ptr, array.ctypes.data, array.nbytes, actor.stream)
+        block = self.empty(array.nbytes)
+        self._transfer("cuMemcpyHtoDAsync_v2", block.ptr, array.ctypes.data, array.nbytes)
         return block
 
     def download(self, block: Block, dtype: DTypeLike) -> NDArray[Any]:
-        array, actor = np.empty(block.nbytes, np.uint8), self.actor
+        array = np.empty(block.nbytes, np.uint8)
         if block.nbytes:
-            self.wait()
-            actor.cu.cuMemcpyDtoHAsync_v2(array.ctypes.data, block.ptr, block.nbytes, actor.stream)
+            self._transfer("cuMemcpyDtoHAsync_v2", array.ctypes.data, block.ptr, block.nbytes)
         return array.view(dtype)
+
+    def _transfer(self, function: str, dst: int, src: int, nbytes: int) -> None:
+        """The driver need not have finished with pageable memory by the time that it returns."""
+        cu, stream = self.actor.cu, self.actor.stream
+        # The array must outlive the copy even after Ctrl-C, so the long wait comes first.
+        self.wait()
+        try:
+            getattr(cu, function)(dst, src, nbytes, stream)
+        finally:
+            cu.cuStreamSynchronize(stream)
 
     def wait(self) -> None:
         """Ctrl-C can end this, but not a wait inside a library."""

@@ -88,6 +88,12 @@ class SparseMatrix:
         """The stored values, which may be changed in place."""
         return self._data
 
+    @data.setter
+    def data(self, values: GpuBuffer) -> None:
+        # `a.data *= 2` ends here, with the values already changed.
+        if values is not self._data:
+            raise AttributeError("data cannot be replaced: to change it, use a.data[...] = values")
+
     @property
     def indptr(self) -> GpuBuffer:
         """In CSR, CSC and BSR, where each row or column starts in `indices`. Read-only."""

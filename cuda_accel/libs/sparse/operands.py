@@ -61,9 +61,9 @@ def scalars_for(port: Port, alpha: Scalar, beta: Scalar, dtype: DType) -> Scalar
     if len(numbers) == 2:
         return numbers[0], numbers[1]
     pair = port.empty(packed((2,), dtype))
-    for slot, value in zip(pair, (alpha, beta), strict=True):
+    for index, value in enumerate((alpha, beta)):
         number = value if isinstance(value, GpuBuffer) else np.asarray(value).item()
-        port.device._arrays.fill(slot, number, SparseActor)
+        port.device._arrays.fill(pair[index, ...], number, SparseActor)
     return pair._block()
 
 

@@ -36,7 +36,8 @@ class Storage:
         A malformed one raises `ValueError`. By default CSR, CSC, COO and BSR keep their format,
         the others become CSR, and indices have 32 bits if that is enough.
         """
-        return self._upload(host.from_scipy(matrix), format, blocksize, dtype, index_dtype)
+        checked = host.from_scipy(matrix, dtype is not None)
+        return self._upload(checked, format, blocksize, dtype, index_dtype)
 
     def upload_csr(
         self,
@@ -49,7 +50,8 @@ class Storage:
         index_dtype: DTypeLike | None = None,
     ) -> SparseMatrix:
         """As `upload`, from the three host arrays of CSR. It needs no SciPy."""
-        matrix = host.compressed("csr", host.checked_shape(shape), data, indices, indptr)
+        shape = host.checked_shape(shape)
+        matrix = host.compressed("csr", shape, data, indices, indptr, dtype is not None)
         return self._upload(matrix, None, None, dtype, index_dtype)
 
     def from_dense(

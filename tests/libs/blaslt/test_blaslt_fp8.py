@@ -66,7 +66,12 @@ def test_scales_and_amax_from_anywhere(dev, rng, dtype):
     a, b = operands(dev, rng, E4M3, E4M3)
     table = dev.upload(np.float32([9, 0.5, 0.25, 2, 7]))
     check(
-        dev, a, b, scales={"a": table[1], "b": table[2], "d": table[3]}, dtype=dtype, amax=table[4]
+        dev,
+        a,
+        b,
+        scales={"a": table[1], "b": table[2], "d": table[3]},
+        dtype=dtype,
+        amax=table[4, ...],
     )
     check(dev, a, b, scales={"a": 0.5, "b": dev.upload(0.25), "d": 3}, dtype=dtype, amax=table[1:2])
     check(dev, a, b, alpha=table[2], scales={"a": 2}, dtype=dtype, amax=dev.empty(1, "float64"))

@@ -273,7 +273,7 @@ REFUSALS = [
     (lambda lt, x: lt.matmul(x, x.T, scales={"c": 1}), ValueError, "not given"),
     (lambda lt, x: lt.matmul(x, x.T, scales={"a": x}), ValueError, "one number"),
     (lambda lt, x: lt.matmul(x, x.T, amax=x), ValueError, "one number"),
-    (lambda lt, x: lt.matmul(x, x.T, amax=x[0, 0]), ValueError, "cannot overlap a"),
+    (lambda lt, x: lt.matmul(x, x.T, amax=x[0, 0, ...]), ValueError, "cannot overlap a"),
     (lambda lt, x: lt.linear(x, x.T), ValueError, r"\(out_features, 4\)"),
     (lambda lt, x: lt.linear(x, x, x[0]), ValueError, r"bias must be \(3,\)"),
     (lambda lt, x: lt.linear(x, None), TypeError, "weight must be a GpuBuffer"),
