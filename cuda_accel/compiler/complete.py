@@ -1,4 +1,8 @@
-"""Code that makes the compiler describe structs that a kernel points to, but never uses as such."""
+"""Code that makes the compiler describe the structs that its records of a kernel leave out.
+
+Those are the ones that the kernel points to but never uses as such, and, before NVRTC 12.8, all of
+a kernel that a macro makes.
+"""
 
 from __future__ import annotations
 
@@ -16,13 +20,13 @@ template <class _T> __device__ int __ca_use(_T* __p, char (*)[sizeof(_T)] = 0) {
     return __p + 1 == __p;
 }
 __device__ inline int __ca_use(const volatile void*, int = 0) { return 0; }
-template <class _T> struct __ca_one { static __device__ int __use() { return 0; } };
-template <class _T> struct __ca_one<_T*> {
+template <class _T> struct __ca_one {
     static __device__ int __use() { return __ca_use((_T*)0); }
 };
+template <class _T> struct __ca_one<_T*> : __ca_one<_T> {};
 template <class _R, class... _A> struct __ca_one<_R (*)(_A...)> : __ca_one<void> {};
 template <class _T> struct __ca_one<_T&> : __ca_one<_T*> {};
-template <class... _T> __device__ int __ca_all(void (*)(_T...)) {
+template <int _I, class... _T> __device__ int __ca_all(void (*)(_T...)) {
     const int __each[] = {0, __ca_one<_T>::__use()...};
     return __each[0];
 }
@@ -30,10 +34,13 @@ template <class... _T> __device__ int __ca_all(void (*)(_T...)) {
 
 
 def lacks_a_struct(signature: Signature) -> bool:
-    return any(
-        p.kind == "pointer" and not p.element.size and p.element.name not in ("", "void")
-        for p in signature
-    )
+    return any(p.element.form == "opaque" and p.element.name not in ("", "void") for p in signature)
+
+
+def stands_for(symbol: str) -> int | None:
+    """If the function is one that `uses_of` adds, the index of the pointer that it takes."""
+    match = re.match(r"_Z8__ca_allILi(\d+)E", symbol)
+    return int(match[1]) if match else None
 
 
 def null_pointer(symbol: str, name: str | None) -> str | None:
@@ -47,5 +54,7 @@ def null_pointer(symbol: str, name: str | None) -> str | None:
 
 
 def uses_of(null_pointers: Iterable[str]) -> str:
-    calls = "".join(f"    *__out += __ca_all({pointer});\n" for pointer in null_pointers)
+    calls = "".join(
+        f"    *__out += __ca_all<{i}>({null});\n" for i, null in enumerate(null_pointers)
+    )
     return f"\n\n{_TEMPLATES}__global__ void __ca_complete(int* __out) {{\n{calls}}}\n"

@@ -6,10 +6,11 @@ macros and typedefs resolved, and nothing has to be added to the user's source t
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from cuda_accel.compiler import c_types
 from cuda_accel.compiler.annotation import Declarations
+from cuda_accel.compiler.complete import stands_for
 from cuda_accel.compiler.demangle import demangle, spell
 from cuda_accel.compiler.dwarf import Record, UnreadableDwarf, read_records
 from cuda_accel.compiler.names import readable_type
@@ -32,9 +33,15 @@ _VOID = Record(0, "void")
 
 
 def declarations(
-    kernels: Mapping[str, Signature], variables: Collection[str], debug_ptx: str
+    kernels: Mapping[str, Signature],
+    variables: Collection[str],
+    debug_ptx: str,
+    completed: Sequence[str] = (),
 ) -> Declarations:
-    """The types of `variables`, and of each of `kernels` whose records agree with its PTX."""
+    """The types of `variables`, and of each of `kernels` whose records agree with its PTX.
+
+    `completed` has the symbols of the kernels that `complete.uses_of` was given, in order.
+    """
     found = Declarations({}, {}, {})
     try:
         types = _Types(read_records(debug_ptx))
@@ -42,16 +49,23 @@ def declarations(
         return found
     used = []
     for record in types.records.values():
-        symbol = record.symbol or record.name
-        if record.tag == _FUNCTION and record.symbol in kernels:
-            parameters = [child for child in record.children if child.tag == _PARAMETER]
+        symbol = record.symbol
+        if record.tag == _VARIABLE and symbol in variables:
+            found.variables[symbol] = types.reduce(types.target(record)).encoded()
+            used.append(record)
+        if record.tag != _FUNCTION:
+            continue
+        parameters = _parameters(record)
+        if completed and parameters and (index := stands_for(symbol)) is not None:
+            function, _ = types.beneath(types.target(parameters[0]), _POINTER)
+            symbol, parameters = completed[index], _parameters(function)
+            if symbol in found.kernels:  # Its own record has its parameters' names.
+                continue
+        if symbol in kernels:
             typed = tuple(map(types.parameter, parameters))
             if [p.size for p in typed] == [p.size for p in kernels[symbol]]:
                 found.kernels[symbol] = typed
                 used += parameters
-        elif record.tag == _VARIABLE and record.symbol in variables:
-            found.variables[symbol] = types.reduce(types.target(record)).encoded()
-            used.append(record)
     for name, struct in (*types.structs(used), *_qualified_structs(found.kernels)):
         layouts = found.structs.setdefault(name, [])
         if (layout := struct.encoded()) not in layouts:
@@ -175,12 +189,18 @@ class _Types:
                     label, start, _ = fields.pop()
                 fields.append(Field(f"{label}_{member.name}", start, CType("bits", end - start)))
             else:
-                fields.append(Field(member.name, offset, self.reduce(self.target(member), level)))
+                # Older versions of NVRTC record a base class as a member.
+                label = "" if member.name.startswith(("__b_", "__v_")) else member.name
+                fields.append(Field(label, offset, self.reduce(self.target(member), level)))
         if record.tag == _UNION:
             return CType("union", record.size, name, fields=tuple(fields))
         struct = CType("struct", record.size, name, fields=tuple(fields))
         known = known or c_types.WRAPPERS.get(name.rpartition("::")[2])
         return known if known and _is_really(known, struct) else struct
+
+
+def _parameters(record: Record) -> list[Record]:
+    return [child for child in record.children if child.tag == _PARAMETER]
 
 
 def _members(record: Record) -> list[Record]:

@@ -161,8 +161,6 @@ class _Reader:
         self.position = 2
         self._level = 0
         self._seen: list[Node] = []
-        #: How many of `_seen` are certain. Compilers number the names in expressions differently.
-        self._certain: int | None = None
 
     def _take(self, pattern: str) -> re.Match[str] | None:
         match = re.compile(pattern).match(self._symbol, self.position)
@@ -268,8 +266,6 @@ class _Reader:
         if match[1]:
             return Node("name", _STANDARD[match[1]], (_STD,))
         index = int(match[2], 36) + 1 if match[2] else 0
-        if self._certain is not None and index >= self._certain:
-            return _UNKNOWN
         if index >= len(self._seen):
             raise _Unreadable
         return self._seen[index]
@@ -388,23 +384,19 @@ class _Reader:
         return _UNKNOWN
 
     def _unresolved_name(self) -> Node:
-        if self._certain is None:
-            self._certain = len(self._seen)
+        """Such as `is_integral<T>::value`. Its scopes, unlike a type's, are not remembered."""
         self._take("gs")
         if self._take("sr"):
-            if not self._take("(?=[0-9])"):
-                self._type()
+            if self._take("N"):
+                scope = self._type()
+                # Anything else is GCC's form, which numbers what follows differently.
+                if (scope.parts[0] if scope.tag == "template" else scope).tag == "name":
+                    raise _Unreadable
+                self._until_end(self._simple_name)
+            elif self._take("(?=[0-9])"):
+                self._until_end(self._simple_name)
             else:
-                # GCC writes one scope and the name. The ABI has any number, an E, and the name.
-                self._simple_name()
-                count = 0
-                while self._take("(?=[0-9])"):
-                    self._simple_name()
-                    count += 1
-                if count != 1:
-                    self._need("E")
-                elif not self._take("E(?=[0-9])"):
-                    return _UNKNOWN
+                self._type()
         return self._simple_name()
 
     def _simple_name(self) -> Node:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from cuda_accel.compiler import c_types
 from cuda_accel.compiler.declared import named_type
 from cuda_accel.compiler.names import address_expression, readable_type
-from cuda_accel.core.c_type import CType
+from cuda_accel.core.c_type import CType, array_of
 from cuda_accel.core.errors import CompileError
 from cuda_accel.core.signature import Parameter, Signature
 
@@ -21,36 +21,36 @@ TEMPLATES = """
 template <class _T, bool = __is_enum(_T)> struct __ca_number { typedef _T __type; };
 template <class _T> struct __ca_number<_T, true> { typedef __underlying_type(_T) __type; };
 
-template <int _Stars, int _Const, class _T> struct __ca_parts {};
-template <int _S, int _C, class _T> struct __ca_split {
-    typedef __ca_parts<_S, _C, typename __ca_number<_T>::__type> __type;
+template <int _Stars, int _Const, size_t _Row, int _Enum, class _T> struct __ca_parts {};
+template <int _S, int _C, size_t _R, class _T> struct __ca_split {
+    typedef __ca_parts<_S, _C, _R, __is_enum(_T), typename __ca_number<_T>::__type> __type;
 };
-template <int _S, int _C, class _T> struct __ca_unarray : __ca_split<_S, _C, _T> {};
-template <int _S, int _C, class _T> struct __ca_peel : __ca_split<_S, _C, _T> {};
-template <int _S, int _C, class _T> struct __ca_peel<_S, _C, _T&> : __ca_peel<_S, _C, _T*> {};
-template <int _S, int _C, class _T>
-struct __ca_split<_S, _C, _T*> : __ca_unarray<_S + 1, _C, _T> {};
-template <int _S, int _C, class _T>
-struct __ca_split<_S, _C, _T* __restrict__> : __ca_unarray<_S + 1, _C, _T> {};
-template <int _S, int _C, class _T>
-struct __ca_split<_S, _C, const _T> : __ca_split<_S, _C || _S == 1, _T> {};
-template <int _S, int _C, class _T>
-struct __ca_split<_S, _C, volatile _T> : __ca_split<_S, _C, _T> {};
-template <int _S, int _C, class _T>
-struct __ca_split<_S, _C, const volatile _T> : __ca_split<_S, _C, const _T> {};
-template <int _S, int _C, class _T, size_t _N>
-struct __ca_unarray<_S, _C, _T[_N]> : __ca_unarray<_S, _C, _T> {};
+template <int _S, int _C, size_t _R, class _T> struct __ca_unarray : __ca_split<_S, _C, _R, _T> {};
+template <class _T> struct __ca_peel : __ca_split<0, 0, 1, _T> {};
+template <class _T> struct __ca_peel<_T&> : __ca_peel<_T*> {};
+template <int _S, int _C, size_t _R, class _T>
+struct __ca_split<_S, _C, _R, _T*> : __ca_unarray<_S + 1, _C, _R, _T> {};
+template <int _S, int _C, size_t _R, class _T>
+struct __ca_split<_S, _C, _R, _T* __restrict__> : __ca_unarray<_S + 1, _C, _R, _T> {};
+template <int _S, int _C, size_t _R, class _T>
+struct __ca_split<_S, _C, _R, const _T> : __ca_split<_S, _C || _S == 1, _R, _T> {};
+template <int _S, int _C, size_t _R, class _T>
+struct __ca_split<_S, _C, _R, volatile _T> : __ca_split<_S, _C, _R, _T> {};
+template <int _S, int _C, size_t _R, class _T>
+struct __ca_split<_S, _C, _R, const volatile _T> : __ca_split<_S, _C, _R, const _T> {};
+template <int _S, int _C, size_t _R, class _T, size_t _N>
+struct __ca_unarray<_S, _C, _R, _T[_N]> : __ca_unarray<_S, _C, _S == 1 ? _R * _N : _R, _T> {};
 
 template <int _I, class _F> struct __ca_at;
 template <int _I, class _T, class... _Rest>
 struct __ca_at<_I, void (*)(_T, _Rest...)> : __ca_at<_I - 1, void (*)(_Rest...)> {};
 template <class _T, class... _Rest>
-struct __ca_at<0, void (*)(_T, _Rest...)> : __ca_peel<0, 0, _T> {};
+struct __ca_at<0, void (*)(_T, _Rest...)> : __ca_peel<_T> {};
 
 template <class _Parts> __device__ char __ca_answer;
 """
 
-_ANSWER = r"__ca_partsILi(\d+)ELi([01])E(.+)EE$"
+_ANSWER = r"__ca_partsILi(\d+)ELi([01])EL[my](\d+)ELi([01])E(.+)EE$"
 _BUILT_IN = {
     "v": "void", "b": "bool", "c": "char", "a": "signed char", "h": "unsigned char",
     "s": "short", "t": "unsigned short", "i": "int", "j": "unsigned int",
@@ -93,11 +93,15 @@ def _parameter(from_ptx: Parameter, answer: str) -> Parameter:
     match = re.search(_ANSWER, answer)
     if not match:
         return from_ptx
-    stars, const = int(match[1]), match[2] == "1"
-    name = _BUILT_IN.get(match[3]) or readable_type(f"_Z{match[3]}")
+    stars, const, row = int(match[1]), match[2] == "1", int(match[3])
+    name = _BUILT_IN.get(match[5]) or readable_type(f"_Z{match[5]}")
     base = named_type(name.split())
+    if base and match[4] == "1":
+        base = base._replace(form="integer")
     if stars:
         element = c_types.POINTER if stars > 1 else base or CType("opaque", 0, name)
+        if row > 1 and element.size:
+            element = array_of(element, row)
         spelling = f"{'const ' * (const and stars == 1)}{name}{'*' * stars}"
         return c_types.pointer_to(element, spelling, None, const=const)
     if base is None or base.size != from_ptx.size:

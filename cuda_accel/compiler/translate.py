@@ -101,21 +101,21 @@ def _types(
     """Each kernel's types from the best source that has them: records, `decltype` or its symbol."""
     given = {symbol: name for name, symbol in lowered.items()}
     names = {symbol: given.get(symbol) or cxx_name(symbol) for symbol in widths}
-    found = Declarations({}, {}, {})
+    found, builds = Declarations({}, {}, {}), True
     if can_debug and (any(widths.values()) or variables):
-        found = _types_from_records(job, widths, variables)
-        count = Counter(names.values())
-        pointers = [
-            complete.null_pointer(symbol, names[symbol] if count[names[symbol]] == 1 else None)
-            for symbol, signature in found.kernels.items()
-            if complete.lacks_a_struct(signature)
-        ]
-        _complete(job, widths, list(filter(None, pointers)), found)
+        debug_ptx = _debug_ptx(job)
+        found, builds = debug_types.declarations(widths, variables, debug_ptx), bool(debug_ptx)
     untyped = {s: names[s] for s in widths if widths[s] and s not in found.kernels}
-    known = found.kernels | _types_from_probe(job, widths, untyped)
-    return found._replace(
-        kernels={s: known.get(s) or typed_by_symbol(s, widths[s]) for s in widths}
-    )
+    found.kernels.update(_types_from_probe(job, widths, untyped))
+    count = Counter(names.values())
+    pointers = {
+        symbol: complete.null_pointer(symbol, names[symbol] if count[names[symbol]] == 1 else None)
+        for symbol, signature in found.kernels.items()
+        if builds and complete.lacks_a_struct(signature)
+    }
+    _complete(job, widths, variables, [(s, null) for s, null in pointers.items() if null], found)
+    kernels = {s: found.kernels.get(s) or typed_by_symbol(s, widths[s]) for s in widths}
+    return found._replace(kernels=kernels)
 
 
 def _can_debug(version: tuple[int, int], source: Source, includes: Includes) -> bool:
@@ -124,37 +124,39 @@ def _can_debug(version: tuple[int, int], source: Source, includes: Includes) -> 
     return version >= (12, 8) or not any(re.search(r"#\s*define\s+\w+\(", text) for text in texts)
 
 
-def _types_from_records(
-    job: _Job, kernels: dict[str, Signature], variables: Collection[str]
-) -> Declarations:
+def _debug_ptx(job: _Job) -> str:
+    """Empty if it does not compile: code that builds only when optimized is still valid."""
     flags = [*(flag for flag in job.flags if not flag.startswith(_NOT_WITH_DEBUG)), "-G"]
     if not any(flag in _DEBUG for flag in job.flags):
         flags.append("-U__CUDACC_DEBUG__")  # Both passes must see the same source.
     try:
-        debug_ptx = replace(job, flags=flags).run(checked=True).ptx
+        return replace(job, flags=flags).run(checked=True).ptx
     except CompileError:
-        # Code that builds only when optimized is still valid.
-        return Declarations({}, {}, {})
-    return debug_types.declarations(kernels, variables, debug_ptx)
+        return ""
 
 
 def _complete(
-    job: _Job, kernels: dict[str, Signature], pointers: list[str], found: Declarations
+    job: _Job,
+    widths: dict[str, Signature],
+    variables: Collection[str],
+    pointers: list[tuple[str, str]],
+    found: Declarations,
 ) -> None:
-    """Adds to `found` the structs that kernels of the types of `pointers` never use as such."""
+    """Adds what `found` lacks of kernels, given as symbols and null pointers of their types."""
     if not pointers:
         return
-    source = replace(job.source, text=job.source.text + complete.uses_of(pointers))
-    more = _types_from_records(replace(job, source=source), kernels, ())
-    for symbol, signature in more.kernels.items():
-        if complete.lacks_a_struct(found.kernels.get(symbol, ())):
-            found.kernels[symbol] = signature
-    for name, layouts in more.structs.items():
-        found.structs[name] = list(dict.fromkeys([*found.structs.get(name, ()), *layouts]))
-    if not more.kernels and len(pointers) > 1:
+    symbols, nulls = zip(*pointers, strict=True)
+    source = replace(job.source, text=job.source.text + complete.uses_of(nulls))
+    debug_ptx = _debug_ptx(replace(job, source=source))
+    if not debug_ptx and len(pointers) > 1:
         # One name that C++ cannot resolve fails them all, so halve them until it stands alone.
         for half in (pointers[::2], pointers[1::2]):
-            _complete(job, kernels, half, found)
+            _complete(job, widths, variables, half, found)
+    more = debug_types.declarations(widths, variables, debug_ptx, symbols)
+    found.kernels.update((s, more.kernels[s]) for s in symbols if s in more.kernels)
+    found.variables.update(more.variables)
+    for name, layouts in more.structs.items():
+        found.structs[name] = list(dict.fromkeys([*found.structs.get(name, ()), *layouts]))
 
 
 def _types_from_probe(

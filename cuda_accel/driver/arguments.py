@@ -286,6 +286,8 @@ def _check_elements(pointee: str, dtype: DType, shape: tuple[int, ...]) -> None:
                 f"expected a buffer of a 1-byte dtype, not of {dtype}. For its raw bytes, pass "
                 "buffer.view(np.uint8)"
             )
+        if element.size > 1 and dtype.itemsize > 1:  # Strings, for rows of `char`.
+            check_items(element, dtype, shape)
     elif item.form in ("integer", "pointer"):
         if dtype.kind not in "iu" or dtype.itemsize != item.size:
             bits = 8 * item.size
@@ -310,8 +312,10 @@ def check_variable(declared: CType, dtype: DType) -> None:
 
 def _holds(item: CType, dtype: DType) -> bool:
     """Whether a number, or a vector, may be read from a buffer of `dtype`."""
-    if item.is_vector and (dtype.names is not None or dtype.kind == "c"):  # cuComplex is float2.
+    if item.is_vector and dtype.names is not None:
         return True
+    if item.is_vector and dtype.kind == "c":  # cuComplex is float2.
+        return item.dtype == f"float{4 * dtype.itemsize}"
     return item.dtype == dtype.name
 
 

@@ -40,7 +40,8 @@ def check_items(wanted: CType, dtype: DType, shape: tuple[int, ...]) -> None:
     else:
         problem = mismatch(wanted, given if count == 1 else array_of(given, count))
     if problem:
-        raise TypeError(_refusal(problem, wanted, given, dtype, "buffer.view(np.uint8)"))
+        raw = f"buffer.view({wanted.items()[0].dtype or 'uint8'!r})"
+        raise TypeError(_refusal(problem, wanted, given, dtype, raw))
     if is_plain:
         check_rows(wanted, dtype, shape)
 

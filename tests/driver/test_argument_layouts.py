@@ -66,6 +66,7 @@ TAKES(text, const char* a) { *out = a[1]; }
 TAKES(modes, const Mode* a) { *out = a[1]; }
 TAKES(table, float* const* a) { *out = a[1] == 0; }
 TAKES(rows, const float (*a)[4]) { *out = a[1][1]; }
+TAKES(words, const char (*a)[8]) { *out = a[1][1]; }
 TAKES(points, const float3* a) { *out = a[1].y; }
 TAKES(quads, const float4* a) { *out = a[1].y; }
 """
@@ -223,6 +224,7 @@ def test_buffers_behind_pointers(dev, module):
         ("text", ramp(3, "i1"), 1),
         ("text", ramp(3, "u1"), 1),
         ("text", np.zeros(3, ml_dtypes.float8_e5m2), 0),
+        ("words", np.array([b"ab", b"cd"], "S8"), ord("d")),
         ("modes", ramp(2, "i4"), 1),
         ("modes", ramp(2, "u4"), 1),
         ("table", np.zeros(2, "i8"), 1),
@@ -258,6 +260,7 @@ def test_wrong_buffers_are_refused_by_first_and_later_calls(dev, module):
         ("text", 3, "i8", TypeError),
         ("text", 3, "U1", TypeError),
         ("text", 3, P, TypeError),
+        ("words", 3, "S5", TypeError),
         ("modes", 3, "i8", TypeError),
         ("modes", 3, "f4", TypeError),
         ("table", 4, "u4", TypeError),
