@@ -34,6 +34,7 @@ class Executor:
         self._lanes = session.lanes
         self._streams = session.streams
         self._pool = session.pool
+        self._loans = session.resources.loans
         self._synchronous = synchronous
         self.observers: tuple[Observer, ...] = ()
 
@@ -80,12 +81,15 @@ class Executor:
             if (writer := block.writer) and block.uses[writer] >= writer.done:
                 self._lanes.follow(lane, writer, block.uses[writer])
         try:
-            return op.run(actor, *op.args)
+            result = op.run(actor, *op.args)
         except BaseException:
             if not self._session.context.error:
                 order(self._lanes, lane, op)
                 note(self._lanes, lane, op)
             raise
+        if self._loans.sizes and self._loans.pending:
+            self._loans.return_if_idle()
+        return result
 
     def _enqueue_across(self, actor: Actor, op: KernelOp) -> Any:
         """As `_enqueue`, where observers, or streams other than the actor's, take part."""

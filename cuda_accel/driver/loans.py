@@ -34,9 +34,23 @@ class Loans:
         self._gathered: dict[int, int] = {}
         self._counted = self._bytes = 0
 
+    @property
+    def pending(self) -> bool:
+        return bool(self.ended or self._marked)
+
+    def return_if_idle(self) -> None:
+        """Call it inside the context, after a wait that may have left the device idle."""
+        # Taken first: one that ends after the query may still be in use.
+        keys = self.take_all()
+        try:
+            if keys and not self._lanes.busy():
+                self._release(keys)
+        finally:
+            self.ended.extend(keys)
+
     def make_room(self) -> None:
         """Call it inside the context, before each new loan."""
-        if not (self.ended or self._marked) or self._lock.locked():
+        if not self.pending or self._lock.locked():
             return
         with self._lock:
             if self._marked:
@@ -55,7 +69,7 @@ class Loans:
 
     def take_all(self) -> list[int]:
         """For a caller that is about to wait for the whole device."""
-        if not (self.ended or self._marked) or self._lock.locked():
+        if not self.pending or self._lock.locked():
             return []
         with self._lock:
             keys, self._marked = self._marked + self._take_ended(), []

@@ -66,7 +66,7 @@ class Resources:
         self._keys = itertools.count()
         self._releases: dict[int, Callable[[], object]] = {}
         self._retired: deque[int] = deque()
-        self._loans = Loans(lanes, self._release)
+        self.loans = Loans(lanes, self._release)
         self._lock = threading.RLock()
 
     @property
@@ -104,7 +104,7 @@ class Resources:
             self._releases[block.key] = _Exported(release)
 
     def release_after(self, wait_idle: Callable[[], None]) -> None:
-        keys = self._take(len(self._retired)) + self._loans.take_all()
+        keys = self._take(len(self._retired)) + self.loans.take_all()
         try:
             wait_idle()
         except BaseException:
@@ -126,7 +126,7 @@ class Resources:
     def _release(self, keys: list[int]) -> None:
         try:
             while keys:
-                self._loans.sizes.pop(keys[0], None)
+                self.loans.sizes.pop(keys[0], None)
                 self._releases.pop(keys.pop(0))()
         finally:
             self._retired.extend(keys)
@@ -168,7 +168,7 @@ class Resources:
         return block
 
     def _loan(self, kind: type[R], owner: object, address: int, nbytes: int, held: int) -> R:
-        loans = self._loans
+        loans = self.loans
         loans.make_room()
         block = self._new(kind, address, nbytes, lambda: owner, loans.ended)
         loans.sizes[block.key] = address, held
@@ -194,7 +194,7 @@ class Resources:
 
     def close(self) -> None:
         """Release everything. The device is idle."""
-        retired = {*self._retired, *self._loans.take_all()}
+        retired = {*self._retired, *self.loans.take_all()}
         for key, release in list(self._releases.items()):
             if key in retired or not isinstance(release, _Exported):
                 release()

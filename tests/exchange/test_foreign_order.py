@@ -168,7 +168,7 @@ def test_an_arguments_capsule_is_held_until_the_work_is_done(ours, library, rng)
         for _ in range(3):
             saxpy(1.0, immutable, total)
         assert len(capsules) == 3
-    ours.synchronize()
+    total.numpy()
     assert not capsules
 
 
