@@ -137,6 +137,11 @@ def _fold(program: Program, reduction: Reduction, inputs: Sequence[int]) -> Fold
             return select(b, a, first | (!second & (a.z < b.z)));
         """
         return Fold(sizes, 16, term, merge, _stored("total.z", "uint32", reduction))
+    if op == "prod" and value.type in ("f32", "c64"):
+        term = f"{statements}let term = {function('packed', of)}(n{node});"
+        merge = f"return {function('running_product', of)}(a, b);"
+        total = f"{function('final_product', of)}(total)"
+        return Fold(sizes, 16, term, merge, _stored(total, of, reduction))
     merged = f"{function(_MERGES[op][0], of)}({value.decoded('a')}, {value.decoded('b')})"
     total = value.decoded("total")
     if op == "mean":

@@ -17,6 +17,7 @@ _FILES = {
     "floats": ("",),
     "angles": ("",),
     "others": ("",),
+    "products": ("f32", "c64"),
 }
 _ALIASES = "alias c64 = vec2f; alias s64 = vec2u; alias w64 = vec2u;"
 

@@ -72,3 +72,17 @@ fn product(a: u32, b: u32) -> vec2u {
     let other = (a & 0xffffu) * (b >> 16u) + (middle & 0xffffu);
     return vec2u(a * b, (a >> 16u) * (b >> 16u) + (middle >> 16u) + (other >> 16u));
 }
+
+// For products.wgsl.
+fn packed_f32(a: f32) -> vec4u { return vec4u(bitcast<u32>(a), 0u, 0u, 0u); }
+fn packed_c64(a: c64) -> vec4u { return vec4u(bitcast<vec2u>(a), 0u, 0u); }
+fn unpacked_f32(a: vec4u) -> f32 { return from_bits(a.x); }
+fn unpacked_c64(a: vec4u) -> c64 { return bitcast<vec2f>(a.xy); }
+fn binade_f32(a: f32) -> i32 { return i32(size_bits(a) >> 23u) - 127; }
+fn binade_c64(a: c64) -> i32 { return max(binade_f32(a.x), binade_f32(a.y)); }
+fn shifted_f32(a: f32, n: i32) -> f32 {
+    if !isfinite_f32(a) { return a; }
+    if is_normal(a) { return copysign_f32(scaled(absolute_f32(a), n), a); }
+    return copysign_f32(scaled(f32(size_bits(a)), n - 149), a);
+}
+fn shifted_c64(a: c64, n: i32) -> c64 { return c64(shifted_f32(a.x, n), shifted_f32(a.y, n)); }
