@@ -60,7 +60,10 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+        from .core import imports
+
+        with imports.lock:
+            return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -18,6 +18,7 @@ from .actors.future import DeviceFuture
 from .actors.port import Port
 from .actors.waiting import Deadline
 from .atomr import AtomrCalls
+from .core import imports
 from .core.buffer import GpuBuffer
 from .core.dtypes import as_dtype
 from .core.errors import AskTimeout, ContextPoisoned, GpuRuntimeError
@@ -249,56 +250,64 @@ class Device(AtomrCalls):
     @cached_property
     def blas(self) -> Blas:
         """The cuBLAS actor."""
-        from .libs.blas import Blas
+        with imports.lock:
+            from .libs.blas import Blas
 
         return Blas(self._port)
 
     @cached_property
     def blaslt(self) -> BlasLt:
         """The cuBLASLt actor."""
-        from .libs.blaslt import BlasLt
+        with imports.lock:
+            from .libs.blaslt import BlasLt
 
         return BlasLt(self._port)
 
     @cached_property
     def fft(self) -> Fft:
         """The cuFFT actor."""
-        from .libs.fft import Fft
+        with imports.lock:
+            from .libs.fft import Fft
 
         return Fft(self._port)
 
     @cached_property
     def solver(self) -> Solver:
         """The cuSOLVER actor."""
-        from .libs.solver import Solver
+        with imports.lock:
+            from .libs.solver import Solver
 
         return Solver(self._port)
 
     @cached_property
     def sparse(self) -> Sparse:
         """The cuSPARSE actor."""
-        from .libs.sparse import Sparse
+        with imports.lock:
+            from .libs.sparse import Sparse
 
         return Sparse(self._port)
 
     @cached_property
     def tensor(self) -> Tensor:
         """Elementwise functions, reductions, indexing and contraction."""
-        from .libs.tensor import Tensor
+        with imports.lock:
+            from .libs.tensor import Tensor
 
         return Tensor(self._port)
 
     @cached_property
     def dnn(self) -> Dnn:
         """The cuDNN actor."""
-        from .libs.dnn import Dnn
+        with imports.lock:
+            from .libs.dnn import Dnn
 
         return Dnn(self._port)
 
     @cached_property
     def nccl(self) -> Nccl:
         """The NCCL actor."""
-        from .libs.nccl import Nccl
+        with imports.lock:
+            from .libs.nccl import Nccl
 
         return Nccl(self._port)
 
@@ -307,7 +316,8 @@ class Device(AtomrCalls):
         """The cuRAND actor."""
         # Not a cached_property: threads that raced there would each get the same numbers.
         if not self._rng:
-            from .libs.rng import RngGenerator
+            with imports.lock:
+                from .libs.rng import RngGenerator
 
             self._rng.append(RngGenerator(self._port))
         return self._rng[0]

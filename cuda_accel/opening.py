@@ -6,6 +6,7 @@ import operator
 
 from .actors import closing
 from .actors.threads import log
+from .core import imports
 from .core.errors import GpuRuntimeError
 from .core.info import DeviceProperties
 from .core.options import DeviceOptions, RestartPolicy
@@ -95,8 +96,9 @@ def open_chosen(
     device_id = operator.index(device_id)
     closing.close_abandoned()
     if backend == "webgpu":
-        from .webgpu.backend import WebGpu
-        from .webgpu.gpu import unsupported
+        with imports.lock:
+            from .webgpu.backend import WebGpu
+            from .webgpu.gpu import unsupported
 
         if isolate:
             raise unsupported("isolate=True")
@@ -131,7 +133,8 @@ def gpu_available() -> bool:
 
 def webgpu_available() -> bool:
     """Whether `open_device(backend="webgpu")` would find an adapter, if only a software one."""
-    from .webgpu.adapters import adapter
+    with imports.lock:
+        from .webgpu.adapters import adapter
 
     try:
         adapter(0)

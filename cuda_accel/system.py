@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
+from .core import imports
 from .core.buffer import GpuBuffer
 from .core.errors import GpuRuntimeError, Unrecoverable
 from .core.info import DeviceLoad
@@ -99,7 +100,8 @@ class System:
         This thread may call a collective on one rank after another, and must do so on all before
         it uses their devices again. Or each rank may have another thread of its own.
         """
-        from .libs.nccl.joining import join_all
+        with imports.lock:
+            from .libs.nccl.joining import join_all
 
         self._check_open()
         ranks = self.devices if devices is None else [self._own(each) for each in devices]

@@ -28,11 +28,12 @@ _MOST_RETIRED = 1024
 class Resource(Block):
     """A module, an event, or the like. `ptr` is its handle."""
 
-    __slots__ = ("home", "key")
+    __slots__ = ("driver", "home", "key")
 
     holds_data = False
     home: deque[int]
     key: int
+    driver: object
 
     def __del__(self) -> None:
         self.home.append(self.key)
@@ -102,6 +103,8 @@ class Resources:
         """Others hold this memory's address, so closing the device must not free it."""
         if not isinstance(release := self._releases[block.key], _Exported):
             self._releases[block.key] = _Exported(release)
+        # The memory lasts as long as the driver that made it, which a restart may replace.
+        block.driver = self._context.cu
 
     def release_after(self, wait_idle: Callable[[], None]) -> None:
         keys = self._take(len(self._retired)) + self.loans.take_all()

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..core.files import working_folder
 from ..core.protocols import KernelOp
 from ..driver.loader import CompilerActor, FunctionInfo
 from .blocks import Originals, StandIns
@@ -33,7 +34,7 @@ def _decoded(head: bytes) -> tuple[Any, ...]:
 def pack(op: KernelOp, blocks: StandIns) -> tuple[Any, ...]:
     run, args = op.run, op.args
     if run is CompilerActor.compile:
-        run, args = _compile_in, (os.getcwd(), *args)
+        run, args = _compile_in, (working_folder(), *args)
     # A kernel's description is the same in all its launches.
     fixed = 1 if args and type(args[0]) is FunctionInfo else 0
     head = _encoded(op.name, op.actor, run, args[:fixed])
@@ -53,7 +54,8 @@ def copy_of(op: KernelOp, run: Callable[..., Any], args: tuple[Any, ...]) -> Ker
     return KernelOp(op.name, op.actor, run, args, op.reads, op.writes, *_the_rest(op))
 
 
-def _compile_in(actor: CompilerActor, folder: str, *args: Any) -> Any:
+def _compile_in(actor: CompilerActor, folder: str | None, *args: Any) -> Any:
     """Compiler options may hold paths relative to the caller's working folder."""
-    os.chdir(folder)
+    if folder:
+        os.chdir(folder)
     return actor.compile(*args)

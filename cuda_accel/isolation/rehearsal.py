@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core import imports
 from ..core.dtypes import as_dtype
 from ..core.errors import GpuRuntimeError
 from ..core.layout import packed
@@ -34,7 +35,8 @@ def _download(actor: DownloadActor, ptr: int) -> None:
 
 def _multiply(actor: Actor, ptr: int) -> None:
     # cuBLAS loads a dtype's heuristics at its first product, which takes about 100 ms.
-    from ..libs.blas.plans import plan_matmul
+    with imports.lock:
+        from ..libs.blas.plans import plan_matmul
 
     for side, dtype in itertools.product(_SIDES, _DTYPES):
         square = packed((side, side), as_dtype(dtype))

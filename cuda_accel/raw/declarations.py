@@ -47,7 +47,7 @@ class Declarations:
         self.constants: Mapping[str, int] = module.constants
         self.aliases: Mapping[str, str] = module.aliases
         self.since: Mapping[str, int] = module.since
-        self.lacking: Mapping[str, Sequence[str]] = getattr(module, "lacking", {})
+        self.lacking: Mapping[str, Sequence[str]] = module.lacking
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..core import imports
 from ..core.arithmetic import clip
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype
@@ -180,7 +181,8 @@ class Elementwise(TensorPart):
 
     def evaluate(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call a `fuse`d function. This is the method to give to `dev.submit` or `dev.ask`."""
-        from .fusion import Fused
+        with imports.lock:
+            from .fusion import Fused
 
         if not isinstance(function, Fused):
             raise TypeError(f"evaluate takes a function made by ca.fuse, not {function!r}")

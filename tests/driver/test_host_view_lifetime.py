@@ -1,0 +1,21 @@
+"""An array over managed memory outlives its device."""
+
+import gc
+
+import numpy as np
+import pytest
+
+import cuda_accel as ca
+
+
+@pytest.mark.parametrize("end", ["restart", "close"])
+def test_a_host_view_stays_valid(rng, end):
+    values = rng.standard_normal((300, 500))
+    dev = ca.open_device(backend="mock")
+    view = dev.host_view(dev.managed_empty(values.shape, values.dtype))
+    view[...] = values
+    getattr(dev, end)()
+    dev.close()
+    del dev
+    gc.collect()
+    np.testing.assert_array_equal(view, values)
