@@ -86,7 +86,7 @@ def check_binary(dev, image):
             dev.load_module(image)
         return
     kernel, x = dev.load_module(image)["twice"], dev.full(4, 1.5, np.float32)
-    kernel(x, 2.0, grid=1, block=4)
+    kernel(x, np.float32(2), grid=1, block=4)
     kernel.with_signature("float* x, float by")(x, 3, grid=1, block=4)
     assert_allclose(x.numpy(), 9)
     with pytest.raises(TypeError, match="takes 2 arguments"):
