@@ -119,13 +119,43 @@ __device__ void find_zero(int* info, const T* diagonal, i64 stride, i64 step, i6
     });
 }
 
+template <class T>
+__device__ typename T::Real size_of(T x) { return fabs(x.re) + fabs(x.imag()); }
+
+// A pivot that is far smaller than the numbers it came from has lost digits to cancellation. Below
+// `margin` times those it counts as a failure, so that the caller tries a higher precision.
+//
+// This sets zeroed statuses for column-major LU factors, where a pivot came from the column above.
+template <class T>
+__device__ void doubt_lu(int* info, const T* lu, u64 n, u64 count, typename T::Real margin) {
+    each(32 * count * n, [=](u64 thread) {
+        const u64 column = thread / 32, member = column / n, j = column - member * n;
+        const auto pivot = size_of(lu[column * n + j]);
+        bool lost = false;
+#pragma unroll 4
+        for (u64 i = thread % 32; i < j; i += 32) lost |= pivot < margin * size_of(lu[column * n + i]);
+        if (lost) atomicOr(info + member, 1);
+    });
+}
+
+// The same for a Cholesky factor, whose pivots came from the diagonal of `a`.
+template <class T>
+__device__ void doubt_cholesky(int* info, const T* factor, const T* a, i64 stride, i64 step, u64 n,
+                               u64 count, typename T::Real margin) {
+    each(count * n, [=](u64 thread) {
+        const i64 member = thread / n, j = thread - member * n;
+        const auto root = factor[thread * n + j].re;
+        if (root * root < margin * a[member * step + j * stride].re) atomicOr(info + member, 1);
+    });
+}
+
 constexpr int WARPS = 4;
 
 // The lower Cholesky factor of matrices of order up to 32, a warp for each and a lane for each row.
-// `info` is LAPACK's. Launch it in blocks of at most WARPS warps.
+// `info` is LAPACK's, or with a `margin`, that of doubt_cholesky too. Launch it in blocks of at most WARPS warps.
 template <class T>
 __device__ void cholesky(T* dst, i64 dst_down, i64 dst_across, const T* src, i64 down, i64 across,
-                         i64 step, int n, i64 count, int* info) {
+                         i64 step, int n, i64 count, int* info, typename T::Real margin) {
     // Packed rows start at the triangular numbers, which fall in different banks.
     __shared__ T triangles[WARPS][32 * 33 / 2];
     each(32 * count, [=](u64 thread) {
@@ -140,6 +170,7 @@ __device__ void cholesky(T* dst, i64 dst_down, i64 dst_across, const T* src, i64
         }
         __syncwarp();
         T* const mine = row(lane);
+        const auto least = lane < n ? margin * mine[lane].re : 0;
         int failed = 0;
 #pragma unroll 1
         for (int j = 0; j < n; ++j) {
@@ -155,6 +186,7 @@ __device__ void cholesky(T* dst, i64 dst_down, i64 dst_across, const T* src, i64
             if (below) mine[j] = lane == j ? T::of(root) : over(x, root);
             __syncwarp();
         }
+        if (__any_sync(~0u, lane < n && mine[lane].re * mine[lane].re < least) && !failed) failed = 1;
 #pragma unroll 1
         for (int i = first; i < n; i += rows) {
             const i64 at = member * n * n + i * dst_down + column * dst_across;
@@ -190,11 +222,13 @@ extern __shared__ double2 systems[];
 
 // Solves a x = b by elimination with partial pivoting, for orders up to 32: a warp for each system
 // and a lane for each row. Rows stay where they are, and a lane remembers when its row was the
-// pivot. `x` is row-major, and `info` is LAPACK's. Each warp needs shared memory for n rows of
-// (n + columns | 1) numbers: an odd length puts the rows in different banks.
+// pivot. `x` is row-major. `info` is LAPACK's, or with a `margin`, that of doubt_lu too. Each warp
+// needs shared memory for n rows of (n + columns | 1) numbers: an odd length puts the rows in
+// different banks.
 template <class T>
 __device__ void solve(T* x, const T* a, i64 down, i64 across, i64 step, const T* b, i64 b_down,
-                      i64 b_across, i64 b_step, int n, int columns, i64 count, int* info) {
+                      i64 b_across, i64 b_step, int n, int columns, i64 count, int* info,
+                      typename T::Real margin) {
     typedef typename T::Real R;
     each(32 * count, [=](u64 thread) {
         const i64 member = thread / 32;
@@ -212,20 +246,24 @@ __device__ void solve(T* x, const T* a, i64 down, i64 across, i64 step, const T*
         }
         __syncwarp();
         int turn = n, failed = 0;
+        bool lost = false;
 #pragma unroll 1
         for (int j = 0; j < n; ++j) {
             const bool waiting = lane < n && turn == n;
-            R size = waiting ? fabs(mine[j].re) + fabs(mine[j].imag()) : -1;
+            const R own = lane < n ? size_of(mine[j]) : 0;
+            R size = waiting ? own : -1;
             // A NaN is taken as the pivot, and so spreads.
             if (isnan(size)) size = __int_as_float(0x7f800000);
             R most = size;
             for (int d = 16; d; d /= 2) most = fmax(most, __shfl_xor_sync(~0u, most, d));
             const int pivot = __ffs(__ballot_sync(~0u, size == most)) - 1;
             if (!failed && most == 0) failed = j + 1;
+            lost |= most < margin * own;
             if (lane == pivot) turn = j;
             else if (waiting) subtract(mine, row(pivot), quotient(mine[j], row(pivot)[j]), j + 1, end);
             __syncwarp();
         }
+        if (__any_sync(~0u, lost) && !failed) failed = 1;
 #pragma unroll 1
         for (int k = 0; k < columns; ++k) {
             T rest = lane < n ? mine[n + k] : T::of(0);
@@ -342,13 +380,14 @@ __device__ void divide_rows(T* scaled, T* c, const typename T::Real* s, int* ran
     }                                                                                              \
     extern "C" __global__ void cholesky_##X(X* dst, i64 dst_down, i64 dst_across, const X* src,    \
                                             i64 down, i64 across, i64 step, i64 n, i64 count,      \
-                                            int* info) {                                           \
-        cholesky(dst, dst_down, dst_across, src, down, across, step, n, count, info);              \
+                                            int* info, double margin) {                            \
+        cholesky(dst, dst_down, dst_across, src, down, across, step, n, count, info, margin);      \
     }                                                                                              \
     extern "C" __global__ void solve_##X(X* x, const X* a, i64 down, i64 across, i64 step,         \
                                          const X* b, i64 b_down, i64 b_across, i64 b_step, i64 n,  \
-                                         i64 columns, i64 count, int* info) {                      \
-        solve(x, a, down, across, step, b, b_down, b_across, b_step, n, columns, count, info);     \
+                                         i64 columns, i64 count, int* info, double margin) {       \
+        solve(x, a, down, across, step, b, b_down, b_across, b_step, n, columns, count, info,      \
+              margin);                                                                             \
     }                                                                                              \
     extern "C" __global__ void reflect_##X(X* factors, i64 step, X* tau, i64 m, i64 n,             \
                                            i64 count) {                                            \
@@ -367,6 +406,20 @@ KERNELS(S, float, false)
 KERNELS(D, double, false)
 KERNELS(C, float, true)
 KERNELS(Z, double, true)
+
+#define DOUBTS(X)                                                                                  \
+    extern "C" __global__ void doubt_lu_##X(int* info, const X* lu, i64 n, i64 count,              \
+                                            double margin) {                                       \
+        doubt_lu(info, lu, n, count, margin);                                                      \
+    }                                                                                              \
+    extern "C" __global__ void doubt_cholesky_##X(int* info, const X* factor, const X* a,          \
+                                                  i64 stride, i64 step, i64 n, i64 count,          \
+                                                  double margin) {                                 \
+        doubt_cholesky(info, factor, a, stride, step, n, count, margin);                           \
+    }
+
+DOUBTS(S)
+DOUBTS(C)
 
 // The batched routines take a table of their matrices' addresses.
 extern "C" __global__ void addresses(u64* table, u64 first, i64 step_in_bytes, i64 count) {

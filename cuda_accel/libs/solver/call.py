@@ -21,7 +21,8 @@ from ...core.protocols import KernelOp
 from ..common import COMPLEX, REAL, check_dtype, check_out, shares_memory
 from .actor import SolverActor
 from .job import Problem, perform
-from .matrices import LIMIT, PRECISIONS, Matrices, Precision
+from .matrices import LIMIT, PRECISIONS, WIDER, Matrices, Precision
+from .retry import perform_with_care
 from .script import BUFFERS, placeholder
 
 #: Where results go: one buffer, or for several results a tuple, in which None stands for a new one.
@@ -57,7 +58,7 @@ class Call:
 
     def widen(self) -> None:
         """Compute in double precision, and round the results. Call it before anything else."""
-        narrow, self.type = self.type, PRECISIONS["Z" if self.type.complex else "D"]
+        narrow, self.type = self.type, PRECISIONS[WIDER[self.type.letter]]
         self._rounded = {self.type.dtype: narrow.dtype, self.type.real: narrow.real}
 
     def input(self, buffer: GpuBuffer, vector: bool = False, convert: bool = True) -> Matrices:
@@ -93,17 +94,24 @@ class Call:
         return form
 
     def run(
-        self, recipe: Callable[..., None], *args: Any, out: Out, check: bool, outputs: int = 0
-    ) -> list[GpuBuffer]:
-        """Have the actor call `recipe(job, *args)`. `out` is for the first `outputs`, or all."""
+        self, recipe: Callable[..., None], *args: Any, out: Out, check: bool, outputs: int = 0,
+        with_care: bool = False,
+    ) -> list[GpuBuffer]:  # fmt: skip
+        """Have the actor call `recipe(job, *args)`. `out` is for the first `outputs`, or all.
+
+        `with_care` lets a checked call in single precision be redone in double.
+        """
         results, check = self._results, bool(check)
         if check:
             self._port.refuse_capture(f"{self._name}'s wait for its status", "pass check=False")
         targets = () if out is None else self._targets(out, results[: outputs or None])
         if self._writes:
             name, uses = self._name, (tuple(self._reads), tuple(self._writes))
-            problem = Problem(name, recipe, args, self.type.letter, check, self.batch, self.own)
-            self._port.run(KernelOp(name, SolverActor, perform, (problem, self._addresses), *uses))
+            letter = self.type.letter
+            doubting = with_care and check and letter != WIDER[letter]
+            problem = Problem(name, recipe, args, letter, check, self.batch, self.own, doubting)
+            run = perform_with_care if doubting else perform
+            self._port.run(KernelOp(name, SolverActor, run, (problem, self._addresses), *uses))
         for i, result in enumerate(results if self._rounded else ()):
             if (dtype := self._rounded.get(result.dtype)) is not None:
                 results[i] = self._port.device._arrays.converted(result, dtype, "C", SolverActor)

@@ -43,7 +43,7 @@ class Factors:
         source, factor = call.input(a), call.result(call.n, call.n)
         if upper:
             source, factor = source.T, factor.T
-        return call.run(_cholesky, source, factor, out=out, check=check)[0]
+        return call.run(_cholesky, source, factor, out=out, check=check, with_care=True)[0]
 
     def cho_factor(
         self, a: GpuBuffer, lower: bool = False, *, out: Out = None, check: bool = True
@@ -90,9 +90,11 @@ def _cholesky(job: Job, a: Matrices, lower: Matrices) -> None:
     elif a.members == 1 and lower.ld:
         job.copy(lower, a, ZERO_ABOVE | REAL_DIAGONAL)
         lapack.potrf(job, lower)
+        lapack.doubt_cholesky(job, lower, a)
     else:
         factor = job.load(a, ZERO_ABOVE | REAL_DIAGONAL)
         lapack.potrf(job, factor)
+        lapack.doubt_cholesky(job, factor, a)
         job.copy(lower, factor, ZERO_ABOVE)
 
 

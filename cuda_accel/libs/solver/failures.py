@@ -48,6 +48,7 @@ def zero_diagonal(name: str) -> Failure:
 
 
 SINGULAR = Failure("a{member} is singular: pivot {index} is zero")
+LOST_DIGITS = Failure("a pivot of a{member} has lost too many digits")
 NO_CONVERGENCE = Failure("the iteration did not converge for a{member}")
 NOT_FINITE = Failure("the input{member} holds an infinity or a NaN")
 BAD_PIVOT = Failure("element {index} of piv{member} is no row of lu, counted from 0", ValueError)

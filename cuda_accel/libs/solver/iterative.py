@@ -12,6 +12,8 @@ from .matrices import Matrices
 
 # gesvdjBatched takes no more rows or columns than this, and up to it syevjBatched is the fastest.
 _LARGEST_JACOBI_BATCH = 32
+# On a thin matrix of up to so many elements, gesvd's time goes in launches and waits.
+_MOST_JACOBI = 1 << 14
 # From this many rows and columns gesvdp is faster than gesvd: with vectors, and without.
 _LEAST_POLAR = {True: 64, False: 128}
 # XsyevBatched refuses some batches of about twice this. It wants hundreds of KiB even for each tiny
@@ -73,6 +75,11 @@ def sygvd(
 
 def suits_polar(m: int, n: int, vectors: bool) -> bool:
     return min(m, n) >= _LEAST_POLAR[vectors]
+
+
+def for_rounded_results(m: int, n: int) -> str:
+    """The method for results that are rounded to single precision, which hides Jacobi's errors."""
+    return "jacobi" if min(m, n) <= _LARGEST_JACOBI_BATCH and m * n <= _MOST_JACOBI else "auto"
 
 
 def svd(job: Job, a: Matrices, s: Matrices, method: str, vectors: bool, full: bool) -> Bases:

@@ -45,10 +45,12 @@ class Problem(NamedTuple):
     #: The call's batch shape, and that of its matrix.
     batch: Shape
     own: Shape
+    #: Whether a pivot that has lost digits counts as a failure.
+    doubting: bool = False
 
 
 def perform(actor: SolverActor, problem: Problem, addresses: list[int]) -> None:
-    """Every operation's `run`."""
+    """An operation's `run`."""
     script = actor.scripts.get(problem)
     if script is None:
         script = Job(actor, problem).written()
@@ -70,7 +72,7 @@ class Job:
         self.actor = actor
         self.type = PRECISIONS[problem.letter]
         self.itemsize: int = self.type.dtype.itemsize
-        self.checked = problem.check
+        self.checked, self.doubting = problem.check, problem.doubting
         self._problem = problem
         self._steps: list[Step] = []
         #: For each array of statuses that is yet to be looked at, its length and what it means.
@@ -207,6 +209,11 @@ class Job:
     def scalar(self, value: int) -> int:
         """The host address of -1, 0 or 1, which serves both the type and its real type."""
         return _SCALAR_ADDRESSES[self.type.real.itemsize, value]
+
+
+def bits_of(number: float) -> int:
+    """A kernel's `double`, for `Job.launch`."""
+    return int(np.float64(number).view(np.int64))
 
 
 def _for_query(args: tuple[int, ...]) -> tuple[int, ...]:

@@ -8,8 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...driver.loader import DEFAULT_SHARED
-from .failures import BAD_PIVOT, SINGULAR, indefinite, zero_diagonal
-from .job import THREADS, WARP, Job
+from .failures import BAD_PIVOT, LOST_DIGITS, SINGULAR, indefinite, zero_diagonal
+from .job import THREADS, WARP, Job, bits_of
 from .matrices import LIMIT, Matrices
 
 #: `cublasOperation_t` and `cublasFillMode_t`.
@@ -93,6 +93,27 @@ def check_diagonal(job: Job, a: Matrices, name: str) -> None:
     job.launch(f"find_zero_{job.type.letter}", WARP * a.members, *args)
 
 
+def _margin(job: Job, n: int) -> int:
+    """How small a pivot may be beside what it came from. Larger matrices gather more errors."""
+    return bits_of(min(max(n, WARP) / 2048, 0.25) if job.doubting else 0)
+
+
+def doubt_lu(job: Job, lu: Matrices) -> None:
+    """`lu` is square, and has no gaps."""
+    if job.doubting:
+        n, info = lu.rows, job.info(lu.members, LOST_DIGITS, zeroed=True)
+        args = info, lu.ptr, n, lu.members, _margin(job, n)
+        job.launch(f"doubt_lu_{job.type.letter}", WARP * n * lu.members, *args)
+
+
+def doubt_cholesky(job: Job, factor: Matrices, a: Matrices) -> None:
+    """`factor` has no gaps, and `a` has any layout."""
+    if job.doubting:
+        n, info = a.rows, job.info(a.members, LOST_DIGITS, zeroed=True)
+        args = info, factor.ptr, a.ptr, a.down + a.across, a.step, n, a.members, _margin(job, n)
+        job.launch(f"doubt_cholesky_{job.type.letter}", n * a.members, *args)
+
+
 def small_gesv(job: Job, x: Matrices, a: Matrices, b: Matrices) -> bool:
     """Solves in one kernel, from any layouts into a row-major `x`. False if that does not suit."""
     n, columns = a.rows, b.columns
@@ -103,7 +124,7 @@ def small_gesv(job: Job, x: Matrices, a: Matrices, b: Matrices) -> bool:
     job.launch(
         f"solve_{job.type.letter}", WARP * a.members, x.ptr, a.ptr, a.down, a.across, a.step,
         b.ptr, b.down, b.across, b.step, n, columns, a.members, job.info(a.members, SINGULAR),
-        shared=shared,
+        _margin(job, n), shared=shared,
     )  # fmt: skip
     return True
 
@@ -116,7 +137,8 @@ def small_potrf(job: Job, lower: Matrices, a: Matrices) -> None:
     if a.size:
         ends = lower.ptr, lower.down, lower.across, a.ptr, a.down, a.across, a.step
         info = job.info(a.members, _INDEFINITE)
-        job.launch(f"cholesky_{job.type.letter}", WARP * a.members, *ends, a.rows, a.members, info)
+        args = *ends, a.rows, a.members, info, _margin(job, a.rows)
+        job.launch(f"cholesky_{job.type.letter}", WARP * a.members, *args)
 
 
 def potrf(job: Job, a: Matrices) -> None:

@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
+from ..common import choice
 from . import iterative, lapack
 from .call import Call, Out
-from .job import Job
+from .job import Job, bits_of
 from .matrices import INT32, Matrices
-from .spectra import svd_method
 from .systems import sides
 
 #: x, the residuals, the rank and the singular values.
 Fit = tuple[GpuBuffer, GpuBuffer, Any, GpuBuffer]
+
+_EPSILON = float(np.finfo(np.float64).eps)
 
 
 class LeastSquares:
@@ -37,8 +39,12 @@ class LeastSquares:
         """
         call = Call(self._port, "lstsq", a, b, square=False)
         m, n = call.m, call.n
-        cutoff = _cutoff(rcond, float(np.finfo(call.type.real).eps), max(m, n))
-        method = svd_method(call, method, vectors=True)
+        cutoff, method = _cutoff(rcond, max(m, n)), choice(method, "method", iterative.SVD_METHODS)
+        if call.type.real.itemsize == 4:
+            # As NumPy does. A line through years or prices is too ill-conditioned for less.
+            call.widen()
+            if method == "auto":
+                method = iterative.for_rounded_results(m, n)
         args, real = (call.input(a), method), call.type.real
         right, unknowns = sides(call, b)
         results = (
@@ -60,14 +66,15 @@ class LeastSquares:
         return self._port.device._arrays.download(rank, None, finish)  # type: ignore[return-value]
 
 
-def _cutoff(rcond: Any, eps: float, longest: int) -> float:
+def _cutoff(rcond: Any, longest: int) -> float:
     if rcond is None:
-        return eps * longest
+        return _EPSILON * longest
     if not isinstance(rcond, numbers.Real):
         raise TypeError(f"rcond must be a real number or None, not {type(rcond).__name__}")
     if math.isnan(rcond):
         raise ValueError("rcond cannot be NaN")
-    return eps if rcond < 0 else float(rcond)
+    # NumPy hands it to LAPACK, which takes its own epsilon in place of any other.
+    return float(rcond) if 0 < float(rcond) < 1 else _EPSILON / 2
 
 
 def _lstsq(
@@ -82,7 +89,7 @@ def _lstsq(
     job.zero(rank.ptr, 4 * members)
     job.launch(
         f"divide_rows_{job.type.letter}", members * (columns + 1) * k, scaled.ptr, kept.ptr, s.ptr,
-        rank.ptr, int(np.float64(cutoff).view(np.int64)), k, columns, members,
+        rank.ptr, bits_of(cutoff), k, columns, members,
     )  # fmt: skip
     by_columns = job.empty(x.rows, columns, members)
     lapack.gemm(job, by_columns, v, scaled)

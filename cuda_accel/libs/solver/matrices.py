@@ -37,6 +37,8 @@ PRECISIONS = {
     "C": _precision("C", "complex64", "float32"),
     "Z": _precision("Z", "complex128", "float64"),
 }
+#: The letter of each type in double precision.
+WIDER = {"S": "D", "D": "D", "C": "Z", "Z": "Z"}
 INT32 = as_dtype(np.int32)
 
 

@@ -23,12 +23,14 @@ class Systems:
     ) -> GpuBuffer:
         """The x with `a @ x == b`. As in NumPy, `b` is a vector only if it has one axis."""
         call = Call(self._port, "solve", a, b)
-        return call.run(_solve, call.shared(a), *sides(call, b), out=out, check=check)[0]
+        args = call.shared(a), *sides(call, b)
+        return call.run(_solve, *args, out=out, check=check, with_care=True)[0]
 
     def inv(self, a: GpuBuffer, *, out: Out = None, check: bool = True) -> GpuBuffer:
         """The inverse."""
         call = Call(self._port, "inv", a)
-        return call.run(_inv, call.input(a), call.result(call.n, call.n), out=out, check=check)[0]
+        args = call.input(a), call.result(call.n, call.n)
+        return call.run(_inv, *args, out=out, check=check, with_care=True)[0]
 
     def lu_solve(
         self, lu_and_piv: tuple[GpuBuffer, GpuBuffer], b: GpuBuffer, trans: int | str = 0, *,
@@ -122,6 +124,7 @@ def _solve_triangular(
 def _factored(job: Job, a: Matrices) -> tuple[Matrices, int]:
     lu, pivots = job.load(a), job.scratch(4 * a.rows * a.members)
     lapack.getrf(job, lu, pivots)
+    lapack.doubt_lu(job, lu)
     return lu, pivots
 
 

@@ -144,7 +144,7 @@ def test_a_large_svd_is_accurate_however_ill_conditioned(dev, rng, dtype, decade
 
 
 def test_a_large_matrix_of_low_rank(dev, rng):
-    check_lstsq(dev, of_rank(rng, (64, 80), 5, "float32"), random(rng, 64, "float32"))
+    check_lstsq(dev, of_rank(rng, (64, 80), 5, "float32"), random(rng, 64, "float32"), 1e-5)
 
 
 def test_gesvd_never_sees_a_nan(dev):
@@ -168,8 +168,7 @@ def test_an_iteration_refuses_what_is_not_finite(dev, rng, value, n):
 
 def check_lstsq(dev, a, b, rcond=None):
     x, residuals, rank, s = dev.solver.lstsq(dev.upload(a), dev.upload(b), rcond)
-    cutoff = np.finfo(a.dtype).eps * max(a.shape) if rcond is None else rcond
-    expected = np.linalg.lstsq(wide(a), b, cutoff)
+    expected = np.linalg.lstsq(wide(a), b, rcond)
     assert (rank, type(rank)) == (expected[2], np.int32)
     close(x, expected[0], a.dtype, slack=4)
     close(residuals, expected[1], real_of(a.dtype))
@@ -181,8 +180,10 @@ def check_lstsq(dev, a, b, rcond=None):
 @pytest.mark.parametrize("rank", [None, 2, 0])
 def test_lstsq_is_numpys_for_any_rank(dev, rng, dtype, shape, rank):
     a = random(rng, shape, dtype) if rank is None else of_rank(rng, shape, rank, dtype)
-    check_lstsq(dev, a, random(rng, shape[0], dtype))
-    check_lstsq(dev, a, random(rng, (shape[0], 3), dtype))
+    # Rounding to single precision gives it full rank by the default cutoff.
+    rcond = 1e-5 if rank and real_of(a.dtype) == np.float32 else None
+    check_lstsq(dev, a, random(rng, shape[0], dtype), rcond)
+    check_lstsq(dev, a, random(rng, (shape[0], 3), dtype), rcond)
 
 
 @pytest.mark.parametrize("rcond", [-1, 0, 1e-4, 0.5])
