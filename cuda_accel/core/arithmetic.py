@@ -5,12 +5,12 @@ from __future__ import annotations
 import numbers
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .advice import ImplicitCopy, refusal
+from . import overrides
 
 Axis = int | Sequence[int] | None
 A = TypeVar("A", bound="Arithmetic")
@@ -55,6 +55,28 @@ def _in_place(name: str) -> Callable[[A, Any], Any]:
     return _named(method, name)
 
 
+def _equality(name: str, special: str) -> Callable[[A, Any], Any]:
+    """It never gives NotImplemented, for which Python would answer with one bool, by identity."""
+
+    def method(self: A, other: Any) -> Any:
+        if isinstance(other, _OPERANDS):
+            return self._operate(name, (self, other), None)
+        if overrides.equals_no_number(other):
+            if not self._has_elements():
+                return name != "equal"
+            never = self._operate("less", (self, self), None)
+            return never if name == "equal" else ~never
+        answer = getattr(type(other), special)(other, self)
+        if answer is NotImplemented:
+            raise TypeError(
+                f"a buffer is compared with buffers and numbers, not with {type(other).__name__}: "
+                "see dev.upload, or use `is`"
+            )
+        return answer
+
+    return _named(method, name)
+
+
 def _named(method: Callable[..., Any], name: str) -> Callable[..., Any]:
     method.__name__ = method.__qualname__ = name
     return method
@@ -78,6 +100,10 @@ class Arithmetic:
     def _reduce(self, name: str, axis: Axis, dtype: Any, out: Any, keepdims: bool) -> Self:
         raise NotImplementedError
 
+    def _has_elements(self) -> bool:
+        """False where it may stand for a Python number."""
+        return False
+
     __add__, __radd__, __iadd__ = _operators("add")
     __sub__, __rsub__, __isub__ = _operators("subtract")
     __mul__, __rmul__, __imul__ = _operators("multiply")
@@ -91,7 +117,7 @@ class Arithmetic:
     __or__, __ror__, __ior__ = _operators("bitwise_or")
     __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
     __divmod__, __rdivmod__ = _forward("divmod"), _reflected("divmod")
-    __eq__, __ne__ = _forward("equal"), _forward("not_equal")
+    __eq__, __ne__ = _equality("equal", "__eq__"), _equality("not_equal", "__ne__")
     __lt__, __le__ = _forward("less"), _forward("less_equal")
     __gt__, __ge__ = _forward("greater"), _forward("greater_equal")
     __neg__, __pos__ = _unary("negative"), _unary("positive")
@@ -100,7 +126,9 @@ class Arithmetic:
 
     def conjugate(self) -> Self:
         """A new buffer with the imaginary parts negated."""
-        return self._compute("conjugate", (self,))  # type: ignore[no-any-return]
+        # The ufunc, unlike the method, would turn bool into int8.
+        name = "copy" if self.dtype.kind == "b" else "conjugate"  # type: ignore[attr-defined]
+        return self._compute(name, (self,))  # type: ignore[no-any-return]
 
     conj = conjugate
 
@@ -179,6 +207,10 @@ class Arithmetic:
         name, out = ufunc.__name__, options.pop("out", None)
         if out is not None and len(out) == 1:
             (out,) = out
+        if not overrides.is_numpys(ufunc):
+            dtype = overrides.scipys_dtype(ufunc, args[0])
+            if options.get("dtype") is None:
+                options["dtype"] = dtype
         if method == "__call__":
             return self._compute(name, args, out, **options)
         if method != "reduce" or name not in _REDUCTION_OF or args[0] is not self:
@@ -194,11 +226,16 @@ class Arithmetic:
             return self._compute("where", args)
         if function is np.clip:
             return clip(self._compute, *args, **kwargs)
-        # NumPy's own code, which calls methods such as `sum` and else meets `__array__`'s refusal.
-        try:
-            return _PLAIN_ARRAY.__array_function__(function, (np.ndarray,), args, kwargs)
-        except ImplicitCopy:
-            raise refusal(function) from None
+        if function not in overrides.GENERIC:
+            self._refuse(function, args, kwargs)
+        return overrides.by_numpy(function, args, kwargs)
+
+    def _refuse(self, function: Any, args: Any, kwargs: Any) -> NoReturn:
+        """Say why one of NumPy's functions cannot be had. By default, as `__array__` does."""
+        self.__array__()
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
+        raise NotImplementedError
 
 
 def clip(
@@ -222,6 +259,5 @@ def clip(
     )
 
 
-_PLAIN_ARRAY = np.empty(0)
 # Host arrays and sequences are among them so that they get advice, and `==` is never quietly false.
 _OPERANDS = (Arithmetic, float, int, np.generic, numbers.Number, np.ndarray, list, tuple)

@@ -11,9 +11,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import layout as layouts
-from .advice import ImplicitCopy
+from .advice import ImplicitCopy, refusal
 from .arithmetic import Arithmetic, Axis
-from .dtypes import DType, as_dtype
+from .dtypes import DType, as_dtype, exact_dtype
 from .info import spelled_bytes
 from .layout import Layout, Shape, ShapeLike
 from .memory import FREED, Allocation, Block, Value
@@ -27,6 +27,7 @@ class GpuBuffer(Arithmetic):
 
     Indexing, `T`, `transpose`, `view` and, where it can, `reshape` give views, as in NumPy.
     There too, one element `x[i]` is a value that later writes leave alone; `x[i, ...]` is a view.
+    Such a value, and a 0-d result such as `x.sum()`, is a scalar: `+=` makes a new one.
     Operators, NumPy's ufuncs and methods such as `sum` run on the device, through `dev.tensor`.
 
     The memory is freed with the last view, or by `free`. Any thread may use or drop a buffer. One
@@ -142,13 +143,17 @@ class GpuBuffer(Arithmetic):
         """Copy from a buffer or a host array, broadcasting and casting as `numpy.copyto` does."""
         self._device._arrays.assign(self, src, "same_kind")
 
-    def copy(self, order: str = "K") -> GpuBuffer:
-        """A contiguous copy in "C" or "F" order. "K" keeps Fortran order and is otherwise C."""
-        return self._device._arrays.converted(self, self.dtype, order)
+    def copy(self, order: str = "C") -> GpuBuffer:
+        """A contiguous copy in "C" or "F" order. "K" and "A" keep Fortran order, or else are C."""
+        return self._converted(self._layout.dtype, order)
 
     def astype(self, dtype: DTypeLike, order: str = "K") -> GpuBuffer:
         """A copy converted to `dtype`, as NumPy converts."""
-        return self._device._arrays.converted(self, as_dtype(dtype), order)
+        return self._converted(exact_dtype(dtype), order)
+
+    def _converted(self, dtype: DType, order: str) -> GpuBuffer:
+        result = self._device._arrays.converted(self, dtype, "K" if order == "A" else order)
+        return result if self._layout.shape or not self._is_scalar() else as_result(result)
 
     def fill(self, value: Any) -> None:
         """Set every element to `value`."""
@@ -200,7 +205,7 @@ class GpuBuffer(Arithmetic):
         if order != "C":
             raise ValueError(f"order must be 'C' or 'F', not {order!r}")
         layout = layouts.reshaped(self._layout, wanted)
-        return self.copy("C").reshape(wanted) if layout is None else self._view(layout)
+        return self.copy().reshape(wanted) if layout is None else self._view(layout)
 
     def ravel(self, order: str = "C") -> GpuBuffer:
         """The elements as one contiguous axis: a view if they already lie that way."""
@@ -223,7 +228,7 @@ class GpuBuffer(Arithmetic):
 
     def view(self, dtype: DTypeLike) -> GpuBuffer:
         """The same bytes as another dtype. Another item size changes the last axis."""
-        new, shape, strides = as_dtype(dtype), self.shape, self.strides
+        new, shape, strides = exact_dtype(dtype), self.shape, self.strides
         if new.itemsize != self.itemsize:
             if not shape or (shape[-1] > 1 and strides[-1] != self.itemsize):
                 raise ValueError("changing the item size needs a contiguous last axis")
@@ -278,13 +283,13 @@ class GpuBuffer(Arithmetic):
     ) -> tuple[GpuBuffer, DType]:
         """It is in at least float32, since halves would overflow. Also the dtype to round it to."""
         exact = self.dtype.kind in "biu"
-        wanted = as_dtype(dtype if dtype is not None else np.float64 if exact else self.dtype)
+        wanted = exact_dtype(dtype if dtype is not None else np.float64 if exact else self.dtype)
         if wanted.kind in "biu" or (self.dtype.kind == "c") != (wanted.kind == "c"):
             raise TypeError(f"the variance of {self.dtype} cannot be computed in {wanted}")
         tensor, wide = self._device.tensor, np.promote_types(wanted, np.float32)
         deviations = tensor.subtract(self, self.mean(axis, wide, keepdims=True), dtype=wide)
         total = tensor.sum_squares(deviations, axis, keepdims)
-        total /= max(self.size / max(total.size, 1) - ddof, 0)
+        tensor.divide(total, max(self.size / max(total.size, 1) - ddof, 0), total)
         return total, total.dtype if wanted.kind == "c" else wanted
 
     def __getitem__(self, key: Any) -> GpuBuffer:
@@ -321,6 +326,9 @@ class GpuBuffer(Arithmetic):
     def _reduce(self, name: str, axis: Axis, dtype: Any, out: Any, keepdims: bool) -> Self:
         return self._device.tensor._reduce(name, self, axis, dtype, out, keepdims)  # type: ignore[return-value]
 
+    def _has_elements(self) -> bool:
+        return True
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("a 0-d buffer has no length")
@@ -328,6 +336,16 @@ class GpuBuffer(Arithmetic):
 
     def __iter__(self) -> Iterator[GpuBuffer]:
         return (self[index] for index in range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        equal = self == value
+        return bool(equal.any() if isinstance(equal, GpuBuffer) else equal)
+
+    def __hash__(self) -> int:
+        # By identity, a scalar would quietly be in no set and no dict.
+        if self._is_scalar() and (value := self.item()) == value:
+            return hash(value)
+        return object.__hash__(self)
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -368,14 +386,17 @@ class GpuBuffer(Arithmetic):
             return own(*args, **kwargs)
         return super().__array_function__(function, types, args, kwargs)
 
+    def _refuse(self, function: Any, args: Any, kwargs: Any) -> NoReturn:
+        raise refusal(function, args, kwargs)
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
         raise ImplicitCopy("a GpuBuffer is not copied to the host implicitly: call .numpy()")
 
     def __copy__(self) -> GpuBuffer:
-        return self.copy()
+        return self.copy("K")
 
     def __deepcopy__(self, memo: Any) -> GpuBuffer:
-        return self.copy()
+        return self.copy("K")
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a GpuBuffer cannot be pickled: pickle its .numpy()")
@@ -409,6 +430,15 @@ class GpuBuffer(Arithmetic):
     def _view(self, layout: Layout, offset: int = 0) -> GpuBuffer:
         self._block()
         return GpuBuffer(self._device, self._allocation, self._offset + offset, layout)
+
+
+def as_result(new: GpuBuffer) -> GpuBuffer:
+    """A new buffer that a computation fills. As in NumPy, one with no axes is a scalar."""
+    if not new._layout.shape:
+        value = Value()
+        value.block = new._allocation.block
+        new._allocation = value
+    return new
 
 
 def _indexed(layout: Layout, key: Any) -> tuple[Layout, int]:

@@ -16,7 +16,7 @@ _EXTRA = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 
 
 def as_dtype(spec: DTypeLike) -> DType:
-    """The dtype that holds `spec` on a device. Equal dtypes give the same object."""
+    """The dtype that holds the values of `spec` on a device. Equal dtypes give the same object."""
     if isinstance(spec, str) and spec in _EXTRA:
         try:
             import ml_dtypes
@@ -26,6 +26,17 @@ def as_dtype(spec: DTypeLike) -> DType:
     if spec is None:
         raise TypeError("a dtype is needed, not None")
     return _native(np.dtype(spec))
+
+
+def exact_dtype(spec: DTypeLike) -> DType:
+    """As `as_dtype`, where the user asks for those very bytes, and not only for their values."""
+    dtype = as_dtype(spec)
+    if type(spec) is not type and dtype != spec:
+        raise TypeError(
+            f"dtype {np.dtype(spec)} is not in this machine's byte order, the only one on a "
+            f"device: use {dtype}, and for the other order call astype or view on .numpy()"
+        )
+    return dtype
 
 
 @functools.lru_cache(maxsize=1024)

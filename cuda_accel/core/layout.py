@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from .dtypes import DType, as_dtype
+from .dtypes import DType, as_dtype, exact_dtype
 
 Shape = tuple[int, ...]
 ShapeLike = SupportsIndex | Iterable[SupportsIndex]
@@ -89,7 +89,7 @@ def fresh_layout(shape: Any, dtype: Any, order: str) -> Layout:
     """As `packed`, from a user's arguments."""
     if type(shape) is int and type(dtype) is type:
         return _flat(shape, dtype, order)
-    return packed(as_shape(shape), as_dtype(dtype), order)
+    return packed(as_shape(shape), exact_dtype(dtype), order)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -152,7 +152,8 @@ def _position(item: Any, n: int, axis: int) -> int:
     if isinstance(item, bool) or not isinstance(item, int | np.integer):
         raise IndexError(
             f"a buffer is indexed by ints, slices, ... and None, not by {type(item).__name__}. "
-            "For an array of indices see dev.tensor.take, and for a mask, np.where"
+            "For x[indices] use dev.tensor.take(x, indices, axis=0). For x[mask] = value use "
+            "x[...] = np.where(mask, value, x), and for x[mask], x.numpy()[mask.numpy()]"
         )
     if not -n <= item < n:
         raise IndexError(f"index {item} is out of bounds for axis {axis} with size {n}")

@@ -9,15 +9,24 @@ from typing import Any
 import numpy as np
 
 from ..core.buffer import GpuBuffer
+from ..core.layout import layout_of
 from ..tensor.scans import Scans
 from .contraction import Contractions
 from .cutensor.forms import Forms
 from .cutensor.routing import Routed
 
 _SAME = {
-    np.broadcast_to, np.concatenate, np.diagonal, np.einsum, np.pad, np.stack, np.tensordot,
-    np.tril, np.triu,
+    np.broadcast_to, np.concatenate, np.einsum, np.stack, np.tensordot, np.tril, np.triu,
 }  # fmt: skip
+
+# These differ from the methods of the same names, or have none.
+_ADAPTED: dict[Callable[..., Any], str] = {
+    np.array_equal: "_equal",
+    np.array_equiv: "_equivalent",
+    np.copy: "_copy",
+    np.diagonal: "_diagonal",
+    np.pad: "_pad",
+}
 
 
 class Tensor(Routed, Scans, Contractions, Forms):
@@ -29,8 +38,27 @@ class Tensor(Routed, Scans, Contractions, Forms):
             return functools.partial(getattr(self, function.__name__), mode="raise")
         if function in _SAME:
             return getattr(self, function.__name__)  # type: ignore[no-any-return]
-        # NumPy's own would take a buffer's refusal to become an array for inequality.
-        return {np.array_equal: self._equal, np.array_equiv: self._equivalent}.get(function)
+        name = _ADAPTED.get(function)
+        return getattr(self, name) if name else None
+
+    def _copy(self, a: GpuBuffer, order: str = "K", subok: bool = False) -> GpuBuffer:
+        # Even of a scalar it is an array.
+        return a.copy(order) if a.ndim else a[None].copy()[0, ...]
+
+    def _diagonal(self, a: GpuBuffer, offset: int = 0, axis1: int = 0, axis2: int = 1) -> GpuBuffer:
+        view = self.diagonal(a, offset, axis1, axis2)
+        return view._view(layout_of(view.shape, view.strides, view.dtype, False))
+
+    def _pad(
+        self, array: GpuBuffer, pad_width: Any, mode: str = "constant", constant_values: Any = 0
+    ) -> GpuBuffer:
+        widths = np.asarray(pad_width)
+        if widths.dtype.kind == "i" and (widths < 0).any():
+            raise ValueError(
+                f"numpy.pad takes no negative width, but pad_width is {pad_width}: to crop, take "
+                "a slice, or use dev.tensor.pad"
+            )
+        return self.pad(array, pad_width, mode, constant_values=constant_values)
 
     def _equal(self, a1: GpuBuffer, a2: GpuBuffer, equal_nan: bool = False) -> bool:
         self._port.read(a1, "a1")

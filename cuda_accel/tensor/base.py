@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..actors.port import Port
-from ..core.buffer import GpuBuffer, overlap
+from ..core.buffer import GpuBuffer, as_result, overlap
 from ..core.layout import packed
 from ..core.protocols import KernelOp
 from ..driver.actor import Actor
@@ -64,7 +64,7 @@ class TensorPart:
                 return self._evaluate(formula, args, out, actor)
         if out is None:
             planned = formula.plan(kinds, None)
-            results = [port.empty(layout) for layout in planned.results]
+            results = [as_result(port.empty(layout)) for layout in planned.results]
             self._post(formula.name, planned, args, results, actor)
         else:
             outs = tuple(out) if isinstance(out, tuple | list) else (out,)
@@ -88,7 +88,7 @@ class TensorPart:
                 port.write(out, "out")
         planned = formula.plan(kinds, tuple([None if out is None else out._layout for out in outs]))
         results = [
-            port.empty(layout) if out is None else out
+            as_result(port.empty(layout)) if out is None else out
             for out, layout in zip(outs, planned.results, strict=True)
         ]
         if not _clashes(planned, args, results):
@@ -110,7 +110,10 @@ class TensorPart:
         actor: type[Actor],
     ) -> None:
         # First, so that a number which does not fit leaves every result untouched.
-        numbers = [tuple([get(args) for get in step.scalars]) for step in planned.steps]
+        numbers = [
+            tuple([get(args) for get in execute.getters(self._port, step)])
+            for step in planned.steps
+        ]
         for step, scalars in zip(planned.steps, numbers, strict=True):
             buffers = [args[k] for k in step.inputs] + [results[k] for k in step.outputs]
             blocks = tuple([buffer._block() for buffer in buffers])

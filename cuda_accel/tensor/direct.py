@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ..actors.port import Port
 from ..core.buffer import GpuBuffer
 from ..core.layout import Layout
-from ..core.memory import Allocation
+from ..core.memory import Allocation, Value
 from ..driver.actor import Actor
 from ..driver.launcher import Launcher
 from ..driver.session import Session
@@ -35,13 +35,14 @@ def make(port, session, lane, label, layout, launcher, table, kernel, pack_into,
     alone, allocate, device = scheduler.alone, session.allocate, port.device
     call, parameters = launcher.call, launcher.parameters
     [{masks}], [{scalars}] = masks, scalars
+    kind = Allocation if layout.shape else Value
 
     def shortcut(args, out):
         if scheduler.busy or recordings or scheduler.alone_op is not None:
             return None
         {fetches}
         if out is None:
-            allocation = Allocation()
+            allocation = kind()
             target = allocation.block = allocate(layout.nbytes)
             out = GpuBuffer(device, allocation, 0, layout)
             result = target.ptr
@@ -97,10 +98,11 @@ class Shortcuts(dict[Hashable, Shortcut]):
         reduces = bool(step.task.program.reductions)
         # A reduction's last field is its scratch, which stays null.
         head = struct.Struct(ready.head.format[:-1]) if reduces else ready.head
-        self[key] = _factory(step.inputs, len(step.scalars), bool(ready.masks), reduces)(
+        scalars = execute.getters(self._port, step)
+        self[key] = _factory(step.inputs, len(scalars), bool(ready.masks), reduces)(
             self._port, actor.session, actor.own_lane, label, plan.results[0], launcher,
             launcher.table((ready.head.size + len(tail),)), kernel, head.pack_into, ready.masks,
-            step.scalars,
+            scalars,
         )  # fmt: skip
 
     def learn_launch(
@@ -177,6 +179,7 @@ def _factory(
     namespace: dict[str, Any] = {
         "Allocation": Allocation,
         "GpuBuffer": GpuBuffer,
+        "Value": Value,
         "failed": _failed,
     }
     exec(compile(source, "<cuda_accel tensor launch>", "exec"), namespace)

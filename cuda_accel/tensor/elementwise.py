@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from ..core import imports
 from ..core.arithmetic import clip
 from ..core.buffer import GpuBuffer
-from ..core.dtypes import DType, as_dtype
+from ..core.dtypes import DType, exact_dtype
 from .base import TensorPart
 from .functions import COMPARISONS, UFUNCS, can_cast
 from .modules import TensorActor
@@ -21,6 +21,7 @@ from .planning import Formula
 from .program import ITEMSIZES
 from .rules import check_fits
 from .tracing import Tracer, call
+from .values import Value
 
 #: A buffer, or a Python or NumPy number.
 Operand = GpuBuffer | complex | np.generic
@@ -43,6 +44,13 @@ def _formula(name: str, dtype: DType | None, casting: str, masked: int) -> Formu
         operands, mask, olds = args[: -masked - 1], args[-masked - 1], args[-masked:]
         if mask.dtype.kind != "b":
             raise TypeError(f"where must be bool, not {mask.dtype}")
+        if (
+            name == "power"
+            and isinstance(operands[1]._held, Value)
+            and operands[1].dtype.kind == "i"
+        ):
+            # A negative exponent is no error where it is masked.
+            operands = operands[0], call("where", mask, operands[1], 0)
         news, results = function(*operands), []
         for new, old in zip(news if masked > 1 else (news,), olds, strict=True):
             check_fits(new.dtype, old.dtype, casting)
@@ -159,7 +167,7 @@ class Elementwise(TensorPart):
 
     def cast(self, x: GpuBuffer, dtype: DTypeLike, out: GpuBuffer | None = None) -> GpuBuffer:
         """`x` as `dtype`, whatever that loses, as `astype` converts."""
-        source, target = self._dtype_of(x), as_dtype(dtype)
+        source, target = self._dtype_of(x), exact_dtype(dtype)
         if isinstance(x, GpuBuffer) and not {source.name, target.name} <= ITEMSIZES.keys():
             converted = x.astype(target)
             if out is None:
@@ -174,7 +182,7 @@ class Elementwise(TensorPart):
 
     def convert(self, x: GpuBuffer, dtype: DTypeLike, out: GpuBuffer | None = None) -> GpuBuffer:
         """As `cast`, but only to a dtype that NumPy calls safe for all values of `x`'s."""
-        source, target = self._dtype_of(x), as_dtype(dtype)
+        source, target = self._dtype_of(x), exact_dtype(dtype)
         if not can_cast(source, target, "safe"):
             raise TypeError(f"converting {source} to {target} could lose data: use cast")
         return self.cast(x, target, out)
@@ -223,7 +231,7 @@ class Elementwise(TensorPart):
             raise TypeError(
                 f"{name} on a device takes out, where, dtype and casting, not {', '.join(unknown)}"
             )
-        dtype = None if dtype is None else as_dtype(dtype)
+        dtype = None if dtype is None else exact_dtype(dtype)
         if where is True:
             return self._evaluate(_formula(name, dtype, casting, 0), args, out)
         olds = tuple(out) if isinstance(out, tuple | list) else (out,)

@@ -6,10 +6,15 @@ import operator
 import struct
 from typing import NamedTuple
 
+from ..actors.port import Port
+from ..actors.reports import Problem
 from ..driver.actor import Actor
 from ..driver.launcher import GEOMETRY
+from ..driver.reports import token
 from ..driver.session import Session
+from .host_steps import Getter
 from .modules import Function, function
+from .planning import Step
 from .program import Task
 from .schedule import schedule
 from .source import THREADS, counts_positions, generate, slot
@@ -17,6 +22,7 @@ from .source import THREADS, counts_positions, generate, slot
 _MOST_READY = 1024
 # What every driver and GPU can pass to a kernel.
 _MOST_PARAMETER_BYTES = 4096
+_NEGATIVE_POWER = Problem(ValueError, "integers cannot be raised to a negative integer power, {}")
 
 
 class Ready(NamedTuple):
@@ -28,6 +34,13 @@ class Ready(NamedTuple):
     launches: tuple[tuple[Function, bytes, bytes], ...]
     masks: tuple[int, ...]
     scratch: int
+
+
+def getters(port: Port, step: Step) -> tuple[Getter, ...]:
+    """What gives each of `run`'s scalars: the program's, and then any token to report with."""
+    if not step.task.reports or not port.backend.supports("kernels"):
+        return step.scalars
+    return *step.scalars, lambda _: token(port, _NEGATIVE_POWER).to_bytes(8, "little")
 
 
 def run(actor: Actor, task: Task, addresses: tuple[int, ...], scalars: tuple[bytes, ...]) -> None:
@@ -72,6 +85,7 @@ def _load(actor: Actor, task: Task, aligned: bool) -> Ready:
     source = generate(program, variant)
     head = f"<{len(task.strides)}Q" + "8x" * counts_positions(program)
     head += "".join(f"{slot(dtype)}s" for dtype in program.dtypes_of("scalar"))
+    head += "8s" * task.reports
     head += "Q" if program.reductions else ""
     if struct.calcsize(head) + len(launches[0].tail) > _MOST_PARAMETER_BYTES:
         raise ValueError(

@@ -28,6 +28,8 @@ _NUMPYS = (
     "subtract", "tan", "tanh", "trunc",
 )  # fmt: skip
 
+_SPECIAL = ("erf", "erfc", "expit")
+
 #: For each function, the ufunc whose dtypes it has, and the primitive behind each result.
 #: kernels/tensor/real.cuh and complex.cuh define the primitives.
 UFUNCS: dict[str, tuple[np.ufunc, tuple[str, ...]]] = {
@@ -40,12 +42,12 @@ UFUNCS: dict[str, tuple[np.ufunc, tuple[str, ...]]] = {
     "modf": (np.modf, ("fraction", "trunc")),
     "frexp": (np.frexp, ("mantissa", "exponent")),
     "rsqrt": (np.sqrt, ("rsqrt",)),
-    **{name: (np.cbrt, (name,)) for name in ("erf", "erfc", "expit")},
+    **{name: (np.cbrt, (name,)) for name in _SPECIAL},
 }
 
 CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
 
-_HALF, _SINGLE = as_dtype(np.float16), as_dtype(np.float32)
+_HALF, _SINGLE, _DOUBLE = map(as_dtype, (np.float16, np.float32, np.float64))
 
 
 @functools.lru_cache(maxsize=256)
@@ -61,6 +63,9 @@ def name_of(dtype: DType) -> str:
 def loop(name: str, kinds: Sequence[Kind], dtype: DType | None, casting: Any) -> tuple[DType, ...]:
     """The dtypes that a function converts its operands to, followed by those of its results."""
     ufunc = UFUNCS[name][0]
+    if name in _SPECIAL and dtype is None and np.dtype(kinds[0]).kind in "biu":
+        # As in SciPy. NumPy would take the narrowest float that holds them.
+        dtype = _DOUBLE
     if dtype is not None and (dtype == _HALF or _is_bfloat(dtype)):
         (*given, wanted), half = [_as_half(kind) for kind in (*kinds, dtype)], dtype
     else:

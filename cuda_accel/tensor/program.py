@@ -50,6 +50,16 @@ class Program(NamedTuple):
         """Those of the "input" or "scalar" nodes, which come in the order of their values."""
         return [node.dtype for node in self.nodes if node.op == leaf]
 
+    def doubtful_powers(self) -> list[int]:
+        """The powers of integers whose exponents the host has not seen, and may be negative."""
+        return [
+            number
+            for number, node in enumerate(self.nodes)
+            if node.op == "power"
+            and node.dtype.startswith("int")
+            and self.nodes[node.args[1]].op not in ("scalar", "constant")
+        ]
+
     def operand_dtypes(self) -> list[str]:
         stored = [self.nodes[node].dtype for node in self.stores]
         return self.dtypes_of("input") + stored + [each.dtype for each in self.reductions]
@@ -65,6 +75,11 @@ class Task:
     strides: tuple[Shape, ...]
     #: The reduced axes, in order. "argmin" and "argmax" count along them in C order.
     axes: tuple[int, ...] = ()
+
+    @cached_property
+    def reports(self) -> bool:
+        """Whether it can find an error in its data."""
+        return bool(self.program.doubtful_powers())
 
     @cached_property
     def key(self) -> str:

@@ -10,10 +10,10 @@ from numpy.typing import DTypeLike
 
 from ..core.arithmetic import Axis
 from ..core.buffer import GpuBuffer
-from ..core.dtypes import DType, as_dtype
+from ..core.dtypes import DType, exact_dtype
 from .base import TensorPart
 from .planning import Formula
-from .rules import as_axes
+from .rules import accumulated_in, as_axes
 from .tracing import Tracer
 
 
@@ -72,7 +72,9 @@ class Reductions(TensorPart):
 
     sum = _accumulating("sum", "The sum, with floats' rounding errors compensated.")
     mean = _accumulating("mean", "The mean, summed as by `sum`.")
-    prod = _accumulating("prod", "The product, with floats multiplied in double precision.")
+    prod = _accumulating(
+        "prod", "The product, in double precision and with no overflow on the way."
+    )
     sum_squares = _accumulating("sum_squares", "The sum of the squared magnitudes.")
     min = _choosing("min", "The least element, or NaN if there is one.")
     max = _choosing("max", "The greatest element, or NaN if there is one.")
@@ -92,6 +94,9 @@ class Reductions(TensorPart):
             self._port.read(x, "x")
         if keepdims not in (False, True):
             raise TypeError(f"keepdims must be a bool, not {keepdims!r}: give dtype by keyword")
-        dtype = None if dtype is None else as_dtype(dtype)
+        if dtype is not None:
+            dtype = exact_dtype(dtype)
+        elif out is not None and name in ("sum", "prod"):
+            dtype = accumulated_in(name, x.dtype, out)
         formula = _formula(name, as_axes(axis), dtype, bool(keepdims))
         return self._evaluate(formula, (x,), out)  # type: ignore[no-any-return]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import warnings
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype
 from .functions import COMPARISONS, UFUNCS, can_cast, common, loop
 from .values import Number, Reduced, Trace, Value
@@ -61,8 +63,25 @@ def apply(
             return (_compare_exactly(trace, name, args, dtypes[0]),)
         if name == "power" and isinstance(args[1], Number):
             args = [args[0], args[1].then(_natural)]
+    if name == "power" and dtypes[0].kind == "i" and isinstance(args[1], Value):
+        # The kernel checks an exponent that is computed. This makes a NumPy scalar one.
+        args = [args[0], trace.add("positive", dtypes[1], (trace.typed(args[1], dtypes[1]),))]
     typed = tuple(map(trace.typed, args, dtypes))
-    return tuple(trace.add(op, to, typed) for op, to in zip(ops, dtypes[len(args) :], strict=True))
+    results = zip(ops, dtypes[len(args) :], strict=True)
+    values = tuple(trace.add(op, to, typed) for op, to in results)
+    if name == "power" and dtypes[0].kind not in "biuc" and typed[1].node not in trace.arrays:
+        return (_root_if_half(trace, typed[0], typed[1], values[0]),)
+    return values
+
+
+def _root_if_half(trace: Trace, x: Value, exponent: Value, power: Value) -> Value:
+    """NumPy takes the square root for a lone exponent of 0.5, which differs at -0.0 and -inf."""
+    zero, half, nan = (trace.typed(Number(float, value=n), x.dtype) for n in (0.0, 0.5, math.nan))
+    if trace.nodes[exponent.node].op == "constant" and exponent != half:
+        return power
+    cases = trace.add("equal", _BOOL, (exponent, half)), trace.add("less_equal", _BOOL, (x, zero))
+    root = _where(trace, trace.add("equal", _BOOL, (x, zero)), x, nan)
+    return _where(trace, trace.add("logical_and", _BOOL, cases), root, power)
 
 
 def _natural(exponent: int) -> int:
@@ -171,6 +190,13 @@ def reduced_dtype(name: str, dtype: DType) -> DType:
     if name in ("min", "max") or dtype.kind not in "biu":
         return _real_dtype(dtype) if name == "sum_squares" else dtype
     return as_dtype(np.float64) if name == "mean" else _UINT64 if dtype.kind == "u" else _INT64
+
+
+def accumulated_in(name: str, dtype: DType, out: Any) -> DType:
+    """As in NumPy, integers on their way to an `out` of floats are floats, and so do not wrap."""
+    if isinstance(out, GpuBuffer) and dtype.kind in "biu" and out.dtype.kind not in "biu":
+        return common([dtype, out.dtype])
+    return reduced_dtype(name, dtype)
 
 
 def _squared(trace: Trace, x: Value, dtype: DType) -> Value:

@@ -11,14 +11,14 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
 from ..core.buffer import GpuBuffer, overlap
-from ..core.dtypes import DType, as_dtype
+from ..core.dtypes import DType, as_dtype, exact_dtype
 from ..core.layout import packed
 from ..core.protocols import KernelOp
 from ..driver.actor import Actor
 from .base import TensorPart
 from .functions import name_of
 from .modules import TensorActor, function, launch, template
-from .rules import reduced_dtype
+from .rules import accumulated_in
 from .source import C_TYPES, THREAD_BITS, THREADS
 from .structure.results import copy, result_for
 
@@ -27,6 +27,10 @@ _RUN = 4
 _ENOUGH_BLOCKS = 2048
 _SCAN = struct.Struct("<9Q2I")
 _WIDEST = {"i": "int64", "u": "uint64", "c": "complex128"}
+#: The `Scaled` of kernels/tensor/product.cuh, for each dtype that it holds.
+_SCALED = {
+    as_dtype(name): as_dtype([("value", name), ("exponent", "i8")]) for name in ("f8", "c16")
+}
 
 
 class Scans(TensorPart):
@@ -47,7 +51,7 @@ class Scans(TensorPart):
         dtype: DTypeLike | None = None,
         out: GpuBuffer | None = None,
     ) -> GpuBuffer:
-        """`numpy.cumprod`, with floats multiplied in double precision."""
+        """`numpy.cumprod`, with floats multiplied as by `prod`."""
         return self._running("prod", x, axis, dtype, out)
 
     def _running(
@@ -60,7 +64,7 @@ class Scans(TensorPart):
     ) -> GpuBuffer:
         port = self._port
         port.read(x, "x")
-        dtype = reduced_dtype(op, x.dtype) if dtype is None else as_dtype(dtype)
+        dtype = accumulated_in(op, x.dtype, out) if dtype is None else exact_dtype(dtype)
         if name_of(dtype) == "bool" or (name_of(x.dtype).startswith("c") and dtype.kind != "c"):
             raise TypeError(f"a running {op} of {x.dtype} cannot have dtype {dtype}")
         shape = (x.size,) if axis is None or not x.ndim else x.shape
@@ -72,12 +76,15 @@ class Scans(TensorPart):
             x = port.device._arrays.converted(x, x.dtype, "C", TensorActor)
         direct = result.dtype == dtype and result.c_contiguous and not overlap(result, x)
         target = result if direct else port.empty(packed(shape, dtype))
-        self._scan(op, x, target, shape[axis], math.prod(shape[axis + 1 :]))
+        wide = as_dtype(_WIDEST.get(dtype.kind, np.float64))
+        self._scan(op, x, target, wide, shape[axis], math.prod(shape[axis + 1 :]))
         if not direct:
             copy(port, result, target)
         return result
 
-    def _scan(self, op: str, x: GpuBuffer, y: GpuBuffer, length: int, inner: int) -> None:
+    def _scan(
+        self, op: str, x: GpuBuffer, y: GpuBuffer, wide: DType, length: int, inner: int
+    ) -> None:
         """Both are contiguous."""
         width_bits = min((inner - 1).bit_length(), 5)
         height_bits = min((-(-length // _RUN) - 1).bit_length(), THREAD_BITS - width_bits)
@@ -87,11 +94,11 @@ class Scans(TensorPart):
         chunks = -(-tiles // each)
         groups = outer * chunks * strips
         blocks = -(-(groups << width_bits + height_bits) // THREADS)
-        wide = as_dtype(_WIDEST.get(y.dtype.kind, np.float64))
+        total = _SCALED.get(wide, wide) if op == "prod" else wide
         sizes = length, inner, chunks, each, strips, groups, width_bits, height_bits
 
         def post(target: GpuBuffer, totals: bool, *before: GpuBuffer) -> None:
-            variant = op, totals, x.dtype, y.dtype, wide, target.dtype
+            variant = op, totals, x.dtype, y.dtype, wide, total, target.dtype
             scan = _SCAN.pack(
                 x._address, target._address, before[0]._address if before else 0, *sizes
             )
@@ -101,13 +108,13 @@ class Scans(TensorPart):
 
         if chunks == 1:
             return post(y, False)
-        totals, before = (self._port.empty(packed((outer, chunks, inner), wide)) for _ in range(2))
+        totals, before = (self._port.empty(packed((outer, chunks, inner), total)) for _ in range(2))
         post(totals, True)
-        self._scan(op, totals, before, chunks, inner)
+        self._scan(op, totals, before, wide, chunks, inner)
         post(y, False, before)
 
 
-_Variant = tuple[str, bool, DType, DType, DType, DType]
+_Variant = tuple[str, bool, DType, DType, DType, DType, DType]
 
 
 def _run(actor: Actor, variant: _Variant, blocks: int, scan: bytes) -> None:
@@ -117,9 +124,13 @@ def _run(actor: Actor, variant: _Variant, blocks: int, scan: bytes) -> None:
 @functools.lru_cache(maxsize=256)
 def _source(variant: _Variant) -> str:
     op, totals, *dtypes = variant
-    lines = [template(f"tensor/{name}.cuh") for name in ("types", "real", "complex")]
-    for name, dtype in zip(("In", "Item", "Total", "Out"), dtypes, strict=True):
-        lines.append(f"using {name} = {C_TYPES[name_of(dtype)]};")
+    lines = [template(f"tensor/{name}.cuh") for name in ("types", "real", "complex", "product")]
+    for name, dtype in zip(("In", "Item", "Wide", "Total", "Out"), dtypes, strict=True):
+        lines.append(f"using {name} = {_c_type(dtype)};")
     lines.append(f"constexpr int THREADS = {THREADS}, RUN = {_RUN};")
     lines.append(f"constexpr bool PRODUCT = {op == 'prod':d}, TOTALS = {totals:d};")
     return "\n".join([*lines, template("tensor/scan.cuh")])
+
+
+def _c_type(dtype: DType) -> str:
+    return f"Scaled<{_c_type(dtype['value'])}>" if dtype.names else C_TYPES[name_of(dtype)]

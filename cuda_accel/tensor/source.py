@@ -25,6 +25,13 @@ TOTAL_BYTES = 32
 
 _TAKE_STORED = ("nextafter", "spacing")
 
+_NATURAL = """
+template <class T> INLINE T natural(T exponent, u64 token) {
+    if (exponent < 0) report(token, exponent, 0);
+    return exponent;
+}
+"""
+
 _ITEM = """
 struct Operands {{ char* base[OPERANDS]; {scalars} }};
 struct Item {{
@@ -102,10 +109,12 @@ def generate(program: Program, variant: Variant) -> str:
     parts = [template("tensor/types.cuh"), template("tensor/real.cuh")]
     if any(node.dtype.startswith("complex") for node in program.nodes):
         parts.append(template("tensor/complex.cuh"))
+    if program.doubtful_powers():
+        parts += [template("tensor/report.cuh"), _NATURAL]
     parts += [f"constexpr int {name} = {value};\n" for name, value in constants.items()]
     parts += [f"typedef {'u64' if variant.wide else 'u32'} Index;\n", template("tensor/walk.cuh")]
     if program.reductions:
-        parts += [template("tensor/totals.cuh"), _totals(program)]
+        parts += [template("tensor/product.cuh"), template("tensor/totals.cuh"), _totals(program)]
     parts.append(_item(program, variant))
     parts.append(template("tensor/reduce.cuh" if program.reductions else "tensor/map.cuh"))
     if variant.finishes:
@@ -115,8 +124,9 @@ def generate(program: Program, variant: Variant) -> str:
 
 def _item(program: Program, variant: Variant) -> str:
     inputs, scalars = program.dtypes_of("input"), program.dtypes_of("scalar")
+    doubtful = set(program.doubtful_powers())
     body = [
-        f"const {C_TYPES[node.dtype]} x{n} = {_expression(node, variant)};"
+        f"const {C_TYPES[node.dtype]} x{n} = {_expression(node, variant, n in doubtful)};"
         for n, node in enumerate(program.nodes)
     ]
     stores = list(enumerate(program.stores, len(inputs)))
@@ -125,7 +135,8 @@ def _item(program: Program, variant: Variant) -> str:
         position = ", at.of[OPERANDS - 1] + v * next" if reduction.op in PLACES else ""
         body.append(f"totals[ACROSS ? v : 0].r{r}.take(widen(x{reduction.node}){position});")
     return _ITEM.format(
-        scalars=" ".join(f"alignas(8) {C_TYPES[d]} s{k};" for k, d in enumerate(scalars)),
+        scalars=" ".join(f"alignas(8) {C_TYPES[d]} s{k};" for k, d in enumerate(scalars))
+        + " u64 token;" * bool(doubtful),
         inputs=" ".join(
             f"Pack<{C_TYPES[d]}, {1 if k in variant.repeated else 'WIDTH'}> in{k};"
             for k, d in enumerate(inputs)
@@ -144,7 +155,7 @@ def _address(operand: int) -> str:
     return f"p.base[{operand}] + at.of[{operand}]"
 
 
-def _expression(node: Node, variant: Variant) -> str:
+def _expression(node: Node, variant: Variant, doubtful: bool) -> str:
     ctype = C_TYPES[node.dtype]
     if node.op == "input":
         return f"in{node.value!r}.item[{0 if node.value in variant.repeated else 'v'}]"
@@ -155,6 +166,8 @@ def _expression(node: Node, variant: Variant) -> str:
         return f"from_bits<{ctype}>({low:#x}ULL, {high:#x}ULL)"
     if node.op == "cast":
         return f"convert<{ctype}>(x{node.args[0]})"
+    if doubtful:
+        return "op::power(x{}, natural(x{}, p.token))".format(*node.args)
     args = (f"x{n}" if node.op in _TAKE_STORED else f"widen(x{n})" for n in node.args)
     return f"convert<{ctype}>(op::{node.op}({', '.join(args)}))"
 

@@ -82,7 +82,12 @@ OF_COMPLEX T times(T a, T b) {
     return a == 0 || b == 0 ? ::copysign((T)0, a) * ::copysign((T)1, b) : a * b;
 }
 
+// Where the angle is an infinity or a NaN, these functions follow annex G of the C standard.
 CALLED Z exp(Z a) {
+    if (!isfinite(a.im)) {
+        if (a.re == -infinity<T>()) return {0, ::copysign((T)0, a.im)};
+        return {isinf(a.re) ? a.re : not_a_number<T>(), not_a_number<T>()};
+    }
     // In halves, since the length may overflow where the parts do not.
     const bool large = a.re > 80;
     const T first = ::exp(large ? a.re / 2 : a.re), second = large ? first : 1;
@@ -114,11 +119,25 @@ CALLED Z log1p(Z a) {
     return {::log1p(a.re * (2 + a.re) + a.im * a.im) / 2, ::atan2(a.im, 1 + a.re)};
 }
 
+// What counts of a factor in a product that is infinite.
+OF_COMPLEX Z direction(Z a) {
+    if (isinf(a)) return {::copysign((T)isinf(a.re), a.re), ::copysign((T)isinf(a.im), a.im)};
+    return {isnan(a.re) ? 0 : a.re, isnan(a.im) ? 0 : a.im};
+}
+
+// C's product, in which an infinity times anything but zero is one, even beside a NaN.
+OF_COMPLEX Z unbounded_product(Z a, Z b) {
+    const Z plain = multiply(a, b);
+    if (!isnan(plain.re) || !isnan(plain.im) || !(isinf(a) || isinf(b))) return plain;
+    return scaled(multiply(direction(a), direction(b)), infinity<T>());
+}
+
 CALLED Z power(Z a, Z b) {
     if (b.re == 0 && b.im == 0) return {1, 0};
     if (a.re == 0 && a.im == 0) return b.re > 0 ? Z{0, 0} : Z{not_a_number<T>(), not_a_number<T>()};
+    if (b.re == (T)0.5 && b.im == 0) return sqrt(a);
     if (b.im != 0 || b.re != ::rint(b.re) || absolute(b.re) >= 100) {
-        return convert<Z>(exp(multiply(convert<c128>(b), log(convert<c128>(a)))));
+        return convert<Z>(exp(unbounded_product(convert<c128>(b), log(convert<c128>(a)))));
     }
     // Small whole powers are products, and so exact where they can be.
     const int n = absolute(b.re);
@@ -130,11 +149,20 @@ CALLED Z power(Z a, Z b) {
     return b.re < 0 ? reciprocal(result) : result;
 }
 
-CALLED Z sinh(Z a) { return {times(::sinh(a.re), ::cos(a.im)), times(::cosh(a.re), ::sin(a.im))}; }
-CALLED Z cosh(Z a) { return {times(::cosh(a.re), ::cos(a.im)), times(::sinh(a.re), ::sin(a.im))}; }
+CALLED Z sinh(Z a) {
+    if (isinf(a.re) && !isfinite(a.im)) return {infinity<T>(), not_a_number<T>()};
+    return {times(::sinh(a.re), ::cos(a.im)), times(::cosh(a.re), ::sin(a.im))};
+}
+
+CALLED Z cosh(Z a) {
+    if (isinf(a.re) && !isfinite(a.im)) return {infinity<T>(), not_a_number<T>()};
+    return {times(::cosh(a.re), ::cos(a.im)), times(::sinh(a.re), ::sin(a.im))};
+}
 
 // This and the inverse functions follow Kahan, "Branch Cuts for Complex Elementary Functions".
 CALLED Z tanh(Z a) {
+    if (!isfinite(a.im) && !isinf(a.re)) return {a.re == 0 ? a.re : a.im - a.im, a.im - a.im};
+    if (isnan(a.re) && a.im == 0) return a;
     const T t = ::tan(a.im), b = 1 + t * t;
     if (absolute(a.re) > 20) {
         return {::copysign((T)1, a.re), times(4 * t / b, ::exp(-2 * absolute(a.re)))};
@@ -143,11 +171,16 @@ CALLED Z tanh(Z a) {
     return {b * ::sqrt(1 + s * s) * s / below, t / below};
 }
 
-OF_COMPLEX Z sin(Z a) { return over_i(sinh(times_i(a))); }
+OF_COMPLEX Z sin(Z a) {
+    if (isinf(a.im) && !isfinite(a.re)) return {not_a_number<T>(), infinity<T>()};
+    return over_i(sinh(times_i(a)));
+}
+
 OF_COMPLEX Z cos(Z a) { return cosh(times_i(a)); }
 OF_COMPLEX Z tan(Z a) { return over_i(tanh(times_i(a))); }
 
 CALLED Z arccos(Z a) {
+    if (a.re == 0 && isnan(a.im)) return {(T)PI / 2, a.im};
     if (absolute(a) > (T)1e9) {
         const Z far = log(a);
         return {absolute(far.im), -::copysign(far.re + (T)LN2, a.im)};
@@ -157,6 +190,7 @@ CALLED Z arccos(Z a) {
 }
 
 CALLED Z arcsin(Z a) {
+    if (a.re == 0 && isnan(a.im)) return a;
     if (absolute(a) > (T)1e9) {
         return {::atan2(a.re, absolute(a.im)), ::copysign(log(a).re + (T)LN2, a.im)};
     }
@@ -165,10 +199,11 @@ CALLED Z arcsin(Z a) {
 }
 
 CALLED Z arctanh(Z a) {
+    if (isnan(a.im) && (a.re == 0 || isinf(a.re))) return {::copysign((T)0, a.re), a.im};
     const T x = absolute(a.re), y = a.im, length = absolute(a);
     if (length > (T)1e9) {
-        const Z small = isinf(a) ? Z{::copysign((T)0, a.re), 0} : reciprocal(a);
-        return {small.re, ::copysign((T)PI / 2, y) + small.im};
+        const Z small = isinf(a) ? Z{0, 0} : reciprocal(a);
+        return {::copysign(small.re, a.re), ::copysign((T)PI / 2, y) + small.im};
     }
     const T near = ::hypot(1 - x, y);
     const T re = near < (T)0.5 ? (::log(::hypot(1 + x, y)) - ::log(near)) / 2

@@ -56,19 +56,13 @@ template <class T> struct Mean : Sum<T> {
     }
 };
 
-template <class T> INLINE auto in_double(T x) {
-    if constexpr (is_complex<T>) return convert<c128>(x);
-    else if constexpr (is_float<T>) return (f64)x;
-    else return x;
-}
-
 template <class T> struct Prod {
-    decltype(in_double(T())) value;
+    decltype(factor(T())) value;
 
-    INLINE void start() { value = {1}; }
-    INLINE void take(T x) { value = op::multiply(value, in_double(x)); }
-    INLINE void merge(const Prod& other) { value = op::multiply(value, other.value); }
-    INLINE auto result(f64) const { return value; }
+    INLINE void start() { value = factor(T{1}); }
+    INLINE void take(T x) { value = product(value, factor(x)); }
+    INLINE void merge(const Prod& other) { value = product(value, other.value); }
+    INLINE auto result(f64) const { return unscaled(value); }
 };
 
 template <class T, bool Least> struct Extreme {

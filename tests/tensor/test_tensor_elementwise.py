@@ -245,7 +245,7 @@ def test_bad_calls_are_refused(dev):
     ]:
         with pytest.raises(error, match=message):
             call()
-    assert (x == None) is False  # noqa: E711
+    assert_same(x == None, np.zeros(x.shape, bool))  # noqa: E711
     with (
         ca.open_device(backend=BACKEND) as other,
         pytest.raises(ValueError, match="another device"),

@@ -133,9 +133,9 @@ def test_functions_that_numpy_lacks(dev, rng, dtype):
 def test_integer_powers(dev):
     a, b = np.int32([[-3], [-1], [0], [1], [2], [77]]), np.int32([0, 1, 2, 5, 31, 40])
     assert_same(dev.upload(a) ** dev.upload(b), a**b)
-    truncated = np.int32([[0, 0], [-1, 1], [0, 0], [1, 1], [0, 0], [0, 0]])
-    assert_same(dev.upload(a) ** dev.upload(np.int32([-1, -2])), truncated)
-    assert_same(np.reciprocal(dev.upload(a)), truncated[:, :1])
+    with pytest.raises(ValueError, match=r"negative integer power, -[12]"):
+        (dev.upload(a) ** dev.upload(np.int32([-1, -2]))).numpy()
+    assert_same(np.reciprocal(dev.upload(a)), np.int32([[0], [-1], [0], [1], [0], [0]]))
     with pytest.raises(ValueError, match="negative integer power, -1"):
         dev.upload(a) ** -1
 

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import DTypeLike
 
 from ...core.buffer import GpuBuffer
-from ...core.dtypes import as_dtype
+from ...core.dtypes import as_dtype, exact_dtype
 from ..base import TensorPart
 from . import lookups
 from .results import building, check_cast, copy, fill, result_for
@@ -33,13 +33,12 @@ class Assembly(TensorPart):
         first = parts[0].shape
         axis = normalize_axis_index(axis, len(first))
         before, after = first[:axis], first[axis + 1 :]
-        if dtype is None:
-            dtype = (
-                out.dtype
-                if isinstance(out, GpuBuffer)
-                else np.result_type(*(p.dtype for p in parts))
-            )
-        dtype = as_dtype(dtype)
+        if dtype is not None:
+            dtype = exact_dtype(dtype)
+        elif isinstance(out, GpuBuffer):
+            dtype = out.dtype
+        else:
+            dtype = as_dtype(np.result_type(*(part.dtype for part in parts)))
         for index, part in enumerate(parts):
             if part.ndim != len(first) or part.shape != (*before, part.shape[axis], *after):
                 raise ValueError(
@@ -113,7 +112,7 @@ class Assembly(TensorPart):
         result = result_for(port, out, tuple(shape), x.dtype)
         with building(port, result, x.dtype, (x, constant_values)) as target:
             fill(port, target, constant_values)
-            copy(port, target[tuple(placed)], x[tuple(taken)])
+            copy(port, target[*placed, ...], x[*taken, ...])
         return result
 
     def embed_diagonal(

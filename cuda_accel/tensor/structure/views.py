@@ -71,7 +71,7 @@ class Views(TensorPart):
                     f"cannot slice axis {axis}, of size {n}, from {starts[axis]} to {limits[axis]} "
                     f"by {strides[axis]}: need 0 <= start <= limit <= size and a positive stride"
                 )
-        return delivered(self._port, x[tuple(map(builtins.slice, starts, limits, strides))], out)
+        return delivered(self._port, x[*map(builtins.slice, starts, limits, strides), ...], out)
 
     def flip(
         self, x: GpuBuffer, axis: int | Sequence[int] | None = None, *, out: GpuBuffer | None = None
@@ -80,7 +80,7 @@ class Views(TensorPart):
         self._port.read(x, "x")
         axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim, "axis")
         key = tuple(builtins.slice(None, None, -1 if i in axes else 1) for i in range(x.ndim))
-        return delivered(self._port, x[key], out)
+        return delivered(self._port, x[*key, ...], out)
 
     reverse = flip
 
