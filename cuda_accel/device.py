@@ -392,8 +392,9 @@ class Device(AtomrCalls):
     ) -> contextlib.AbstractContextManager[Stream]:
         """Make the device's context current, and give a stream for raw or foreign work.
 
-        Work put on that stream inside the block comes after earlier calls on `reads` and `writes`,
-        and before those that follow the block.
+        Work put on that stream inside the block is in order with the device's own calls on `reads`,
+        on `writes`, and on any buffer whose `ptr` is taken in the block. If it is given no buffer,
+        that goes for all whose `ptr` has ever been taken.
         """
         self._port.require("raw", "dev.external")
         if self._external is None or self._external._block.life.ended:

@@ -60,9 +60,12 @@ class Port:
         self.captures: set[Capture] = set()
         #: The blocks whose addresses the user has taken, by `id`.
         self.exposed: dict[int, weakref.ref[Block]] = {}
-        #: Each sees every operation before it is queued, and None before a wait. It may raise. They
-        #: are asked only while `recordings` has an entry, which a guard's owner must see to.
-        self.guards: list[Callable[[KernelOp | None], None]] = []
+        #: Each sees every operation before it is queued, and None before a wait. It may raise, or
+        #: give another to queue. They are asked only while `recordings` has an entry, which a
+        #: guard's owner must see to.
+        self.guards: list[Callable[[KernelOp | None], KernelOp | None]] = []
+        #: Each hears whenever the user takes an address.
+        self.on_expose: list[Callable[[Block], None]] = []
         #: What sets up again, after a restart, something that lived beside the actors.
         self.after_restart: list[Callable[[], object]] = []
         #: Modules go on without what they lost before this generation, as between two tests.
@@ -127,11 +130,13 @@ class Port:
         exposed, key = self.exposed, id(block)
         if key not in exposed:
             exposed[key] = weakref.ref(block, lambda _: exposed.pop(key, None))
+        for hear in tuple(self.on_expose) if self.on_expose else ():
+            hear(block)
 
     def run(self, op: KernelOp) -> None:
         """Queue an operation whose result is not needed."""
         if self.recordings:
-            self._ask_guards(op)
+            op = self._guarded(op)
             if recording := self._callers():
                 recording.append(op)
                 return
@@ -151,7 +156,7 @@ class Port:
         That is `finish(result)`, but in a submitted call it is a stand-in for it.
         """
         if self.recordings:
-            self._ask_guards(op)
+            op = self._guarded(op)
             recording = self._callers()
             if type(recording) is Capture:
                 recording.recorder.check_set_up(op)
@@ -193,12 +198,14 @@ class Port:
 
     def before_wait(self, what: str = "dev.synchronize") -> None:
         self.refuse_capture(what, "wait after graph.launch()")
-        self._ask_guards(None)
+        for guard in tuple(self.guards):
+            guard(None)
 
-    def _ask_guards(self, op: KernelOp | None) -> None:
+    def _guarded(self, op: KernelOp) -> KernelOp:
         # A copy, since this or another thread may lift one meanwhile.
         for guard in tuple(self.guards):
-            guard(op)
+            op = guard(op) or op
+        return op
 
     def _callers(self) -> Submission | Capture | None:
         recording = self._recording.get()
@@ -238,7 +245,9 @@ class Port:
         finally:
             self.recordings.pop(id(capture), None)
             self.captures.discard(capture)
-            self._recording.set(outer)
+            # After Ctrl-C it may be a finalizer that gets here, in any context.
+            if self._recording.get() is capture:
+                self._recording.set(outer)
             capture.end()
 
     def uncaptured(self) -> contextlib.AbstractContextManager[None]:

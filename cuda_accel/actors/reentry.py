@@ -57,6 +57,12 @@ def refusal(what: str) -> GpuRuntimeError:
     )
 
 
+def is_users(frame: FrameType) -> bool:
+    """Whether an error raised into it goes to the user as it is."""
+    name = frame.f_code.co_filename
+    return not name.startswith(OURS) or name.startswith(_PACKAGE + "compat")
+
+
 def strayed(frame: FrameType | None, base: FrameType) -> bool:
     """Whether the way from our own `base` to `frame` leads through anyone else's code."""
     while frame and frame is not base:

@@ -44,6 +44,8 @@ class Image:
     """The symbol for every name that a user may write. Empty for a fatbin."""
     entries: tuple[str, ...] = ()
     """The symbols of a cubin's kernels."""
+    writable: tuple[str, ...] | None = None
+    """The symbols of a cubin's `__device__` variables."""
 
     @property
     def is_fatbin(self) -> bool:
@@ -80,7 +82,8 @@ def _from_bytes(data: bytes, name: str) -> Image:
         if data.startswith(_ELF_MAGIC):
             kernels, variables = _cubin_symbols(data)
             symbols = symbol_table(kernels, variables, {})
-            return Image(name, data, symbols=symbols, entries=tuple(kernels))
+            writable = tuple(symbol for symbol in variables if variables[symbol])
+            return Image(name, data, symbols=symbols, entries=tuple(kernels), writable=writable)
         if data.startswith(_FATBIN_MAGIC):
             _check_fatbin(data)
             return Image(name, data)
@@ -118,8 +121,11 @@ def _fields(layout: str, data: bytes, offset: int) -> tuple[int, ...]:
     return struct.unpack(layout, _slice(data, offset, struct.calcsize(layout)))
 
 
-def _cubin_symbols(data: bytes) -> tuple[list[str], list[str]]:
-    """Checks that all of the ELF file lies inside `data`, and lists its kernels and variables."""
+def _cubin_symbols(data: bytes) -> tuple[list[str], dict[str, bool]]:
+    """Checks that all of the ELF file lies inside `data`, and lists its kernels and variables.
+
+    With each variable comes whether a kernel could write it.
+    """
     word_class, machine, segments_at, sections_at = _fields("<4xB13xH12xQQ", data, 0)
     segment_size, segment_count, section_size, section_count, names = _fields("<5H", data, 54)
     if word_class != 2 or machine != _EM_CUDA:
@@ -139,7 +145,7 @@ def _cubin_symbols(data: bytes) -> tuple[list[str], list[str]]:
     if names >= section_count or any(name >= len(contents[names]) for name, *_ in sections):
         raise ValueError("its section names are damaged")
 
-    kernels, variables = [], []
+    titles, kernels, variables = bytes(contents[names]), [], {}
     for (_, kind, _, size, link), table in zip(sections, contents, strict=True):
         if kind != _SHT_SYMTAB:
             continue
@@ -154,7 +160,9 @@ def _cubin_symbols(data: bytes) -> tuple[list[str], list[str]]:
             if section and info & 0xF == _STT_FUNC and other & _STO_CUDA_ENTRY:
                 kernels.append(symbol)
             elif section and info & 0xF in (_STT_OBJECT, _STT_CUDA_OBJECT):
-                variables.append(symbol)
+                title = sections[section][0] if section < section_count else len(titles)
+                in_global = titles.startswith(b".nv.global", title)
+                variables[symbol] = in_global and not symbol.startswith(ptx.CONSTANTS)
     return kernels, variables
 
 

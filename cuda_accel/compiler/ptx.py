@@ -22,7 +22,7 @@ _TYPE = r"\.(b|u|s|f)(8|16|32|64|128)\b"
 _DIRECTIVE = r"\.attribute\s*+\((?:[^()]|\([^()]*+\))*+\)|\.\w++"
 _DECLARATION = rf"(?<![\w.$])((?:{_DIRECTIVE})(?:\s*+(?:{_DIRECTIVE}|\d\w*+))*+)\s*+({_NAME})?"
 # The compiler's own constants are in global memory too, but are never written.
-_CONSTANTS = ("$str", "__unnamed_", "__cudart_")
+CONSTANTS = ("$str", "__unnamed_", "__cudart_")
 _SYSTEM_CALLS = frozenset({"vprintf", "malloc", "free", "__assertfail"})
 
 _NUMPY_PREFIX = {"u": "uint", "s": "int", "f": "float"}
@@ -63,7 +63,7 @@ def variables_of(code: str) -> dict[str, str]:
     for directives, symbol in re.findall(_DECLARATION, code):
         space = re.search(r"\.(global|const)\b", directives)
         # A pointer parameter names a state space too.
-        if space and symbol and ".ptr" not in directives and not symbol.startswith(_CONSTANTS):
+        if space and symbol and ".ptr" not in directives and not symbol.startswith(CONSTANTS):
             variables[symbol] = space[1]
     return variables
 

@@ -35,7 +35,7 @@ _CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
 
 @dataclass(frozen=True)
 class Pointer:
-    """A device address to pass to a kernel as it is, with no check and no ordering."""
+    """A device address to pass to a kernel as it is, with no check."""
 
     address: int
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 from collections.abc import Iterable, Iterator
+from threading import get_ident
 from typing import Any, cast
 
 import numpy as np
@@ -13,6 +15,7 @@ from ..actors.port import Port
 from ..core.buffer import GpuBuffer
 from ..core.errors import KernelFault, LibraryError
 from ..core.host import HostMemory
+from ..core.memory import Block
 from ..core.protocols import KernelOp
 from .control import ControlActor, Stream
 from .foreign import local
@@ -25,16 +28,58 @@ def _each(buffers: Buffers) -> Iterable[GpuBuffer]:
     return (buffers,) if isinstance(buffers, GpuBuffer) else buffers
 
 
+class _Block:
+    """One `with dev.external()`: the memory that work on its stream may use."""
+
+    def __init__(self, port: Port, stream: Stream, reads: Buffers, writes: Buffers) -> None:
+        self._port, self._stream, self._thread = port, stream.handle, get_ident()
+        self._reads = {port.read(buffer, "each of reads") for buffer in _each(reads)}
+        self._writes = {port.write(buffer, "each of writes") for buffer in _each(writes)}
+        # As with a launch, naming buffers narrows it from all whose addresses are known.
+        self._reaches = not (self._reads or self._writes)
+
+    def order(self) -> None:
+        """Put the stream behind earlier calls on that memory, and later calls behind the stream."""
+        self._run(tuple(self._reads), tuple(self._writes), self._reaches)
+
+    def _run(self, reads: tuple[Block, ...], writes: tuple[Block, ...], reaches: bool) -> None:
+        op = KernelOp("external work", ControlActor, ControlActor.nothing, (), reads, writes)
+        op.stream, op.reaches = self._stream, reaches
+        self._port.run(op)
+
+    def exposed(self, block: Block) -> None:
+        """An address that is taken in the block is surely for it."""
+        if get_ident() == self._thread and block not in self._reads and block not in self._writes:
+            self._run((), (block,), False)
+            self._writes.add(block)
+
+    def guard(self, op: KernelOp | None) -> KernelOp | None:
+        """The device's own calls in the block take their place among the stream's work."""
+        if op is None or op.stream == self._stream or get_ident() != self._thread:
+            return op
+        known = self._port.exposed if self._reaches else ()
+        blocks = op.reads + op.writes
+        if op.reaches or any(
+            b in self._reads or b in self._writes or id(b) in known for b in blocks
+        ):
+            return dataclasses.replace(op, peers=(*op.peers, self._stream))
+        return op
+
+
 @contextlib.contextmanager
 def external(port: Port, stream: Stream, reads: Buffers, writes: Buffers) -> Iterator[Stream]:
     session = local(port, "dev.external")
     port.refuse_capture("dev.external")
-    read = tuple(port.read(buffer, "each of reads") for buffer in _each(reads))
-    written = tuple(port.write(buffer, "each of writes") for buffer in _each(writes))
-    op = KernelOp("external work", ControlActor, ControlActor.nothing, (), read, written)
-    op.stream = stream.handle
-    port.run(op)
-    with session.context.current():
+    block = _Block(port, stream, reads, writes)
+    block.order()
+    with session.context.current(), contextlib.ExitStack() as stack:
+        stack.callback(lambda: None if session.context.error else block.order())
+        stack.callback(port.recordings.pop, id(block), None)
+        port.recordings[id(block)] = block
+        port.guards.append(block.guard)
+        stack.callback(port.guards.remove, block.guard)
+        port.on_expose.append(block.exposed)
+        stack.callback(port.on_expose.remove, block.exposed)
         try:
             yield stream
         except (KernelFault, LibraryError) as error:
@@ -42,9 +87,6 @@ def external(port: Port, stream: Stream, reads: Buffers, writes: Buffers) -> Ite
             if fault is error:
                 raise
             raise fault from None
-        finally:
-            if not session.context.error:
-                port.run(op)
 
 
 def host_view(port: Port, buffer: GpuBuffer) -> NDArray[Any]:

@@ -58,6 +58,9 @@ class CompilerActor(Actor):
             if not (name.endswith(_BAD_IMAGE) or (image.needs_linking and "NOT_FOUND" in name)):
                 raise
             raise self._refusal(image, error, ffi.string(log).decode(errors="replace")) from None
+        # The barrier's address is in this register.
+        if image.ptx and "%envreg1" in image.ptx:
+            self.session.syncs_grid.update(f"kernel {name}" for name in image.symbols)
         return self.session.resources.adopt(handle, lambda: cu.cuModuleUnload(handle))
 
     def _refusal(self, image: Image, error: LibraryError, log: str) -> CompileError:

@@ -17,6 +17,7 @@ from ..core.buffer import GpuBuffer
 from ..core.c_type import decoded
 from ..core.dtypes import DType, as_dtype
 from ..core.errors import NotSupported
+from ..core.files import absolute
 from ..core.layout import ShapeLike, as_shape, packed, resolve_shape
 from ..core.protocols import KernelOp
 from .arguments import check_variable
@@ -192,7 +193,7 @@ def compile_module(
     settings = {
         "names": names if isinstance(names, str) else tuple(names),
         "options": options if isinstance(options, str) else tuple(options),
-        "include_dirs": tuple(os.path.abspath(folder) for folder in folders),
+        "include_dirs": tuple(absolute(folder) for folder in folders),
         "cache": cache,
     }
     op = KernelOp("compile", CompilerActor, CompilerActor.compile, (read_source(source), settings))

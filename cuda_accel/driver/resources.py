@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import mmap
 import threading
@@ -20,6 +21,8 @@ from .loans import Loans
 from .ordering import LATEST
 
 R = TypeVar("R", bound="Resource")
+#: Where its finalizer will put its key, that key, and what releases it.
+Leftover = tuple[deque[int], int, Callable[[], object]]
 
 # With this many waiting for the device to fall idle, the next new one waits for that.
 _MOST_RETIRED = 1024
@@ -61,8 +64,9 @@ class Resources:
     Most such releases wait for the whole device inside the driver, deaf to Ctrl-C.
     """
 
-    def __init__(self, lanes: Lanes) -> None:
+    def __init__(self, lanes: Lanes, leftovers: list[Leftover]) -> None:
         self._lanes = lanes
+        self._leftovers = leftovers
         self._context = lanes.context
         self._keys = itertools.count()
         self._releases: dict[int, Callable[[], object]] = {}
@@ -145,8 +149,11 @@ class Resources:
     def page_lock(self, pages: NDArray[np.uint8]) -> Block:
         cu, address = self._context.cu, pages.ctypes.data
         flags = cu.CU_MEMHOSTREGISTER_PORTABLE | cu.CU_MEMHOSTREGISTER_DEVICEMAP
+        # First, or Ctrl-C could leave the addresses registered once the pages have gone.
+        unregister = cu.unchecked("cuMemHostUnregister")
+        block = self.adopt(address, lambda: unregister(pages.ctypes.data), pages.size)
         cu.cuMemHostRegister_v2(address, pages.size, flags)
-        return self.adopt(address, lambda: cu.cuMemHostUnregister(pages.ctypes.data), pages.size)
+        return block
 
     def managed(self, nbytes: int) -> Block:
         cu = self._context.cu
@@ -201,7 +208,19 @@ class Resources:
         for key, release in list(self._releases.items()):
             if key in retired or not isinstance(release, _Exported):
                 release()
+            elif key not in self.loans.sizes:
+                self._leftovers.append((self._retired, key, release))
         self._releases.clear()
+
+    def free_leftovers(self) -> None:
+        """Release what outlived this GPU's closed devices, if nothing refers to it any more."""
+        due = [each for each in self._leftovers if each[1] in each[0]]
+        if due and self._context.synchronize():
+            for leftover in due:
+                # Another device may be opening too.
+                with contextlib.suppress(ValueError):
+                    self._leftovers.remove(leftover)
+                    leftover[2]()
 
 
 class _Exported:

@@ -75,11 +75,13 @@ class Session:
         self.context = Context(cu, device_id, self._on_fault)
         self.lanes = Lanes(self.context)
         self.streams = Streams(self.lanes, options.streams)
-        self.resources = Resources(self.lanes)
+        self.resources = Resources(self.lanes, platform.leftovers.setdefault(device_id, []))
         self.holds = Holds()
         #: What actors keep for the whole session, through their own restarts.
         self.kept: dict[Any, Any] = {}
         self.staging_bytes = 0
+        #: The operations' names of kernels that may use the grid's barrier, which can trap.
+        self.syncs_grid: set[str] = set()
         self._options = options
         self._closing = threading.Lock()
         self._closed = False
@@ -94,6 +96,7 @@ class Session:
         self.check = self.scheduler.check
         self.run = self.scheduler.run
         self.post = self.scheduler.post
+        self.context.call(self.resources.free_leftovers)
         if ranges:
             self.observe(ranges)
         with _sessions_lock:
@@ -254,7 +257,8 @@ class Session:
         with _sessions_lock:
             sessions = [s for s in _sessions if s.platform is self.platform]
             if not self.platform.fault:
-                self.platform.fault = _explained(fault, sessions)
+                explained = _explained(fault, sessions)
+                explained._told, self.platform.fault = self.context.cu._told, explained
                 log.info("%s", self.platform.fault)
         for session in sessions:
             session._end(self.platform.fault, "a kernel's fault ended CUDA in its process")
@@ -272,7 +276,10 @@ def _explained(fault: KernelFault, sessions: list[Session]) -> KernelFault:
     listed = ", ".join(names[-_MOST_NAMED:]) or "none of this library's"
     _, _, cause = str(fault).partition(" failed with ")
     explained = copy.copy(fault)
-    explained.in_flight, explained._told = tuple(names), []
+    explained.in_flight = tuple(names)
+    syncing = [name for name in names if any(name in s.syncs_grid for s in sessions)]
+    if syncing and fault.name == "CUDA_ERROR_LAUNCH_FAILED" and "cooperative=True" not in cause:
+        listed += f". If {syncing[-1]} calls grid.sync(), pass cooperative=True"
     explained.args = (
         f"a kernel faulted with {cause}\nOperations in flight: {listed}.{FAULT_ADVICE}",
     )

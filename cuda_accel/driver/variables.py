@@ -123,7 +123,8 @@ class Variables:
             self._assign(op)
             return
         if type(op) is Launch and op.variables is self and self._stateful:
-            self._changed.update(self._effects.get(op.symbol, self._known))
+            anything = self._known if self._image.writable is None else self._image.writable
+            self._changed.update(self._effects.get(op.symbol, anything))
             uses -= 1
         # It was given a variable's buffer, which says no more than which module that is in.
         if uses:

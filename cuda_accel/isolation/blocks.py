@@ -69,14 +69,14 @@ class Stock:
     def __init__(self) -> None:
         self.clear()
 
-    def take(self, nbytes: int, call: Callable[..., list[Block]]) -> Block:
+    def take(self, nbytes: int, allocate: Callable[[int, int], list[Block]]) -> Block:
         spares, trips = self._spares, self._trips
         try:
             return spares[nbytes].pop()
         except (KeyError, IndexError):
             trips[nbytes] = count = trips.get(nbytes, 0) + 1
         in_demand = count > _BATCH and nbytes <= _LARGEST_STOCKED
-        block, *spares[nbytes] = call("allocate", nbytes, _BATCH if in_demand else 1)
+        block, *spares[nbytes] = allocate(nbytes, _BATCH if in_demand else 1)
         return block
 
     def clear(self) -> None:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ..actors.monitor import Monitor
 from ..actors.threads import log
-from ..actors.waiting import Deadline
+from ..actors.waiting import Deadline, may_wait
 from ..core.errors import ContextPoisoned, GpuRuntimeError, KernelFault
 from ..core.info import DeviceProperties
 from ..core.memory import Block
@@ -109,7 +109,10 @@ class Link:
         raise copy.copy(self.error)
 
     def allocate(self, nbytes: int) -> Block:
-        return self.stock.take(nbytes, self.call)
+        return self.stock.take(nbytes, self._allocate)
+
+    def _allocate(self, nbytes: int, most: int) -> list[Block]:
+        return self.call("allocate", nbytes, most, may_wait())  # type: ignore[no-any-return]
 
     def run(self, op: KernelOp) -> Any:
         if not is_transfer(op):

@@ -17,7 +17,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..actors.threads import log
-from ..actors.waiting import Deadline
+from ..actors.waiting import Deadline, WouldWait, without_waiting
 from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.info import DeviceProperties
 from ..core.memory import Block
@@ -117,11 +117,12 @@ class Server:
     def promote(self, generation: int) -> None:
         self.session.generation = generation
 
-    def allocate(self, nbytes: int, most: int) -> list[Block]:
-        blocks = [self.session.allocate(nbytes)]
-        with contextlib.suppress(OutOfMemory):
+    def allocate(self, nbytes: int, most: int, may_wait: bool) -> list[Block]:
+        allocate = self.session.allocate
+        blocks = [allocate(nbytes) if may_wait else without_waiting(allocate, nbytes)]
+        with contextlib.suppress(OutOfMemory, WouldWait):
             while len(blocks) < most:
-                blocks.append(self.session.allocate(nbytes))
+                blocks.append(without_waiting(allocate, nbytes))
         return blocks
 
     def post(self, ticket: int, ops: Iterable[tuple[Any, ...]], wait: bool) -> bool:

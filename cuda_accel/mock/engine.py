@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable
 
 from ..actors.monitor import Monitor
+from ..actors.reentry import while_engaged
 from .lib import Status
 from .objects import Clock, Stream, Work, merge, reached
 
@@ -108,7 +109,7 @@ class Engine:
                     if work.long:
                         stream.running = True
                         # Ctrl-C can end `Thread.start` with no telling whether the thread began.
-                        _thread.start_new_thread(self._run_long, (work,))
+                        _thread.start_new_thread(while_engaged, (self._run_long, work))
                     else:
                         try:
                             self._run(work)

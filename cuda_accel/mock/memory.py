@@ -97,7 +97,9 @@ class AddressSpace:
     def allocate(self, size: int, kind: Kind = "device", name: str = "") -> Region:
         """A poisoned region. Pinned and managed regions have real host addresses."""
         if kind in ("pinned", "managed"):
-            data = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8, size)
+            # From the heap, since fresh pages cost a fault each.
+            pages = np.empty(size + 2 * mmap.PAGESIZE, np.uint8)
+            data = pages[-pages.ctypes.data % mmap.PAGESIZE :][:size]
             region = Region(data.ctypes.data, size, kind, data)
         else:
             data = np.empty(-(-size // 16), np.complex128).view(np.uint8)[:size]

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..actors.reentry import is_users
 from ..core.buffer import GpuBuffer
-from ..core.errors import GpuRuntimeError, NotSupported
+from ..core.errors import GpuRuntimeError, KernelFault, NotSupported
 from .declarations import declarations
 from .status import STATUS, error_class
 from .versions import dotted, library_version, needed_version
@@ -34,6 +36,8 @@ class Library:
         #: cffi's object for its C types, as in `ffi.new("int*")`.
         self.ffi = self._declared.ffi
         self._status = STATUS[name]
+        #: Gets an entry when a call that a user made has raised a kernel's fault.
+        self._told: list[None] = []
         self._unchecked: dict[str, Callable[..., int]] = {}
 
     def __repr__(self) -> str:
@@ -154,10 +158,16 @@ class Library:
                     values[index] = int(ffi.cast("uintptr_t", value or 0))
             try:
                 result = function(*values)
-            except (TypeError, OverflowError) as error:
-                raise type(error)(f"{symbol}: {error}") from None
+            except (TypeError, OverflowError) as wrong:
+                raise type(wrong)(f"{symbol}: {wrong}") from None
             if returns_status and result:
-                raise self.error(symbol, result)
+                error = self.error(symbol, result)
+                if isinstance(error, KernelFault) and is_users(sys._getframe(1)):
+                    self._told.append(None)
+                try:
+                    raise error
+                finally:
+                    del error  # Its traceback refers to this frame.
             return result
 
         call.__name__ = call.__qualname__ = symbol

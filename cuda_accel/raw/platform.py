@@ -6,7 +6,7 @@ import functools
 import os
 import threading
 import warnings
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from ..core.errors import GpuRuntimeError, LibraryNotFound, MockFallbackWarning, NotSupported
 from ..mock.options import MockOptions
@@ -43,6 +43,8 @@ class Platform:
         self.fault: GpuRuntimeError | None = None
         #: Whether the driver has been initialised, after which a forked child cannot use it.
         self.started = False
+        #: By GPU, what closed devices could not release, since others still had it.
+        self.leftovers: dict[int, list[Any]] = {}
         self._libraries: dict[str, Library] = {}
         self._lock = threading.RLock()
 

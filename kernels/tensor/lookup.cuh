@@ -50,8 +50,26 @@ INLINE bool find_window(const Lookup& p, Offsets& at, Position& given) {
     return fits;
 }
 
+template <class T> INLINE void add(T* address, T item) { atomicAdd(address, item); }
+
+// The hardware's atomic flushes subnormal operands and sums to zero. From this size on they cannot
+// matter to an item: one would be under half its last bit, and a sum is never that fine.
+INLINE void add(float* address, float item) {
+    u32* const bits = (u32*)address;
+    if (!(fabsf(item) < 0x1p-101f)) {
+        atomicAdd(address, item);
+    } else if (__float_as_uint(item) == 0) {
+        atomicCAS(bits, 0x80000000u, 0u);  // Only -0 changes.
+    } else {
+        for (u32 seen = 0, guess = 1; seen != guess;) {
+            guess = seen;
+            seen = atomicCAS(bits, guess, __float_as_uint(__uint_as_float(guess) + item));
+        }
+    }
+}
+
 template <class T> INLINE void put(char* address, T item) {
-    if constexpr (ACTION == ADD) atomicAdd((T*)address, item);
+    if constexpr (ACTION == ADD) add((T*)address, item);
     else *(T*)address = item;
 }
 

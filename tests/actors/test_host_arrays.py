@@ -137,3 +137,16 @@ def test_short_of_memory_ask_waits_off_the_loop():
                 assert asyncio.run(main(dev, stalled.release)) == 41 << 20
             finally:
                 rescue.cancel()
+
+
+@pytest.mark.slow
+def test_so_it_does_on_an_isolated_device():
+    async def main(dev):
+        with pytest.raises(ca.OutOfMemory):
+            await dev.ask(dev.zeros, 40 << 20, np.uint8)
+        held.free()
+        return (await dev.ask(dev.zeros, 41 << 20, np.uint8)).nbytes
+
+    with ca.open_device(mock=ca.MockOptions(memory=64 << 20), isolate=True, standby=False) as dev:
+        held = dev.zeros(40 << 20, np.uint8)
+        assert asyncio.run(main(dev)) == 41 << 20

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support import needs_nvrtc
+from support import needs_in_process, needs_nvrtc
 
 import cuda_accel as ca
 from cuda_accel import testing
@@ -107,3 +107,21 @@ def test_a_failed_launch_spoils_no_bystander_and_none_is_kept_alive():
                 assert dev.submit(kernel, x.ptr, **SIZE).exception()
             assert (x.numpy() == 1).all()
             del x
+
+
+@needs_in_process
+@pytest.mark.parametrize("known_by", ["writes", "ptr in the block", "ptr before it"])
+def test_raw_work_is_in_order_with_calls_in_and_around_its_block(dev, known_by):
+    x, cu, history = dev.zeros(64, np.uint8), dev.raw("cuda"), []
+    address = x.ptr if known_by != "ptr in the block" else None
+    x.copy(), x.fill(0)
+    with held(dev, x):
+        x.fill(1)
+        history.append(x.copy())
+        with dev.external(writes=[x] * (known_by == "writes")) as stream:
+            for value in (2, 3, 4):
+                cu.cuMemsetD8Async(address or x.ptr, value, 64, stream)
+                history.append(x.copy())
+            cu.cuMemsetD8Async(address or x.ptr, 5, 64, stream)
+        history.append(x.copy())
+    assert [set(each.numpy()) for each in history] == [{1}, {2}, {3}, {4}, {5}]

@@ -19,3 +19,19 @@ def test_a_host_view_stays_valid(rng, end):
     del dev
     gc.collect()
     np.testing.assert_array_equal(view, values)
+
+
+def test_its_memory_goes_to_the_next_device_once_it_is_dropped():
+    with ca.System.open() as system:
+        first = system.spawn_device(mock=True)
+        machine = first._port.backend.platform.machine
+        view = first.host_view(first.managed_empty(1000))
+        first.close()
+
+        def managed():
+            system.spawn_device(mock=True)
+            return sum(region.kind == "managed" for region in machine.allocations)
+
+        assert managed() == 1
+        del view
+        assert managed() == 0

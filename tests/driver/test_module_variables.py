@@ -5,7 +5,7 @@ import pytest
 from support import BACKEND, needs_nvrtc
 
 import cuda_accel as ca
-from cuda_accel.compiler import compile_source, read_source
+from cuda_accel.compiler import compile_source, read_image, read_source
 from cuda_accel.compiler.effects import changed_by
 
 pytestmark = needs_nvrtc
@@ -141,3 +141,10 @@ def test_which_variables_a_kernel_may_change(body, options):
     ptx = compile_source(read_source(source), arch="sm_90", nvrtc=nvrtc, options=options).ptx
     # The address of `c` is in memory, where any kernel could find it.
     assert changed_by(ptx) == {"other": {"c"}, "k": {"c", *EFFECTS[body]}}
+
+
+def test_a_cubin_tells_constants_from_what_a_kernel_could_write():
+    nvrtc = ca.raw.load("nvrtc", "cuda")
+    source = read_source(SOURCE + 'extern "C" __global__ void say() { printf("hello"); }')
+    cubin = compile_source(source, arch="sm_90", nvrtc=nvrtc).image
+    assert set(read_image(cubin).writable) == {"table", "counter"}

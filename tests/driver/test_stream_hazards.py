@@ -125,7 +125,8 @@ def test_a_kernel_is_judged_by_what_it_touched(mock):
     mock.synchronize()
 
     def launch(out, stream):
-        saxpy(1.0, ca.Pointer(x.ptr), ca.Pointer(out.ptr), 8, grid=1, block=8, stream=stream)
+        pointers = ca.Pointer(x.ptr), ca.Pointer(out.ptr)
+        saxpy(1.0, *pointers, 8, grid=1, block=8, stream=stream, uses=())
 
     launch(y, streams[0])
     launch(z, streams[1])

@@ -307,3 +307,14 @@ def scatter(t, x, updates, **changes):
 def test_refusals(dev, call, error, message):
     with pytest.raises(error, match=message):
         call(dev.tensor, dev.zeros((2, 3)))
+
+
+def test_float32_sums_keep_subnormal_numbers_and_signed_zeros(dev):
+    tiny = np.finfo(np.float32).smallest_subnormal
+    host = np.float32([0, 3 * tiny, -0.0, -0.0, 5 * tiny, 1e-38, 1])
+    indices = np.array([0, 0, 0, 1, 2, 3, 4, 5, 6])
+    values = np.float32([tiny, 2 * tiny, tiny, 0, 0, -0.0, -5 * tiny, -9e-39, np.nan])
+    found = dev.tensor.index_add(dev.upload(host), dev.upload(indices), dev.upload(values)).numpy()
+    np.add.at(host, indices, values)
+    np.testing.assert_array_equal(found, host)
+    np.testing.assert_array_equal(np.signbit(found[:-1]), np.signbit(host[:-1]))
