@@ -94,6 +94,7 @@ def train(dev, random, steps, batch):
 def main(steps=200, batch=64):
     random = np.random.default_rng(0)
     with ca.open_device() as dev:
+        dev.rng.seed(0)
         print(f"training on {dev.name} ({dev.backend})")
         parameters = train(dev, random, steps, batch)
         images, targets = stripes(random, 4 * batch)

@@ -11,13 +11,16 @@ typedef long long i64;
 
 constexpr int THREADS = 256;
 
+#include "kernels/tensor/report.cuh"
+
 struct Draw {
     char* out;
     u64 seed;
     u64 first;  // The first value's place in the generator's sequence, counted in Words.
     u64 count;
     u64 scalars[2];  // Each parameter, in the low bytes.
-    const char* arrays[2];  // Or, unless null, one for each value.
+    // Or, unless null, one for each value. The scalar is then a token for `report`.
+    const char* arrays[2];
     u64 law;
     const char* source;  // cuRAND's output. If null, Philox's words are computed here.
     u32 source_width;  // In bytes.
@@ -167,7 +170,7 @@ __device__ __forceinline__ double just_below(double x) {
     return __longlong_as_double(x == 0 ? 1ULL << 63 | 1 : __double_as_longlong(x) + (x > 0 ? -1 : 1));
 }
 
-// Parameters on the device cannot be checked beforehand, so a bad one gives this.
+// What a bad parameter on the device gives, besides its report.
 __device__ __forceinline__ double invalid() { return __longlong_as_double(0x7ff8ULL << 48); }
 __device__ __forceinline__ bool within(double x, double least, double most) {
     return x >= least && x <= most;
@@ -464,11 +467,32 @@ struct Gamma {
 // In the order of `LAWS` in cuda_accel/libs/rng/actor.py.
 enum { UNIFORM, NORMAL, LOGNORMAL, EXPONENTIAL, CAUCHY, INTEGERS, GAMMA, BETA, POISSON, DISCRETE };
 
+// The host has checked all but the arrays. These are the rules in cuda_accel/libs/rng/laws.py.
+template <class Real>
+__device__ __forceinline__ void check(const Draw& d, Real a, Real b) {
+    if (!d.arrays[0] && !d.arrays[1]) return;
+    const Real largest = sizeof(Real) == 4 ? 0x1.fffffep127 : LARGEST;
+    const auto finite = [=](Real x, Real least) { return x >= least && x <= largest; };
+    bool good;
+    switch (d.law) {
+        case UNIFORM: good = finite(b - a, 0); break;
+        case EXPONENTIAL: good = finite(a, 0); break;
+        case GAMMA: good = finite(a, 0) && finite(b, 0); break;
+        case BETA: good = finite(a, SMALLEST) && finite(b, SMALLEST); break;
+        case POISSON: good = a >= 0 && a <= b; break;  // `b` is the most that the dtype allows.
+        default: good = finite(a, -largest) && finite(b, 0);
+    }
+    if (good) return;
+    const u64 token = d.arrays[0] ? d.scalars[0] : d.scalars[1];
+    report(token, __double_as_longlong(a), __double_as_longlong(b));
+}
+
 // The laws share kernels, since each kernel adds to the time that the driver takes to compile.
 template <class Real, class Word>
 __device__ __forceinline__ void direct(const Draw& d) {
     singly<Word, Word>(d, [&](Word word, Word first, Word second, Spare spare) {
         const Real a = bit_cast<Real>(first), b = bit_cast<Real>(second);
+        check(d, a, b);
         switch (d.law) {
             case UNIFORM: return bit_cast<Word>(Uniform()(word, a, b, spare));
             case NORMAL: return bit_cast<Word>(Normal()(word, a, b, spare));
@@ -483,6 +507,7 @@ __device__ __forceinline__ void direct(const Draw& d) {
 template <class Real, class Word>
 __device__ __forceinline__ void searching(const Draw& d) {
     singly<Word, double>(d, [&](Word word, double a, double b, Spare spare) -> Word {
+        check(d, a, b);
         if (sizeof(Word) == 8 && d.law == POISSON) return poisson_variate(a, spare);
         if (sizeof(Word) == 8 && d.law == DISCRETE) {
             return search((const double*)d.scalars[0], d.scalars[1], unit(word));

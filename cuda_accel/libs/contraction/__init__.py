@@ -31,6 +31,9 @@ from .planner import Options, Planner, Program
 
 Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
+#: Planning for so many takes seconds.
+MOST_OPERANDS = 10_000
+
 
 class Contractions(TensorPart):
     """Operands may have any strides and any numeric dtypes, and `out` may be any view.
@@ -61,6 +64,11 @@ class Contractions(TensorPart):
         buffers = operands[:-1:2] if subscripts is None else operands[1:]
         if not buffers:
             raise TypeError("einsum takes subscripts and at least one operand")
+        if len(buffers) > MOST_OPERANDS:
+            raise ValueError(
+                f"einsum takes at most {MOST_OPERANDS:,} operands, not {len(buffers):,}: contract "
+                "them in groups"
+            )
         for buffer in buffers:
             self._port.read(buffer, "an operand")
         ranks = tuple([len(buffer._layout.shape) for buffer in buffers])
@@ -69,7 +77,7 @@ class Contractions(TensorPart):
             equation = from_sublists(operands[1::2], output, ranks)
         else:
             equation = from_subscripts(subscripts, ranks)
-        options = Options(tf32=tf32, path=given_path(optimize, len(buffers)))
+        options = Options(tf32=bool(tf32), path=given_path(optimize, len(buffers)))
         return self._contract(
             equation, buffers, out, dtype, casting, order, options, engine, compute
         )
@@ -91,7 +99,10 @@ class Contractions(TensorPart):
                 raise ValueError(f"cannot contract {axes} axes")
             axes = range(-axes, 0), range(axes)
         pairs = axis_pairs(axes, "axes"), ((), ())
-        return self.dot_general(a, b, pairs, out=out, tf32=tf32, engine=engine, compute=compute)
+        # NumPy's result is always in C order, and programs that save or view it rely on that.
+        return self.dot_general(
+            a, b, pairs, out=out, order="C", tf32=tf32, engine=engine, compute=compute
+        )
 
     def dot_general(
         self,
@@ -132,7 +143,7 @@ class Contractions(TensorPart):
             raise ValueError("beta scales the old contents of out, so pass out too")
         conjugated = bool(conj_a) and a.dtype.kind == "c", bool(conj_b) and b.dtype.kind == "c"
         scaled = not (is_zero(beta) and isinstance(alpha, int | float) and alpha == 1)
-        options = Options(conjugated, scaled, bool(batch_last), tf32)
+        options = Options(conjugated, scaled, bool(batch_last), bool(tf32))
         return self._contract(
             equation, (a, b), out, dtype, "same_kind", order, options, engine, compute, alpha, beta
         )

@@ -81,10 +81,11 @@ def _resolved(terms: tuple[Term, ...], output: Term | None, ranks: Shape) -> Equ
         output = (..., *sorted(label for label, count in counts.items() if count == 1))
     if widest and ... not in output:
         raise ValueError(f"'...' stands for {widest} axes, so the output needs one too")
+    repeats = Counter(output)
     for label in output:
         if label is not ... and label not in counts:
             raise ValueError(f"the output's subscript {label!r} is in no operand")
-        if label is not ... and output.count(label) > 1:
+        if label is not ... and repeats[label] > 1:
             raise ValueError(f"the output has the subscript {label!r} more than once")
     return Equation(tuple(inputs), _expanded(output, widest))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -114,20 +115,23 @@ class Planner:
         path = self._options.path or find_path(
             [frozenset(factor.strides) for factor in factors], frozenset(output), self._sizes
         )
-        for chosen in path:
-            a, *others = (factors[index] for index in chosen)
-            factors = [factor for index, factor in enumerate(factors) if index not in chosen]
-            while others:
-                b = others.pop(0)
-                needed = {*output, *(x for factor in factors + others for x in factor.strides)}
+        live = dict(enumerate(factors))
+        # Of the output, and of the factors that are still waiting.
+        uses = Counter(itertools.chain(output, *(factor.strides for factor in factors)))
+        for number, (first, *others) in enumerate(path, len(factors)):
+            a = live.pop(first)
+            uses.subtract(a.strides.keys())
+            for b in map(live.pop, others):
+                uses.subtract(b.strides.keys())
+                needed = {label for label in (*a.strides, *b.strides) if uses[label]}
                 a, b = (
                     self._reduced(x, [i for i in x.strides if i in needed or i in y.strides])
                     for x, y in ((a, b), (b, a))
                 )
-                last = not (factors or others)
-                a = self._product(a, b, output if last else _natural(a, b, needed), last)
-            factors.append(a)
-        return factors[0]
+                a = self._product(a, b, _natural(a, b, needed) if live else output, not live)
+            live[number] = a
+            uses.update(a.strides.keys())
+        return a
 
     def _reduced(self, x: Factor, kept: Sequence[Label], last: bool = False) -> Factor:
         """Sums over the other labels."""

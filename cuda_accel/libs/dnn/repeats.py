@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Hashable
+from types import FunctionType
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
@@ -22,6 +25,7 @@ from .graph import ALIGNMENT, Graph
 T = TypeVar("T")
 
 _MOST_TOKENS = 1024
+_IMMUTABLE = (int, float, str, frozenset, FunctionType, np.number, np.bool_, type(None))
 
 # `run_directly` without its loops, which would make a small call slower than PyTorch's.
 _TEMPLATE = """
@@ -73,12 +77,36 @@ class Routine(NamedTuple):
         return cls(DnnActor.execute, DnnActor.repeat, graph, numbers)
 
 
+class _Token:
+    """Stands for some options in a key. Raises TypeError for those that cannot be remembered."""
+
+    __slots__ = ("tuples",)
+
+    def __init__(self, *options: Any) -> None:
+        #: By position. Equal tuples find this token whatever their items' types.
+        self.tuples = tuple((at, x) for at, x in enumerate(options) if isinstance(x, tuple) and x)
+        for option in options:
+            if isinstance(option, tuple):
+                _check_whole(option)
+            # A buffer or a tensor of one element hashes by identity, whatever it holds.
+            elif not isinstance(option, _IMMUTABLE):
+                raise TypeError
+
+
+def _check_whole(items: tuple[Any, ...]) -> None:
+    for item in items:
+        if type(item) is not int and item is not None:
+            if isinstance(item, tuple):
+                _check_whole(item)
+            elif not isinstance(item, np.integer):
+                raise TypeError
+
+
 class Repeats(Shortcuts):
     def __init__(self, port: Port) -> None:
         super().__init__(port)
-        # Stands for the options in a key, where a float would find the entry of an equal int.
-        # One inside a tuple still does.
-        self._token = functools.lru_cache(_MOST_TOKENS, typed=True)(lambda *options: object())
+        # Typed, since a float would find the entry of an equal int.
+        self._token = functools.lru_cache(_MOST_TOKENS, typed=True)(_Token)
 
     def call(
         self, usual: Callable[..., T], args: tuple[Any, ...], out: Any, options: tuple[Any, ...]
@@ -87,13 +115,18 @@ class Repeats(Shortcuts):
 
         Calls are alike if their `options` are equal, and their `args` and `out` have the same
         layouts or are of the same other types. So one of the options must name the layer.
+        Tuples among them hold sizes, and a frozenset holds names with bools.
         """
         try:
             if len(args) == 1:
                 kinds = args[0]._layout
             else:
                 kinds = tuple([a._layout if type(a) is GpuBuffer else type(a) for a in args])
-            key = kinds, None if out is None else out._layout, self._token(*options)
+            token = self._token(*options)
+            for at, known in token.tuples:
+                if options[at] is not known:
+                    _check_whole(options[at])
+            key = kinds, None if out is None else out._layout, token
         except (AttributeError, TypeError):
             if list in map(type, options):
                 frozen = tuple(tuple(each) if type(each) is list else each for each in options)

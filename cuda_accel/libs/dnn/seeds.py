@@ -33,7 +33,7 @@ def key_of(seed: Any) -> Key:
 def next_draw(port: Port) -> tuple[Key, object]:
     """Moves `dev.rng` on by one 64-bit word, with no work on the device.
 
-    The second result is the same object until `dev.rng` is seeded again.
+    The second result is the same object until `dev.rng` is seeded again or its state is taken.
     """
     sequence, offset = port.device.rng._draws.position.reserve(_ONE_WORD)
     return Key(sequence.seed, offset), sequence

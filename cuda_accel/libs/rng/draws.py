@@ -15,6 +15,7 @@ from ...core.errors import CaptureError
 from ...core.layout import Layout, Shape, as_shape, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ...driver.reports import token
 from ...driver.shortcut import run_directly
 from . import laws
 from .actor import ORIGIN, RngActor
@@ -54,7 +55,10 @@ class Draws:
             array = self._spread(value, name, result.shape, law.parameter_dtype(result.dtype))
             values.append(array._address)
             reads.append(array._block())
-        plan = laws.plan(law.name, result, law.drawn(result.dtype), *values)
+        values += law.limits(result.dtype)
+        # Only the kernel sees what a buffer holds.
+        report = token(self._port, law.problem) if reads and result.size else 0
+        plan = laws.plan(law.name, result, law.drawn(result.dtype), *values, report=report)
         return self.run(law.name, plan, out, tuple(reads))
 
     def result(
@@ -97,8 +101,8 @@ class Draws:
         picks = self.indices(count, p, packed(size, INT64), None)
         if taken.size:
             run = math.prod(after) * items.itemsize
-            unit = 1 if (run | items.ptr) % 4 else 4
-            args = (taken._address, items.ptr, picks._address, taken.nbytes // unit)
+            unit = 1 if (run | items._address) % 4 else 4
+            args = (taken._address, items._address, picks._address, taken.nbytes // unit)
             sizes = (picks.size, count, run // unit, unit)
             uses = (items._block(), picks._block()), (taken._block(),)
             self._port.run(KernelOp("choice", RngActor, RngActor.take, (*args, *sizes), *uses))

@@ -28,6 +28,8 @@ class RngGenerator:
     Each call fills and returns `out`, which may be any writable view, or else a new buffer. `size`
     and `dtype` default to `out`'s, and without it to the parameters' shape and to float64 or int64.
 
+    It starts with a seed from the operating system.
+
     Any thread may call it. Calls take their numbers in the order in which they are made or
     submitted, and no restart, of the actor or of the device, moves the position.
     """

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...actors.reports import Problem
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, Shape, as_shape, packed
@@ -58,6 +59,16 @@ class Law:
     def __init__(self, name: str, **rules: Rule) -> None:
         self.name = name
         self.rules = rules
+        found = " and ".join(f"{name}={{}}" for name in rules)
+        #: What the kernel reports of parameters that it reads from buffers.
+        self.problem = Problem(ValueError, f"{name} needs {self._demands()}, but got {found}", "dd")
+
+    def _demands(self) -> str:
+        return ", and ".join(f"{name} to be {rule.text}" for name, rule in self.rules.items())
+
+    def limits(self, dtype: DType) -> list[bytes]:
+        """What else the kernel needs to check the parameters. It follows them."""
+        return []
 
     def drawn(self, dtype: DType) -> DType:
         """The dtype that the kernel writes."""
@@ -82,6 +93,9 @@ class Law:
 
 
 class _Uniform(Law):
+    def _demands(self) -> str:
+        return "high - low to be finite and at least 0"
+
     def checked(self, given: list[Argument], dtype: DType) -> list[Argument]:
         exact_low, exact_high = given
         low, high = super().checked(given, dtype)
@@ -104,15 +118,26 @@ class _Poisson(Law):
     dtypes = WHOLE + REAL
     default = INT64
 
+    def _demands(self) -> str:
+        return f"{super()._demands()}, and well within the dtype"
+
+    def limits(self, dtype: DType) -> list[bytes]:
+        return [np.float64(min(_most_mean(dtype), _MOST_POISSON)).tobytes()]
+
     def drawn(self, dtype: DType) -> DType:
         return INT64
 
     def checked(self, given: list[Argument], dtype: DType) -> list[Argument]:
         (mean,) = checked = super().checked(given, dtype)
-        if isinstance(mean, np.ndarray) and dtype.kind in "iu":
-            fits = mean + 10 * np.sqrt(mean) <= np.iinfo(dtype).max
+        if isinstance(mean, np.ndarray):
+            fits = mean <= _most_mean(dtype)
             _require(fits, mean, f"lam must be well within {dtype}", OverflowError)
         return checked
+
+
+def _most_mean(dtype: DType) -> float:
+    """That of a Poisson variate which fits in `dtype` with ten standard deviations to spare."""
+    return (math.sqrt(np.iinfo(dtype).max + 25) - 5) ** 2 if dtype.kind in "iu" else math.inf
 
 
 UNIFORM = _Uniform("uniform", low=_FINITE, high=_FINITE)
@@ -162,9 +187,11 @@ def result_layout(
     return out
 
 
-def plan(law: str, result: Layout, dtype: DType, *values: bytes | int) -> Plan:
-    """`values` has each parameter's bytes, or the address of an array of them."""
-    pairs = [(b"", v) if isinstance(v, int) else (v, 0) for v in (*values, b"", b"")[:2]]
+def plan(law: str, result: Layout, dtype: DType, *values: bytes | int, report: int = 0) -> Plan:
+    """`values` has each parameter's bytes, or the address of an array of them. The kernel checks
+    those, and `report` is its token."""
+    token = report.to_bytes(8, "little")
+    pairs = [(token, v) if isinstance(v, int) else (v, 0) for v in (*values, b"", b"")[:2]]
     scalars, arrays = zip(*pairs, strict=True)
     parameters = PARAMETERS.pack(result.size, *scalars, *arrays, list(LAWS).index(law))
     (general, has_own), bits = LAWS[law], 8 * dtype.itemsize
@@ -199,7 +226,8 @@ def _broadcast(shapes: dict[str, Shape]) -> Shape:
 
 @functools.lru_cache(maxsize=1024)
 def scalar_plan(law: Law, a: float, b: float, size: Any, dtype: Any, out: Layout | None) -> Plan:
-    result, checked = arguments(law, (a, b), size, dtype, out)
+    # As a key, -0.0 is 0.0.
+    result, checked = arguments(law, (a + 0, b + 0), size, dtype, out)
     values = [np.asarray(value).tobytes() for value in checked]
     return plan(law.name, result, law.drawn(result.dtype), *values)
 

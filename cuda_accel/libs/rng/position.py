@@ -19,7 +19,7 @@ class Position:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._sequence = Sequence(PHILOX, 0, 1)
+        self._sequence = Sequence(PHILOX, _system_seed(), 1)
         self._offset = 0
 
     @property
@@ -29,13 +29,16 @@ class Position:
     def state(self) -> dict[str, Any]:
         with self._lock:
             (kind, seed, dimensions), offset = self._sequence, self._offset
+            # What keeps a generator of its own, as cuDNN's RNNs do, seeds it again on seeing a new
+            # object. So it goes on from here just as it would after `seed(**state)`.
+            self._sequence = Sequence(kind, seed, dimensions)
         return {"seed": seed, "kind": kind.name, "offset": offset, "dimensions": dimensions}
 
     def move(self, seed: Any, name: Any, offset: Any, dimensions: Any) -> None:
         old = self._sequence
         kind = old.kind if name is None else choice(name, "kind", KINDS)
         if seed is None:
-            seed = int.from_bytes(os.urandom(8))
+            seed = _system_seed()
         if dimensions is None:
             dimensions = old.dimensions if name is None else 1
         if not kind.quasi and whole(dimensions, "dimensions") != 1:
@@ -78,6 +81,10 @@ class Position:
                 )
             self._offset = end
         return sequence, start
+
+
+def _system_seed() -> int:
+    return int.from_bytes(os.urandom(8))
 
 
 def _bounded(value: Any, name: str, least: int, most: int) -> int:

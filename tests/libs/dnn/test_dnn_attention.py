@@ -214,6 +214,7 @@ def test_dropout_has_one_mask_in_both_directions(dev, rng, dtype, queries, optio
 
 @pytest.mark.parametrize("dtype", BOTH)
 def test_seeds(dev, rng, dtype):
+    dev.rng.seed(0)
     arrays = operands(rng, dtype, lengths=(70, 27), sizes=(16, 32))
     first, second, *drawn = (kept_by(dev, arrays, 0.25, seed) > 0 for seed in (1, 2, None, None))
     assert first.mean() == pytest.approx(0.75, abs=0.02)
@@ -257,6 +258,7 @@ def test_submitted(dev, rng, dtype):
 
 @pytest.mark.parametrize("dtype", BOTH)
 def test_captured(dev, rng, dtype):
+    dev.rng.seed(0)
     q, k, v, grad = buffers = [
         dev.upload(x) for x in operands(rng, dtype, (2,), (4, 2), (70, 27), (16, 32))
     ]

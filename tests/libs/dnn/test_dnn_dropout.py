@@ -29,21 +29,25 @@ def check(dev, rng, shape, dtype="float32", layout="first"):
 
 @every_dtype
 def test_dtypes(dev, rng, dtype):
+    dev.rng.seed(0)
     assert 0.6 < check(dev, rng, (3, 7, 109), dtype).mean() < 0.8
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(dev, rng, layout):
+    dev.rng.seed(0)
     assert 0.5 < check(dev, rng, (2, 3, 5, 7), layout=layout).mean() < 0.9
 
 
 @pytest.mark.parametrize("shape", [(), (0, 2), (3,), (9,)])
 def test_small_shapes(dev, rng, shape):
+    dev.rng.seed(0)
     assert check(dev, rng, shape, "float16").shape == shape
 
 
 @pytest.mark.parametrize("p", [0.01, 0.5, 0.9])
 def test_elements_and_calls_are_independent(dev, p):
+    dev.rng.seed(0)
     x = dev.zeros(40_000, np.float32)
     first, second, seeded = mask_of(dev, x, p), mask_of(dev, x, p), mask_of(dev, x, p, seed=1)
     assert stats.binomtest(first.sum(), first.size, 1 - p).pvalue > 1e-4
@@ -93,6 +97,7 @@ def test_all_or_nothing(dev, rng):
 
 
 def test_a_nan_is_not_hidden(dev):
+    dev.rng.seed(0)
     assert np.isnan(dev.dnn.dropout(dev.full(50, np.nan, np.float32)).numpy()).all()
 
 

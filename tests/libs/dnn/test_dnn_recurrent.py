@@ -217,6 +217,7 @@ def pass_through(dev):
 
 
 def test_dropout_between_layers(dev):
+    dev.rng.seed(0)
     y, _, tape = pass_through(dev)(return_tape=True)
     kept = y.numpy() != 0
     assert 0.7 < kept.mean() < 0.8
@@ -235,6 +236,7 @@ def test_dropout_is_fresh_and_repeatable(dev):
 
 
 def test_dropout_is_fresh_in_each_launch_of_a_graph(dev):
+    dev.rng.seed(0)
     call = pass_through(dev)
     with dev.capture() as graph:
         fresh, fixed = call()[0], call(seed=3)[0]

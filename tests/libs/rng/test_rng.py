@@ -31,7 +31,15 @@ CALLS = {
     "poisson": ((40,), "i4 i8"),
 }
 TYPED_CALLS = [(name, args, d) for name, (args, dtypes) in CALLS.items() for d in dtypes.split()]
-VIEWS = [np.s_[:], np.s_[1], np.s_[1, 2:], np.s_[::-1, 1::2], np.s_[2, 3], np.s_[:0], np.s_[:, 1]]
+VIEWS = [
+    np.s_[:],
+    np.s_[1],
+    np.s_[1, 2:],
+    np.s_[::-1, 1::2],
+    np.s_[2, 3, ...],
+    np.s_[:0],
+    np.s_[:, 1],
+]
 
 
 @pytest.fixture
@@ -42,12 +50,14 @@ def draw(dev):
 
 
 @pytest.mark.slow
-def test_a_new_device_starts_at_seed_0_and_the_class_is_imported_late():
+def test_a_new_device_starts_with_philox_and_the_class_is_imported_late():
     output_of("""
         import sys
         assert "cuda_accel.libs.rng" not in sys.modules
         with ca.open_device() as dev:
             assert isinstance(dev.rng, ca.RngGenerator) and dev.supports("rng")
+            assert dev.rng.state["seed"] != 0
+            dev.rng.seed(0)
             assert dev.rng.state == dict(seed=0, kind="philox4_32_10", offset=0, dimensions=1)
             assert dev.rng.random_raw(2).numpy().tolist() == [0x6627E8D5, 0xE169C58D]
     """)
@@ -232,13 +242,21 @@ def test_a_parameter_may_be_the_output(dev, draw):
     assert_array_equal(draw.poisson(means, out=means).numpy(), expected)
 
 
-def test_a_bad_parameter_on_the_device_gives_nan(dev, draw):
+def test_a_bad_parameter_on_the_device_is_reported_and_gives_nan(dev, draw):
     bad = dev.upload([-1, np.nan])
+
+    def drawn(name, *args):
+        out = dev.zeros(2, np.int64 if name == "poisson" else np.float64)
+        with pytest.raises(ValueError, match="but got"):
+            getattr(draw, name)(*args, out=out)
+            dev.synchronize()
+        return out.numpy()
+
     for name in ("uniform", "normal", "lognormal", "cauchy", "gamma", "beta"):
-        assert np.isnan(getattr(draw, name)(1, bad).numpy()).all()
+        assert np.isnan(drawn(name, 1, bad)).all()
     for name in ("exponential", "gamma", "standard_gamma"):
-        assert np.isnan(getattr(draw, name)(bad).numpy()).all()
-    assert_array_equal(draw.poisson(bad).numpy(), -1)
+        assert np.isnan(drawn(name, bad)).all()
+    assert_array_equal(drawn("poisson", bad), -1)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "float32", "complex128"])

@@ -122,6 +122,7 @@ def test_uniform_never_rounds_to_high(dev, dtype, low):
 
 
 def test_uniform_keeps_within_bounds_that_float32_lacks(dev):
+    dev.rng.seed(0)
     low, high = 0.7, 0.7 + 3e-7
     values = dev.rng.uniform(low, high, 500, np.float32).numpy()
     assert low <= float(values.min()) < float(values.max()) < high

@@ -18,6 +18,7 @@ from ..base import DnnBase
 from ..gradients import Outs, delivered, outs_of
 from ..repeats import Lesson
 from ..seeds import key_of
+from ..tapes import kept, recalled
 from . import composed, fused
 from .problem import Operands, Problem, is_fused, problem_of
 
@@ -26,12 +27,14 @@ Seed = SupportsIndex | GpuBuffer | None
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AttentionTape:
-    """What `attention` kept for `attention_backward`. It refers to the output's memory."""
+    """What `attention` kept for `attention_backward`."""
 
     _problem: Problem
-    _output: GpuBuffer
+    #: q, k and v in the caller's shapes, and the mask in the problem's.
+    _inputs: Operands
+    #: Only a fused engine needs these two.
+    _output: GpuBuffer | None
     _logsumexp: GpuBuffer | None
-    _seed: GpuBuffer | None
 
 
 class _Route(NamedTuple):
@@ -85,7 +88,8 @@ class Attention(DnnBase):
     ) -> tuple[GpuBuffer, GpuBuffer, GpuBuffer]:  # fmt: skip
         """The gradients of q, k and v, given the output's and the arguments of `attention`.
 
-        Without `tape`, the forward pass is repeated, and dropout needs the `seed` that it had.
+        A `tape` supplies the values that q, k, v and the mask had. Without one, the forward pass
+        is repeated, and dropout needs the `seed` that it had.
         """
         port = self._port
         route = _route(port, q, k, v, attn_mask, causal, window, scale, dropout_p, True)
@@ -93,8 +97,14 @@ class Attention(DnnBase):
         check_operand(port, "attention_backward", "grad", grad, route.shape, q.dtype)
         outs = outs_of(port, out, q=q, k=k, v=v)
         if tape is not None:
-            _check_tape(port, tape, p)
-            word = tape._seed
+            _check_tape(tape, p)
+            taped = tape._inputs
+            old_q, old_k, old_v = (
+                _in_shape(recalled(port, old), new.shape)
+                for old, new in ((taped.q, q), (taped.k, k), (taped.v, v))
+            )
+            given = _operands(route, old_q, old_k, old_v, None, taped.seed)
+            given = given._replace(mask=recalled(port, taped.mask))
         elif p.dropout_p and seed is None:
             raise ValueError(
                 "with dropout, the gradients need the forward pass's mask: pass the same seed to "
@@ -102,13 +112,13 @@ class Attention(DnnBase):
             )
         else:
             word = _seed(port, seed) if p.dropout_p else None
-        given = _operands(route, q, k, v, attn_mask, word)
+            given = _operands(route, q, k, v, attn_mask, word)
         d_output = _fitted(grad, p.shapes[3], (route.fused or p).value_size)
         results: Sequence[GpuBuffer]
         if route.fused:
             targets = outs if route.direct else (None, None, None)
-            kept = _kept(port, route.fused, given, tape)
-            results = fused.backward(port, route.fused, given, *kept, d_output, targets)
+            saved = _saved(port, route.fused, given, tape)
+            results = fused.backward(port, route.fused, given, *saved, d_output, targets)
         else:
             results = composed.backward(port, p, given, d_output)
         if not route.direct:
@@ -128,14 +138,15 @@ def _forward(
     p = route.problem
     word = _seed(port, seed) if p.dropout_p else None
     given, logsumexp = _operands(route, q, k, v, mask, word), None
+    inputs = Operands(kept(q), kept(k), kept(v), kept(given.mask), word) if return_tape else None
     if route.fused:
         target = out if route.direct else None
         output, logsumexp = fused.forward(port, route.fused, given, target, return_tape)
     else:
         output = composed.forward(port, p, given)
     result = output if route.direct else _unpadded(port, output, route.shape, q, out)
-    if return_tape:
-        return result, AttentionTape(p, output, logsumexp, word)
+    if inputs:
+        return result, AttentionTape(p, inputs, kept(output) if route.fused else None, logsumexp)
     if route.direct and all(each is None for each in (mask, seed, word, out)):
         fused.teach(lesson, p, q._layout, k._layout, v._layout)
     return result
@@ -189,9 +200,13 @@ def _operands(
     return Operands(q, k, v, mask, seed)
 
 
+def _in_shape(x: GpuBuffer, shape: Shape) -> GpuBuffer:
+    return x if x.shape == shape else x.reshape(shape)
+
+
 def _fitted(x: GpuBuffer, shape: Shape, size: int) -> GpuBuffer:
     """In `shape`, and with zeros after each row up to `size`."""
-    x = x if x.shape == shape else x.reshape(shape)
+    x = _in_shape(x, shape)
     if size == shape[3]:
         return x
     padded = x.device.zeros((*shape[:3], size), x.dtype)
@@ -220,12 +235,11 @@ def _seed(port: Port, seed: Seed) -> GpuBuffer:
     return port.device.full(1, key_of(seed).seed, np.uint64)
 
 
-def _check_tape(port: Port, tape: AttentionTape, p: Problem) -> None:
+def _check_tape(tape: AttentionTape, p: Problem) -> None:
     if not isinstance(tape, AttentionTape):
         raise TypeError(
             f"tape must come from attention(..., return_tape=True), not {type(tape).__name__}"
         )
-    port.read(tape._output, "the output on the tape")
     for name, then, now in zip(p._fields, tape._problem, p, strict=True):
         if then != now:
             what = "causal or window" if name in ("before", "after") else name
@@ -235,13 +249,14 @@ def _check_tape(port: Port, tape: AttentionTape, p: Problem) -> None:
             )
 
 
-def _kept(
+def _saved(
     port: Port, p: Problem, given: Operands, tape: AttentionTape | None
 ) -> tuple[GpuBuffer, GpuBuffer]:
     """The output and logsumexp of a forward pass on a fused engine."""
+    output: GpuBuffer | None
     if tape is None:
         output, logsumexp = fused.forward(port, p, given, None, True)
     else:
-        output, logsumexp = tape._output, tape._logsumexp
-    assert logsumexp is not None
+        output, logsumexp = recalled(port, tape._output), tape._logsumexp
+    assert output is not None and logsumexp is not None
     return output, logsumexp

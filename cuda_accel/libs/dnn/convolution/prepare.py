@@ -34,14 +34,15 @@ def forward(
     bias: GpuBuffer | None, window: tuple[Any, ...], residual: GpuBuffer | None = None,
     activation: str | None = None, out: GpuBuffer | None = None, **tuning: bool,
 ) -> GpuBuffer:  # fmt: skip
-    options = name, rank, activation, tuple(tuning.items()) if tuning else (), *window
+    flags = frozenset([(key, bool(on)) for key, on in tuning.items()]) if tuning else ()
+    options = name, rank, activation, flags, *window
     return repeat(_forward, (x, weight, residual, bias), out, options)
 
 
 def _forward(
     lesson: Lesson, x: GpuBuffer, weight: GpuBuffer, residual: GpuBuffer | None,
     bias: GpuBuffer | None, out: GpuBuffer | None, name: str, rank: int, activation: str | None,
-    tuning: tuple[tuple[str, bool], ...], *window: Any,
+    tuning: Collection[tuple[str, bool]], *window: Any,
 ) -> GpuBuffer:  # fmt: skip
     steps = Steps(lesson.port, name, rank, x, weight, window, dict(tuning))
     return steps.forward(lesson, bias, residual, activation, out)

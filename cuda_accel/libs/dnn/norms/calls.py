@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import Shape, ShapeLike, as_shape
-from ...common import shares_memory
+from ...common import name_of, shares_memory
 from ..arguments import check_operand, check_target, finite, real
 from ..gradients import Outs, delivered, outs_of
 from ..repeats import Lesson
+from ..tapes import kept, recalled
 from . import composed, fused
 from .grouping import Grouping, Kind, Operands, Statistics, grouping_of
 
@@ -21,10 +22,12 @@ Gradients = tuple[GpuBuffer, GpuBuffer | None, GpuBuffer | None]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NormTape:
-    """The statistics that a norm kept for its `*_backward`."""
+    """The operands and statistics that a norm kept for its `*_backward`."""
 
-    #: The kind, the shapes, the dtype, whether running statistics were used, and eps.
+    #: The kind, the shapes, the dtypes, whether running statistics were used, and eps.
     _call: tuple[object, ...]
+    #: Those whose values the gradients depend on.
+    _operands: Operands
     _statistics: Statistics | None
 
 
@@ -38,12 +41,16 @@ def forward(
     if tracks:
         _check_tracking(port, given, out)
         momentum = finite(momentum, "momentum")
+    operands = None
+    if return_tape:
+        running = map(kept, given[3:]) if g.frozen else ()
+        operands = Operands(kept(given.x), kept(given.weight), None, *running)
     if not g.result.size:
-        y, kept = port.empty(g.result) if out is None else out, None
+        y, saved = port.empty(g.result) if out is None else out, None
     else:
         way = fused if fused.is_fused(g, _capability(port), tracks, False) else composed
-        y, kept = way.forward(port, g, given, eps, momentum, out, return_tape)
-    return (y, NormTape(_signature(g, eps), kept)) if return_tape else y
+        y, saved = way.forward(port, g, given, eps, momentum, out, return_tape)
+    return (y, NormTape(_signature(g, given, eps), operands, saved)) if operands else y
 
 
 def rows(
@@ -69,16 +76,21 @@ def backward(
     check_operand(port, f"{g.name}_backward", "grad", grad, x.shape, x.dtype)
     inputs = {"x": x, "weight": weight} | ({} if kind == "rms" else {"bias": bias})
     for_x, for_weight, for_bias, *_ = *outs_of(port, out, **inputs), None
-    kept = None if tape is None else _taped_statistics(port, tape, _signature(g, eps))
+    saved = None
+    if tape is not None:
+        saved = _taped_statistics(port, tape, _signature(g, given, eps))
+        old_x, others = tape._operands.x, tape._operands[1:]
+        given = Operands(recalled(port, old_x), *(recalled(port, each) for each in others))
+        given = given._replace(bias=bias)
     d_weight: GpuBuffer | None
     d_bias: GpuBuffer | None
     if not x.size:
         d_x = port.empty(g.result) if for_x is None else for_x
         d_weight, d_bias = (port.device.zeros(g.weights, g.compute) for _ in range(2))
     else:
-        kept = kept or composed.statistics(g, given, eps)
+        saved = saved or composed.statistics(g, given, eps)
         way = fused if fused.is_fused(g, _capability(port), False, True) else composed
-        d_x, d_weight, d_bias = way.backward(port, g, given, grad, kept, for_x)
+        d_x, d_weight, d_bias = way.backward(port, g, given, grad, saved, for_x)
     return d_x, _like(port, d_weight, weight, for_weight), _like(port, d_bias, bias, for_bias)
 
 
@@ -112,8 +124,9 @@ def _check_tracking(port: Port, given: Operands, out: GpuBuffer | None) -> None:
                 raise ValueError(f"{name} is updated in place, so it must not overlap {other}")
 
 
-def _signature(g: Grouping, eps: float) -> tuple[object, ...]:
-    return g.name, g.shape, g.result.dtype, g.frozen, eps
+def _signature(g: Grouping, given: Operands, eps: float) -> tuple[object, ...]:
+    weight = None if given.weight is None else name_of(given.weight.dtype)
+    return g.name, g.shape, g.result.dtype, g.frozen, eps, given.x.shape, weight
 
 
 def _taped_statistics(port: Port, tape: NormTape, call: tuple[object, ...]) -> Statistics | None:
@@ -121,7 +134,10 @@ def _taped_statistics(port: Port, tape: NormTape, call: tuple[object, ...]) -> S
         raise TypeError(
             f"tape must come from {call[0]}(..., return_tape=True), not {type(tape).__name__}"
         )
-    parts = "the function", "(batch, groups, channels, space)", "the dtype", "inference", "eps"
+    parts = (
+        "the function", "(batch, groups, channels, space)", "the dtype", "inference", "eps",
+        "the shape", "the weight",
+    )  # fmt: skip
     for part, then, now in zip(parts, tape._call, call, strict=True):
         if then != now:
             raise ValueError(

@@ -18,6 +18,7 @@ from ..actor import DnnActor
 from ..arguments import check_operand, check_target, probability
 from ..call import Call
 from ..legacy import MOST_ELEMENTS
+from ..tapes import kept, recalled
 from . import work
 from .states import States
 from .weights import KINDS, Architecture, RnnWeights, load
@@ -60,16 +61,13 @@ class Shapes(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RnnTape:
-    """What a forward call keeps for the backward one.
-
-    It refers to x, the initial state and the weights, which must not change in between.
-    """
+    """What a forward call keeps for the backward one."""
 
     _problem: work.Problem
     _shapes: Shapes
     _x: GpuBuffer
     _initial: Sequence[GpuBuffer | None]
-    _weights: RnnWeights
+    _weights: GpuBuffer
     _y: GpuBuffer
     _reserve: GpuBuffer | None
     _generator: GpuBuffer | None
@@ -204,6 +202,7 @@ def forward(
     problem = work.Problem(network, steps, batch, each)
 
     x, call = shapes.inward(x), Call(port, what)
+    inputs = (kept(x), [kept(part) for part in initial], kept(flat)) if return_tape else None
     sources = call.read(x, "x", shapes.x), *_read_state(call, "hx", initial, shapes)
     sources += (call.read(flat, "weights", flat._layout),)
     if generator is not None:
@@ -220,11 +219,11 @@ def forward(
         call.run(work.forward, problem, *sources, y_at, *final_at, reserve_at)
 
     state = shapes.outward_state(final)
-    if not return_tape:
+    if inputs is None:
         return shapes.outward(y) if out is None else out, state
     result = shapes.outward(port.empty(shapes.y)) if out is None else out
     port.device._arrays.copy(result, shapes.outward(y), DnnActor)
-    return result, state, RnnTape(problem, shapes, x, initial, weights, y, reserve, generator)
+    return result, state, RnnTape(problem, shapes, *inputs, y, reserve, generator)
 
 
 def backward(
@@ -234,10 +233,12 @@ def backward(
         raise TypeError(
             f"{what} takes the tape from a call with return_tape=True, not {type(tape).__name__}"
         )
-    shapes, net, flat = tape._shapes, tape._weights._net, tape._weights.flat
+    shapes, net = tape._shapes, tape._problem.network.net
     if what != f"{KINDS[net.gates]}_backward":
         raise ValueError(f"this tape is for {KINDS[net.gates]}_backward, not for {what}")
     port.read(tape._y, "the tape")
+    x, flat = recalled(port, tape._x), recalled(port, tape._weights)
+    hx = [recalled(port, part) for part in tape._initial]
     final = _state(port, what, "grad_state", grad_state, shapes)
     if grad is None:
         dy = port.empty(shapes.y)
@@ -247,13 +248,13 @@ def backward(
         dy = shapes.inward(grad)
 
     call = Call(port, what)
-    sources = [call.read(tape._x, "x", shapes.x), *_read_state(call, "hx", tape._initial, shapes)]
-    kept = {"weights": flat, "y": tape._y, "the tape": tape._reserve}
-    sources += [call.read(b, name, b._layout) for name, b in kept.items() if b is not None]
+    sources = [call.read(x, "x", shapes.x), *_read_state(call, "hx", hx, shapes)]
+    whole = {"weights": flat, "y": tape._y, "the tape": tape._reserve}
+    sources += [call.read(b, name, b._layout) for name, b in whole.items() if b is not None]
     sources += [call.read(dy, "grad", shapes.y), *_read_state(call, "grad_state", final, shapes)]
     dx, dx_at = call.write(None, shapes.x)
     initial, initial_at = _write_state(call, shapes)
-    dw, dw_at = call.write(None, flat._layout)
+    dw, dw_at = call.write(None, packed(flat.shape, flat.dtype))
     if dx.size:
         call.run(work.backward, tape._problem, *sources, dx_at, *initial_at, dw_at)
     else:
