@@ -38,7 +38,7 @@ def pinned_nvrtc(folder: Path) -> Library:
 def generate(source: Path, nvrtc: Library) -> str:
     text = source.read_text(encoding="utf-8")
     digest = hashlib.sha256(text.encode()).hexdigest()
-    ptx = program.run(nvrtc, Source(text, source.name), [f"-arch={ARCH}"], (), {}).ptx
+    ptx = program.run(nvrtc, Source(text, source.name), [f"-arch={ARCH}", f"-I{HERE}"], (), {}).ptx
     # This NVRTC emits the constants of its built-in <nv/target>, which nothing refers to.
     ptx = re.sub(r"^\.global .*_INTERNAL_.*2nv6target.*\n", "", ptx, flags=re.MULTILINE)
     banner = f"// Written by kernels/generate.py from {source.name}. Do not edit.\n"

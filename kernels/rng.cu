@@ -11,7 +11,7 @@ typedef long long i64;
 
 constexpr int THREADS = 256;
 
-#include "kernels/tensor/report.cuh"
+#include "tensor/report.cuh"
 
 struct Draw {
     char* out;

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable, Coroutine, Iterator
 from contextvars import ContextVar
 from types import FrameType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from ..core.buffer import GpuBuffer
 from ..core.errors import NotSupported, uncapturable
@@ -43,6 +43,12 @@ class _Later:
 
     def __init__(self, finish: Callable[[Any], Any]) -> None:
         self.finish = finish
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a submitted call cannot use a value from the device: make it directly")
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self)
 
 
 class Port:

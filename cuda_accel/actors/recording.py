@@ -26,6 +26,9 @@ class Recorder(Protocol):
     def check_set_up(self, op: KernelOp) -> None:
         """Raise unless `op` can run at once, being no part of the graph."""
 
+    def before_write(self, block: Block, call: Callable[[], None]) -> None:
+        """Call it ahead of the next recorded write to `block`, or else as the capture ends."""
+
     def per_launch(self, nbytes: int, value: Callable[[], bytes]) -> GpuBuffer: ...
 
 

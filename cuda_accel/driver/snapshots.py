@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import weakref
 from collections.abc import Callable
 from typing import Any
 
+from ..actors.recording import Recorder
 from ..core.buffer import GpuBuffer
 from ..core.errors import OutOfMemory
 from ..core.layout import Layout, layout_of, packed
@@ -17,16 +19,21 @@ from ..core.protocols import KernelOp
 class Snapshot(Value):
     """Watches its source, and copies it ahead of the next write or when its own block is needed."""
 
-    __slots__ = ("__weakref__", "_block", "_error", "_layout", "_watched", "source")
+    __slots__ = ("__weakref__", "_block", "_error", "_layout", "_recorded", "_watched", "source")
 
-    def __init__(self, source: GpuBuffer, layout: Layout) -> None:
+    def __init__(self, source: GpuBuffer, layout: Layout, recorder: Recorder | None) -> None:
+        """With a `recorder` it is the value at this point of a graph, and the copy is recorded."""
         #: A view of the watched memory, until there is a copy.
         self.source: GpuBuffer | None = source
         self._layout = layout
         self._error: Exception | None = None
-        self._watched: Block | None = source._allocation.block
-        self._block = self._watched
-        self._watched.watch(id(self), _Watcher(self))
+        self._block = source._allocation.block
+        self._recorded = recorder is not None
+        self._watched = None if recorder else self._block
+        if recorder:
+            recorder.before_write(self._block, _Watcher(self).copy)
+        else:
+            self._block.watch(id(self), _Watcher(self))
 
     @property
     def block(self) -> Block:
@@ -49,7 +56,7 @@ class Snapshot(Value):
         if (source := self.source) is None:
             return
         port, error = source._device._port, None
-        with port.unrecorded():
+        with contextlib.nullcontext() if self._recorded else port.unrecorded():
             target = port.empty(packed(source.shape, source.dtype, _order(self._layout)))
             try:
                 source._device._arrays.copy(target, source)
@@ -74,9 +81,12 @@ class _Watcher(weakref.ref[Snapshot]):
     __slots__ = ()
 
     def before(self, op: KernelOp, writes: bool) -> KernelOp:
+        self.copy()
+        return op
+
+    def copy(self) -> None:
         if snapshot := self():
             snapshot.copy()
-        return op
 
 
 def snapshot(view: GpuBuffer) -> GpuBuffer:
@@ -86,8 +96,9 @@ def snapshot(view: GpuBuffer) -> GpuBuffer:
     frozen = _frozen(layout)
     if type(view._allocation) is not Allocation and not (layout.writable or layout.shape):
         return view  # Kept memory, or already a value.
-    # Nothing tells of writes by the host, by other libraries, or within recorded operations.
-    if block.shared or block.managed or not block.holds_data or port.recordings:
+    recorder = port.recorder() if port.captures else None
+    # Nothing tells of writes by the host, by other libraries, or by operations that are held back.
+    if block.shared or block.managed or not block.holds_data or (port.recordings and not recorder):
         value = Value()
         value.block = device._arrays.converted(view, layout.dtype, _order(layout))._block()
         return GpuBuffer(device, value, 0, frozen)
@@ -95,7 +106,7 @@ def snapshot(view: GpuBuffer) -> GpuBuffer:
     allocation = Allocation()
     allocation.block = block
     source = GpuBuffer(device, allocation, view._offset, layout)
-    return GpuBuffer(device, Snapshot(source, frozen), 0, frozen)
+    return GpuBuffer(device, Snapshot(source, frozen, recorder), 0, frozen)
 
 
 def current(buffer: GpuBuffer) -> GpuBuffer:

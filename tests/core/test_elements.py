@@ -171,3 +171,16 @@ def test_a_failed_write_reaches_the_value_and_not_the_next_writer():
         with pytest.raises(ca.LibraryError):
             value.item()
         assert v[0].item() == 3
+
+
+def test_a_graph_copies_only_the_values_that_need_it(dev):
+    v = dev.upload([1, 2, 3])
+    with dev.capture() as graph:
+        dropped, kept, overwritten = v[0], v[1], v[2]
+        del dropped
+        v.fill(7)
+        last = v[0]
+    assert graph.operations == ("copy", "copy", "fill", "copy")
+    graph.launch()
+    v.fill(9)
+    assert [each.item() for each in (kept, overwritten, last)] == [2, 3, 7]

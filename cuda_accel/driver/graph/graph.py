@@ -116,6 +116,7 @@ def capture(port: Port) -> Iterator[Graph]:
         # Past this generator and its context manager is the frame that has the block.
         with port.record(recorder, sys._getframe(2)):
             yield graph
+            recorder.announce(None)
         if graph._state == "capturing":
             graph._built = _build(port, recorder.script())
     finally:

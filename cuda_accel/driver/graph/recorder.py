@@ -80,6 +80,7 @@ class Recorder:
         self._pages: list[Page] = []
         self._uploads: list[KernelOp] = []
         self._reaches = False
+        self._before_writes: dict[int, list[Callable[[], None]]] = {}
         self._parts: list[KernelOp] = []
 
     def allocate(self, nbytes: int, shared: bool) -> Block:
@@ -108,6 +109,7 @@ class Recorder:
             raise uncapturable(f"{op.name} on a given stream", "leave out stream=")
         if op.barrier or not getattr(op.actor, "needs_stream", True):
             raise uncapturable(op.name, "move it out of the block")
+        self.announce(None if op.reaches else op.writes)
         if modules := tuple(filter(variables_in, op.writes)):
             self._parts.append(replace(op, reads=(), writes=modules))
         if op.actor is UploadActor:
@@ -116,6 +118,15 @@ class Recorder:
         self._handles.update(dict.fromkeys(op.handles))
         self._reaches |= op.reaches
         self._steps.append(Step(op.name, op.actor, op.run, op.args, _place()))
+
+    def before_write(self, block: Block, call: Callable[[], None]) -> None:
+        self._before_writes.setdefault(id(block), []).append(call)
+
+    def announce(self, writes: Iterable[Block] | None) -> None:
+        """None stands for any block."""
+        for key in list(self._before_writes) if writes is None else map(id, writes):
+            for call in self._before_writes.pop(key, ()):
+                call()
 
     def check_set_up(self, op: KernelOp) -> None:
         if op.actor is DownloadActor:
@@ -139,6 +150,7 @@ class Recorder:
 
     def include(self, script: Script) -> None:
         """Record another graph's operations again, so that this one does not depend on it."""
+        self.announce(None if script.reaches else script.writes)
         self._private.update(map(self._keep, script.private))
         for page in script.pages:
             # Each inclusion has its own values.

@@ -42,7 +42,7 @@ def make(port, session, name, routine, layout):
         allocation = Allocation()
         target = allocation.block = allocate(layout.nbytes)
         given, done = ({addresses}target.ptr) + numbers, False
-        if scheduler.alone_op is None:
+        if scheduler.alone_op is None and not scheduler.holds_alone():
             try:
                 with alone:
                     actor = cell.state
