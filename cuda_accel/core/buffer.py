@@ -145,15 +145,15 @@ class GpuBuffer(Arithmetic):
 
     def copy(self, order: str = "C") -> GpuBuffer:
         """A contiguous copy in "C" or "F" order. "K" and "A" keep Fortran order, or else are C."""
-        return self._converted(self._layout.dtype, order)
+        layout = self._layout
+        new = self._device._arrays.converted(self, layout.dtype, "K" if order == "A" else order)
+        return new if layout.shape or not self._is_scalar() else as_result(new)
 
     def astype(self, dtype: DTypeLike, order: str = "K") -> GpuBuffer:
         """A copy converted to `dtype`, as NumPy converts."""
-        return self._converted(exact_dtype(dtype), order)
-
-    def _converted(self, dtype: DType, order: str) -> GpuBuffer:
-        result = self._device._arrays.converted(self, dtype, "K" if order == "A" else order)
-        return result if self._layout.shape or not self._is_scalar() else as_result(result)
+        order = "K" if order == "A" else order
+        new = self._device._arrays.converted(self, exact_dtype(dtype), order)
+        return new if self._layout.shape or not self._is_scalar() else as_result(new)
 
     def fill(self, value: Any) -> None:
         """Set every element to `value`."""
@@ -296,9 +296,14 @@ class GpuBuffer(Arithmetic):
         layout, offset = _indexed(self._layout, key)
         view = self._view(layout, offset)
         # As in NumPy, an element is a value, but for a record.
-        if layout.shape or layout.dtype.names or _has_ellipsis(key):
+        if layout.shape or layout.dtype.names:
             return view
-        return self._device._arrays.snapshot(view)
+        if not _has_ellipsis(key):
+            return self._device._arrays.snapshot(view)
+        if layout.writable and view._is_scalar():
+            # An array over the scalar's memory, so that `t[...] += y` works in place.
+            return self._device._port.wrap(view._block(), layout, view._offset)
+        return view
 
     def __setitem__(self, key: Any, value: GpuBuffer | ArrayLike) -> None:
         self._device._arrays.assign(self._view(*_indexed(self._layout, key)), value, "unsafe")

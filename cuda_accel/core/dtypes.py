@@ -13,6 +13,7 @@ from .errors import LibraryNotFound
 DType = np.dtype[Any]
 
 _EXTRA = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+_HASHABLE: Any = (type, np.dtype, str)
 
 
 def as_dtype(spec: DTypeLike) -> DType:
@@ -30,8 +31,13 @@ def as_dtype(spec: DTypeLike) -> DType:
 
 def exact_dtype(spec: DTypeLike) -> DType:
     """As `as_dtype`, where the user asks for those very bytes, and not only for their values."""
+    return _exact(spec) if isinstance(spec, _HASHABLE) else _exact.__wrapped__(spec)
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def _exact(spec: Any) -> DType:
     dtype = as_dtype(spec)
-    if type(spec) is not type and dtype != spec:
+    if dtype != spec:
         raise TypeError(
             f"dtype {np.dtype(spec)} is not in this machine's byte order, the only one on a "
             f"device: use {dtype}, and for the other order call astype or view on .numpy()"

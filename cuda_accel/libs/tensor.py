@@ -43,7 +43,7 @@ class Tensor(Routed, Scans, Contractions, Forms):
 
     def _copy(self, a: GpuBuffer, order: str = "K", subok: bool = False) -> GpuBuffer:
         # Even of a scalar it is an array.
-        return a.copy(order) if a.ndim else a[None].copy()[0, ...]
+        return a.copy(order)[...]
 
     def _diagonal(self, a: GpuBuffer, offset: int = 0, axis1: int = 0, axis2: int = 1) -> GpuBuffer:
         view = self.diagonal(a, offset, axis1, axis2)

@@ -46,6 +46,8 @@ def test_adding_to_one_leaves_its_other_names_alone(dev, name):
         lambda dev: dev.upload(0.0),
         lambda dev: dev.zeros(3)[0, ...],
         lambda dev: dev.zeros(()).copy(),
+        lambda dev: dev.zeros(3).sum()[...],
+        lambda dev: np.copy(dev.zeros(3)[1]),
         lambda dev: np.copy(dev.zeros(3).sum()),
         lambda dev: dev.zeros(3).sum(keepdims=True).reshape(()),
         lambda dev: dev.zeros(3).sum(out=dev.empty(())),
