@@ -20,7 +20,7 @@ from .actors.waiting import Deadline
 from .atomr import AtomrCalls
 from .core import imports
 from .core.buffer import GpuBuffer
-from .core.dtypes import as_dtype
+from .core.dtypes import exact_dtype
 from .core.errors import AskTimeout, ContextPoisoned, GpuRuntimeError
 from .core.extensions import ExtensionCache
 from .core.info import DeviceLoad, DeviceProperties, spelled_bytes
@@ -123,7 +123,7 @@ class Device(AtomrCalls):
 
         Fortran order is kept, and any other becomes C order. `dtype` converts on the way.
         """
-        return self._arrays.upload(array, None if dtype is None else as_dtype(dtype))
+        return self._arrays.upload(array, None if dtype is None else exact_dtype(dtype))
 
     def empty(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C") -> GpuBuffer:
         """An uninitialised buffer."""

@@ -64,6 +64,8 @@ class Port:
         self.recordings: dict[int, object] = {}
         #: Those of them that are captures.
         self.captures: set[Capture] = set()
+        #: The blocks that graphs use at each launch, but for those of a capture still in progress.
+        self.in_graphs = weakref.WeakSet[Block]()
         #: The blocks whose addresses the user has taken, by `id`.
         self.exposed: dict[int, weakref.ref[Block]] = {}
         #: Each sees every operation before it is queued, and None before a wait. It may raise, or

@@ -325,8 +325,20 @@ class GpuBuffer(Arithmetic):
 
     def _operate(self, name: str, args: tuple[Any, Any], out: Any) -> Any:
         if out is self and type(self._allocation) is not Allocation and self._is_scalar():
-            out = None
+            return self._successor(name, args)
         return self._device.tensor._operate(name, args, out)
+
+    def _successor(self, name: str, args: tuple[Any, Any]) -> Any:
+        """What `+=` makes of a scalar."""
+        result = self._device.tensor._operate(name, args, None)
+        # Only now, since in a capture that call may be the graph's first use of it.
+        if self._allocation.peek() in self._device._port.in_graphs:
+            raise ValueError(
+                f"{name} in place makes a new scalar, as in NumPy, but a graph would go on using "
+                "the old one. For a new one, write `t = t + y`. To change the graph's, write "
+                "`t[...] += y`, or capture an array with no axes, such as np.copy(t)"
+            )
+        return result
 
     def _reduce(self, name: str, axis: Axis, dtype: Any, out: Any, keepdims: bool) -> Self:
         return self._device.tensor._reduce(name, self, axis, dtype, out, keepdims)  # type: ignore[return-value]

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from ..core.arithmetic import Arithmetic, Axis
 from ..core.buffer import GpuBuffer
-from ..core.dtypes import DType, as_dtype
+from ..core.dtypes import DType, as_dtype, exact_dtype
 from . import host_steps, rules
 from .functions import CASTINGS
 from .values import Number, Reduced, Trace, Value
@@ -53,7 +53,7 @@ class Tracer(Arithmetic):
         return call("imag", self)  # type: ignore[no-any-return]
 
     def astype(self, dtype: DTypeLike) -> Tracer:
-        trace, to = self._trace, as_dtype(dtype)
+        trace, to = self._trace, exact_dtype(dtype)
         if isinstance(self._held, Reduced):
             return Tracer(trace, self._held._replace(dtype=to, casts=(*self._held.casts, to)))
         return Tracer(trace, rules.cast(trace, _operand(trace, self), to))
@@ -86,6 +86,9 @@ class Tracer(Arithmetic):
         dtype = None if dtype is None else as_dtype(dtype)
         held = rules.reduce(trace, name, x, rules.as_axes(axis), dtype, bool(keepdims))
         return type(self)(trace, held)
+
+    def _has_elements(self) -> bool:
+        return isinstance(self._held, Value) and self._held.node in self._trace.arrays
 
     def _sign_operator(self, name: str, function: Callable[..., Any]) -> Any:
         if isinstance(self._held, Number):

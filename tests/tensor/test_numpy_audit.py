@@ -104,6 +104,7 @@ def test_equality_with_other_objects(dev):
     x = dev.upload([1.0, np.nan])
     assert_same(x == None, np.zeros(2, bool))  # noqa: E711
     assert_same(ca.fuse(lambda x, by: x if by == "auto" else x * by)(x, 2), [2, np.nan])
+    assert_same(ca.fuse(lambda x: x != "a")(x), np.ones(2, bool))
     assert x == unittest.mock.ANY
     for other in (range(2), {1.0}, bytearray(2), memoryview(b"ab")):
         for compared in (operator.eq, operator.ne):
@@ -200,6 +201,8 @@ def test_the_other_byte_order_is_refused(dev, dtype):
         lambda: x.sum(dtype=dtype),
         lambda: np.concatenate([x, x], dtype=dtype),
         lambda: dev.zeros(2, dtype),
+        lambda: dev.upload([1], dtype),
+        lambda: ca.fuse(lambda x: x.astype(dtype))(x),
         lambda: dev.pinned_empty(2, dtype),
     ]:
         with pytest.raises(TypeError, match="byte order"):

@@ -23,6 +23,10 @@ RESULTS = {
     "copy": lambda x: copy.copy(x.sum()),
     "astype": lambda x: x[1].astype("i4"),
     "real": lambda x: (x * 1j + 1).sum().real,
+    "matmul": lambda x: x @ x,
+    "dot": lambda x: x.device.blas.dot(x, x) if isinstance(x, ca.GpuBuffer) else x @ x,
+    "einsum": lambda x: np.einsum("i,i", x, x),
+    "take": lambda x: np.take(x, 1),
     "fused": lambda x: _PAIR(x)[1] if isinstance(x, ca.GpuBuffer) else (x * x).sum(),
 }
 
@@ -77,6 +81,25 @@ def test_a_graph_gives_what_the_plain_code_does(dev):
     for _ in range(2):
         graph.launch()
     assert (first.item(), total.item(), grand.item()) == (3, 4, 8)
+
+
+def test_a_scalar_that_a_graph_uses_is_not_replaced_quietly(dev):
+    x = dev.ones(3)
+    carried, rate = x.sum(), x.mean()
+    with pytest.raises(ValueError, match="a graph would go on using"), dev.capture():
+        carried += 1
+    with dev.capture() as graph:
+        carried[...] += rate
+        x[0] += 1
+        loss = x @ x
+        loss *= 2
+    for scalar in (rate, loss):
+        with pytest.raises(ValueError, match="a graph would go on using"):
+            scalar *= 2
+    graph.launch()
+    rate[...] *= 2
+    graph.launch()
+    assert (carried.item(), loss.item()) == (6, 22)
 
 
 def test_scalars_hash_by_value_and_arrays_by_identity(dev):

@@ -232,3 +232,8 @@ def test_dot_general(device, rng, rows, dtype):
     assert_near(out, 2 * np.einsum("kbil,ljkb->bij", a.conj(), b) - plain)
     conjugated = device.tensor.dot_general(x, y, axes, conj_b=True)
     assert_near(conjugated, np.einsum("kbil,ljkb->bij", a, b.conj()))
+
+
+def test_the_power_of_one_half_is_the_root(device):
+    found = (device.upload([-np.inf, -0.0, 4], "f4") ** 0.5).numpy()
+    assert np.isnan(found[0]) and np.signbit(found[1]) and found[2] == pytest.approx(2)

@@ -75,6 +75,7 @@ class Recorder:
         self._reads: dict[int, None] = {}
         self._writes: dict[int, None] = {}
         self._private: set[int] = set()
+        self._made: set[int] = set()
         self._temporaries: dict[int, list[int]] = {}
         self._handles: dict[Block, None] = {}
         self._pages: list[Page] = []
@@ -94,6 +95,7 @@ class Recorder:
         if nbytes:
             self._run(KernelOp("fill", GraphActor, clear, (block.ptr, nbytes), (), (block,)))
             same_size.append(self._keep(block))
+            self._made.add(id(block))
         return block
 
     def append(self, op: KernelOp) -> None:
@@ -171,6 +173,7 @@ class Recorder:
             tuple(blocks[key] for key in keys if key not in private)
             for keys in (self._reads, self._writes)
         )
+        self._port.in_graphs.update(reads + writes)
         owned = tuple(blocks[key] for key in private)
         steps, handles, pages = tuple(self._steps), tuple(self._handles), tuple(self._pages)
         return Script(
@@ -198,7 +201,8 @@ class Recorder:
         self._private.add(self._keep(block))
         return block
 
-    def _use(self, reads: Iterable[Block], writes: Iterable[Block]) -> None:
+    def _use(self, reads: tuple[Block, ...], writes: tuple[Block, ...]) -> None:
+        self._port.in_graphs.update(b for b in reads + writes if id(b) not in self._made)
         for key in map(self._keep, reads):
             if key not in self._writes:
                 self._reads[key] = None

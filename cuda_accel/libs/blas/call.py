@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...actors.port import Port
-from ...core.buffer import GpuBuffer
+from ...core.buffer import GpuBuffer, as_result
 from ...core.dtypes import DType
 from ...core.layout import Layout, packed
 from ...core.memory import Block
@@ -77,7 +77,7 @@ class Call:
 
     def result(self, dtype: DType) -> GpuBuffer:
         """A 0-d buffer for the routine to write on the device."""
-        result = self._port.empty(packed((), dtype))
+        result = as_result(self._port.empty(packed((), dtype)))
         self._writes.append(result._block())
         self._on_device, self._empty = True, False
         return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...actors.port import Port
-from ...core.buffer import GpuBuffer
+from ...core.buffer import GpuBuffer, as_result
 from ...core.layout import Layout
 from ...core.protocols import KernelOp
 from ...driver.shortcut import run_directly
@@ -28,6 +28,8 @@ class Matmul:
         if out is None:
             plan = plan_matmul(a._layout, b._layout, None, tf32)
             out = port.empty(plan.result)
+            if not plan.result.shape:
+                out = as_result(out)
             block_c = out._allocation.block
         else:
             block_c = port.write(out, "out")

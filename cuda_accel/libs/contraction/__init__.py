@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...core.buffer import GpuBuffer
+from ...core.buffer import GpuBuffer, as_result
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, packed
 from ...tensor.base import TensorPart
@@ -176,7 +176,7 @@ class Contractions(TensorPart):
             for name, value in (("alpha", alpha), ("beta", beta)):
                 check_scalar(port, value, name, precision_of(result.dtype).scalar)
         if fresh:
-            out = port.empty(result)
+            out = as_result(port.empty(result))
         slots = dict(enumerate(operands if out is None else (*operands, out)))
         for run, ((target, layout), *sources), arguments, scaled in program.steps:
             if target not in slots:
@@ -184,7 +184,11 @@ class Contractions(TensorPart):
             inputs = [_seen(slots.pop(slot), form) for slot, form in sources]
             scalars = (alpha, beta) if scaled else ()
             run(port, _seen(slots[target], layout), *inputs, *arguments, *scalars)
-        return _seen(slots[program.result.slot], program.result.layout) if out is None else out
+        if out is not None:
+            return out
+        view = _seen(slots[program.result.slot], program.result.layout)
+        # With no steps it is a view of the operand.
+        return view if result.shape or not program.steps else as_result(view)
 
 
 def _seen(buffer: GpuBuffer, layout: Layout) -> GpuBuffer:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
-from ...core.buffer import GpuBuffer
+from ...core.buffer import GpuBuffer, as_result
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Shape, packed
 from ..base import TensorPart
@@ -227,7 +227,7 @@ class Indexing(TensorPart):
             elif mode == "raise" and target is not result:
                 copy(port, target, result)
             lookup(port, "GATHER", rule, plan, target, x, indices, dropped)
-        return self._unless(dropped, x, result)
+        return self._unless(dropped, x, result if out is not None else as_result(result))
 
     def _scatter_add(
         self,
