@@ -35,10 +35,11 @@ def make(port, session, lane, label, layout, launcher, table, kernel, pack_into,
     alone, allocate, device = scheduler.alone, session.allocate, port.device
     call, parameters = launcher.call, launcher.parameters
     [{masks}], [{scalars}] = masks, scalars
+    held = scheduler.holds_alone
     kind = Allocation if layout.shape else Value
 
     def shortcut(args, out):
-        if scheduler.busy or recordings or scheduler.alone_op is not None:
+        if scheduler.busy or recordings or scheduler.alone_op is not None or held():
             return None
         {fetches}
         if out is None:
