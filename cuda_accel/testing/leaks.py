@@ -76,7 +76,8 @@ def _census(dev: Device, older: Iterable[object]) -> Counter[str]:
     port.backend.synchronize()
     gc.collect()
     port.backend.synchronize()
-    census: Counter[str] = control(port, _count, _blocks_under([*vars(dev).values(), *older]))
+    own = _blocks_under([*vars(dev).values(), port.failures.reports, *older])
+    census: Counter[str] = control(port, _count, own)
     return census
 
 

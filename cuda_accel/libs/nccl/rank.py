@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 from ...actors.threads import Threads, log
 from ...actors.waiting import Deadline, poll
-from ...core.errors import AskTimeout, ContextPoisoned, GpuRefStale, GpuRuntimeError
+from ...core.errors import AskTimeout, ContextPoisoned, GpuRefStale, GpuRuntimeError, Unrecoverable
 from ...core.memory import Block
 from ...driver.lanes import Lane
 from ...driver.session import Session
@@ -55,6 +55,7 @@ class Rank:
         #: The calls that NCCL has served before, and so has the connections for.
         self._routes: set[object] = set()
         self._joined = self._issuing = self._closing = self._ended = False
+        self._refusal: GpuRuntimeError = GpuRefStale("this communicator is closed")
         self._wake = threading.Event()
         _ranks.add(self)
         args = (unique_id, rank, size)
@@ -70,7 +71,7 @@ class Rank:
         if error := self.error:
             raise copy.copy(error)
         if self._closing:
-            raise GpuRefStale("this communicator is closed")
+            raise copy.copy(self._refusal)
 
     def joined(self) -> bool:
         self.check()
@@ -295,14 +296,15 @@ class Rank:
 
 def _at_exit() -> None:
     # NCCL's kernels and threads must not be running while the driver shuts down.
-    ranks = list(_ranks)
+    ranks, exiting = list(_ranks), Unrecoverable("the interpreter is exiting")
     for rank in ranks:
+        rank._refusal = exiting
         rank.close()
     with contextlib.suppress(GpuRuntimeError):
         poll(lambda: all(rank._ended or rank.drained() for rank in ranks), Deadline(_EXIT_SECONDS))
     for rank in ranks:
         if rank._backlog.runs:
-            rank.abort(GpuRuntimeError("the interpreter is exiting"), asked=True)
+            rank.abort(exiting, asked=True)
     for rank in ranks:
         rank.wait_ended()
 
