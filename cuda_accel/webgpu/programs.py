@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import itertools
 import math
@@ -12,7 +13,7 @@ import numpy as np
 
 from ..core.layout import coalesce
 from ..tensor.program import Program, Reduction, Task
-from . import copies, folds, maps, storage
+from . import copies, folds, maps, storage, transfers
 from .folds import Fold
 from .gpu import Gpu, unsupported
 from .maps import Map
@@ -39,6 +40,8 @@ def run(gpu: Gpu, task: Task, addresses: Sequence[int], scalars: Sequence[bytes]
         if node.op in ("scalar", "constant"):
             item = node.value if isinstance(node.value, bytes) else scalars[node.value or 0]
             values |= storage.words(f"value{number}", item)
+    if task.reports and all(task.shape):
+        _check_exponents(gpu, task, addresses, values)
     # These come first, because a store may overwrite an input.
     for number, fold in enumerate(reductions):
         operands = [stores.stop + number, *inputs]
@@ -49,6 +52,22 @@ def run(gpu: Gpu, task: Task, addresses: Sequence[int], scalars: Sequence[bytes]
         columns = task.shape, *(task.strides[i] for i in operands)
         axes = coalesce(*(tuple(column[a] for a in order) for column in columns))
         maps.apply(gpu, what, [addresses[i] for i in operands], axes, values)
+
+
+def _check_exponents(
+    gpu: Gpu, task: Task, addresses: Sequence[int], values: dict[str, int]
+) -> None:
+    """A shader cannot leave word for a later wait, as a CUDA kernel does, so this one waits."""
+    program, least = task.program, gpu.pool.allocate(8)
+    sizes = [scalar(dtype).size for dtype in program.dtypes_of("input")]
+    strides = (*task.strides[: len(sizes)], (0,) * len(task.shape))
+    whole = dataclasses.replace(task, strides=strides, axes=tuple(range(len(task.shape))))
+    operands, places = [len(sizes), *range(len(sizes))], [*addresses[: len(sizes)], least.ptr]
+    for power in program.doubtful_powers():
+        reduction = Reduction("min", program.nodes[power].args[1], "int64")
+        _reduce(gpu, whole, reduction, _fold(program, reduction, sizes), operands, places, values)
+        if (exponent := transfers.read_int64(gpu, least.ptr)) < 0:
+            raise ValueError(f"integers cannot be raised to a negative integer power, {exponent}")
 
 
 def _reduce(

@@ -44,6 +44,18 @@ def download(gpu: Gpu, ptr: int, array: NDArray[Any], dtype: DType) -> None:
         array[...] = target
 
 
+def read_int64(gpu: Gpu, ptr: int) -> int:
+    """For any actor. `ptr` is a whole block's."""
+    number, staging = np.empty(1, np.int64), gpu.queue.create(8, "MapRead", "CopyDst")
+    try:
+        gpu.queue.copy(staging, 0, *gpu.pool.locate(ptr), 8)
+        gpu.queue.wait()
+        gpu.queue.read(staging, 0, _bytes(number))
+    finally:
+        gpu.queue.release(staging)
+    return int(number[0])
+
+
 def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     return np.asarray(array).reshape(-1).view(np.uint8)
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from portable_support import webgpu  # noqa: F401
 
+import cuda_accel as ca
+
 
 @pytest.mark.parametrize("dtype", ["float32", "complex64"])
 @pytest.mark.parametrize("pairs", [3, 1500])
@@ -40,3 +42,17 @@ def test_a_product_at_the_ends_of_the_range(webgpu, factors):  # noqa: F811
     found = webgpu.upload(host).prod().numpy()
     with np.errstate(all="ignore"):
         np.testing.assert_equal(found[()], host.prod())
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32"])
+@pytest.mark.parametrize("shape", [(), (7, 300)])
+def test_a_negative_power_of_an_integer_is_refused(webgpu, rng, dtype, shape):  # noqa: F811
+    a, b = (np.asarray(rng.integers(0, 4, shape), dtype) for _ in range(2))
+    x, y = webgpu.upload(a), webgpu.upload(b)
+    np.testing.assert_array_equal((x**y).numpy(), a**b)
+    y[(-1,) * len(shape)] = -3
+    for power in (np.power, ca.fuse(lambda x, y: (x ** (y * 1)).sum())):
+        with pytest.raises(ValueError, match="negative integer power, -3"):
+            power(x, y).numpy()
+    assert (x[None][:0] ** y).numpy().size == 0
+    np.testing.assert_array_equal((x * x).numpy(), a * a)
