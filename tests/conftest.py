@@ -68,7 +68,14 @@ def pytest_itemcollected(item):
         item.add_marker(pytest.mark.skip(reason="too large for the mock"))
 
 
+def pytest_collection_modifyitems(items):
+    # An aborted communicator searches the whole heap, which is smallest at the start.
+    items.sort(key=lambda item: item.path.parent.name != "nccl")
+
+
 def pytest_collection_finish():
+    # With the heap set aside, Python would think full collections cheap, and make many more.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
     set_the_heap_aside()
 
 

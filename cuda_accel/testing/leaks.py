@@ -18,6 +18,7 @@ from ..driver.code import Code
 from ..driver.control import control
 from ..driver.resources import Resource
 from ..driver.session import Session
+from ..raw.library import Library
 from .placement import placed
 from .probes import RawObjects
 
@@ -31,6 +32,7 @@ _HUBS = (
     types.MethodType,
     types.FrameType,
     Device,
+    Library,
     Port,
     Session,
 )

@@ -21,7 +21,7 @@ def compiled(source, *options):
     source = source.replace("KERNEL", 'extern "C" __global__ void')
     try:
         result = compiler.compile_source(
-            source, arch="sm_90", output="ptx", options=("-lineinfo", *options)
+            source, arch="sm_90", output="ptx", options=("-lineinfo", *options), typed=False
         )
     except LibraryNotFound:
         pytest.skip("needs NVRTC")

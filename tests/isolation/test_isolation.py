@@ -21,7 +21,10 @@ from cuda_accel.isolation.rehearsal import rehearse
 from cuda_accel.libs.blas.actor import BlasActor
 from kernels import PTX, held, saxpy_of
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux"),
+]
 
 FAULTS = """
 extern "C" __global__ void illegal_address(const float* x) { *(volatile int*)256 = 1; }

@@ -37,7 +37,7 @@ def _written_behind(session: Session, lane: Lane, stamp: int) -> Iterator[Block]
     # A list of live blocks would cost every allocation something, for the sake of a rare event.
     # `gc.freeze`, which servers call once their weights are loaded, would hide blocks from this.
     gc.unfreeze()
-    for thing in gc.get_objects():
+    for thing in gc.get_referrers(*held_up):
         writer = getattr(thing, "writer", None) if issubclass(type(thing), Block) else None
         if writer in held_up and thing.uses.get(writer, stamp) >= stamp:
             yield thing
