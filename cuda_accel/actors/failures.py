@@ -61,6 +61,8 @@ class Failures:
             self._known_fault = None
 
     def take(self) -> list[BaseException]:
+        if not self._unseen:
+            return []
         with self._lock:
             errors, self._unseen = list(self._unseen.values()), {}
         for error in errors:

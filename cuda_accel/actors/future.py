@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import concurrent.futures
 import threading
 from collections.abc import Callable, Generator
@@ -119,7 +120,7 @@ class FutureReply:
         self._failures = failures
         self._finish = finish
         self._keep = keep
-        self._lock = threading.RLock()
+        self._lock = _thread.RLock()
         self._running: bool | None = None
         self._ended = False
 

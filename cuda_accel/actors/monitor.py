@@ -55,9 +55,21 @@ class Monitor(_thread.RLock):  # type: ignore[misc]
 
 
 class Mailbox(queue.Queue[Any]):
-    """The scheduler bounds it, so that all of a call's operations are posted together."""
+    """For one reader. The scheduler bounds it, so that a call's operations are posted together.
+
+    It takes no lock, which Ctrl-C could leave locked, and its reader sleeps in C.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        monitor: Any = Monitor()
-        self.mutex = self.not_empty = self.not_full = self.all_tasks_done = monitor
+        self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
+
+    def put(self, item: Any, block: bool = True, timeout: float | None = None) -> None:
+        self.queue.append(item)
+        if self._bell.empty():
+            self._bell.put(None)
+
+    def get(self, block: bool = True, timeout: float | None = None) -> Any:
+        while not self.queue:
+            self._bell.get(block, timeout)
+        return self.queue.popleft()

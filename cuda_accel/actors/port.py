@@ -64,7 +64,7 @@ class Port:
         self.recordings: dict[int, object] = {}
         #: Those of them that are captures.
         self.captures: set[Capture] = set()
-        #: The blocks that graphs use at each launch, but for those of a capture still in progress.
+        #: The scalars that graphs use at each launch, but for those of a capture still in progress.
         self.in_graphs = weakref.WeakSet[Block]()
         #: The blocks whose addresses the user has taken, by `id`.
         self.exposed: dict[int, weakref.ref[Block]] = {}
@@ -144,12 +144,16 @@ class Port:
     def run(self, op: KernelOp) -> None:
         """Queue an operation whose result is not needed."""
         if self.recordings:
-            op = self._guarded(op)
+            op = self._guarded(op) if self.guards else op
             if recording := self._callers():
                 recording.append(op)
                 return
         try:
-            self.backend.run(self._announced(op))
+            for block in op.reads + op.writes:
+                if block.watchers or (op.reaches and self.exposed):
+                    op = self._announced(op)
+                    break
+            self.backend.run(op)
         except Exception as error:
             self.failures.seen(error)
             raise
@@ -164,7 +168,7 @@ class Port:
         That is `finish(result)`, but in a submitted call it is a stand-in for it.
         """
         if self.recordings:
-            op = self._guarded(op)
+            op = self._guarded(op) if self.guards else op
             recording = self._callers()
             if type(recording) is Capture:
                 recording.recorder.check_set_up(op)
@@ -172,7 +176,11 @@ class Port:
                 recording.append(op)
                 return _Later(finish)  # type: ignore[return-value]
         try:
-            result = self.backend.run(self._announced(op))
+            for block in op.reads + op.writes:
+                if block.watchers:
+                    op = self._announced(op)
+                    break
+            result = self.backend.run(op)
             if self.failures.reports and op.waits:
                 self.failures.reports.check()
             return finish(result)
@@ -195,19 +203,19 @@ class Port:
             known = set(op.writes)
             more = tuple(block for block in live if not (block in known or block.life.ended))
             op = dataclasses.replace(op, writes=op.writes + more, reached=len(more))
-        for block in op.reads + op.writes:
-            if watchers := block.watchers:
-                if block in op.writes:
-                    for watcher in list(watchers.values()):
-                        op = watcher.before(op, True)
-                elif EVERY_USE in watchers:
-                    op = watchers[EVERY_USE].before(op, False)
+        for block in op.reads:
+            if block.watchers and EVERY_USE in block.watchers and block not in op.writes:
+                op = block.watchers[EVERY_USE].before(op, False)
+        for block in op.writes:
+            for watcher in list(block.watchers.values()) if block.watchers else ():
+                op = watcher.before(op, True)
         return op
 
     def before_wait(self, what: str = "dev.synchronize") -> None:
-        self.refuse_capture(what, "wait after graph.launch()")
-        for guard in tuple(self.guards):
-            guard(None)
+        if self.recordings:
+            self.refuse_capture(what, "wait after graph.launch()")
+            for guard in tuple(self.guards):
+                guard(None)
 
     def _guarded(self, op: KernelOp) -> KernelOp:
         # A copy, since this or another thread may lift one meanwhile.
@@ -288,7 +296,11 @@ class Port:
     def post(self, ops: list[KernelOp] | None, reply: FutureReply, wait: bool) -> bool:
         """As `Backend.post`, for what `prepare` gave."""
         if ops:
-            return self.call(self.backend.post, list(map(self._announced, ops)), reply, wait)
+            try:
+                return self.backend.post([*map(self._announced, ops)], reply, wait)
+            except Exception as error:
+                self.failures.seen(error)
+                raise
         if ops is None:
             WAITERS.start(functools.partial(reply.end, None, None))
         else:
@@ -315,9 +327,9 @@ class Port:
             self.recordings.pop(id(submission), None)
             self._recording.set(outer)
             del submission.base  # This frame refers to it in turn.
-        finish = self.failures.for_caller(
-            value.finish if isinstance(value, _Later) else lambda _: value
-        )
+        finish = value.finish if isinstance(value, _Later) else lambda _: value
+        if self.failures.reports:
+            finish = self.failures.for_caller(finish)
         return submission.ops, FutureReply(self.failures, finish, keep=self.device)
 
     def _check_submittable(self, fn: Any) -> str | None:

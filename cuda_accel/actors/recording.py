@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from threading import get_ident
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Protocol
 
 from ..core.buffer import GpuBuffer
@@ -17,6 +18,9 @@ from . import reentry
 
 class Recorder(Protocol):
     """Collects the operations of a `with dev.capture()` block."""
+
+    #: The user's file and line, for the call in progress.
+    place: str
 
     def append(self, op: KernelOp, /) -> None: ...
 
@@ -43,7 +47,7 @@ class Submission:
         self.base = base
 
     def is_callers(self) -> bool:
-        return not reentry.strayed(sys._getframe(1), self.base)
+        return not reentry.stray(sys._getframe(2), self.base)
 
 
 class Capture:
@@ -53,21 +57,27 @@ class Capture:
         self.recorder = recorder
         self.append = recorder.append
         self._thread, self._task = get_ident(), _task()
-        self._handlers = reentry.handlers()
         self._base: FrameType | None = base
-        self._within = reentry.interruption(base, None, self._handlers)
+
+    @cached_property
+    def _handlers(self) -> set[CodeType]:
+        return reentry.handlers()
 
     def end(self) -> None:
         """Tasks that began in the block go on knowing this object."""
-        self._base = self._within = self._task = None
+        self._base = self._task = None
         del self.recorder, self.append
 
     def is_callers(self) -> bool:
         if self._base is None or get_ident() != self._thread:
             return False
-        on_top = reentry.interruption(sys._getframe(1), self._base, self._handlers)
-        if on_top is not None and on_top is not self._within:
-            return False
+        if frame := reentry.stray(sys._getframe(2), self._base):
+            on_top = reentry.interruption(frame, self._base, self._handlers)
+            # The whole block may be in a handler.
+            if on_top and on_top is not reentry.interruption(self._base, None, self._handlers):
+                return False
+        caller = frame or self._base
+        self.recorder.place = f"{caller.f_code.co_filename}:{caller.f_lineno}"
         if self._task is not None and _task() is not self._task:
             raise uncapturable(
                 "a call from a task or a callback that began inside the block",

@@ -63,13 +63,13 @@ def is_users(frame: FrameType) -> bool:
     return not name.startswith(OURS) or name.startswith(_PACKAGE + "compat")
 
 
-def strayed(frame: FrameType | None, base: FrameType) -> bool:
-    """Whether the way from our own `base` to `frame` leads through anyone else's code."""
+def stray(frame: FrameType | None, base: FrameType) -> FrameType | None:
+    """The first frame of anyone else's code, from `frame` up to `base`."""
     while frame and frame is not base:
         if not frame.f_code.co_filename.startswith(_ON_THE_WAY):
-            return True
+            return frame
         frame = frame.f_back
-    return False
+    return None
 
 
 def interrupts_a_call(frame: FrameType | None) -> bool:

@@ -11,7 +11,7 @@ import struct
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,16 +27,20 @@ _FLAG, _KIND, _FIRST, _SECOND = range(4)
 _NOTE = "An earlier call found this on the device. Its result is not to be used."
 
 
-class Problem(NamedTuple):
-    error: type[Exception]
-    #: For `str.format`, which gets the kernel's two numbers.
-    message: str
-    #: For each number, the `struct` code that reads its 64 bits: "q", "Q" or "d".
-    numbers: str = "qq"
-
-
-# A problem's place here, plus one, is its kind. Kinds travel in the low bits of a record's address.
 _problems: list[Problem] = []
+
+
+class Problem:
+    """Make each once, at import."""
+
+    def __init__(self, error: type[Exception], message: str, numbers: str = "qq") -> None:
+        """`message` is formatted with the kernel's two numbers. For each, `numbers` has the
+        `struct` code that reads its 64 bits: "q", "Q" or "d"."""
+        self.error, self.message, self.numbers = error, message, numbers
+        _problems.append(self)
+        #: It travels in the low bits of a record's address.
+        self.kind = _problems.index(self) + 1
+        assert self.kind < _RECORD_BYTES
 
 
 class _Caller:
@@ -64,11 +68,8 @@ class Reports:
 
     def token(self, problem: Problem) -> int:
         """What a kernel passes to `report`."""
-        if problem not in _problems:
-            _problems.append(problem)
-        kind = _problems.index(problem) + 1
-        assert kind < _RECORD_BYTES
-        return self._address + _RECORD_BYTES * (1 + self._caller().record) + kind
+        caller = getattr(self._local, "caller", None) or self._caller()
+        return self._address + _RECORD_BYTES * (1 + caller.record) + problem.kind
 
     def check(self) -> None:
         caller = getattr(self._local, "caller", None)

@@ -113,7 +113,7 @@ class Scheduler:
     def run(self, op: KernelOp) -> Any:
         """Run `op` and return its result, once it is on a stream."""
         cell = self.cells.get(op.actor) or self._cell(op.actor)
-        if self.holds_alone() or (engaged and get_ident() in engaged):
+        if self.holds_alone():
             return self._run_on_top(op)
         if op.waits:
             self._executor.settle(op)
@@ -135,6 +135,8 @@ class Scheduler:
                     alone.release()
                 except RuntimeError:
                     pass
+        if get_ident() in engaged:
+            return self._run_on_top(op)
         return while_engaged(self._run_as_message, _Message(op, cell, None, True))
 
     def refuse_reentry(self, what: str) -> None:
@@ -153,17 +155,21 @@ class Scheduler:
         return self._aside(op)
 
     def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool = True) -> bool:
-        self.refuse_reentry("submit")
+        if self.holds_alone() or get_ident() in engaged:
+            raise refusal("submit")
         return while_engaged(self._post, ops, reply, wait)
 
     def _post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool) -> bool:
         self.check()
         call = _Call(reply, len(ops))
-        messages = []
+        messages, joining = [], []
         for op in ops:
             cell = self.cells.get(op.actor) or self._cell(op.actor)
-            self._hire(cell)
+            if cell.worker is None:
+                self._hire(cell)
             messages.append(_Message(op, cell, call, op is ops[-1]))
+            if op.joins or op.peers:
+                joining.append(messages[-1])
         with self._lock:
             if not self._make_room(messages, wait):
                 return False
@@ -173,8 +179,8 @@ class Scheduler:
                 # Ctrl-C. Half a call would block all that follow, so finish the job.
                 self._send(messages)
                 raise
-            for message, op in zip(messages, ops, strict=True) if wait else ():
-                while (op.joins or op.peers) and not (message.done or self._failure):
+            for message in joining if wait else ():
+                while not (message.done or self._failure):
                     self._lock.wait()
         return True
 
@@ -187,6 +193,10 @@ class Scheduler:
 
     def finish(self, deadline: Deadline = NEVER) -> None:
         """Wait until, besides, every call submitted so far has had its reply."""
+        if not (self._calls or self.busy):
+            self.refuse_reentry("a wait for the device")
+            with self._lock:  # The last reply may be on its way.
+                return
         with self._lock:
             calls = list(self._calls)
             self.flush(deadline)
@@ -234,7 +244,7 @@ class Scheduler:
             for op in (self.alone_op, *(message.op for message in self._messages)):
                 # One that is running has already had its inputs checked.
                 if op and any(block.error for block in op.reads):
-                    self._spoil(op.outputs, error)
+                    self._spoil(_outputs(op), error)
             for call in self._calls:
                 call.error = call.error or copy.copy(error)
             self.unreported.append(error)
@@ -376,7 +386,7 @@ class Scheduler:
             message.error = error
             if call:
                 call.error = call.error or error
-                self._spoil(message.op.outputs, error)
+                self._spoil(_outputs(message.op), error)
         if call and not marker:
             # First, so that a failure is on record before a later call can meet it in an output.
             self._count_down(call, None)
@@ -433,9 +443,14 @@ def _conflict(a: KernelOp, b: KernelOp) -> bool:
     )
 
 
+def _outputs(op: KernelOp) -> tuple[Block, ...]:
+    """What it is known to write."""
+    return op.writes[: len(op.writes) - op.reached]
+
+
 def _check_contents(op: KernelOp) -> None:
-    for block in op.reads if op.replaces else op.reads + op.outputs:
+    for block in op.reads if op.replaces else op.reads + _outputs(op):
         if block.error:
             raise copy.copy(block.error)
-    for block in op.outputs:
+    for block in _outputs(op):
         block.error = None

@@ -135,9 +135,9 @@ class GpuBuffer(Arithmetic):
 
     def item(self) -> Any:
         """Wait, and return the only element as a Python value."""
-        if self.size != 1:
+        if self._layout.size != 1:
             raise ValueError(f"need exactly one element, but the buffer's shape is {self.shape}")
-        return self._device._arrays.download(self, None, lambda array: array.item())
+        return self._device._arrays.download(self, None, np.ndarray.item)
 
     def copy_from(self, src: GpuBuffer | ArrayLike) -> None:
         """Copy from a buffer or a host array, broadcasting and casting as `numpy.copyto` does."""
@@ -294,12 +294,12 @@ class GpuBuffer(Arithmetic):
 
     def __getitem__(self, key: Any) -> GpuBuffer:
         layout, offset = _indexed(self._layout, key)
-        view = self._view(layout, offset)
         # As in NumPy, an element is a value, but for a record.
         if layout.shape or layout.dtype.names:
-            return view
-        if not _has_ellipsis(key):
-            return self._device._arrays.snapshot(view)
+            return self._view(layout, offset)
+        if type(key) is int or not _has_ellipsis(key):
+            return self._device._arrays.snapshot(self, layout, offset)
+        view = self._view(layout, offset)
         if layout.writable and view._is_scalar():
             # An array over the scalar's memory, so that `t[...] += y` works in place.
             return self._device._port.wrap(view._block(), layout, view._offset)

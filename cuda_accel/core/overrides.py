@@ -38,9 +38,12 @@ def by_numpy(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
         raise reason if type(reason) is TypeError else refusal(function, args, kwargs) from None
 
 
+_NUMPYS_UFUNCS = frozenset(id(each) for each in vars(np).values() if isinstance(each, np.ufunc))
+
+
 def is_numpys(ufunc: Any) -> bool:
     """Any package can give a ufunc one of NumPy's names."""
-    return vars(np).get(ufunc.__name__) is ufunc
+    return id(ufunc) in _NUMPYS_UFUNCS
 
 
 def scipys_dtype(ufunc: Any, operand: Any) -> Any:

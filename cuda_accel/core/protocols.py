@@ -51,11 +51,6 @@ class KernelOp:
     #: How many blocks at the end of `writes` are there for that reason alone.
     reached: int = 0
 
-    @property
-    def outputs(self) -> tuple[Block, ...]:
-        """What it is known to write."""
-        return self.writes[: len(self.writes) - self.reached]
-
 
 class Reply(Protocol):
     """Where a backend reports on submitted operations."""

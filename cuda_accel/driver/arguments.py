@@ -245,7 +245,7 @@ def _pointer(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
     elif value is None:
         address = 0
     elif isinstance(value, Pointer):
-        address = operator.index(value.address)
+        address, arguments.reaches = operator.index(value.address), True
     elif interface := getattr(value, "__cuda_array_interface__", None):
         address = lend(arguments, value, interface, functools.partial(_check_array, parameter))
     elif isinstance(value, np.ndarray):

@@ -17,9 +17,10 @@ from ..core.dtypes import DType, as_dtype
 from ..core.host import is_pinned, steady
 from ..core.layout import Layout, Shape, packed
 from ..core.protocols import KernelOp
-from . import copies, snapshots
+from . import copies
 from .actor import Actor
 from .copies import MemoryActor
+from .snapshots import Snapshot, snapshot
 from .transfers import DownloadActor, UploadActor
 from .variables import Assignment, described, variables_in
 
@@ -54,10 +55,16 @@ class Arrays:
         out: NDArray[Any] | None,
         finish: Callable[[NDArray[Any]], Any] | None = None,
     ) -> NDArray[Any]:
-        if type(buffer._allocation) is snapshots.Snapshot:
-            return snapshots.read(buffer, lambda view: self.download(view, out, finish))  # type: ignore[no-any-return]
+        value = buffer._allocation
+        if type(value) is Snapshot and not self._port.recordings:  # noqa: SIM102
+            if (source := value.source()) is not None:
+                result = self.download(source, out, finish)
+                if value.pending:  # Or else another thread may have written meanwhile.
+                    return result
         block, layout = self._port.read(buffer, "the buffer"), buffer._layout
-        if out is None:
+        if out is None and layout.c_contiguous:
+            out = np.empty(layout.shape, layout.dtype)
+        elif out is None:
             out = np.empty(layout.shape, layout.dtype, _kept_order(layout))
         else:
             _check_out(out, layout)
@@ -75,14 +82,15 @@ class Arrays:
             else:
                 target = out.transpose(axes)
         args = (block.ptr + buffer._offset, target, layout.dtype)
-        op = KernelOp("download", DownloadActor, DownloadActor.download, args, (block,), waits=True)
+        op = KernelOp("download", DownloadActor, DownloadActor.download, args, (block,))
+        op.waits = True
         return self._port.fetch(op, lambda _: finish(out) if finish else out)
 
     def _as_it_is(self, array: NDArray[Any]) -> NDArray[Any]:
         """A submitted upload runs later. One in a capture runs at once."""
         return steady(array) if self._port.recording() and not self._port.capturing() else array
 
-    snapshot = staticmethod(snapshots.snapshot)
+    snapshot = staticmethod(snapshot)
 
     def converted(
         self, buffer: GpuBuffer, dtype: DType, order: str, actor: type[Actor] = MemoryActor
@@ -174,7 +182,7 @@ class Arrays:
         if value is None or (isinstance(value, str | bytes) and dst.dtype.kind not in "SUVMm"):
             raise TypeError(f"cannot fill a buffer of {dst.dtype} with {value!r}")
         # Into zeros, so that a struct's padding does not spoil a pattern.
-        item = np.zeros((), dst.dtype)
+        item = np.zeros((), dst._layout.dtype)
         item[...] = value
         self.repeat(dst, item.tobytes(), actor)
 

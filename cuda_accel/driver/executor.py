@@ -58,6 +58,8 @@ class Executor:
         if self._pool.returned:
             self._pool.collect()
         if op.stream is None and not (op.peers or self._synchronous or self.observers):
+            if op.waits and not op.writes and actor.needs_stream:
+                return self._call(self._read_through, actor, op, actor.lane)
             return self._call(self._enqueue, actor, op, actor.lane)
         return self._call(self._enqueue_across, actor, op)
 
@@ -65,8 +67,6 @@ class Executor:
         if not actor.needs_stream:
             _check_live(op)
             return op.run(actor, *op.args)
-        if op.waits and not op.writes:
-            return self._read_through(actor, op, lane)
         order(self._lanes, lane, op)
         try:
             return op.run(actor, *op.args)

@@ -69,7 +69,7 @@ class Loans:
 
     def take_all(self) -> list[int]:
         """For a caller that is about to wait for the whole device."""
-        if not self.pending or self._lock.locked():
+        if not (self.ended or self._marked) or self._lock.locked():
             return []
         with self._lock:
             keys, self._marked = self._marked + self._take_ended(), []

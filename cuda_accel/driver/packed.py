@@ -9,7 +9,7 @@ from ..core.memory import Block
 class Arguments:
     """One launch's packed parameters, and the memory that they refer to."""
 
-    __slots__ = ("data", "peers", "port", "reads", "writes")
+    __slots__ = ("data", "peers", "port", "reaches", "reads", "writes")
 
     def __init__(self, port: Port) -> None:
         self.port = port
@@ -17,3 +17,5 @@ class Arguments:
         self.reads: list[Block] = []
         self.writes: list[Block] = []
         self.peers: tuple[int, ...] = ()
+        #: Whether one is a bare address.
+        self.reaches = False

@@ -170,11 +170,12 @@ class Pool:
             if spare[1] == wanted and found is None:
                 found = spare
             else:
-                # With no call, after which Ctrl-C could leave an empty list.
-                if spare[1] not in self._cache:
-                    self._cache[spare[1]] = []
-                self._cache[spare[1]] += (spare,)
-                self.cached_bytes += spare[1]
+                # Not `setdefault`, after which Ctrl-C could leave an empty list.
+                if (size := spare[1]) in self._cache:
+                    self._cache[size].append(spare)
+                else:
+                    self._cache[size] = [spare]
+                self.cached_bytes += size
                 self._cached_blocks += 1
         while self.cached_bytes > self._limit or self._cached_blocks > _MOST_BLOCKS:
             try:

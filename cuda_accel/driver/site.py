@@ -11,7 +11,7 @@ from ..core.errors import NotSupported
 from ..core.memory import Block
 from ..core.protocols import KernelOp
 from ..core.signature import Signature
-from .arguments import Pointer, converters, spelled
+from .arguments import converters, spelled
 from .code import Code
 from .control import stream_handle
 from .geometry import Limits
@@ -118,7 +118,7 @@ class Site:
         reads, writes = tuple(packed.reads), tuple(packed.writes)
         op = KernelOp(self.label, KernelActor, KernelActor.launch, call, reads, writes)
         op.stream, op.peers = stream, packed.peers
-        op.reaches = uses is None and (self.reaches or Pointer in map(type, args))
+        op.reaches = uses is None and (self.reaches or packed.reaches)
         if variables := self.code.variables:
             op = described(op, Launch, symbol=self._symbol, variables=variables)
         port.run(op)

@@ -146,7 +146,8 @@ class DownloadActor(_Transfer):
     def download(self, ptr: int, array: NDArray[Any], dtype: DType) -> None:
         """Fill `array` from the elements of `dtype` at `ptr`, which are in C order."""
         nbytes = array.nbytes
-        if (address := _address(array, dtype)) and self._is_pinned(address, nbytes):
+        address = nbytes >= _WORTH_ASKING and _address(array, dtype)
+        if address and self._is_pinned(address, nbytes):
             self._copy(address, ptr, nbytes, self.stream)
             self._finish()
         elif nbytes <= _ONE_THREAD:

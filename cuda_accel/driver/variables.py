@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -21,6 +22,7 @@ from ..core.protocols import KernelOp
 # Where a byte's value came from.
 _IMAGE, _HOST, _DEVICE, _LOST = range(4)
 _MOST_NAMED = 8
+_fields_of = operator.attrgetter(*(field.name for field in fields(KernelOp)))
 
 
 @dataclass(slots=True, kw_only=True)
@@ -49,7 +51,7 @@ class Replay(KernelOp):
 
 def described(op: KernelOp, kind: Callable[..., KernelOp], **details: Any) -> KernelOp:
     """`op` as one of the above, which only the caller's process tells apart."""
-    return kind(*(getattr(op, field.name) for field in fields(KernelOp)), **details)
+    return kind(*_fields_of(op), **details)
 
 
 def variables_in(block: Block) -> Variables | None:

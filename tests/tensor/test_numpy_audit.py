@@ -122,7 +122,7 @@ def test_scipys_functions_have_scipys_dtypes(dev, rng, name, dtype):
     assert_same(function(x), function(host), 16)
     assert_same(ca.fuse(lambda x: function(x))(x), function(host), 16)
     if host.dtype.kind != "f" and name != "log1p":
-        assert_same(getattr(dev.tensor, name)(x), function(host), 16)
+        assert_same(getattr(dev.tensor, name)(x), function(host.astype(float)), 16)
 
 
 def test_a_ufunc_is_not_known_by_its_name(dev):

@@ -50,12 +50,16 @@ class Graph:
 
         Inside another capture, they are recorded into that graph.
         """
-        port, (script, _, op) = self._port, self._usable()
+        port, built = self._port, self._built
+        if built is None or built.block.life.ended:
+            built = self._usable()
+        script, op = built.script, built.launch
         if port.captures and (recorder := port.recorder()):
             cast(Recorder, recorder).include(script)
             return
-        for upload in script.uploads:
-            port.run(upload)
+        if script.uploads:
+            for upload in script.uploads:
+                port.run(upload)
         if script.pages:
             settings = [(page.block.ptr, page.contents()) for page in script.pages]
             op = dataclasses.replace(op, args=(*op.args, *settings))

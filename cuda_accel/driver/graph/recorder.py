@@ -5,13 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from types import FrameType
 from typing import NamedTuple
 
 import numpy as np
 
 from ...actors.port import Port
-from ...actors.reentry import OURS
 from ...core.buffer import GpuBuffer
 from ...core.errors import uncapturable
 from ...core.host import is_pinned
@@ -23,7 +21,7 @@ from ..variables import variables_in
 from .builder import GraphActor, Step, clear, copy_bytes
 
 _PAGE_BYTES = 4096
-_ALIGNMENT = 16
+_ALIGNMENT = _SCALAR_BYTES = 16
 # How many of the latest temporaries of a size are looked at for one that is no longer in use.
 _LOOK_BACK = 64
 _BYTE = np.dtype(np.uint8)
@@ -69,6 +67,7 @@ class Recorder:
     """
 
     def __init__(self, port: Port) -> None:
+        self.place = ""
         self._port = port
         self._steps: list[Step] = []
         self._blocks: dict[int, Block] = {}
@@ -111,15 +110,18 @@ class Recorder:
             raise uncapturable(f"{op.name} on a given stream", "leave out stream=")
         if op.barrier or not getattr(op.actor, "needs_stream", True):
             raise uncapturable(op.name, "move it out of the block")
-        self.announce(None if op.reaches else op.writes)
-        if modules := tuple(filter(variables_in, op.writes)):
-            self._parts.append(replace(op, reads=(), writes=modules))
+        if self._before_writes:
+            self.announce(None if op.reaches else op.writes)
+        for block in op.writes:
+            if block.watchers and (modules := tuple(filter(variables_in, op.writes))):
+                self._parts.append(replace(op, reads=(), writes=modules))
+                break
         if op.actor is UploadActor:
             op = self._staged(op)
         self._use(op.reads if op.replaces else op.reads + op.writes, op.writes)
         self._handles.update(dict.fromkeys(op.handles))
         self._reaches |= op.reaches
-        self._steps.append(Step(op.name, op.actor, op.run, op.args, _place()))
+        self._steps.append(Step(op.name, op.actor, op.run, op.args, self.place))
 
     def before_write(self, block: Block, call: Callable[[], None]) -> None:
         self._before_writes.setdefault(id(block), []).append(call)
@@ -157,7 +159,9 @@ class Recorder:
         for page in script.pages:
             # Each inclusion has its own values.
             ends = page.block.ptr, self.per_launch(page.nbytes, page.contents)._address
-            self._steps.append(Step("copy", GraphActor, copy_bytes, (*ends, page.nbytes), _place()))
+            self._steps.append(
+                Step("copy", GraphActor, copy_bytes, (*ends, page.nbytes), self.place)
+            )
         self._use(script.reads, script.writes)
         self._handles.update(dict.fromkeys(script.handles))
         self._steps += script.steps
@@ -173,7 +177,7 @@ class Recorder:
             tuple(blocks[key] for key in keys if key not in private)
             for keys in (self._reads, self._writes)
         )
-        self._port.in_graphs.update(reads + writes)
+        self._port.in_graphs.update(b for b in reads + writes if b.nbytes <= _SCALAR_BYTES)
         owned = tuple(blocks[key] for key in private)
         steps, handles, pages = tuple(self._steps), tuple(self._handles), tuple(self._pages)
         return Script(
@@ -202,11 +206,17 @@ class Recorder:
         return block
 
     def _use(self, reads: tuple[Block, ...], writes: tuple[Block, ...]) -> None:
-        self._port.in_graphs.update(b for b in reads + writes if id(b) not in self._made)
-        for key in map(self._keep, reads):
-            if key not in self._writes:
-                self._reads[key] = None
-        self._writes.update(dict.fromkeys(map(self._keep, writes)))
+        for block in reads:
+            if (key := id(block)) not in self._writes and key not in self._reads:
+                self._reads[self._first_use(block)] = None
+        for block in writes:
+            if id(block) not in self._writes:
+                self._writes[self._first_use(block)] = None
+
+    def _first_use(self, block: Block) -> int:
+        if block.nbytes <= _SCALAR_BYTES and id(block) not in self._made:
+            self._port.in_graphs.add(block)
+        return self._keep(block)
 
     def _staged(self, upload: KernelOp) -> KernelOp:
         """Upload to memory of the graph's own, and give the operation that copies from there.
@@ -229,11 +239,3 @@ def _references(things: dict[int, Block] | dict[int, object], key: int) -> int:
 
 
 _ONLY_OURS = _references({0: object()}, 0)
-
-
-def _place() -> str:
-    """Where the user made the present call."""
-    frame: FrameType = sys._getframe()
-    while frame.f_back and frame.f_code.co_filename.startswith(OURS):
-        frame = frame.f_back
-    return f"{frame.f_code.co_filename}:{frame.f_lineno}"

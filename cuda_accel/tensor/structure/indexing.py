@@ -254,7 +254,8 @@ class Indexing(TensorPart):
 
     def _flag(self, rule: Rule, mode: str | None) -> GpuBuffer | None:
         # A submitted call has a wait of its own, so its error need not go to another's.
-        submitted = rule.checked and self._port.recording() and not self._port.capturing()
+        port = self._port
+        submitted = port.recordings and rule.checked and port.recording() and not port.capturing()
         if mode != "raise" and not submitted:
             return None
         self._port.refuse_capture("mode='raise'", "leave it out, or choose one that does not wait")
