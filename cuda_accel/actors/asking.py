@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import array
 import asyncio
 import concurrent.futures
 import copy
+import ctypes
 import functools
 import weakref
+from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +23,8 @@ from .waiting import WAITERS, Deadline, WouldWait, timed_out, without_waiting
 if TYPE_CHECKING:
     from .port import Port
 
+_CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
+_COPIED = (bytearray, array.array, list)
 _ROOM_RETRY = 1e-3
 _UNPOSTED = (
     "the mailbox was still full, memory short or the device restarting after %s s: the call was "
@@ -46,13 +51,19 @@ def _taken(value: Any) -> Any:
         return value
     if kind is np.ndarray:
         return steady(value)
-    if kind in (list, tuple):
+    if kind in (list, tuple, deque):
         return kind(map(_taken, value))
-    # Such as a masked array, a sparse matrix or a data frame.
-    on_host = isinstance(value, bytearray) or hasattr(kind, "__array__") or hasattr(kind, "tocsr")
     try:
-        ours = hasattr(value, "_port") or hasattr(value, "__cuda_array_interface__")
-        return copy.deepcopy(value) if on_host and not ours else value
+        if isinstance(value, _CTYPES):
+            return type(value).from_buffer_copy(value)
+        if hasattr(value, "_port") or hasattr(value, "__cuda_array_interface__"):
+            return value
+        # Such as a masked array, a sparse matrix or a data frame.
+        if isinstance(value, _COPIED) or hasattr(kind, "__array__") or hasattr(kind, "tocsr"):
+            return copy.deepcopy(value)
+        if kind is memoryview:
+            return np.array(value).data
+        return np.array(value) if hasattr(value, "__array_interface__") else value
     except Exception:
         return value  # The call itself says what is wrong with it.
 

@@ -28,6 +28,7 @@ _Remains = tuple[list[Backend], Failures]
 
 _open = weakref.WeakKeyDictionary[object, _Remains]()
 _abandoned: deque[_Remains] = deque()
+_hooked: set[int] = set()
 
 
 def look_after(device: object, backend: list[Backend], failures: Failures) -> None:
@@ -36,6 +37,11 @@ def look_after(device: object, backend: list[Backend], failures: Failures) -> No
     # Last in, so that it runs before the backends shut down.
     atexit.unregister(_at_exit)
     atexit.register(_at_exit)
+    # A child that `multiprocessing` forked ends without `atexit`.
+    util = sys.modules.get("multiprocessing.util")
+    if util and util.process.parent_process() and os.getpid() not in _hooked:
+        _hooked.add(os.getpid())
+        util.Finalize(None, _at_exit, exitpriority=0)
 
 
 def close_abandoned() -> None:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..core.errors import ContextPoisoned
+from ..core.errors import ContextPoisoned, KernelFault
 from .reports import Reports
 from .threads import log
 
@@ -47,7 +47,7 @@ class Failures:
     def seen(self, error: BaseException) -> None:
         if threading.get_ident() in self._bystanders:
             return
-        _tell(error)
+        self._tell(error)
         with self._lock:
             self._unseen.pop(self._key(error), None)
             if isinstance(error, ContextPoisoned):
@@ -56,6 +56,11 @@ class Failures:
     def forget_faults(self) -> None:
         """For a restart, after which even the same words tell of a new fault."""
         with self._lock:
+            for error in self._unseen.values():
+                if isinstance(error, KernelFault) and not _was_told(error):
+                    log.error(
+                        "the device is restarted after a fault that no call raised: %s", error
+                    )
             unseen = self._unseen.items()
             self._unseen = {k: e for k, e in unseen if not isinstance(e, ContextPoisoned)}
             self._known_fault = None
@@ -66,13 +71,17 @@ class Failures:
         with self._lock:
             errors, self._unseen = list(self._unseen.values()), {}
         for error in errors:
-            _tell(error)
+            self._tell(error)
         return errors
 
     def check_reports(self) -> None:
         """Call it after a wait."""
         if self.reports:
-            self.reports.check()
+            try:
+                self.reports.check()
+            except Exception as error:
+                self.seen(error)
+                raise
 
     def for_caller(self, finish: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """`finish`, as the end of a wait that another thread makes on the caller's behalf."""
@@ -92,6 +101,12 @@ class Failures:
         grave.sort(key=lambda error: not isinstance(error, ContextPoisoned))
         return grave, [error for error in errors if error not in grave]
 
+    def _tell(self, error: BaseException) -> None:
+        if isinstance(error, ContextPoisoned) and error._told == []:
+            error._told.append(None)
+        if self.reports:
+            self.reports.told(error)
+
     @staticmethod
     def _key(error: BaseException) -> tuple[type, str]:
         # One failure reaches its future, its outputs and the calls that read them, as copies.
@@ -100,8 +115,3 @@ class Failures:
 
 def _was_told(error: BaseException) -> bool:
     return isinstance(error, ContextPoisoned) and bool(error._told)
-
-
-def _tell(error: BaseException) -> None:
-    if isinstance(error, ContextPoisoned) and error._told == []:
-        error._told.append(None)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import _base
 from typing import Any, TypeVar
 
+from ..core.errors import ContextPoisoned
 from .failures import Failures
 from .monitor import Monitor
 from .reentry import while_engaged
@@ -123,12 +124,21 @@ class FutureReply:
         self._lock = _thread.RLock()
         self._running: bool | None = None
         self._ended = False
+        #: Called if the work does not run, for a reason other than a fault.
+        self.unless_run: tuple[Callable[[], None], ...] = ()
 
     def begin(self) -> bool:
         with self._lock:
             if self._running is None:
                 self._running = self.future.set_running_or_notify_cancel()
+                if not self._running:
+                    self._not_run()
             return self._running
+
+    def _not_run(self) -> None:
+        calls, self.unless_run = self.unless_run, ()
+        for call in calls:
+            call()
 
     def end(self, result: Any, error: BaseException | None) -> None:
         running = self._running or self.begin()
@@ -136,6 +146,9 @@ class FutureReply:
             if self._ended or not running:
                 return
             self._ended = True
+        if self.unless_run and error is not None and not isinstance(error, ContextPoisoned):
+            self._not_run()
+        self.unless_run = ()
         if error is None:
             try:
                 result = self._finish(result)

@@ -13,7 +13,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from ..core.buffer import GpuBuffer
-from ..core.errors import NotSupported, uncapturable
+from ..core.errors import GpuRuntimeError, KernelFault, NotSupported, uncapturable
 from ..core.layout import Layout
 from ..core.memory import EVERY_USE, Allocation, Block, Value
 from ..core.protocols import Backend, KernelOp
@@ -81,6 +81,12 @@ class Port:
         self._recording = ContextVar[Submission | Capture | None]("recording", default=None)
 
     def restart(self) -> None:
+        try:
+            self.backend.check()
+        except KernelFault as fault:
+            self.failures.add(fault, unless_known=True)
+        except GpuRuntimeError:
+            pass
         successor = self.backend.restart()
         # First, or another thread's `synchronize` could blame the new generation for them.
         self.failures.forget_faults()
@@ -149,10 +155,13 @@ class Port:
                 recording.append(op)
                 return
         try:
-            for block in op.reads + op.writes:
-                if block.watchers or (op.reaches and self.exposed):
-                    op = self._announced(op)
-                    break
+            if op.reaches:
+                op = self._announced(op)
+            else:
+                for block in op.reads + op.writes:
+                    if block.watchers:
+                        op = self._announced(op)
+                        break
             self.backend.run(op)
         except Exception as error:
             self.failures.seen(error)
@@ -297,6 +306,9 @@ class Port:
         """As `Backend.post`, for what `prepare` gave."""
         if ops:
             try:
+                for op in ops:
+                    if type(op) is not KernelOp and not reply.unless_run:
+                        reply.unless_run = tuple(each._not_run for each in ops)
                 return self.backend.post([*map(self._announced, ops)], reply, wait)
             except Exception as error:
                 self.failures.seen(error)

@@ -56,7 +56,7 @@ class Capture:
     def __init__(self, recorder: Recorder, base: FrameType) -> None:
         self.recorder = recorder
         self.append = recorder.append
-        self._thread, self._task = get_ident(), _task()
+        self._thread, self._task = get_ident(), current_task()
         self._base: FrameType | None = base
 
     @cached_property
@@ -78,7 +78,7 @@ class Capture:
                 return False
         caller = frame or self._base
         self.recorder.place = f"{caller.f_code.co_filename}:{caller.f_lineno}"
-        if self._task is not None and _task() is not self._task:
+        if self._task is not None and current_task() is not self._task:
             raise uncapturable(
                 "a call from a task or a callback that began inside the block",
                 "await its coroutine directly, or start it before the block",
@@ -86,6 +86,6 @@ class Capture:
         return True
 
 
-def _task() -> object:
+def current_task() -> object:
     asyncio = sys.modules.get("asyncio")
     return asyncio.current_task() if asyncio and asyncio._get_running_loop() else None

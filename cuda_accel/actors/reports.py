@@ -11,12 +11,14 @@ import struct
 import threading
 import weakref
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.host import owner_of
+from .recording import current_task
 
 _RECORD_BYTES = 64
 _RECORDS = 255
@@ -44,50 +46,85 @@ class Problem:
 
 
 class _Caller:
-    """A thread. If another's wait finds its error, it is still owed that at its own next wait."""
+    """A thread or a task. Whoever else's wait finds its error, it is owed that until it is told."""
 
-    __slots__ = ("__weakref__", "owed", "record")
+    __slots__ = ("__weakref__", "record", "reports", "who")
 
-    def __init__(self, record: int) -> None:
-        self.record = record
-        self.owed: Exception | None = None
+    def __init__(self, who: int, record: int) -> None:
+        self.who, self.record = who, record
+        #: The number of the last `Reports` that it was made known to.
+        self.reports = 0
+
+
+class _Receipt(weakref.ref[_Caller]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _nobody, ()  # The error may be pickled.
+
+
+def _nobody() -> None:
+    return None
+
+
+# What a task inherits serves it for waits. For its own kernels it takes a new one.
+_caller = ContextVar[_Caller | None]("caller", default=None)
+# In rotation, since kernels may outlive their caller. Tasks, being many, share no thread's record.
+_for_threads, _for_tasks = itertools.cycle(range(64)), itertools.cycle(range(64, _RECORDS))
+_numbers = itertools.count(1)
 
 
 class Reports:
-    def __init__(self, table: NDArray[np.uint8], address: int) -> None:
-        """`address` is the device's for `table`, which is pinned."""
+    def __init__(self, table: NDArray[np.uint8], address: int, earlier: Reports | None) -> None:
+        """`address` is the device's for the pinned `table`. `earlier` served until a restart."""
         self.block = owner_of(table).block
         self._address = address
         self._records = table.view(np.int64).reshape(-1, _WORDS)[1:]
         self._records[:, _FLAG] = address
         self._flag = table.data
         self._lock = threading.RLock()
-        self._local = threading.local()
-        self._numbers = itertools.count()
+        self._number = next(_numbers)
         self._callers = weakref.WeakSet[_Caller]()
+        self._owed = weakref.WeakKeyDictionary[_Caller, Exception]()
+        self._check_owed = False
+        if earlier:
+            self._records[:, _KIND:], self._flag[0] = earlier._records[:, _KIND:], 1
+            self._callers, self._owed = earlier._callers, earlier._owed
 
     def token(self, problem: Problem) -> int:
         """What a kernel passes to `report`."""
-        caller = getattr(self._local, "caller", None) or self._caller()
+        caller, task = _caller.get(), current_task()
+        who = threading.get_ident() if task is None else id(task)
+        if caller is None or caller.who != who:
+            _caller.set(caller := _Caller(who, next(_for_threads if task is None else _for_tasks)))
+        if caller.reports != self._number:
+            with self._lock:
+                self._callers.add(caller)
+            caller.reports = self._number
         return self._address + _RECORD_BYTES * (1 + caller.record) + problem.kind
 
     def check(self) -> None:
-        caller = getattr(self._local, "caller", None)
-        if self._flag[0] or (caller and caller.owed):
-            self._check(caller)
+        if self._flag[0] or self._check_owed:
+            self._check(_caller.get())
 
     def for_caller(self, finish: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        caller = self._caller()
+        caller = _caller.get()
 
         def checked(result: Any) -> Any:
-            other, self._local.caller = getattr(self._local, "caller", None), caller
+            before = _caller.set(caller)
             try:
                 self.check()
                 return finish(result)
             finally:
-                self._local.caller = other
+                _caller.reset(before)
 
         return checked
+
+    def told(self, error: BaseException) -> None:
+        """It has reached a user. One that went into a future may never."""
+        if self._check_owed:
+            with self._lock:
+                if (receipt := getattr(error, "_owed_to", None)) and (caller := receipt()):
+                    self._owed.pop(caller, None)
+                self._check_owed = bool(self._owed)
 
     def take(self) -> list[BaseException]:
         """What no wait has raised."""
@@ -97,30 +134,19 @@ class Reports:
     def is_report(error: BaseException) -> bool:
         return isinstance(error, IndexError) or _NOTE in getattr(error, "__notes__", ())
 
-    def _caller(self) -> _Caller:
-        caller: _Caller | None = getattr(self._local, "caller", None)
-        if caller is None:
-            with self._lock:
-                taken = {each.record for each in self._callers}
-                # In rotation, since a thread's kernels may outlive it.
-                numbers = (next(self._numbers) % _RECORDS for _ in range(_RECORDS))
-                record = next((number for number in numbers if number not in taken), 0)
-                self._callers.add(caller := _Caller(record))
-            self._local.caller = caller
-        return caller
-
     def _check(self, waiter: _Caller | None) -> None:
         with self._lock:
-            found = self._found()
+            found = self._found() if self._flag[0] else []
             for record, error in found:
                 for caller in self._callers:
                     if caller.record == record:
-                        caller.owed = caller.owed or copy.copy(error)
-            errors = [error for _, error in found]
-            if waiter and waiter.owed:
-                errors, waiter.owed = [waiter.owed], None
-        if errors:
-            raise errors[0]
+                        self._owed.setdefault(caller, copy.copy(error))
+            self._check_owed = bool(self._owed)
+            if waiter and waiter in self._owed:
+                found = [(waiter.record, copy.copy(self._owed[waiter]))]
+                found[0][1]._owed_to = _Receipt(waiter)  # type: ignore[attr-defined]
+        if found:
+            raise found[0][1]
 
     def _found(self) -> list[tuple[int, Exception]]:
         found = []

@@ -135,13 +135,16 @@ class Scheduler:
                     alone.release()
                 except RuntimeError:
                     pass
-        if get_ident() in engaged:
+        if self._is_engaged():
             return self._run_on_top(op)
         return while_engaged(self._run_as_message, _Message(op, cell, None, True))
 
     def refuse_reentry(self, what: str) -> None:
-        if self.holds_alone() or get_ident() in engaged:
+        if self.holds_alone() or self._is_engaged():
             raise refusal(what)
+
+    def _is_engaged(self) -> bool:
+        return get_ident() in engaged or self._lock._is_owned()  # type: ignore[attr-defined]
 
     def _run_on_top(self, op: KernelOp) -> Any:
         """For a signal handler or a finalizer. The call beneath it has an actor's state, and the
@@ -155,8 +158,7 @@ class Scheduler:
         return self._aside(op)
 
     def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool = True) -> bool:
-        if self.holds_alone() or get_ident() in engaged:
-            raise refusal("submit")
+        self.refuse_reentry("submit")
         return while_engaged(self._post, ops, reply, wait)
 
     def _post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool) -> bool:
@@ -193,13 +195,13 @@ class Scheduler:
 
     def finish(self, deadline: Deadline = NEVER) -> None:
         """Wait until, besides, every call submitted so far has had its reply."""
+        self.refuse_reentry("a wait for the device")
         if not (self._calls or self.busy):
-            self.refuse_reentry("a wait for the device")
             with self._lock:  # The last reply may be on its way.
                 return
         with self._lock:
-            calls = list(self._calls)
-            self.flush(deadline)
+            calls, waiting = list(self._calls), list(self._messages)
+            self._wait(lambda: self._messages.isdisjoint(waiting), deadline)
             self._wait(lambda: self._calls.isdisjoint(calls), deadline)
 
     def add_busy(self, reasons: int) -> None:

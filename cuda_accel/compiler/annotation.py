@@ -26,6 +26,8 @@ class Declarations(NamedTuple):
     """By symbol."""
     structs: dict[str, list[str]]
     """By name. Structs in different scopes may share one."""
+    constants: list[str]
+    """The symbols of the variables that are `const`."""
 
 
 def annotated(ptx: str, found: Declarations) -> str:
@@ -42,14 +44,16 @@ def annotated(ptx: str, found: Declarations) -> str:
     }
     variables = {symbol: number(layout) for symbol, layout in found.variables.items()}
     structs = {name: list(map(number, layouts)) for name, layouts in found.structs.items()}
-    text = json.dumps([kernels, variables, structs, list(numbers)], separators=(",", ":"))
+    text = json.dumps(
+        [kernels, variables, structs, list(numbers), found.constants], separators=(",", ":")
+    )
     return f"{ptx}{_MARK}{text}\n"
 
 
 def read_annotation(ptx: str) -> Declarations:
     """What `annotated` wrote, or nothing if that is absent or has been damaged."""
     try:
-        kernels, variables, structs, layouts = json.loads(
+        kernels, variables, structs, layouts, constants = json.loads(
             ptx.partition(_MARK)[2].partition("\n")[0]
         )
         for layout in filter(None, layouts):
@@ -58,9 +62,10 @@ def read_annotation(ptx: str) -> Declarations:
             {s: tuple(_parameter(row, layouts) for row in rows) for s, rows in kernels.items()},
             {symbol: layouts[number] for symbol, number in variables.items()},
             {name: [layouts[number] for number in numbers] for name, numbers in structs.items()},
+            list(map(str, constants)),
         )
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-        return Declarations({}, {}, {})
+        return Declarations({}, {}, {}, [])
 
 
 def _parameter(row: list[Any], layouts: list[str]) -> Parameter:

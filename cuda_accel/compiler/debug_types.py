@@ -42,7 +42,7 @@ def declarations(
 
     `completed` has the symbols of the kernels that `complete.uses_of` was given, in order.
     """
-    found = Declarations({}, {}, {})
+    found = Declarations({}, {}, {}, [])
     try:
         types = _Types(read_records(debug_ptx))
     except UnreadableDwarf:
@@ -53,6 +53,8 @@ def declarations(
         if record.tag == _VARIABLE and symbol in variables:
             found.variables[symbol] = types.reduce(types.target(record)).encoded()
             used.append(record)
+            if types.beneath(types.target(record), _ARRAY)[1]:
+                found.constants.append(symbol)
         if record.tag != _FUNCTION:
             continue
         parameters = _parameters(record)

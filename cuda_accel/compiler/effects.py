@@ -1,6 +1,7 @@
 """Which of a module's variables each of its kernels may change, read from the PTX.
 
-It errs towards yes: a variable is safe only if its address goes nowhere but into loads.
+It errs towards yes: a variable is safe only if it is known to be `const`, or its address goes
+nowhere but into loads.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from cuda_accel.compiler import ptx
+from cuda_accel.compiler.annotation import read_annotation
 
 _NAME = r"(?<![\w$.:%])[%A-Za-z_$][\w$]*"
 _FUNCTION = re.compile(rf"\.entry\s+({_NAME})|\.func\b")
@@ -31,6 +33,7 @@ def changed_by(text: str) -> dict[str, frozenset[str]]:
     spaces = ptx.variables_of(code)
     # The addresses of C++'s virtual tables go into objects, and nothing writes through them.
     variables = {name for name in spaces if spaces[name] == "global" and name[:3] != "_ZT"}
+    variables.difference_update(read_annotation(text).constants)
     code = _DEBUGGING.sub("", code.partition(".section")[0])
     starts = list(_FUNCTION.finditer(code))
     bounds = [0, *(start.start() for start in starts), len(code)]

@@ -101,7 +101,7 @@ def _types(
     """Each kernel's types from the best source that has them: records, `decltype` or its symbol."""
     given = {symbol: name for name, symbol in lowered.items()}
     names = {symbol: given.get(symbol) or cxx_name(symbol) for symbol in widths}
-    found, builds = Declarations({}, {}, {}), True
+    found, builds = Declarations({}, {}, {}, []), True
     if can_debug and (any(widths.values()) or variables):
         debug_ptx = _debug_ptx(job)
         found, builds = debug_types.declarations(widths, variables, debug_ptx), bool(debug_ptx)

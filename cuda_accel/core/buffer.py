@@ -104,6 +104,10 @@ class GpuBuffer(Arithmetic):
         From now on, the buffer is ordered with every launch that could find that address, unless
         the launch has `uses=`. Make raw calls with it inside `dev.external`.
         """
+        if self._is_scalar() and self.readonly:
+            raise ValueError(
+                "x[i] is a value, as in NumPy. For its address in x, use x[i, ...].ptr"
+            )
         self._device._port.expose(self._block())
         return self._address
 
@@ -127,6 +131,8 @@ class GpuBuffer(Arithmetic):
 
     def free(self) -> None:
         """Free the memory behind this buffer and all its views, once accepted work is done."""
+        if type(self._allocation) in (Allocation, Value) and self._allocation.block.watchers:
+            self._device._arrays.copy_out(self._allocation.block)
         self._allocation.block = FREED
 
     def numpy(self, out: NDArray[Any] | None = None) -> NDArray[Any]:

@@ -51,6 +51,9 @@ class KernelOp:
     #: How many blocks at the end of `writes` are there for that reason alone.
     reached: int = 0
 
+    def _not_run(self) -> None:
+        """Called in the caller's process if its submitted call is cancelled, or fails."""
+
 
 class Reply(Protocol):
     """Where a backend reports on submitted operations."""

@@ -187,6 +187,8 @@ def _type_is_unknown(size: int, value: Any) -> str:
 
 
 def _struct(parameter: Parameter, value: Any, _: Arguments) -> bytes:
+    if getattr(value, "_type_", None) is ctypes.c_char:
+        value = bytes(value)
     is_record = isinstance(value, np.void | np.ndarray) and issubclass(value.dtype.type, np.void)
     if parameter.dtype and not (is_record or isinstance(value, (bytes, *_CTYPES))):
         return _vector(parameter.dtype, parameter.lanes, value)

@@ -20,7 +20,7 @@ from ..core.protocols import KernelOp
 from . import copies
 from .actor import Actor
 from .copies import MemoryActor
-from .snapshots import Snapshot, snapshot
+from .snapshots import Snapshot, copy_out, snapshot
 from .transfers import DownloadActor, UploadActor
 from .variables import Assignment, described, variables_in
 
@@ -90,7 +90,7 @@ class Arrays:
         """A submitted upload runs later. One in a capture runs at once."""
         return steady(array) if self._port.recording() and not self._port.capturing() else array
 
-    snapshot = staticmethod(snapshot)
+    snapshot, copy_out = staticmethod(snapshot), staticmethod(copy_out)
 
     def converted(
         self, buffer: GpuBuffer, dtype: DType, order: str, actor: type[Actor] = MemoryActor
@@ -195,6 +195,10 @@ class Arrays:
         widths = [n for n in (1, 2, 4) if not ptr % n and item == item[:n] * (size // n)]
         if widths and _dense_order(layout) is not None:
             op = KernelOp("fill", actor, copies.memset, (ptr, layout.nbytes, item[: widths[0]]))
+        elif not block.holds_data and _dense_order(layout) is not None:
+            # A module's variable, which may be constant to a kernel.
+            values = np.broadcast_to(np.frombuffer(item, layout.dtype), (layout.size,))
+            op = KernelOp("upload", UploadActor, UploadActor.upload, (ptr, values, layout.dtype))
         elif size in copies.FILL_SIZES and not any(n % size for n in (ptr, *layout.strides)):
             axes = copies.walk(layout, layout.strides)
             op = KernelOp("fill", actor, copies.fill, (ptr, axes, item))

@@ -10,6 +10,8 @@ import numpy as np
 
 from ..actors.port import Port
 from ..compiler import Image, ptx
+from ..compiler.annotation import read_annotation
+from ..core.c_type import decoded
 from ..core.layout import packed
 from ..core.memory import EVERY_USE, Block
 from ..core.protocols import KernelOp
@@ -27,14 +29,22 @@ class Code:
     def __init__(self, port: Port, image: Image, block: Block) -> None:
         self.port = port
         self.image = image
-        spaces = {"global"}
+        spaces, self.stores_addresses = {"global"}, True
         if image.ptx is not None:
-            spaces = set(ptx.variables_of(ptx.without_comments(image.ptx)).values())
+            variables = ptx.variables_of(ptx.without_comments(image.ptx))
+            spaces = set(variables.values())
+            types = read_annotation(image.ptx).variables if variables else {}
+            self.stores_addresses = any(
+                not types.get(symbol) or decoded(types[symbol]).holds_pointers
+                for symbol in variables
+            )
         #: Whether its kernels can change its variables. If not, they need no order among them.
         self.stateful = "global" in spaces
         self.has_variables = bool(spaces)
         restarts = self.has_variables and port.backend.supports("restart")
-        self.variables = Variables(image, self.stateful, port.forgiven) if restarts else None
+        self.variables = (
+            Variables(image, self.stateful, port.forgiven, port.exposed) if restarts else None
+        )
         self._lock = threading.RLock()
         self._adopt(block, port.backend.generation)
 

@@ -37,7 +37,7 @@ _MISSING = object()
 _MOST_LAYOUTS = 256
 
 _TEMPLATE = """
-def make(holder, recordings, exposed, general, label, {constants}):
+def make(holder, recordings, exposed, reaches, general, label, {constants}):
     def launch({parameters}*rest, grid, block, shared=0, **options):
         state = holder.state
         scheduler = state.scheduler
@@ -162,7 +162,7 @@ def entry_point(site: Site) -> Callable[..., None]:
     """The function behind calls of the kernel."""
     code, signature = site.code, site.signature
     holder, port = _Holder(), code.port
-    facts = code.has_variables, code.stateful, site.reaches
+    facts = code.has_variables, code.stateful, site.may_reach
     make = None if signature is None else _factory(signature, *facts)
 
     def general(
@@ -186,7 +186,9 @@ def entry_point(site: Site) -> Callable[..., None]:
         general((), args, grid, block, shared, options)
 
     launch: Callable[..., None] = (
-        make(holder, port.recordings, port.exposed, general, site.label) if make else plain
+        make(holder, port.recordings, port.exposed, site.reaches, general, site.label)
+        if make
+        else plain
     )
     launch.__name__ = launch.__qualname__ = site.name
     return launch
@@ -194,7 +196,7 @@ def entry_point(site: Site) -> Callable[..., None]:
 
 @functools.lru_cache(maxsize=256)
 def _factory(
-    signature: Signature, has_variables: bool, stateful: bool, reaches: bool
+    signature: Signature, has_variables: bool, stateful: bool, may_reach: bool
 ) -> Callable[..., Any] | None:
     """Only numbers and names made here go into the source: nothing of the user's."""
     codes = [struct_code(parameter) for parameter in signature]
@@ -222,10 +224,11 @@ def _factory(
                 constants[f"integers{i}"] = _integers(parameter)
                 checks.append(f"if type(a{i}) not in integers{i}:\n    break")
             values.append(f"a{i}")
-    if reaches:
-        constants["claim"] = _claim
-        checks.append("if exposed and not claim(exposed, lane):\n    break")
     names = [f"a{i}" for i in range(len(signature))]
+    if may_reach:
+        constants["claim"] = _claim
+        unordered = f"exposed and reaches([{', '.join(names)}]) and not claim(exposed, lane)"
+        checks.append(f"if {unordered}:\n    break")
     source = _TEMPLATE.format(
         constants=", ".join(constants),
         parameters="".join(f"{name}=MISSING, " for name in names) + ("/, " if names else ""),

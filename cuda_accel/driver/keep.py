@@ -16,6 +16,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from ..actors.port import Port
+from ..actors.waiting import WouldWait, may_wait
 from ..core.buffer import GpuBuffer
 from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.layout import layout_of, packed
@@ -206,6 +207,8 @@ class Keeper:
         port = self._port
         port.read(buffer, "buffer")
         port.refuse_capture("dev.keep")
+        if not may_wait():
+            raise WouldWait  # The driver takes long over this memory, even when there is room.
         order = "F" if buffer.f_contiguous and not buffer.c_contiguous else "C"
         layout = packed(buffer.shape, buffer.dtype, order)
         args = (layout.nbytes, port.backend.supports("restart"))

@@ -25,6 +25,7 @@ from .code import Code, load_op
 from .kernel import Kernel
 from .loader import NEEDS_LINKING, CompilerActor, LookupActor
 from .site import Site
+from .variables import VariableMemory
 
 PathLike = os.PathLike[str]
 
@@ -127,7 +128,10 @@ class Module:
                 check_variable(decoded(declared), item)
             except TypeError as error:
                 raise TypeError(f"variable {name}: {error}") from None
-        return code.port.wrap(block, layout, address - block.ptr)
+        buffer = code.port.wrap(block, layout, address - block.ptr)
+        if code.variables:
+            buffer._allocation = VariableMemory(block, code.variables, symbol)
+        return buffer
 
     def __repr__(self) -> str:
         image = self._code.image

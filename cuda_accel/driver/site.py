@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from ..compiler.symbol_types import only_sizes, typed_by_symbol
 from ..core.buffer import GpuBuffer
@@ -18,6 +20,9 @@ from .geometry import Limits
 from .loader import FunctionInfo, KernelActor, LookupActor
 from .packed import Arguments
 from .variables import Launch, described
+
+# No driver gives out an address below this.
+_LOWEST_ADDRESS = 1 << 32
 
 
 class Site:
@@ -36,8 +41,9 @@ class Site:
         self.label = f"kernel {name}"
         self.signature = signature
         self.sizes = tuple(parameter.size for parameter in signature or ())
-        #: Whether it could find an address that it was not given as a pointer.
-        self.reaches = code.has_variables or any(p.holds_pointers for p in signature or ())
+        self._carriers = [i for i, each in enumerate(signature or ()) if each.holds_pointers]
+        #: Whether some arguments could give it an address that is not itself a pointer's.
+        self.may_reach = code.stores_addresses or bool(self._carriers)
         self._symbol = symbol
         self._converters = converters(signature or ())
         self._loaded = loaded
@@ -118,10 +124,14 @@ class Site:
         reads, writes = tuple(packed.reads), tuple(packed.writes)
         op = KernelOp(self.label, KernelActor, KernelActor.launch, call, reads, writes)
         op.stream, op.peers = stream, packed.peers
-        op.reaches = uses is None and (self.reaches or packed.reaches)
+        op.reaches = uses is None and (packed.reaches or (self.may_reach and self.reaches(args)))
         if variables := self.code.variables:
             op = described(op, Launch, symbol=self._symbol, variables=variables)
         port.run(op)
+
+    def reaches(self, args: Sequence[Any]) -> bool:
+        """Whether these do."""
+        return self.code.stores_addresses or any(_may_hold_address(args[i]) for i in self._carriers)
 
     def _pack(self, args: tuple[Any, ...]) -> Arguments:
         signature = self.signature
@@ -144,3 +154,12 @@ class Site:
             where = f"argument {index + 1} (args[{index}], {spelled(signature[index])})"
             raise type(error)(f"{self.name}: {where}: {error}") from None
         return packed
+
+
+def _may_hold_address(value: Any) -> bool:
+    if isinstance(value, GpuBuffer):
+        dtype = value._layout.dtype
+        return dtype.kind in "VS" or (dtype.kind in "iu" and dtype.itemsize in (1, 8))
+    if isinstance(value, int | np.integer):
+        return not -_LOWEST_ADDRESS < int(value) < _LOWEST_ADDRESS
+    return not (value is None or isinstance(value, float | np.floating))

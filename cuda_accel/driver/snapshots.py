@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..actors.recording import Recorder
 from ..core.buffer import GpuBuffer
-from ..core.errors import OutOfMemory
+from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.layout import Layout, layout_of, packed
 from ..core.memory import Allocation, Block, Value
 from ..core.protocols import KernelOp
@@ -99,9 +99,10 @@ class _Watcher(weakref.ref[Snapshot]):
 def snapshot(buffer: GpuBuffer, layout: Layout | None = None, offset: int = 0) -> GpuBuffer:
     """A contiguous, read-only buffer that keeps the present values of `buffer`, or of a view."""
     device, allocation, layout = buffer._device, buffer._allocation, layout or buffer._layout
-    if type(allocation) is not Allocation and not (layout.writable or layout.shape):
-        return buffer._view(layout, offset)  # Kept memory, or already a value.
     block, port = buffer._block(), device._port
+    if type(allocation) is not Allocation and block.holds_data:  # noqa: SIM102
+        if not (layout.writable or layout.shape):
+            return buffer._view(layout, offset)  # Kept memory, or already a value.
     recorder = port.recorder() if port.captures else None
     # Nothing tells of writes by the host, by other libraries, or by operations that are held back.
     if block.shared or block.managed or not block.holds_data or (port.recordings and not recorder):
@@ -110,6 +111,14 @@ def snapshot(buffer: GpuBuffer, layout: Layout | None = None, offset: int = 0) -
     else:
         value = Snapshot(block, (device, buffer._offset + offset, layout), recorder)
     return GpuBuffer(device, value, 0, _frozen(layout))
+
+
+def copy_out(block: Block) -> None:
+    """Let no snapshot keep this memory from being freed."""
+    for watcher in list(block.watchers.values()) if block.watchers else ():
+        if type(watcher) is _Watcher and not block.life.ended:
+            with contextlib.suppress(GpuRuntimeError):
+                watcher.copy()
 
 
 def current(buffer: GpuBuffer) -> GpuBuffer:

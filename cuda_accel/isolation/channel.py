@@ -17,7 +17,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from ..actors.waiting import Deadline
-from ..core import imports
 from ..core.memory import Block
 from ..driver.keep import Descriptor
 from ..driver.staging import CORES
@@ -189,10 +188,15 @@ def encode(value: Any, blocks: BlockTable, names: list[Any] | None = None) -> Me
     return file.getvalue(), pickler.descriptors
 
 
+#: Unpickling imports, so a worker sets this to `imports.lock`. Its parent has imported what it
+#: meets, and may hold no such lock under a signal handler that waits for a reply.
+unpickling: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+
+
 def decode(message: Message, blocks: BlockTable) -> Any:
     data, descriptors = message
     try:
-        with imports.lock:  # Unpickling imports.
+        with unpickling:
             if not data.startswith(_REFERS):
                 return pickle.loads(data)
             unpickler = _Unpickler(io.BytesIO(data[1:]))

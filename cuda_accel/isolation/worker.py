@@ -18,6 +18,7 @@ from typing import Any
 
 from ..actors.threads import log
 from ..actors.waiting import Deadline, WouldWait, without_waiting
+from ..core import imports
 from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.info import DeviceProperties
 from ..core.memory import Block
@@ -25,6 +26,7 @@ from ..core.protocols import KernelOp
 from ..driver.keep import Descriptor
 from ..driver.session import Session
 from ..raw.platform import platform_for
+from . import channel as channels
 from .blocks import Originals
 from .channel import Channel, Disconnected
 from .operations import unpack
@@ -176,6 +178,7 @@ def main(parent: int) -> None:
     """Serve the control channel, which is standard input, for as long as the parent lives."""
     # The signal follows the thread that started this process. The link's thread outlives it.
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    channels.unpickling = imports.lock
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     control = Channel.over(Descriptor(os.dup(0)))
     with open(os.devnull, "rb") as nothing:

@@ -231,6 +231,8 @@ class _Walk:
         if kind is np.ndarray and value.nbytes <= _MOST_ARRAY_BYTES and not value.dtype.hasobject:
             contents = self._constant((value.dtype, value.shape, value.tobytes()))
             self._require(f"({at}.dtype, {at}.shape, {at}.tobytes()) == {contents}")
+            if value.base is not None:  # The rest of that can be read through it.
+                self._holders.append((at, value))
             return
         parts: tuple[str, ...] = ()
         if isinstance(value, Wrapper):

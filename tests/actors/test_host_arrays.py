@@ -1,6 +1,9 @@
 """When `submit`, `ask` and graphs read a host array."""
 
+import array
 import asyncio
+import collections
+import ctypes
 import functools
 import threading
 
@@ -32,12 +35,12 @@ def test_submit_takes_the_values_at_the_call(dev, rng, shape, view):
 
 def test_ask_takes_them_before_its_coroutine_starts(dev):
     async def main():
-        array, values, target, asks = np.zeros(4), [0.0] * 4, dev.zeros((5, 4)), []
+        host, values, target, asks = np.zeros(4), [0.0] * 4, dev.zeros((5, 4)), []
         for i in range(5):
-            array[:] = values[:] = [i] * 4
-            asks += [dev.ask(dev.upload, array), dev.ask(dev.upload, array=values)]
-            asks += [dev.ask(functools.partial(dev.upload, array))]
-            asks += [dev.ask(target[i].copy_from, array)]
+            host[:] = values[:] = [i] * 4
+            asks += [dev.ask(dev.upload, host), dev.ask(dev.upload, array=values)]
+            asks += [dev.ask(functools.partial(dev.upload, host))]
+            asks += [dev.ask(target[i].copy_from, host)]
         results = await asyncio.gather(*asks)
         return [each.numpy()[0] for each in results if each is not None], target.numpy()[:, 0]
 
@@ -150,3 +153,18 @@ def test_so_it_does_on_an_isolated_device():
     with ca.open_device(mock=ca.MockOptions(memory=64 << 20), isolate=True, standby=False) as dev:
         held = dev.zeros(40 << 20, np.uint8)
         assert asyncio.run(main(dev)) == 41 << 20
+
+
+SOURCES = {
+    "array": lambda: array.array("d", [1, 1]),
+    "memoryview": lambda: memoryview(np.ones(2)),
+    "ctypes": lambda: (ctypes.c_double * 2)(1, 1),
+    "deque": lambda: collections.deque([1.0, 1.0]),
+}
+
+
+@pytest.mark.parametrize("make", SOURCES.values(), ids=SOURCES)
+def test_ask_takes_any_other_host_data_at_the_call(dev, make):
+    asked = dev.ask(dev.upload, source := make())
+    source[0] = 5.0
+    assert asyncio.run(asked).numpy().tolist() == [1, 1]

@@ -97,7 +97,13 @@ PAIRS = sorted(
     {(name, name) for name in CALLS}
     | {(name, "download") for name in (*CALLS, "synchronize")}
     | {("download", name) for name in (*CALLS, "synchronize")}
-    | {("submit", "copy"), ("submit", "synchronize"), ("launch", "copy"), ("copy", "launch")}
+    | {
+        ("submit", "copy"),
+        ("submit", "synchronize"),
+        ("synchronize", "submit"),
+        ("launch", "copy"),
+        ("copy", "launch"),
+    }
 )
 
 

@@ -109,3 +109,27 @@ def test_at_exit_it_is_printed(isolate, end):
     """
     done = run_script(script, PTX)
     assert done.stderr.count("KernelFault") == 1 and "kernel crash" in done.stderr
+
+
+@placements
+def test_a_restart_logs_it(isolate, caplog):
+    with opened(isolate) as dev:
+        crash(dev)
+        while (dev.health(), dev.generation) == ("ready", 0):
+            pass
+        dev.restart()
+    assert "no call raised" in caplog.text and "kernel crash" in caplog.text
+
+
+@pytest.mark.slow
+def test_a_forked_child_prints_it():
+    script = """
+        import multiprocessing, sys
+        def work():
+            global dev
+            dev = ca.open_device(backend="mock")
+            dev.load_module(sys.argv[1])["crash"](grid=1, block=1)
+        child = multiprocessing.get_context("fork").Process(target=work)
+        child.start(), child.join()
+    """
+    assert run_script(script, PTX).stderr.count("KernelFault") == 1

@@ -47,6 +47,8 @@ def test_the_check_of_names_refuses_nothing_valid(options):
         __global__ void fill(float*) {}
         namespace ns { __constant__ float table[3]; } // the last line goes on \\"""
     names = ["k<int>", "(void(*)(int*))fill", "ns::table"]
+    if options in ("-Werror=all-warnings", "-std=c++03") and raw.load("nvrtc").version < (13, 5):
+        pytest.skip("older versions refuse this option, or these names under it")
     built = compile_source(source, arch="compute_80", names=names, options=options, cache=False)
     assert [built.symbols[name] for name in names] == [
         "_Z1kIiEvPT_", "_Z4fillPi", "_ZN2ns5tableE",

@@ -184,3 +184,15 @@ def test_a_graph_copies_only_the_values_that_need_it(dev):
     graph.launch()
     v.fill(9)
     assert [each.item() for each in (kept, overwritten, last)] == [2, 3, 7]
+
+
+def test_a_value_has_no_address_and_does_not_keep_freed_memory():
+    with ca.open_device(backend="mock") as dev:
+        v = dev.full(1000, 3.0)
+        first = v[0]
+        assert v[1, ...].ptr == v.ptr + 8
+        with pytest.raises(ValueError, match=r"x\[i, \.\.\.\]\.ptr"):
+            _ = first.ptr
+        v.free()
+        dev.synchronize()
+        assert (dev.stats().allocated_bytes, first.item()) == (8, 3)

@@ -18,6 +18,7 @@ extern "C" __global__ void table(float* const* rows) { twice(rows[0]); }
 extern "C" __global__ void integer(unsigned long long address) { twice((float*)address); }
 extern "C" __global__ void boxed(Box box) { twice(box.data); }
 extern "C" __global__ void plain(float* x) { twice(x); }
+extern "C" __global__ void sized(void* x, size_t n) { if (n) twice((float*)x); }
 """
 STORED = """
 __device__ float* stored;
@@ -80,13 +81,14 @@ def test_a_graph_follows_a_table_that_changes_after_its_capture(dev, rng):
 def test_uses_and_plain_signatures_keep_other_work_independent(dev):
     module, x, busy = dev.compile(SOURCE), dev.ones(32, np.float32), dev.zeros(1)
     table, stream = dev.upload([x.ptr], np.uint64), dev.stream()
-    module["plain"](x, **SIZE), module["table"](table, **SIZE)
+    module["plain"](x, **SIZE), module["table"](table, **SIZE), module["sized"](x, 32, **SIZE)
     assert busy.ptr
     dev.synchronize()
     with held(dev, busy, stream=stream):
         module["table"](table, **SIZE, uses=x)
         module["plain"](x, **SIZE)
-        assert dev.submit(x.numpy).result(20)[0] == 16
+        module["sized"](x, 32, **SIZE)
+        assert dev.submit(x.numpy).result(20)[0] == 64
 
 
 def test_an_element_keeps_its_value_through_such_a_write(dev):

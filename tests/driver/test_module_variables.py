@@ -5,6 +5,7 @@ import pytest
 from support import BACKEND, needs_nvrtc
 
 import cuda_accel as ca
+from cuda_accel import testing
 from cuda_accel.compiler import compile_source, read_image, read_source
 from cuda_accel.compiler.effects import changed_by
 
@@ -148,3 +149,70 @@ def test_a_cubin_tells_constants_from_what_a_kernel_could_write():
     source = read_source(SOURCE + 'extern "C" __global__ void say() { printf("hello"); }')
     cubin = compile_source(source, arch="sm_90", nvrtc=nvrtc).image
     assert set(read_image(cubin).writable) == {"table", "counter"}
+
+
+def test_an_address_is_not_restored(dev):
+    module = dev.compile("""
+        struct Row { long long length; float* data; };
+        __constant__ Row row;
+        __constant__ double plain;
+        extern "C" __global__ void k(float* out) { *out = plain * row.data[row.length - 1]; }
+    """)
+
+    def set_up():
+        data = dev.full(4, 5, np.float32)
+        row = np.array((4, data.ptr), module.dtype("Row"))
+        module.get_global("row", row.dtype).copy_from(row)
+        return data
+
+    module.get_global("plain", np.float64).fill(0.4)
+    data = set_up()
+    dev.restart()
+    out = dev.zeros(1, np.float32)
+    with pytest.raises(ca.GpuRefStale, match="into row is lost"):
+        module["k"](out, **ONE)
+    data = set_up()
+    module["k"](out, **ONE)
+    assert (out.item(), data.size) == (2, 4)
+
+
+def test_a_write_to_one_variable_loses_no_other(dev, module):
+    scale, counter = module.get_global("scale", np.float32), module.get_global("counter", np.int32)
+    scale.fill(3)
+    counter += 1
+    dev.restart()
+    module.get_global("counter", np.int32).fill(0)
+    assert looked(dev, module)[0, 0] == 3
+
+
+def test_a_cancelled_write_is_not_restored():
+    with ca.open_device(backend="mock") as dev:
+        module, other = dev.compile(SOURCE), dev.zeros(1, np.float32)
+        with testing.stall(dev, "cuLaunchKernelEx") as stalled:
+            module["look"](other, **ONE)
+            download = dev.submit(other.numpy)
+            assert stalled.reached.wait(10)
+            dev.submit(other.fill, 0)
+            assert dev.submit(module.get_global("scale", np.float32).fill, 99).cancel()
+        download.result()
+        dev.restart()
+        with pytest.raises(ca.GpuRefStale, match="scale"):
+            looked(dev, module)
+
+
+@pytest.mark.parametrize("options", ["", "-G"])
+def test_a_const_table_is_never_lost(dev, options):
+    source = """
+        __device__ const int steps[] = {1, 4, 9, 16};
+        __device__ __noinline__ int place(const int* p, int v) {
+            const int* q = p;
+            while (*q < v) ++q;
+            return q - p;
+        }
+        extern "C" __global__ void k(int* out, int v) { *out = place(steps, v); }
+    """
+    kernel = dev.compile(source, options=options)["k"]
+    for _ in range(2):
+        kernel(out := dev.zeros(1, np.int32), 5, **ONE)
+        assert out.item() == 2
+        dev.restart()

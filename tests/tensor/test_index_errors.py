@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait as wait_for
 
 import numpy as np
 import pytest
@@ -110,3 +111,42 @@ def test_it_outlives_a_restart_and_is_no_leak():
             with testing.leak_check(dev), pytest.raises(IndexError):
                 dev.tensor.take(dev.zeros(3), dev.upload([3])).numpy()
             dev.restart()
+
+
+def test_another_tasks_wait_does_not_use_it_up_either(dev, x):
+    async def careless(done):
+        result = dev.tensor.take(x, dev.upload([99]))
+        await done.wait()
+        return result.numpy()
+
+    async def bystander(done):
+        try:
+            await dev.ask(dev.synchronize)
+        finally:
+            done.set()
+
+    async def main():
+        done = asyncio.Event()
+        return await asyncio.gather(careless(done), bystander(done), return_exceptions=True)
+
+    assert isinstance(asyncio.run(main())[0], IndexError)
+
+
+@pytest.mark.parametrize("submitted", [False, True])
+def test_nor_does_a_future_that_nobody_reads(dev, x, submitted):
+    out, bad = dev.zeros(1), dev.upload([99])
+    dev.submit(dev.tensor.take, x, bad, out=out) if submitted else dev.tensor.take(x, bad, out=out)
+    wait_for([dev.submit(out.numpy)])
+    with pytest.raises(IndexError):
+        out.numpy()
+    dev.synchronize()
+
+
+def test_nor_does_a_restart():
+    with ca.open_device(backend="mock") as dev:
+        dev.tensor.take(dev.zeros(3), dev.upload([3]))
+        while dev.stats().busy_streams:
+            pass
+        dev.restart()
+        with pytest.raises(IndexError, match="index 3"):
+            dev.tensor.take(dev.zeros(3), dev.upload([0])).numpy()

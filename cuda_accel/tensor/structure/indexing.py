@@ -217,7 +217,7 @@ class Indexing(TensorPart):
         out: GpuBuffer | None,
     ) -> GpuBuffer:
         port = self._port
-        result, dropped = result_for(port, out, plan.shape, x.dtype), self._flag(rule, mode)
+        result, dropped = result_for(port, out, plan.shape, x.dtype), self._flag(rule, mode, out)
         if mode == "raise":
             # What `out` holds at a bad index must stay, and might not fit in the dtype of `x`.
             x = self._as(x, result.dtype)
@@ -243,7 +243,7 @@ class Indexing(TensorPart):
         dtype = _summed_as(x.dtype)
         check_cast(updates.dtype, "the update", x.dtype)
         updates = self._as(self._as(updates, x.dtype), dtype).broadcast_to(plan.shape)
-        result, dropped = result_for(port, out, x.shape, x.dtype), self._flag(rule, mode)
+        result, dropped = result_for(port, out, x.shape, x.dtype), self._flag(rule, mode, out)
         with (
             building(port, result, x.dtype, (updates, indices)) as rounded,
             building(port, rounded, dtype, ()) as target,
@@ -252,11 +252,11 @@ class Indexing(TensorPart):
             lookup(port, "ADD", rule, plan, updates, target, indices, dropped)
         return self._unless(dropped, x, result)
 
-    def _flag(self, rule: Rule, mode: str | None) -> GpuBuffer | None:
-        # A submitted call has a wait of its own, so its error need not go to another's.
+    def _flag(self, rule: Rule, mode: str | None, out: object) -> GpuBuffer | None:
+        # A result that only its future gives needs no other wait to fail.
         port = self._port
-        submitted = port.recordings and rule.checked and port.recording() and not port.capturing()
-        if mode != "raise" and not submitted:
+        submitted = port.recordings and rule.checked and out is None and port.recording()
+        if mode != "raise" and (not submitted or port.capturing()):
             return None
         self._port.refuse_capture("mode='raise'", "leave it out, or choose one that does not wait")
         flag = self._port.empty(packed((), as_dtype(np.uint32)))
