@@ -82,6 +82,9 @@ class Port:
 
     def restart(self) -> None:
         try:
+            # A fault shows only when the driver is asked, but a worker may be past answering.
+            if not self.backend.isolated:
+                self.backend.health()
             self.backend.check()
         except KernelFault as fault:
             self.failures.add(fault, unless_known=True)

@@ -122,6 +122,7 @@ class IsolatedBackend:
 
     def synchronize(self, timeout: float | None = None) -> None:
         link = self._link(Deadline(timeout))
+        link.refuse_reentry("a wait for the device")
         self._wait_for_worker(link, "synchronize", timeout)
 
     def stats(self) -> DeviceLoad:

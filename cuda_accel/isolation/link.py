@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..actors.monitor import Monitor
+from ..actors.reentry import engaged, refusal, while_engaged
 from ..actors.threads import log
 from ..actors.waiting import Deadline, may_wait
 from ..core.errors import ContextPoisoned, GpuRuntimeError, KernelFault
@@ -126,6 +127,15 @@ class Link:
         return None
 
     def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool) -> bool:
+        self.refuse_reentry("submit")
+        return while_engaged(self._post, ops, reply, wait)
+
+    def refuse_reentry(self, what: str) -> None:
+        """For what needs replies, which a call beneath it on this thread may be holding up."""
+        if threading.get_ident() in engaged or self._replied._is_owned():  # type: ignore[attr-defined]
+            raise refusal(what)
+
+    def _post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool) -> bool:
         ticket, posted, packed = next(self._tickets), _Posted(reply, []), []
         accepted = False
         try:

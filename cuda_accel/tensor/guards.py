@@ -231,7 +231,7 @@ class _Walk:
         if kind is np.ndarray and value.nbytes <= _MOST_ARRAY_BYTES and not value.dtype.hasobject:
             contents = self._constant((value.dtype, value.shape, value.tobytes()))
             self._require(f"({at}.dtype, {at}.shape, {at}.tobytes()) == {contents}")
-            if value.base is not None:  # The rest of that can be read through it.
+            if value.base is not None:
                 self._holders.append((at, value))
             return
         parts: tuple[str, ...] = ()
@@ -302,6 +302,8 @@ class _Walk:
             self.reach(f"{at}.{name}", getattr(kind, name))
 
     def _attribute(self, at: str, value: Any, name: str) -> None:
+        if name == "base" and isinstance(value, np.ndarray):
+            raise Unbounded("it may read an array through a view of it")
         if (found := stored(value, name)) is not MISSING:
             self.reach(f"{at}.{name}", found)
             return
