@@ -297,20 +297,17 @@ def test_the_example_finds_and_shrinks_the_off_by_one(run):
 
 @needs_nvrtc
 def test_a_fault_leaves_no_module_stale_for_the_next_test(run):
-    result = run(
-        """
-        @pytest.fixture(scope="session")
-        def counting(device):
-            return device.compile("__device__ int n; __global__ void k() { n += 1; }")
+    source = """
+@pytest.fixture(scope="session")
+def counting(device):
+    return device.compile("__device__ int n; __global__ void k() { n += 1; }")
 
-        def test_first(device, counting, crash):
-            counting["k"](grid=1, block=1)
-            crash()
+def test_first(device, counting, crash):
+    counting["k"](grid=1, block=1)
+    crash()
 
-        def test_second(device, counting):
-            counting["k"](grid=1, block=1)
-            assert counting.get_global("n", np.int32).item() == 1
-        """,
-        MOCK,
-    )
-    result.assert_outcomes(passed=1, failed=1)
+def test_second(device, counting):
+    counting["k"](grid=1, block=1)
+    assert counting.get_global("n", np.int32).item() == 1
+"""
+    run(source, MOCK).assert_outcomes(passed=1, failed=1)
