@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ..core.errors import uncapturable
 from ..core.memory import Block
@@ -15,6 +15,8 @@ from .ordering import LATEST, take_over
 if TYPE_CHECKING:
     from .graph.builder import Builder
     from .session import Session
+
+T = TypeVar("T")
 
 
 class Actor:
@@ -33,6 +35,11 @@ class Actor:
     needs_stream: ClassVar[bool] = True
     #: False for bookkeeping, which traces and NVTX ranges leave out.
     observed: ClassVar[bool] = True
+    #: Whether a plain call may run on the stream that it depends on: see `ordering.choose`. It
+    #: takes an actor that binds nothing to its stream, and keeps nothing on the device.
+    follows: ClassVar[bool] = False
+    #: Whether such calls may come to its stream. Not where they would hold up transfers.
+    hosts: ClassVar[bool] = False
 
     def __init__(self, session: Session, lane: Lane) -> None:
         self.session = session
@@ -40,6 +47,8 @@ class Actor:
         self.cu = session.context.cu
         self.lane = self.own_lane = lane
         self.stream = lane.handle
+        if self.hosts:
+            lane.hosts = session.lanes
         #: The graph that the present operation is being recorded into.
         self.capturing: Builder | None = None
 
@@ -59,6 +68,14 @@ class Actor:
         # The work is yet to be queued, so no event recorded so far may count as covering it.
         block.uses[self.lane] = LATEST
         return block
+
+    def visit(self, lane: Lane, function: Callable[..., T], *args: Any) -> T:
+        """Call it with `lane` as the lane of an actor that `follows`."""
+        try:
+            self.lane, self.stream = lane, lane.handle
+            return function(*args)
+        finally:
+            self.lane, self.stream = self.own_lane, self.own_lane.handle
 
     def before_capture(self) -> None:
         """Make whatever could not be made once a capture has begun."""

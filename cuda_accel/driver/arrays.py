@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import warnings
 from collections.abc import Callable
 from typing import Any, Literal
@@ -20,6 +21,7 @@ from ..core.protocols import KernelOp
 from . import copies
 from .actor import Actor
 from .copies import MemoryActor
+from .replay import Launch, Prepared, Replays, Routine
 from .snapshots import Snapshot, copy_out, snapshot
 from .transfers import DownloadActor, UploadActor
 from .variables import Assignment, described, variables_in
@@ -32,6 +34,7 @@ class Arrays:
 
     def __init__(self, port: Port) -> None:
         self._port = port
+        self._replays = Replays(port)
 
     def upload(self, source: ArrayLike, dtype: DType | None = None) -> GpuBuffer:
         if isinstance(source, GpuBuffer):
@@ -104,7 +107,8 @@ class Arrays:
     def assign(self, dst: GpuBuffer, src: GpuBuffer | ArrayLike, casting: Casting) -> None:
         block, layout = self._port.write(dst, "the destination"), dst._layout
         if isinstance(src, GpuBuffer):
-            _check_cast(src.dtype, layout.dtype, casting)
+            if casting != "unsafe" and src._layout.dtype is not layout.dtype:
+                _check_cast(src.dtype, layout.dtype, casting)
             self.copy(dst, src)
             return
         if isinstance(src, int | float | complex) and casting == "same_kind":
@@ -140,6 +144,11 @@ class Arrays:
 
         `values` are those of `src`, if the host knows them.
         """
+        key = None
+        if type(dst) is type(src) is GpuBuffer:
+            key = dst._layout, src._layout, (dst._offset | src._offset) & 15, actor
+            if (replay := self._replays.get(key)) and replay((src,), dst) is not None:
+                return
         target, source = (
             self._port.write(dst, "the destination"),
             self._port.read(src, "the source"),
@@ -155,11 +164,11 @@ class Arrays:
                 src._offset, src.shape, src.strides, dtype,
             ):  # fmt: skip
                 return
-            src = self.converted(src, dtype, "K", actor)
+            key, src = None, self.converted(src, dtype, "K", actor)
             source, axes = src._block(), _copy_walk(to, src._layout)
         if to.dtype != dtype and src.shape == to.shape and copies.scatters(axes):
             order = layouts.memory_order(to)
-            src = self.converted(src.transpose(order), dtype, "C", actor)
+            key, src = None, self.converted(src.transpose(order), dtype, "C", actor)
             source, axes = src._block(), _copy_walk(layouts.transposed(to, order), src._layout)
         ends = (target.ptr + dst._offset, source.ptr + src._offset)
         if to.dtype == dtype:
@@ -168,6 +177,32 @@ class Arrays:
             op = KernelOp("astype", actor, copies.convert, (*ends, axes, to.dtype, dtype))
         op.reads, op.writes, op.replaces = (source,), (target,), to.nbytes == target.nbytes
         self._port.run(_assignment(op, dst, values) if target.watchers else op)
+        # A cast from complex numbers warns each time.
+        if key and (dtype.kind != "c" or to.dtype.kind in "cb"):
+            self._remember_copy(key, op, to)
+
+    def _remember_copy(self, key: object, op: KernelOp, layout: Layout) -> None:
+        if not (session := self._replays.wanted(key, op.actor)):
+            return
+        dst, src, axes, *dtypes = op.args
+        work: Launch | Routine | None
+        if dtypes:
+            unit, work = 1, copies.as_launch(session, copies.plan_conversion(tuple(axes), *dtypes))
+        elif copies.is_dense(axes):
+            unit, work = 1, Routine(copies.copy_bytes, axes[0][0] if axes else 1)
+        else:
+            unit, moves = copies.plan_copy(tuple(axes), math.gcd(16, dst, src))
+            work = copies.as_launch(session, moves)
+        self._remember(key, op, work, (0,), layout, unit)
+
+    def _remember(
+        self, key: object, op: KernelOp, work: Launch | Routine | None, inputs: tuple[int, ...],
+        layout: Layout, unit: int,
+    ) -> None:  # fmt: skip
+        masks = (unit - 1,) * (len(inputs) + 1) if unit > 1 else ()
+        if work:
+            call = Prepared(op.name, op.actor, work, inputs, layout, (), masks, result_first=True)
+            self._replays.remember(key, call)
 
     def fill(self, dst: GpuBuffer, value: Any, actor: type[Actor] = MemoryActor) -> None:
         self._port.write(dst, "the buffer")
@@ -188,6 +223,9 @@ class Arrays:
 
     def repeat(self, dst: GpuBuffer, item: bytes, actor: type[Actor] = MemoryActor) -> None:
         """Set every element to these bytes."""
+        key = dst._layout, item, actor
+        if (replay := self._replays.get(key)) and replay((), dst) is not None:
+            return
         block, layout, size = dst._block(), dst._layout, len(item)
         if not layout.size:
             return
@@ -210,6 +248,13 @@ class Arrays:
         if block.watchers:
             op = _assignment(op, dst, np.frombuffer(item, layout.dtype).reshape(()))
         self._port.run(op)
+        if session := self._replays.wanted(key, actor):
+            if op.run is copies.memset:
+                routine = Routine(copies.set_bytes, copies.plan_memset(*op.args[1:]))
+                self._remember(key, op, routine, (), layout, widths[0])
+            elif op.run is copies.fill:
+                launch = copies.as_launch(session, copies.plan_fill(axes, item))
+                self._remember(key, op, launch, (), layout, size)
 
 
 def _assignment(op: KernelOp, dst: GpuBuffer, values: NDArray[Any] | None) -> KernelOp:

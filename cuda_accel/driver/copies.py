@@ -6,14 +6,17 @@ import functools
 import itertools
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
 from ..core.dtypes import DType
 from ..core.layout import Layout, Shape, coalesce, memory_order
 from ..raw.resources import kernel_file
 from .actor import Actor
 from .launcher import GEOMETRY
-from .tiling import LARGEST_TILE, Tiling, tiling
+from .replay import Launch
+from .session import Session
+from .tiling import LARGEST_TILE, tiling
 
 #: The dtypes that `convert` knows, in the order of kernels/layout.cu.
 CONVERTIBLE = (
@@ -37,6 +40,7 @@ _FEWEST_REORDERED = 1 << 22
 
 class MemoryActor(Actor):
     name = "memory"
+    follows = True
 
 
 def walk(dst: Layout, src_strides: Shape, item_axis: bool = False) -> Axes:
@@ -48,34 +52,49 @@ def walk(dst: Layout, src_strides: Shape, item_axis: bool = False) -> Axes:
     return coalesce(*columns)
 
 
+class Move(NamedTuple):
+    """A launch of one of the shipped kernels, which take the destination and any source first."""
+
+    file: str
+    name: str
+    geometry: bytes
+    #: To add to each address.
+    offsets: tuple[int, ...]
+    #: The other parameters.
+    rest: tuple[bytes, ...]
+
+
 def copy(actor: Actor, dst: int, src: int, axes: Axes) -> None:
     """`axes` walks bytes."""
-    if not axes or (len(axes) == 1 and axes[0][1] == (1, 1)):
-        actor.cu.cuMemcpyDtoDAsync_v2(dst, src, axes[0][0] if axes else 1, actor.stream)
-        return
-    unit, units, tiles = _plan_copy(tuple(axes), math.gcd(16, dst, src))
-    if tiles:
-        _launch(actor, "tiles", f"tiles_{unit}", tiles.blocks, _word(dst), _word(src), tiles.packed)
-        return
-    for to, source, grid, packed in _launches(dst, src, units):
-        _launch(actor, "layout", f"copy_{unit}", grid, _word(to), _word(source), packed)
+    if is_dense(axes):
+        copy_bytes(actor, axes[0][0] if axes else 1, (dst, src))
+    else:
+        _perform(actor, plan_copy(tuple(axes), math.gcd(16, dst, src))[1], (dst, src))
+
+
+def is_dense(axes: Axes) -> bool:
+    return not axes or (len(axes) == 1 and axes[0][1] == (1, 1))
+
+
+def copy_bytes(actor: Actor, nbytes: int, ends: tuple[int, ...]) -> None:
+    _checked(actor, "cuMemcpyDtoDAsync_v2")(*ends, nbytes, actor.stream)
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan_copy(
-    axes: tuple[tuple[int, Shape], ...], alignment: int
-) -> tuple[int, Axes, Tiling | None]:
-    """The widest unit that the copy can move, the axes in such units, and tiles if they pay."""
+def plan_copy(axes: tuple[tuple[int, Shape], ...], alignment: int) -> tuple[int, tuple[Move, ...]]:
+    """The widest unit that the copy can move, and its launches, which use tiles if those pay."""
     units = list(axes)
     run = units.pop()[0] if units[-1][1] == (1, 1) else 1
     unit = math.gcd(alignment, run, *(step for _, steps in units for step in steps))
     if run > unit:
         units.append((run // unit, (unit, unit)))
     count, deep = math.prod(n for n, _ in units), len(units) > _RANK
-    if count < (LARGEST_TILE if deep else _FEWEST_TILED):
-        return unit, units, None
-    tiles = tiling(units, unit)
-    return unit, units, tiles if deep or tiles.filled >= _LEAST_FILLED else None
+    if count >= (LARGEST_TILE if deep else _FEWEST_TILED):
+        tiles = tiling(units, unit)
+        if deep or tiles.filled >= _LEAST_FILLED:
+            move = Move("tiles", f"tiles_{unit}", _geometry(tiles.blocks), (0, 0), (tiles.packed,))
+            return unit, (move,)
+    return unit, _moves(f"copy_{unit}", units, 2)
 
 
 def scatters(axes: Axes) -> bool:
@@ -86,48 +105,80 @@ def scatters(axes: Axes) -> bool:
 
 
 def convert(actor: Actor, dst: int, src: int, axes: Axes, to_dtype: DType, dtype: DType) -> None:
-    codes = [struct.pack("<i", CONVERTIBLE.index(each.name)) for each in (to_dtype, dtype)]
-    for to, source, grid, packed in _launches(dst, src, axes):
-        _launch(actor, "layout", "convert", grid, _word(to), _word(source), packed, *codes)
+    _perform(actor, plan_conversion(tuple(axes), to_dtype, dtype), (dst, src))
+
+
+@functools.lru_cache(maxsize=1024)
+def plan_conversion(axes: tuple[tuple[int, Shape], ...], *dtypes: DType) -> tuple[Move, ...]:
+    codes = [struct.pack("<i", CONVERTIBLE.index(each.name)) for each in dtypes]
+    return _moves("convert", list(axes), 2, *codes)
 
 
 def fill(actor: Actor, dst: int, axes: Axes, item: bytes) -> None:
     """The item's size is one of `FILL_SIZES`, and `dst` is aligned to it."""
-    for to, _, grid, packed in _launches(dst, 0, axes):
-        value = item.ljust(16, b"\0")
-        _launch(actor, "layout", f"fill_{len(item)}", grid, _word(to), packed, value[:8], value[8:])
+    _perform(actor, plan_fill(axes, item), (dst,))
+
+
+def plan_fill(axes: Axes, item: bytes) -> tuple[Move, ...]:
+    value = item.ljust(16, b"\0")
+    return _moves(f"fill_{len(item)}", axes, 1, value[:8], value[8:])
 
 
 def memset(actor: Actor, dst: int, nbytes: int, pattern: bytes) -> None:
     """The pattern has 1, 2 or 4 bytes."""
-    function = getattr(actor.cu, f"cuMemsetD{8 * len(pattern)}Async")
-    function(dst, int.from_bytes(pattern, "little"), nbytes // len(pattern), actor.stream)
+    set_bytes(actor, plan_memset(nbytes, pattern), (dst,))
 
 
-def _word(value: int) -> bytes:
-    return value.to_bytes(8, "little")
+def plan_memset(nbytes: int, pattern: bytes) -> tuple[str, int, int]:
+    width = len(pattern)
+    return f"cuMemsetD{8 * width}Async", int.from_bytes(pattern, "little"), nbytes // width
 
 
-def _launches(dst: int, src: int, axes: Axes) -> Iterator[tuple[int, int, int, bytes]]:
-    """Addresses, grid and `Walk` of each launch: one, unless there are too many axes."""
+def set_bytes(actor: Actor, plan: tuple[str, int, int], ends: tuple[int, ...]) -> None:
+    _checked(actor, plan[0])(ends[0], plan[1], plan[2], actor.stream)
+
+
+def _checked(actor: Actor, function: str) -> Callable[..., None]:
+    kept = actor.session.kept
+    return kept.get(function) or kept.setdefault(function, actor.context.checked(function))  # type: ignore[no-any-return]
+
+
+def _moves(name: str, axes: Axes, ends: int, *more: bytes) -> tuple[Move, ...]:
+    """One, unless there are too many axes for a `Walk`."""
     outer, inner = axes[:-_RANK], axes[-_RANK:] or [(1, (0, 0))]
     columns = zip(*((n, *steps) for n, steps in inner), strict=True)
     padded = [value for column in columns for value in (*column, *[0] * (_RANK - len(inner)))]
     count = math.prod(n for n, _ in inner)
-    packed, grid = _WALK.pack(count, len(inner), *padded), min(-(-count // _THREADS), _MOST_BLOCKS)
+    rest = _WALK.pack(count, len(inner), *padded), *more
+    geometry, moves = _geometry(min(-(-count // _THREADS), _MOST_BLOCKS)), []
     for index in itertools.product(*(range(n) for n, _ in outer)):
-        to, source = (
+        offsets = tuple(
             sum(i * steps[side] for i, (_, steps) in zip(index, outer, strict=True))
-            for side in (0, 1)
+            for side in range(ends)
         )
-        yield dst + to, src + source, grid, packed
+        moves.append(Move("layout", name, geometry, offsets, rest))
+    return tuple(moves)
 
 
-def _launch(actor: Actor, file: str, name: str, grid: int, *arguments: bytes) -> None:
-    function = shipped_kernel(actor, file, name)
-    geometry = GEOMETRY.pack(grid, 1, 1, _THREADS, 1, 1, 0)
-    sizes = tuple(map(len, arguments))
-    actor.launcher.launch(function, actor.stream, geometry, sizes, b"".join(arguments))
+def _geometry(blocks: int) -> bytes:
+    return GEOMETRY.pack(blocks, 1, 1, _THREADS, 1, 1, 0)
+
+
+def _perform(actor: Actor, moves: tuple[Move, ...], ends: tuple[int, ...]) -> None:
+    for file, name, geometry, offsets, rest in moves:
+        addresses = [(at + by).to_bytes(8, "little") for at, by in zip(ends, offsets, strict=True)]
+        parameters, function = (*addresses, *rest), shipped_kernel(actor, file, name)
+        sizes = tuple(map(len, parameters))
+        actor.launcher.launch(function, actor.stream, geometry, sizes, b"".join(parameters))
+
+
+def as_launch(session: Session, moves: tuple[Move, ...]) -> Launch | None:
+    """For a replay, if it is one launch of a kernel that has been loaded."""
+    (file, name, geometry, offsets, rest), *more = moves
+    if more or (file, name) not in session.kept:
+        return None
+    head, sizes = f"<{len(offsets)}Q", (8,) * len(offsets) + tuple(map(len, rest))
+    return Launch(session.kept[file, name], None, geometry, head, b"".join(rest), sizes)
 
 
 def shipped_kernel(actor: Actor, file: str, name: str) -> int:

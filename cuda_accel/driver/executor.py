@@ -11,7 +11,7 @@ from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.protocols import KernelOp
 from .actor import Actor
 from .lanes import Lane, LaneMarker
-from .ordering import note, order
+from .ordering import choose, note, order
 from .transfers import DownloadActor, download_aside
 
 if TYPE_CHECKING:
@@ -60,6 +60,10 @@ class Executor:
         if op.stream is None and not (op.peers or self._synchronous or self.observers):
             if op.waits and not op.writes and actor.needs_stream:
                 return self._call(self._read_through, actor, op, actor.lane)
+            if actor.follows and self._session.scheduler.alone_op is op:
+                lane, _ = choose(actor.lane, op.reads, op.writes, True)
+                if lane is not actor.lane:
+                    return self._call(actor.visit, lane, self._enqueue, actor, op, lane)
             return self._call(self._enqueue, actor, op, actor.lane)
         return self._call(self._enqueue_across, actor, op)
 
@@ -67,7 +71,7 @@ class Executor:
         if not actor.needs_stream:
             _check_live(op)
             return op.run(actor, *op.args)
-        order(self._lanes, lane, op)
+        order(self._lanes, lane, op.reads, op.writes)
         try:
             return op.run(actor, *op.args)
         finally:
@@ -84,7 +88,7 @@ class Executor:
             result = op.run(actor, *op.args)
         except BaseException:
             if not self._session.context.error:
-                order(self._lanes, lane, op)
+                order(self._lanes, lane, op.reads, op.writes)
                 note(self._lanes, lane, op)
             raise
         if self._loans.sizes and self._loans.pending:
@@ -100,7 +104,7 @@ class Executor:
         foreign = op.stream if op.stream != lane.handle else None
         if foreign:
             lanes.refuse_captured(foreign)
-        order(lanes, lane, op)
+        order(lanes, lane, op.reads, op.writes)
         for peer in op.peers:
             lanes.bridge(lane.handle, after=peer)
         if foreign is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -12,9 +13,9 @@ from numpy.typing import DTypeLike
 from ..compiler import parse_signature
 from ..core.buffer import GpuBuffer
 from .arguments import spelled
-from .direct import entry_point
 from .geometry import Dims
 from .loader import LookupActor, occupancy
+from .replay.kernels import replay_of
 from .site import Site
 
 
@@ -34,11 +35,31 @@ class Kernel(functools.partial[None]):
     # It is a `partial` so that a call goes straight to code written for this signature. A
     # `__call__` method would have its keywords packed into a dict first.
     def __new__(cls, site: Site) -> Self:
-        return super().__new__(cls, entry_point(site))
+        def launch(*args: Any, grid: Any, block: Any, shared: Any = 0, **options: Any) -> None:
+            site.launch(args, grid, block, shared, **options)
+            if (kernel := this()) and kernel._backend is not kernel._port.backend:
+                kernel._bind(launch_again())
+
+        launch.__name__ = launch.__qualname__ = site.name
+        self = super().__new__(cls, launch)
+        this, launch_again = weakref.ref(self), weakref.ref(launch)
+        return self
 
     def __init__(self, site: Site) -> None:
         self._site = site
         self._port = site.code.port
+        #: The one that it has a replay for, or can have none for.
+        self._backend: object = None
+
+    def _bind(self, launch: Any) -> None:
+        """From now on, calls go to the replay."""
+        port, backend = self._port, self._port.backend
+        # A recorded launch has not started the actor.
+        if not port.recordings:
+            replay = replay_of(self._site, launch) or launch
+            replay.__name__ = replay.__qualname__ = self.name
+            self._backend = backend
+            self.__setstate__((replay, (), None, vars(self)))  # type: ignore[attr-defined]
 
     def __get__(self, *_: object) -> Self:
         return self

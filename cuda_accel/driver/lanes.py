@@ -20,12 +20,18 @@ PER_THREAD_STREAM = 2
 class Lane:
     """A stream, and what is known of its progress. Times are values of `Lanes.now`."""
 
-    __slots__ = ("done", "event", "handle", "recent", "recorded", "seen", "shared", "waits")
+    __slots__ = (
+        "done", "event", "handle", "hosts", "idle", "recent", "recorded", "seen", "shared", "waits",
+    )  # fmt: skip
 
     def __init__(self, handle: int, event: int, shared: bool) -> None:
         self.handle = handle
         #: Whether users have the handle, and so may put work on it that is noted nowhere.
         self.shared = shared
+        #: Its device's lanes, if other actors' calls that depend on its work may join it.
+        self.hosts: Lanes | None = None
+        #: Whether it never has work that takes time.
+        self.idle = False
         #: For other lanes to wait on, and when it was last recorded. A capture's lane has none.
         self.event = event
         self.recorded = 0

@@ -163,6 +163,7 @@ class LookupActor(Actor):
 
 class KernelActor(Actor):
     name = "kernel"
+    hosts = True
 
     def launch(
         self,

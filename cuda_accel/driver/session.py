@@ -8,6 +8,7 @@ import copy
 import os
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -79,6 +80,8 @@ class Session:
         self.holds = Holds()
         #: What actors keep for the whole session, through their own restarts.
         self.kept: dict[Any, Any] = {}
+        #: The code behind `replay.attempt`.
+        self.attempts: dict[object, Callable[..., bool]] = {}
         self.staging_bytes = 0
         #: The operations' names of kernels that may use the grid's barrier, which can trap.
         self.syncs_grid: set[str] = set()

@@ -33,7 +33,9 @@ class Streams:
     def _assign(self, name: str) -> Lane:
         size = {"single": 1, "pooled": 0 if name in _HOUSEKEEPING else _POOLED}.get(self._policy)
         if not size:
-            return self._lanes.create()
+            lane = self._lanes.create()
+            lane.idle = name == "idle"
+            return lane
         if len(self._pool) < size:
             self._pool.append(self._lanes.create())
         self._actors += 1

@@ -191,6 +191,8 @@ def timed_event(actor: Actor, owner: contextlib.ExitStack) -> int:
 class LibraryActor(Actor):
     """An actor whose library takes a handle as the first argument of each function."""
 
+    hosts = True
+
     #: The library's name in `raw.load`.
     library: ClassVar[str]
     #: The functions that make a handle, give it a stream ("" if it takes none), and destroy it.

@@ -12,8 +12,8 @@ from ..core.buffer import GpuBuffer, as_result, overlap
 from ..core.layout import packed
 from ..core.protocols import KernelOp
 from ..driver.actor import Actor
+from ..driver.replay import Replays
 from . import execute
-from .direct import Shortcuts
 from .modules import TensorActor
 from .planning import Formula, Plan, Step
 from .tracing import Tracer, as_number
@@ -26,7 +26,7 @@ class TensorPart:
     def __init__(self, port: Port) -> None:
         self._port = port
         #: By a formula's token or an operator's name, the actor, and the operands' kinds.
-        self._shortcuts = Shortcuts(port)
+        self._replays = Replays(port)
 
     def _evaluate(
         self,
@@ -38,15 +38,15 @@ class TensorPart:
     ) -> Any:
         """The result, or a tuple of them. Inside a fused function it is traced instead.
 
-        A caller that has already tried the short cut gives the name that it looked under.
+        A caller that has already tried the replay gives the name that it looked under.
         """
         kinds: tuple[Any, ...] = tuple(
             [arg._layout if type(arg) is GpuBuffer else type(arg) for arg in args]
         )
         target = out._layout if type(out) is GpuBuffer else type(out)
         key = (known_as or formula.token, actor, target, *kinds)
-        shortcut = self._shortcuts.get(key)
-        if shortcut and not known_as and (result := shortcut(args, out)) is not None:
+        replay = self._replays.get(key)
+        if replay and not known_as and (result := replay(args, out)) is not None:
             return result
         if Tracer in kinds:
             if out is not None:
@@ -69,8 +69,10 @@ class TensorPart:
         else:
             outs = tuple(out) if isinstance(out, tuple | list) else (out,)
             planned, results = self._into(formula, kinds, args, outs, actor)
-        if not isinstance(out, tuple | list):
-            self._shortcuts.learn_plan(key, formula.name, actor, planned)
+        single = len(planned.steps) == 1 and not (planned.several or isinstance(out, tuple | list))
+        session = single and self._replays.wanted(key, actor)
+        if session and (call := execute.prepared(port, session, formula.name, actor, planned)):
+            self._replays.remember(key, call)
         return tuple(results) if planned.several else results[0]
 
     def _into(

@@ -212,7 +212,7 @@ class Elementwise(TensorPart):
             a._layout if type(a) is GpuBuffer else type(a),
             b._layout if type(b) is GpuBuffer else type(b),
         )
-        if (shortcut := self._shortcuts.get(key)) and (result := shortcut(args, out)) is not None:
+        if (replay := self._replays.get(key)) and (result := replay(args, out)) is not None:
             return result
         return self._evaluate(_formula(name, None, "same_kind", 0), args, out, known_as=name)
 

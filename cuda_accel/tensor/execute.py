@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import operator
 import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..actors.port import Port
 from ..actors.reports import Problem
 from ..driver.actor import Actor
 from ..driver.launcher import GEOMETRY
+from ..driver.replay import Launch, Prepared, Routine
 from ..driver.reports import token
 from ..driver.session import Session
 from .host_steps import Getter
 from .modules import Function, function
-from .planning import Step
+from .planning import Plan, Step
 from .program import Task
 from .schedule import schedule
 from .source import THREADS, counts_positions, generate, slot
@@ -28,7 +29,7 @@ _NEGATIVE_POWER = Problem(ValueError, "integers cannot be raised to a negative i
 class Ready(NamedTuple):
     """A schedule with its kernels loaded."""
 
-    #: Packs the addresses, the scalars and a reduction's scratch address.
+    #: Packs the addresses, the scalars and the scratch's address if there is any.
     head: struct.Struct
     #: Each kernel, its geometry and the rest of its parameters.
     launches: tuple[tuple[Function, bytes, bytes], ...]
@@ -48,23 +49,35 @@ def run(actor: Actor, task: Task, addresses: tuple[int, ...], scalars: tuple[byt
     ready = _prepare(actor, task, aligned=True)
     if ready.masks and any(map(operator.and_, addresses, ready.masks)):
         ready = _prepare(actor, task, aligned=False)
-    if not task.program.reductions:
-        head = ready.head.pack(*addresses, *scalars)
-    elif ready.scratch:
+    _launch(actor, ready, (*addresses, *scalars))
+
+
+def _launch(actor: Actor, ready: Ready, values: tuple[Any, ...]) -> None:
+    if ready.scratch:
         scratch = actor.scratch(ready.scratch)
-        head = ready.head.pack(*addresses, *scalars, scratch.ptr)
-    else:
-        head = ready.head.pack(*addresses, *scalars, 0)
+        values += (scratch.ptr,)
+    head = ready.head.pack(*values)
     for kernel, geometry, tail in ready.launches:
         actor.hold(kernel.module)
         parameters = head + tail
         actor.launcher.launch(kernel.handle, actor.stream, geometry, (len(parameters),), parameters)
 
 
-def loaded(session: Session, task: Task) -> Ready | None:
-    """What `run` used for aligned operands, if it still has that."""
-    known: dict[tuple[str, bool], Ready] = session.kept.get(Ready, {})
-    return known.get((task.key, True))
+def prepared(
+    port: Port, session: Session, name: str, actor: type[Actor], plan: Plan
+) -> Prepared | None:
+    """What `run` did for a plan of one step and aligned operands, if it still has that."""
+    (step,) = plan.steps
+    ready: Ready | None = session.kept.get(Ready, {}).get((step.task.key, True))
+    if ready is None:
+        return None
+    work: Launch | Routine = Routine(_launch, ready)
+    if not ready.scratch:
+        ((kernel, geometry, tail),) = ready.launches
+        sizes = (ready.head.size + len(tail),)
+        work = Launch(kernel.handle, kernel.module, geometry, ready.head.format, tail, sizes)
+    numbers, in_place = getters(port, step), not step.task.program.reductions
+    return Prepared(name, actor, work, step.inputs, plan.results[0], numbers, ready.masks, in_place)
 
 
 def _prepare(actor: Actor, task: Task, aligned: bool) -> Ready:
@@ -86,7 +99,7 @@ def _load(actor: Actor, task: Task, aligned: bool) -> Ready:
     head = f"<{len(task.strides)}Q" + "8x" * counts_positions(program)
     head += "".join(f"{slot(dtype)}s" for dtype in program.dtypes_of("scalar"))
     head += "8s" * task.reports
-    head += "Q" if program.reductions else ""
+    head += "Q" if scratch else "8x" * bool(program.reductions)
     if struct.calcsize(head) + len(launches[0].tail) > _MOST_PARAMETER_BYTES:
         raise ValueError(
             f"{len(task.strides)} buffers on {sum(variant.ranks)} axes that do not merge, and "

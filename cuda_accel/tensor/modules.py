@@ -20,6 +20,7 @@ MOST_MODULES = 512
 
 class TensorActor(Actor):
     name = "tensor"
+    follows = hosts = True
 
 
 class Function(NamedTuple):

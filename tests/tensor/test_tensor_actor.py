@@ -102,7 +102,7 @@ def test_old_modules_are_unloaded_unless_a_graph_holds_them(dev, monkeypatch):
     counts = []
     for function in (np.absolute, np.invert, np.positive, np.absolute):
         function(x.broadcast_to((1, 2)), out=(dev.empty((1, 2), "i8"),))
-        dev.tensor._shortcuts.clear()
+        dev.tensor._replays.clear()
         dev.synchronize()
         counts.append(dev._port.backend.resources.count)
     assert len(set(counts)) == 1

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer, as_result
 from ...core.layout import Layout
 from ...core.protocols import KernelOp
-from ...driver.shortcut import run_directly
+from ...driver.replay import Prepared, Replays, Routine
 from ..common import shares_memory
 from .actor import BlasActor
-from .plans import Plan, plan_matmul
+from .plans import Launch, Plan, plan_matmul
 
 
 class Matmul:
     _port: Port
+
+    @cached_property
+    def _replays(self) -> Replays:
+        return Replays(self._port)
 
     def matmul(
         self, a: GpuBuffer, b: GpuBuffer, out: GpuBuffer | None = None, *, tf32: bool = False
@@ -23,6 +29,11 @@ class Matmul:
         `out` may be any view, even of an input. `tf32` lets float32 and complex64 inputs be
         rounded to 10 bits, for speed.
         """
+        key = None
+        if type(a) is type(b) is GpuBuffer and (out is None or type(out) is GpuBuffer):
+            key = a._layout, b._layout, None if out is None else out._layout, bool(tf32)
+            if (replay := self._replays.get(key)) and (result := replay((a, b), out)) is not None:
+                return result
         port = self._port
         block_a, block_b = port.read(a, "a"), port.read(b, "b")
         if out is None:
@@ -47,10 +58,11 @@ class Matmul:
         if swapped:
             left, right = right, left
         args = product, left, right, block_c.ptr + out._offset
-        reads = block_a, block_b
-        if more or not run_directly(port, BlasActor, "matmul", run, args, reads, block_c):
-            uses = reads, (block_c,), out._layout.nbytes == block_c.nbytes
-            port.run(KernelOp("matmul", BlasActor, run, args + more, *uses))
+        uses = (block_a, block_b), (block_c,), out._layout.nbytes == block_c.nbytes
+        port.run(KernelOp("matmul", BlasActor, run, args + more, *uses))
+        if key and self._replays.wanted(key, BlasActor):
+            routine, inputs = Routine(_multiply, plan.launch), (1, 0) if swapped else (0, 1)
+            self._replays.remember(key, Prepared("matmul", BlasActor, routine, inputs, out._layout))
         return out
 
     def _multiply_copies(
@@ -72,3 +84,7 @@ class Matmul:
         copy = self._port.empty(layout)
         self._port.device._arrays.copy(copy, buffer, BlasActor)
         return copy
+
+
+def _multiply(actor: BlasActor, launch: Launch, ends: tuple[int, ...]) -> None:
+    launch.run(actor, launch.product, *ends, *launch.more)

@@ -8,7 +8,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import packed
 from ...core.protocols import KernelOp
-from ...driver.shortcut import run_directly
+from ...driver.replay import attempt
 from ..common import shares_memory
 from .actor import BlasLtActor
 from .plans import Plan, StandIn, plan_product
@@ -44,7 +44,7 @@ def multiply(
             block = out._allocation.block
             addresses["d"] = block.ptr
             args, reads = (plan.problem, addresses, alpha, beta, autotune), tuple(blocks)
-            if not run_directly(port, BlasLtActor, function, _AGAIN, args, reads, block):
+            if not attempt(port, BlasLtActor, function, _AGAIN, args, reads, block):
                 port.run(KernelOp(function, BlasLtActor, _RUN, args, reads, (block,), True))
             return out, None
     elif _clobbers(port, out, operands):

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout
 from ...driver.launcher import GEOMETRY
-from ...tensor import direct
 from ...tensor.modules import function
 from .actor import DnnActor
 from .call import Call
@@ -64,7 +63,6 @@ def apply(lesson: Lesson, step: Step, args: tuple[Any, ...], out: GpuBuffer | No
     if step.launch:
         call.run(run, step.launch, *sources, target, *args[count:])
         if call.as_given:
-            source, variant, *rest = step.launch
-            launch = direct.Launch(source(variant), _ENTRY, *rest)
-            lesson.kernel(step.what, launch, step.result, count, len(args) - count)
+            source, variant, shape, tail = step.launch
+            lesson.kernel(step.what, source(variant), _ENTRY, shape, tail, step.result, count)
     return result

@@ -34,6 +34,7 @@ class Step(NamedTuple):
 
 class FftActor(Actor):
     name = "fft"
+    hosts = True
 
     def __init__(self, session: Session, lane: Lane) -> None:
         super().__init__(session, lane)

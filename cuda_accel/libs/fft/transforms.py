@@ -10,7 +10,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import Shape
 from ...core.protocols import KernelOp
-from ...driver.shortcut import run_directly
+from ...driver.replay import attempt
 from ..common import shares_memory
 from .actor import FftActor
 from .program import LOW_BITS, program_for
@@ -203,7 +203,7 @@ class Transforms:
         _, steps, temporaries = program
         if len(steps) == 1 and steps[0].run is _TRANSFORM:
             ends = dst, src, *steps[0].args
-            if run_directly(port, FftActor, name, _AGAIN, ends, (source,), target):
+            if attempt(port, FftActor, name, _AGAIN, ends, (source,), target):
                 return out
         addresses, writes = [src, dst], [target]
         for nbytes in temporaries:

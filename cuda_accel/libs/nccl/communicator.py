@@ -16,16 +16,18 @@ from ...actors.port import Port
 from ...actors.waiting import poll
 from ...core.buffer import GpuBuffer
 from ...core.errors import GpuRefStale, GpuRuntimeError
-from ...core.layout import Shape, ShapeLike, fresh_layout
+from ...core.layout import Layout, Shape, ShapeLike, fresh_layout, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.control import control
+from ...driver.replay import attempt
+from ...driver.session import Session
 from ..common import Scalar, integer
 from . import actor
 from .actor import NcclActor
-from .direct import Direct
 from .handles import Call
 from .holding import Group, Team
+from .rank import Rank
 from .steps import Step, carrier, check_own_messages, queue, reduction, widened
 
 if TYPE_CHECKING:
@@ -43,6 +45,9 @@ def checked_timeout(timeout: float | None) -> float:
     if not (isinstance(timeout, numbers.Real) and timeout > 0):
         raise ValueError(f"timeout must be None or a number of seconds > 0, not {timeout!r}")
     return float(timeout)
+
+
+_MOST_MADE = 256
 
 
 class Communicator:
@@ -69,7 +74,9 @@ class Communicator:
         self._size = world_size
         self._timeout = timeout
         self._team = team
-        self._direct = None if team else Direct.of(port, block)
+        self._local = None if team else _rank_to_replay_on(port, block)
+        #: The all-reduces that have been made, by layout and op: their details, and their result.
+        self._made: dict[tuple[Layout, str], tuple[tuple[int, ...], Layout]] = {}
         self._capability = port.backend.properties.compute_capability
         self._groups: dict[int, Group] = {}
         self._closed = False
@@ -116,17 +123,25 @@ class Communicator:
 
         `scale` makes it a pre-multiplied sum: each rank's `x` is first multiplied by its own.
         """
-        direct = self._direct if scale is None else None
-        if direct and (result := direct.all_reduce(x, op, out)) is not None:
-            return result
+        rank, port = self._local if scale is None else None, self._port
+        if rank and type(x) is GpuBuffer and (made := self._made.get((x._layout, op))):
+            result = port.empty(made[1]) if out is None else out
+            if type(result) is GpuBuffer and result._layout is made[1]:
+                read, written = x._allocation.block, result._allocation.block
+                args = rank, (read.ptr + x._offset, written.ptr + result._offset), made[0], written
+                apart = read is not written or result._offset == x._offset
+                if apart and attempt(port, NcclActor, "all_reduce", _again, args, (read,), written):
+                    return result
         step, source, (kind, parts, code), factor = self._reducing("all_reduce", x, op, scale)
         layout = x._layout
         out, target = step.target(out, layout.shape, layout.dtype, source)
         details = (layout.size * parts, kind, code)
         step.calls.append(("ncclAllReduce", details, (source, target), factor))
         self._take(step)
-        if direct and step.travels_as is None:
-            direct.learn(layout, op, details)
+        if rank and step.travels_as is None and layout.c_contiguous and not port.recordings:
+            if len(self._made) >= _MOST_MADE:
+                self._made.clear()
+            self._made[layout, op] = details, packed(layout.shape, layout.dtype)
         return out
 
     def reduce(
@@ -399,3 +414,15 @@ class Communicator:
 
     def _queue(self, steps: Sequence[Step], calls: Sequence[Call]) -> None:
         queue(self._port, self._block, steps, calls)
+
+
+def _rank_to_replay_on(port: Port, block: Block) -> Rank | None:
+    session = port.backend
+    # On a shared stream, a burst's marker could come behind another actor's long work.
+    if type(session) is Session and session._options.streams == "per_actor":
+        return actor.ranks_of(session)[block.ptr]
+    return None
+
+
+def _again(_: NcclActor, rank: Rank, *args: Any) -> bool:
+    return rank.repeat(*args)

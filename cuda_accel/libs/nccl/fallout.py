@@ -12,6 +12,8 @@ from ...core.memory import Block
 from ...driver.lanes import Lane
 from ...driver.session import Session
 
+_REPLAY_SECONDS = 0.1
+
 
 def condemn_behind(session: Session, lane: Lane, stamp: int, error: BaseException) -> None:
     """Fail whatever may depend on `lane`'s work from `stamp` on, which is still unfinished."""
@@ -20,6 +22,10 @@ def condemn_behind(session: Session, lane: Lane, stamp: int, error: BaseExceptio
     # scheduler is busy they need its lock, which `condemn` holds as it runs the generator.
     scheduler.add_busy(1)
     try:
+        # A replay may have just been let through. One that is held up for longer than this is in
+        # its C call, and so has noted what it writes.
+        if scheduler.alone_op is None and scheduler.alone.acquire(timeout=_REPLAY_SECONDS):
+            scheduler.alone.release()
         scheduler.condemn(_written_behind(session, lane, stamp), error)
     finally:
         scheduler.add_busy(-1)

@@ -65,6 +65,7 @@ def geometry(threads: int) -> bytes:
 
 class RngActor(Actor):
     name = "rng"
+    hosts = True
 
     def __init__(self, session: Session, lane: Lane) -> None:
         super().__init__(session, lane)

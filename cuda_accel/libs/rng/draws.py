@@ -15,8 +15,8 @@ from ...core.errors import CaptureError
 from ...core.layout import Layout, Shape, as_shape, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ...driver.replay import attempt
 from ...driver.reports import token
-from ...driver.shortcut import run_directly
 from . import laws
 from .actor import ORIGIN, RngActor
 from .kinds import PHILOX
@@ -136,7 +136,7 @@ class Draws:
         else:
             sequence, offset = self.position.reserve(plan)
             args = work, address, sequence, offset
-            if not run_directly(port, RngActor, name, _AGAIN, args, reads, block, True):
+            if not attempt(port, RngActor, name, _AGAIN, args, reads, block, True):
                 port.run(KernelOp(name, RngActor, RngActor.draw, args, reads, (block,), whole))
         if drawn is not out:
             self._arrays.copy(out, drawn, RngActor)

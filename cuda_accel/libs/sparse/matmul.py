@@ -10,7 +10,7 @@ from ...core.buffer import GpuBuffer
 from ...core.layout import Layout, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
-from ...driver.shortcut import run_directly
+from ...driver.replay import attempt
 from ..common import Scalar, check_out, promoted, shares_memory
 from . import products
 from .actor import Scalars, SparseActor
@@ -117,7 +117,7 @@ class Matmul:
             return self._multiply_copies(a, x, out, result, alpha, beta, trans)
         args = (a._serial, stored, product, from_x, to_y, scalars)
         name, again = "sparse matmul", products.multiply_again
-        if not run_directly(port, SparseActor, name, again, args, reads, block_y):
+        if not attempt(port, SparseActor, name, again, args, reads, block_y):
             whole = not adds and out._layout.nbytes == block_y.nbytes
             port.run(KernelOp(name, SparseActor, products.multiply, args, reads, (block_y,), whole))
         return out

@@ -17,7 +17,7 @@ from ....tensor.fusion import fuse
 from ..actor import DnnActor
 from ..call import Call, lies_as
 from ..graph import ALIGNMENT
-from ..repeats import Lesson, Routine
+from ..repeats import Lesson
 from . import graphs
 from .problem import MOST_ELEMENTS, Operands, Problem
 
@@ -91,7 +91,7 @@ def teach(lesson: Lesson, p: Problem, q: Layout, k: Layout, v: Layout) -> None:
     """After a call with no mask, dropout, tape or `out`."""
     plan = _forward_plan(p, q, k, v, q, None, True, False)
     if all(map(lies_as, (q, k, v), plan.layouts)):
-        lesson.routine("attention", Routine.of(*plan.fused), plan.layouts[3])
+        lesson.graph("attention", *plan.fused, plan.layouts[3])
 
 
 def _options(call: Call, given: Operands, layout: Layout | None) -> list[int]:

@@ -8,11 +8,12 @@ from typing import Any
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import Layout
+from ....driver.replay import Routine
 from ...common import shares_memory
 from ..actor import DnnActor
 from ..arguments import check_target
 from ..call import Call, laid_out
-from ..repeats import Lesson, Routine
+from ..repeats import Lesson
 from . import kernels, work
 from .geometry import Edges
 from .kernels import Image
@@ -51,7 +52,7 @@ class Steps:
             call, job = Call(self._port, self._name), p.forward(epilogue, self._autotune)
             y = self._convolve(call, job, self._staged(self._x), residual, bias, target)
             if call.as_given and self._batched and not p.edges and out is None:
-                lesson.routine(self._name, Routine(work.forward, work.repeat, job), p.y)
+                lesson.routine(self._name, Routine(work.repeat, job), p.y)
         elif epilogue == NO_EPILOGUE:
             y = self._zeros(p.y, target) if p.empty else self._spread(self._x, target)
         else:

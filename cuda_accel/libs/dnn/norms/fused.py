@@ -15,7 +15,7 @@ from ...common import name_of
 from ..actor import DnnActor
 from ..call import Call, lies_as
 from ..graph import ALIGNMENT, Graph, GraphBuilder, Tensor, Typed, packed_strides
-from ..repeats import Lesson, Routine
+from ..repeats import Lesson
 from .grouping import Grouping, Operands, Statistics
 
 _MOST_ELEMENTS = (1 << 31) - 1
@@ -108,7 +108,7 @@ def teach(lesson: Lesson, g: Grouping, given: Operands, eps: float) -> None:
     plan = _forward_plan(g, weight, bias, False, False)
     parameters = (lies_as(p, plan.parameters) for p in (weight, bias) if p)
     if lies_as(given.x._layout, g.result) and all(parameters):
-        lesson.routine(g.name, Routine.of(plan.graph, (eps,)), g.result)
+        lesson.graph(g.name, plan.graph, (eps,), g.result)
 
 
 def _layout(parameter: GpuBuffer | None) -> Layout | None:

@@ -1,0 +1,212 @@
+"""Prepared calls on buffers: how a library describes one, and where they are remembered."""
+
+from __future__ import annotations
+
+import functools
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ...actors.port import Port
+from ...core.buffer import GpuBuffer
+from ...core.layout import Layout
+from ...core.memory import Allocation, Block, Value
+from ..actor import Actor
+from ..launcher import Launcher
+from ..session import Session
+from .guard import LAUNCH, Code, cell_of, maker
+
+#: Takes the arguments and `out` that it was remembered for. Gives the result, or None to decline.
+Replay = Callable[[Sequence[Any], Any], GpuBuffer | None]
+
+_MOST_REPLAYS = 1024
+
+
+class Launch(NamedTuple):
+    """One kernel. Its parameters are the addresses and the numbers, and then `tail`."""
+
+    function: int
+    #: What keeps that loaded.
+    module: object
+    geometry: bytes
+    #: The `struct` format of the addresses and the numbers.
+    head: str
+    tail: bytes
+    #: The size of each parameter.
+    sizes: tuple[int, ...]
+
+
+class Routine(NamedTuple):
+    """`run(actor, job, values)`, where the values are the addresses and the numbers.
+
+    Every other call waits for it. So where it would not be brief, as when its plan has been
+    evicted, it must do nothing and return False.
+    """
+
+    run: Callable[[Any, Any, tuple[Any, ...]], bool | None]
+    job: Any
+
+
+class Prepared(NamedTuple):
+    """All that a call does, given its buffers' layouts and its options."""
+
+    name: str
+    actor: type[Actor]
+    work: Launch | Routine
+    #: The positions of the buffers that it reads. The result's address follows theirs.
+    inputs: tuple[int, ...]
+    result: Layout
+    #: Each takes the arguments, and gives a number that may differ between calls.
+    numbers: Sequence[Callable[[Any], Any]] = ()
+    #: For each address, the bits that must be zero. Empty if any will do.
+    masks: tuple[int, ...] = ()
+    #: Whether `out` may be the very same view as an input. It may not overlap one otherwise.
+    in_place: bool = False
+    #: Whether the result's address comes first instead.
+    result_first: bool = False
+
+
+class Replays(dict[object, Replay]):
+    """A front end's replays, by keys of its own that cover the layouts and the options.
+
+    Try `get(key)` first. After a call that took the general path, `remember` it. Keys must tell
+    apart whatever the general path does, such as 1 and 1.0.
+    """
+
+    def __init__(self, port: Port) -> None:
+        self._port = port
+        self._session: object = None
+
+    def wanted(self, key: object, kind: type[Actor]) -> Session | None:
+        """The session, if it could remember a call under `key` and has none yet."""
+        # A recorded call has not run yet, and may still be refused.
+        if self._port.recordings or not (found := cell_of(self._port, kind)):
+            return None
+        if self._session is not found[0] or len(self) >= _MOST_REPLAYS:
+            self.clear()
+            self._session = found[0]
+        return None if key in self else found[0]
+
+    def remember(self, key: object, call: Prepared) -> None:
+        port, work = self._port, call.work
+        if not (self.wanted(key, call.actor) and (found := cell_of(port, call.actor))):
+            return
+        session, cell = found
+        launches = isinstance(work, Launch)
+        form = call.inputs, len(call.numbers), bool(call.masks), call.in_place, call.result_first
+        make = _maker(*form, launches, launches or call.actor.follows)
+        self[key] = make(
+            session, cell, port.recordings, port, call.name, port.device, session.allocate,
+            call.result, Allocation if call.result.shape else Value, *call.masks, *call.numbers,
+            *(_launcher(session, work) if isinstance(work, Launch) else work),
+        )  # fmt: skip
+
+
+def _launcher(session: Session, launch: Launch) -> tuple[Any, ...]:
+    head = struct.Struct(launch.head)
+    launcher = Launcher(session.context.cu, head.size + len(launch.tail))
+    launcher.geometry[:] = launch.geometry
+    launcher.parameters[head.size : head.size + len(launch.tail)] = launch.tail
+    # The packing function keeps the module and the launcher's memory alive.
+    pack = functools.partial(head.pack_into, launcher.parameters, 0)
+    pack.keeps = launch.module, launcher  # type: ignore[attr-defined]
+    addresses = launcher.config_address, launch.function, launcher.table(launch.sizes)
+    return pack, launcher.call, launcher.config, *addresses
+
+
+_FIND_RESULT = """
+if out is None:
+    if scheduler.busy:
+        break
+    allocation = kind()
+    try:
+        target = allocation.block = allocate(layout.nbytes)
+    except Exception as error:
+        port.failures.seen(error)
+        raise
+    out, result = GpuBuffer(device, allocation, 0, layout), target.ptr
+else:
+    target = out._allocation.block
+    result = target.ptr + out._offset
+    if {overlaps}:
+        break
+"""
+_ROUTINE = """
+if lane is actor.lane:
+    done = in_context(run, actor, job, ({values}))
+else:
+    done = in_context(actor.visit, lane, run, actor, job, ({values}))
+if done is False:
+    break
+"""
+
+
+@functools.lru_cache(maxsize=1024)
+def _maker(
+    inputs: tuple[int, ...],
+    numbers: int,
+    masked: bool,
+    in_place: bool,
+    result_first: bool,
+    launches: bool,
+    follows: bool,
+) -> Callable[..., Replay]:
+    addresses = [f"at{i}" for i in inputs]
+    addresses.insert(0 if result_first else len(addresses), "result")
+    masks = [f"mask_{address}" for address in addresses if masked]
+    unless_same = " and (at{0} != result or a{0}._layout is not layout)" * in_place
+    overlaps = " or ".join(f"b{i} is target{unless_same.format(i)}" for i in inputs)
+    before = [
+        *(f"a{i} = args[{i}]; b{i} = a{i}._allocation.block" for i in inputs),
+        *(f"at{i} = b{i}.ptr + a{i}._offset" for i in inputs),
+        *(f"n{k} = get{k}(args)" for k in range(numbers)),
+        _FIND_RESULT.format(overlaps=overlaps or "False"),
+    ]
+    if masked:
+        before.append(f"if {' or '.join(f'{at} & mask_{at}' for at in addresses)}:\n    break")
+    values = "".join(f"{value}, " for value in (*addresses, *(f"n{k}" for k in range(numbers))))
+    launch = "pack", "call", "config", "config_address", "function", "table"
+    code = Code(
+        constants=(
+            *("port", "name", "device", "allocate", "layout", "kind", *masks),
+            *(f"get{k}" for k in range(numbers)),
+            *(launch if launches else ("run", "job")),
+        ),
+        parameters="args, out",
+        before="\n".join(before),
+        reads=tuple(f"b{i}" for i in inputs),
+        writes=("target",),
+        inside=f"pack({values})" if launches else "",
+        work=LAUNCH if launches else _ROUTINE.format(values=values),
+        result="out",
+        declined="None",
+        follows=follows,
+    )
+    return maker(code, GpuBuffer=GpuBuffer)
+
+
+def attempt(
+    port: Port, kind: type[Actor], name: str, run: Callable[..., bool | None],
+    args: tuple[Any, ...], reads: tuple[Block, ...], target: Block, only_launches: bool = False,
+) -> bool:  # fmt: skip
+    """Whether `run(actor, *args)`, which is as a `Routine`'s, has done the work.
+
+    It is for a library that prepares each call anew from caches of its own. One that
+    `only_launches` kernels is spared the cost of making the context current.
+    """
+    session = port.backend
+    if type(session) is not Session:
+        return False
+    if not (replay := session.attempts.get(key := (kind, len(reads), only_launches))):
+        if not (found := cell_of(port, kind)):
+            return False
+        replay = session.attempts[key] = _attempt_maker(*key[1:])(*found, port.recordings)
+    return replay(port, name, run, args, reads, target)
+
+
+def _attempt_maker(count: int, only_launches: bool) -> Callable[..., Callable[..., bool]]:
+    reads = tuple(f"b{i}" for i in range(count))
+    call = "run(actor, *args)" if only_launches else "in_context(run, actor, *args)"
+    parameters, before = "port, name, run, args, reads, target", f"[{', '.join(reads)}] = reads"
+    work = f"if {call} is False:\n    break"
+    return maker(Code((), parameters, before, reads, ("target",), "", work, "True", "False"))
