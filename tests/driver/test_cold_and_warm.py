@@ -117,6 +117,8 @@ def test_every_public_method_has_a_call():
 
 @every_call
 def test_results(dev, call):
+    if dev.isolated and call.covers in ("dev.external", "dev.host_view"):
+        pytest.skip("needs the actors in this process")
     caller, inputs = Caller(call, dev), call.draw(0)
     first = from_the_start(caller, caller.put(inputs))
     second = caller.outcome(caller.put(first["arguments"]))
@@ -196,6 +198,8 @@ class Misuse:
         self.inputs = caller.call.draw(0)
         self.old = caller.warmed(self.inputs, calls)
         caller.restart()
+        # Made now, since it would later take the memory that a warm call's result is used to.
+        self.sources = {key: caller.dev.upload(self.inputs[key]) for key in caller.call.buffers}
         self.arguments = caller.warmed(self.inputs, 2 * calls)
 
     def refusal(self, way, key):
@@ -218,10 +222,12 @@ class Misuse:
         return self.arguments[key]
 
     def spoilt(self, key):
-        """The output of a submitted call that failed."""
+        """By a call that inherits a failure and never runs, so no stream has touched it since."""
         dev, memory = self.caller.dev, self.caller.call.buffers[key].memory(self.arguments[key])
+        source = self.sources[key]
         with testing.fail(dev, "cuMemcpyHtoDAsync_v2", STATUSES["cuda"]):
-            assert dev.submit(memory.copy_from, self.inputs[key]).exception()
+            assert dev.submit(source.copy_from, self.inputs[key]).exception()
+        assert dev.submit(memory.copy_from, source).exception()
         return self.arguments[key]
 
 
