@@ -2,6 +2,7 @@
 
 #: Each area's module and title, in the order that they run and are shown.
 AREAS = {
+    "programs": "Whole programs and chains of calls",
     "core": "Launches, memory and transfers",
     "tensor": "Elementwise functions, reductions and fusion",
     "structure": "Permuted copies, einsum and indexing",

@@ -37,6 +37,7 @@ class Group:
     setup: Callable
     limit: float
     long: bool
+    alone: bool
 
     @property
     def area(self):
@@ -47,13 +48,14 @@ class Group:
         return f"{self.area}.{self.function.__name__}"
 
 
-def group(cases=((),), setup=contextlib.nullcontext, limit=40, long=False):
+def group(cases=((),), setup=contextlib.nullcontext, limit=40, long=False, alone=False):
     """Makes a generator of rows into a group, which is stopped after `limit` seconds.
 
     It is called for each of `cases`, with the value of the context manager `setup()` in front.
-    A `long` group runs only when it is named, and has a process to itself.
+    A group that is `alone` has a process to itself. So has a `long` one, which runs only when it
+    is named.
     """
-    return lambda function: Group(function, cases, setup, limit, long)
+    return lambda function: Group(function, cases, setup, limit, long, alone or long)
 
 
 def seconds_per_call(function, sync, calls=1):
@@ -73,12 +75,12 @@ def calls_to_fill(span, function, sync):
     return int(span / each) + 1
 
 
-def compare(contenders, sync=lambda: None, span=SPAN):
+def compare(contenders, sync=lambda: None, span=SPAN, least=1):
     """The median seconds per call of each contender in `{name: function}`.
 
     In a round each is called for about `span` seconds, with `sync` inside the timed region. The
     order rotates from round to round. `span=0` is for slow calls that have already been made once:
-    it skips the warm-up, and makes one call a round.
+    it skips the warm-up, and makes one call a round. There are at `least` so many rounds.
     """
     gc.collect()
     names = list(contenders)
@@ -89,7 +91,7 @@ def compare(contenders, sync=lambda: None, span=SPAN):
             samples[name].append(seconds_per_call(contenders[name], sync, calls[name]))
         names.append(names.pop(0))
         elapsed = time.perf_counter() - start
-        if any(rounds >= least and elapsed >= seconds for least, seconds in ENOUGH):
+        if any(rounds >= max(count, least) and elapsed >= seconds for count, seconds in ENOUGH):
             return {name: statistics.median(times) for name, times in samples.items()}
 
 
@@ -107,9 +109,9 @@ def row(work, times, *targets, within=None, nbytes=None, flops=None):
     return found | {key: value for key, value in optional.items() if value is not None}
 
 
-def note(work, text):
-    """A finding that is not a time."""
-    return {"work": work, "text": text}
+def note(work, text, met=None):
+    """A finding that is not a time. If the text names a target, `met` says whether it is."""
+    return {"work": work, "text": text} | ({} if met is None else {"met": met})
 
 
 def duration(seconds):

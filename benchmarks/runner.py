@@ -23,6 +23,7 @@ LIBRARIES = {
     "torch": "PyTorch",
     "cupy": "CuPy",
     "cuda.core": "cuda.core",
+    "triton": "Triton",
     "wgpu": "wgpu",
 }
 #: How long a worker that is past its limit has to print its stack.
@@ -133,7 +134,7 @@ def run(groups, results):
     try:
         for number, group in enumerate(groups, 1):
             print(f"[{number}/{len(groups)}] {group.name}", flush=True)
-            if group.long:
+            if group.alone:
                 worker.stop()
             outcome, start = results.begin(group.name), time.monotonic()
             for kind, value in worker.messages(group):
@@ -142,7 +143,7 @@ def run(groups, results):
                     text = tables.line(value) if kind == "row" else f"{kind}: {value}"
                     print(f"    {text}", flush=True)
             # A failure may have left the CUDA context unusable.
-            if outcome["errors"] or group.long:
+            if outcome["errors"] or group.alone:
                 worker.stop()
             now = time.monotonic()
             results.end(group.name, now - start)

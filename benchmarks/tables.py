@@ -6,7 +6,7 @@ from . import AREAS
 from .harness import OURS, duration
 
 #: How the names of other libraries begin. The other contenders are bare C calls, or ours again.
-PEERS = ("CuPy", "PyTorch", "torch.", "cuda.core", "SciPy")
+PEERS = ("CuPy", "PyTorch", "torch.", "Triton", "cuda.core", "SciPy")
 COLUMNS = ("Work", OURS, "Beside it", "Our time over the best peer's", "Other ratios and targets")
 BLOCK = re.compile(r"(<!-- benchmarks: (\w+) -->\n)(?:(?!<!-- benchmarks:).)*?(<!-- end -->)", re.S)
 
@@ -37,6 +37,8 @@ def verdicts(row):
             yield f"{ratio:.{digits}f} of {name}, target {limit:.3g}", ratio <= limit
     if "within" in row:
         yield f"target {duration(row['within'])}", times[OURS] <= row["within"]
+    if "met" in row:
+        yield row["text"], row["met"]
 
 
 def figure(row, seconds):
@@ -57,7 +59,9 @@ def cells(row):
 
 
 def line(row):
-    return f"{row['work']}: {row['text']}" if "text" in row else " | ".join(cells(row))
+    if "text" not in row:
+        return " | ".join(cells(row))
+    return f"{row['work']}: {row['text']}" + ": **missed**" * (row.get("met") is False)
 
 
 def table(rows):

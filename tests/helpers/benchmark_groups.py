@@ -70,6 +70,17 @@ def second(_):
     yield process("second")
 
 
+@group(alone=True)
+def apart(_):
+    yield process("apart")
+
+
+@group()
+def counted(_):
+    yield note("few", "2, target 3", met=True)
+    yield note("many", "4, target 3", met=False)
+
+
 @group(long=True)
 def lengthy(_):
     yield process("lengthy")

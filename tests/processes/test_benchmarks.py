@@ -3,12 +3,13 @@
 import json
 import os
 import signal
+import statistics
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
-from support import HELPERS, ROOT
+from support import HELPERS, ROOT, needs_nvrtc
 
 # Runs the command with tests/helpers/benchmark_groups.py as its only area.
 COMMAND = f"""
@@ -82,7 +83,19 @@ def test_failures_cost_only_their_own_rows(tmp_path):
     assert "in hangs" in done.stderr
 
 
-def test_only_a_long_group_has_a_process_to_itself(tmp_path):
+def test_a_group_that_is_alone_shares_with_neither_neighbour(tmp_path):
+    found = findings(run_groups(tmp_path, "first", "apart", "second")[1])
+    assert len(set(found.values())) == 3
+
+
+def test_a_note_can_miss_a_target(tmp_path):
+    run_groups(tmp_path, "counted")
+    table = (tmp_path / "results.md").read_text("utf-8")
+    assert "- few: 2, target 3\n- many: 4, target 3: **missed**" in table
+    assert "Targets met: 1 of 2." in table
+
+
+def test_a_long_group_has_a_process_to_itself(tmp_path):
     found = findings(run_groups(tmp_path, "first", "second", "lengthy")[1])
     assert found["first"] == found["second"] != found["lengthy"]
 
@@ -140,6 +153,37 @@ assert {each.area for each in groups} == set(AREAS)
     assert not {"core.endurance", "fft.shapes", "soak.mixed", "interpreter.endless"} & {*default}
     assert core == [name for name in default if name.startswith("core.")]
     assert soak == ["soak.mixed"]
+    assert default[0] == "programs.whole" and "programs.memory" not in default
+
+
+def dry_run(*options):
+    path = str(HELPERS / "benchmark_dry_run.py")
+    return python("-c", f"import runpy; runpy.run_path({path!r}, run_name='__main__')", *options)
+
+
+@needs_nvrtc
+def test_the_programs_agree_with_numpy_on_the_mock():
+    done = dry_run()
+    assert done.returncode == 0, done.stderr
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert len({row["work"] for row in rows}) == len(rows) == 32
+
+    def ratio(row):
+        ours, *peers = row["times"].values()
+        return ours / min(peers)
+
+    warm, (mean, worst), first, first_mean = rows[:9], rows[9:11], rows[11:20], rows[20]
+    assert ratio(mean) == pytest.approx(statistics.geometric_mean(map(ratio, warm)))
+    assert ratio(worst) == max(map(ratio, warm))
+    assert ratio(first_mean) == pytest.approx(statistics.geometric_mean(map(ratio, first)))
+    count = int(rows[-2]["text"].partition(",")[0])
+    assert count > 0 and rows[-2]["met"] == (count <= 18)
+
+
+@needs_nvrtc
+def test_a_program_with_a_wrong_result_gives_no_row():
+    done = dry_run("--spoil")
+    assert done.stdout == "" and "cuda_accel is wrong by" in done.stderr
 
 
 def saved(path, gpu, *rows):
