@@ -50,27 +50,29 @@ INLINE bool find_window(const Lookup& p, Offsets& at, Position& given) {
     return fits;
 }
 
-template <class T> INLINE void add(T* address, T item) { atomicAdd(address, item); }
+// The hardware's float atomic flushes subnormal operands and sums to zero. To an item above this
+// they cannot matter: one would be under half its last bit, and a sum is never that fine.
+template <class T> INLINE bool is_tiny(T item) {
+    if constexpr (ACTION == ADD && same<T, f32>) return fabsf(item) < 0x1p-101f;
+    else return false;
+}
 
-// The hardware's atomic flushes subnormal operands and sums to zero. From this size on they cannot
-// matter to an item: one would be under half its last bit, and a sum is never that fine.
-INLINE void add(float* address, float item) {
-    u32* const bits = (u32*)address;
-    if (!(fabsf(item) < 0x1p-101f)) {
-        atomicAdd(address, item);
-    } else if (__float_as_uint(item) == 0) {
-        atomicCAS(bits, 0x80000000u, 0u);  // Only -0 changes.
-    } else {
-        for (u32 seen = 0, guess = 1; seen != guess;) {
+template <class T> INLINE void put(char* address, T item) {
+    if constexpr (ACTION == ADD) atomicAdd((T*)address, item);
+    else *(T*)address = item;
+}
+
+template <class T> INLINE void add_exactly(u32* bits, T item) {
+    if constexpr (same<T, f32>) {
+        if (__float_as_uint(item) == 0) {
+            atomicCAS(bits, 0x80000000u, 0u);  // Only -0 changes.
+            return;
+        }
+        for (u32 seen = 0, guess = 1; seen != guess && item != 0;) {
             guess = seen;
             seen = atomicCAS(bits, guess, __float_as_uint(__uint_as_float(guess) + item));
         }
     }
-}
-
-template <class T> INLINE void put(char* address, T item) {
-    if constexpr (ACTION == ADD) add((T*)address, item);
-    else *(T*)address = item;
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) lookup(const Lookup p) {
@@ -79,7 +81,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) lookup(const Lookup p) {
     Offsets at[UNROLL];
     bool live[UNROLL];
     Item items[UNROLL] = {};
-    bool all_fit = true;
+    bool all_fit = true, any_tiny = false;
     Position given = 0, culprit = 0;
     // Three passes, so that the loads of each are on their way together. A thread that is past the
     // end looks up the last item, which spares a branch before the load.
@@ -101,7 +103,16 @@ extern "C" __global__ void __launch_bounds__(THREADS) lookup(const Lookup p) {
     for (int u = 0; u < UNROLL; ++u) {
         char* to = gathers ? p.dense + at[u].of[DENSE] : p.operand + at[u].of[OPERAND];
         // What a triangle drops is written as zero.
-        if (ACTION == TRIANGLE ? first + u * THREADS < p.walk.count : live[u]) put(to, items[u]);
+        const bool writes = ACTION == TRIANGLE ? first + u * THREADS < p.walk.count : live[u];
+        if (writes && !is_tiny(items[u])) put(to, items[u]);
+        any_tiny |= writes && is_tiny(items[u]);
+    }
+    if (any_tiny) {
+#pragma unroll
+        for (int u = 0; u < UNROLL; ++u) {
+            u32* const to = (u32*)(p.operand + at[u].of[OPERAND]);
+            if (live[u] && is_tiny(items[u])) add_exactly(to, items[u]);
+        }
     }
     if (ACTION == TRIANGLE || all_fit) return;
     if (p.dropped) *p.dropped = 1;
