@@ -21,10 +21,16 @@ from .lanes import Lane, Lanes
 from .ordering import take_over
 from .properties import attribute
 
-#: A block without a buffer: the arguments of `Block` after the first.
-_Spare = tuple[int, int, dict[Any, int], Any, Any]
+#: A block without a buffer: the arguments of `Block` after the first, and its size class.
+_Spare = tuple[int, int, dict[Any, int], Any, Any, int]
 
 _MOST_BLOCKS = 4096
+# So many dropped blocks may stay outside the cache, for as long as allocations find theirs there.
+_AT_HAND = 16
+# The driver gives no less. Above it there are eight classes to each doubling.
+_LEAST_ROOM, _CLASS_BITS = 512, 3
+# Beyond this, or a thousandth of the device, a trip to the driver matters less than waste would.
+_LARGEST_CLASS = 64 << 20
 _LEAST_CACHE = 64 << 20
 # At each synchronisation the driver's pool gives back whatever it holds unused beyond this.
 _DRIVER_RESERVE = 256 << 20
@@ -38,23 +44,23 @@ _orphans_lock = threading.Lock()
 
 
 class _PoolBlock(Block):
-    __slots__ = ("home",)
+    __slots__ = ("home", "room")
 
     def __init__(self, life: Lifetime, spare: _Spare, home: deque[_Spare]) -> None:
         # Calling Block's would add a tenth to the cost of an allocation.
-        self.ptr, self.nbytes, self.uses, self.writer, self.owner = spare
+        self.ptr, self.nbytes, self.uses, self.writer, self.owner, self.room = spare
         self.home, self.life, self.shared, self.error = home, life, False, None
         self.watchers = None
 
     def __del__(self) -> None:
-        self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner))
+        self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner, self.room))
 
 
 class Pool:
     """A cached block keeps its record of uses, so its next buffer is ordered behind them all.
 
-    Blocks are cached by exact size. The cache holds no more than buffers once held at one time,
-    and at most an eighth of the device.
+    Blocks are cached by size class, and counted by the size that they last had. The cache holds no
+    more than buffers once held at one time, and at most an eighth of the device.
     """
 
     def __init__(
@@ -67,12 +73,15 @@ class Pool:
     ) -> None:
         #: Where finalizers put blocks.
         self.returned: deque[_Spare] = deque()
+        #: How many may wait there during an operation. A memory checker must hear of each first.
+        self.patience = 0 if observer else _AT_HAND
         self.cached_bytes = 0
         self.held_bytes = 0
         self._lanes = lanes
         self._context = lanes.context
         self._life: Lifetime = lanes.context.life
         self._total = properties.total_memory
+        self._largest_class = min(_LARGEST_CLASS, self._total >> 10)
         self._device_id = properties.device_id
         self._observer = observer
         self._streams = streams
@@ -106,26 +115,46 @@ class Pool:
         """`in_turn` says that the caller is an actor, which cannot wait for the mailboxes."""
         if self._context.error:
             raise copy.copy(self._context.error)
-        spare, returned = None, self.returned
-        # In a loop, the block that was just dropped is the one that is wanted. There is no call
-        # between the last test and the taking, so nothing can come between.
-        if len(returned) == 1 and returned and returned[0][1] == nbytes:
+        returned = self.returned
+        # In a loop, the block that is wanted has just been dropped. There is no call between a
+        # test of the deque's end and the taking, so nothing can come between.
+        at_hand = len(returned) <= _AT_HAND
+        if at_hand and returned and returned[-1][1] == nbytes:
+            spare = returned.pop()
+        elif at_hand and returned and returned[0][1] == nbytes:
             spare = returned.popleft()
-            if self._observer:
-                self._observer.block_returned(spare[0])
-        elif not self._holds_lock():
-            with self._lock:
-                if returned:
-                    spare = self._collect(nbytes)
-                if spare is None and nbytes in self._cache:
-                    spare = self._take(nbytes)
-        if spare is None:
-            if not nbytes:
-                return Block(self._life, 0, 0, {})
-            spare = self._fresh(nbytes, in_turn)
-        elif self._observer:
+        elif nbytes:
+            return _PoolBlock(self._life, self._find(nbytes, in_turn), returned)
+        else:
+            return Block(self._life, 0, 0, {})
+        if self._observer:
+            self._observer.block_returned(spare[0])
             self._observer.block_taken(spare[0])
         return _PoolBlock(self._life, spare, returned)
+
+    def _find(self, nbytes: int, in_turn: bool) -> _Spare:
+        room, spare = nbytes, None
+        if nbytes <= self._largest_class:
+            shift = nbytes.bit_length() - 1 - _CLASS_BITS
+            room = -(-nbytes >> shift) << shift if nbytes > _LEAST_ROOM else _LEAST_ROOM
+        if not self._holds_lock():
+            with self._lock:
+                if self.returned:
+                    spare = self._collect(room)
+                if spare is None and room in self._cache:
+                    spare = self._take(room)
+        if spare is None:
+            spare = self._fresh(room, nbytes, in_turn)
+        elif self._observer:
+            self._observer.block_taken(spare[0])
+        if spare[1] == nbytes:
+            return spare
+        ptr = self._observer.block_resized(spare[0], nbytes) if self._observer else spare[0]
+        with self._lock:
+            self.held_bytes += nbytes - spare[1]
+            if ptr != spare[0]:
+                self._held ^= {ptr, spare[0]}
+        return ptr, nbytes, *spare[2:]
 
     def collect(self) -> None:
         """Move the blocks that finalizers gave back into the cache."""
@@ -167,15 +196,15 @@ class Pool:
             spare = self.returned.pop()
             if self._observer:
                 self._observer.block_returned(spare[0])
-            if spare[1] == wanted and found is None:
+            if spare[5] == wanted and found is None:
                 found = spare
             else:
                 # Not `setdefault`, after which Ctrl-C could leave an empty list.
-                if (size := spare[1]) in self._cache:
-                    self._cache[size].append(spare)
+                if (room := spare[5]) in self._cache:
+                    self._cache[room].append(spare)
                 else:
-                    self._cache[size] = [spare]
-                self.cached_bytes += size
+                    self._cache[room] = [spare]
+                self.cached_bytes += spare[1]
                 self._cached_blocks += 1
         while self.cached_bytes > self._limit or self._cached_blocks > _MOST_BLOCKS:
             try:
@@ -185,23 +214,25 @@ class Pool:
                 raise
         return found
 
-    def _take(self, nbytes: int) -> _Spare:
-        spares = self._cache[nbytes]
+    def _take(self, room: int) -> _Spare:
+        spares = self._cache[room]
         if len(spares) == 1:
-            del self._cache[nbytes]
-        self.cached_bytes -= nbytes
+            del self._cache[room]
+        self.cached_bytes -= spares[-1][1]
         self._cached_blocks -= 1
         return spares.pop()
 
     def _evict_oldest(self) -> None:
-        block = Block(self._life, *self._take(next(iter(self._cache))))
+        block = Block(self._life, *self._take(room := next(iter(self._cache)))[:5])
         # A lane of its own waits for the block's last uses, so that no other work has to.
         try:
             lane = self._streams("free")
             take_over(self._lanes, lane, block)
             self._free(block.ptr, lane)
         except Exception:
-            self.returned.append((block.ptr, block.nbytes, block.uses, block.writer, block.owner))
+            self.returned.append(
+                (block.ptr, block.nbytes, block.uses, block.writer, block.owner, room)
+            )
             raise
         self._held.remove(block.ptr)
         self.held_bytes -= block.nbytes
@@ -213,12 +244,12 @@ class Pool:
             self._context.cu.cuMemFreeAsync(ptr, lane.handle)
             lane.recent["free"] = self._lanes.now
 
-    def _fresh(self, nbytes: int, in_turn: bool) -> _Spare:
+    def _fresh(self, room: int, nbytes: int, in_turn: bool) -> _Spare:
         # Reference cycles may hold dead buffers, but looking for them is slow, so that comes last.
         remedies = (self._relieve, lambda in_turn: (gc.collect(), self._relieve(in_turn)))
         for remedy in (*remedies, None) if nbytes <= self._total else ():
             try:
-                return self._context.call(self._from_driver, nbytes)
+                return self._context.call(self._from_driver, room)
             except OutOfMemory:
                 if not (in_turn or may_wait()):
                     raise WouldWait from None
@@ -245,7 +276,7 @@ class Pool:
             self.held_bytes += nbytes
             live = self.held_bytes - self.cached_bytes
             self._limit = min(max(self._limit, live), self._total // 8)
-        return ptr, nbytes, {lane: self._lanes.now}, lane, lane
+        return ptr, nbytes, {lane: self._lanes.now}, lane, lane, nbytes
 
     def empty_cache(self) -> None:
         """Hand every cached block to the driver's pool. Call `trim` once the device is idle."""

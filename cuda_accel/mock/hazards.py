@@ -48,5 +48,9 @@ class Hazards:
         own.append(_Use(work.clock[work.stream], span.low, span.high, mode, work.name))
         return None
 
+    def succeed(self, old: Region, new: Region) -> None:
+        """The two stand for the same memory."""
+        self._uses[new] = self._uses[old]
+
     def forget(self, region: Region) -> None:
         self._uses.pop(region, None)

@@ -76,6 +76,7 @@ class Machine:
         self.copy_kernels = copy_kernels
         self._hazards = Hazards()
         self._returned: set[Region] = set()
+        self._replaced: list[Region] = []
 
     def configure(self, ordinal: int, options: MockOptions, refuse: bool) -> None:
         if 0 <= ordinal < GPU_COUNT:
@@ -259,6 +260,23 @@ class Machine:
                     region.freed = False
                     region.poison()
 
+    def block_resized(self, address: int, nbytes: int) -> int:
+        """A region of its own keeps the bounds exact, while queued work still has the old one."""
+        with self.lock:
+            old = self.space.find(address)
+            if old is None or old not in self.allocations:
+                return address
+            new = self.space.allocate(nbytes, old.kind)
+            if gpu := self.allocations.setdefault(new, self.allocations.pop(old)):
+                gpu.used += nbytes - old.size
+            if old.pool is not None:
+                new.pool = old.pool
+                new.pool.symmetric_difference_update((old, new))
+            self._hazards.succeed(old, new)
+            self._replaced.append(old)
+            self.retire_returned()
+            return new.base
+
     def block_returned(self, address: int) -> None:
         with self.lock:
             if region := self.space.find(address):
@@ -271,3 +289,6 @@ class Machine:
             for region in self._returned:
                 region.freed = True
             self._returned.clear()
+            while self._replaced:
+                self.forget(region := self._replaced.pop())
+                self.space.release(region)

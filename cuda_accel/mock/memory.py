@@ -7,7 +7,7 @@ import ctypes
 import mmap
 import threading
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -46,6 +46,8 @@ class Region:
     writable: bool = True
     #: The variable's name, for a module's globals.
     name: str = ""
+    #: The regions of the stream-ordered pool that it is from.
+    pool: set[Region] | None = field(default=None, repr=False)
 
     def describe(self) -> str:
         what = f"variable '{variable_name(self.name)}'" if self.name else f"{self.kind} buffer"

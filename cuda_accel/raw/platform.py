@@ -30,6 +30,9 @@ class PoolObserver(Protocol):
 
     def block_returned(self, address: int) -> None: ...
 
+    def block_resized(self, address: int, nbytes: int) -> int:
+        """It now serves for so many bytes. Gives its address from here on."""
+
 
 class Platform:
     """NVIDIA's libraries, each loaded on first use."""

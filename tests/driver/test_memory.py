@@ -133,3 +133,31 @@ def test_managed_memory_is_shared_with_the_host(rng):
         with pytest.raises(ValueError, match="managed_empty"):
             dev.host_view(dev.zeros(1))
     np.testing.assert_allclose(view, 3 * values, rtol=1e-6)
+
+
+def test_new_sizes_need_no_trip_to_the_driver(rng):
+    with ca.open_device(backend="mock") as dev:
+        for n in range(4096, 8193, 64):
+            dev.empty(n, np.uint8)
+        with testing.call_log(dev) as log:
+            for n in rng.integers(4097, 8192, 200).tolist():
+                host = rng.integers(256, size=n, dtype=np.uint8)
+                assert np.array_equal(dev.upload(host).copy().numpy(), host)
+        # The second buffer of each class.
+        assert log.names().count("cuMemAllocFromPoolAsync") <= 8
+        kept = dev.empty(5000, np.uint8)
+        assert dev.stats().allocated_bytes == kept.nbytes
+
+
+@pytest.mark.parametrize("before", [None, 1020, 990])
+def test_the_mock_checks_a_recycled_blocks_bounds_to_the_byte(before):
+    with ca.open_device(backend="mock") as dev:
+        saxpy = saxpy_of(dev).kernel
+        if before:
+            dev.zeros(before, np.float32)
+        x = dev.zeros(1000, np.float32)
+        saxpy(1.0, x, x, 1000, grid=4, block=256)
+        dev.synchronize()
+        with pytest.raises(ca.KernelFault, match="4000-byte"):
+            saxpy(1.0, x, x, 1001, grid=4, block=256)
+            dev.synchronize()

@@ -147,6 +147,7 @@ class Memory(DriverPart):
         if size:
             region = machine.allocate(size, "device", pool.gpu)
             pool.regions.add(region)
+            region.pool = pool.regions
             out[0], whole = region.base, [Span(region, 0, size)]
             machine.enqueue_work(
                 stream, "its allocation", lambda w: machine.note(w, whole, "writes")
@@ -161,9 +162,8 @@ class Memory(DriverPart):
         def free(work: Work) -> None:
             machine.note(work, [Span(region, 0, region.size)], "writes")
             machine.release(region)
-            for pool in machine.objects.values():
-                if isinstance(pool, Pool):
-                    pool.regions.discard(region)
+            if region.pool is not None:
+                region.pool.discard(region)
 
         machine.enqueue_work(stream, "cuMemFreeAsync", free)
 

@@ -1,0 +1,78 @@
+"""A dependent plain call joins the stream that it would wait for. No other call does."""
+
+import concurrent.futures
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from support import needs_nvrtc
+
+import cuda_accel as ca
+from cuda_accel import testing
+from kernels import held, saxpy_of
+
+pytestmark = needs_nvrtc
+
+
+@pytest.fixture
+def mock():
+    with ca.open_device(backend="mock") as dev:
+        yield dev
+
+
+def test_warm_layers_need_no_events(mock, rng):
+    hosts = [rng.normal(size=shape).astype("f4") for shape in ((3, 5), (5, 5), (5,))]
+    x, w, b = map(mock.upload, hosts)
+
+    def layers(h, w, b):
+        for _ in range(3):
+            h = np.maximum(h @ w + b, 0)
+        return h
+
+    for _ in range(4):
+        layers(x, w, b)
+    with testing.call_log(mock) as log:
+        result = layers(x, w, b)
+    assert len(log) <= 18 and not {"cuEventRecord", "cuStreamWaitEvent"} & set(log.names())
+    assert_allclose(result.numpy(), layers(*hosts), rtol=1e-5)
+
+
+@pytest.mark.parametrize("warm", [False, True])
+def test_independent_work_passes_a_stream_that_it_has_joined_before(dev, warm):
+    saxpy, x, slow = saxpy_of(dev), dev.ones(8, np.float32), dev.zeros(8, np.float32)
+    for _ in range(3 if warm else 1):
+        saxpy(1.0, x, x)
+        (x + 1).copy()
+    expected = x.numpy() + 1
+    dev.synchronize()
+    with concurrent.futures.ThreadPoolExecutor() as pool, held(dev, slow):
+        behind = slow + 1
+        assert_array_equal(pool.submit(lambda: (x + 1).copy().numpy()).result(20), expected)
+    assert_array_equal(behind.numpy(), 1)
+
+
+def test_a_call_that_joins_a_stream_brings_no_other_wait_with_it(dev):
+    a, slow, stream = dev.ones((4, 4), np.float32), dev.zeros((4, 4), np.float32), dev.stream()
+    for _ in range(3):
+        (a @ a + slow).numpy()
+    with concurrent.futures.ThreadPoolExecutor() as pool, held(dev, slow, stream=stream):
+        product = a @ a
+        total = product + slow
+        assert_array_equal(pool.submit(lambda: (a @ a).numpy()).result(20), 4)
+    assert_array_equal(total.numpy(), 4)
+
+
+def test_submitted_calls_keep_their_actors_streams(mock):
+    a = mock.ones((4, 4), np.float32)
+
+    def stream_of_the_copy(call):
+        product = a @ a
+        with testing.call_log(mock) as log:
+            call(product.copy)
+            mock.synchronize()
+        (copy,) = [each for each in log if each.function == "cuMemcpyDtoDAsync_v2"]
+        return copy.args[-1]
+
+    plain = {stream_of_the_copy(lambda f: f()) for _ in range(3)}
+    submitted = {stream_of_the_copy(mock.submit) for _ in range(3)}
+    assert len(submitted) == 1 and plain - submitted
