@@ -57,8 +57,14 @@ template <class T> INLINE bool is_tiny(T item) {
     else return false;
 }
 
+// Not atomicAdd, which in a kernel with a fence, as in `report`, waits for the old value.
+INLINE void add(f32* to, f32 x) { asm volatile("red.global.add.f32 [%0], %1;" ::"l"(to), "f"(x)); }
+INLINE void add(f64* to, f64 x) { asm volatile("red.global.add.f64 [%0], %1;" ::"l"(to), "d"(x)); }
+INLINE void add(u32* to, u32 x) { asm volatile("red.global.add.u32 [%0], %1;" ::"l"(to), "r"(x)); }
+INLINE void add(u64* to, u64 x) { asm volatile("red.global.add.u64 [%0], %1;" ::"l"(to), "l"(x)); }
+
 template <class T> INLINE void put(char* address, T item) {
-    if constexpr (ACTION == ADD) atomicAdd((T*)address, item);
+    if constexpr (ACTION == ADD) add((T*)__cvta_generic_to_global(address), item);
     else *(T*)address = item;
 }
 
