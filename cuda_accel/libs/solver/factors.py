@@ -74,7 +74,7 @@ class Factors:
             h, tau = call.result(n, m), call.result(k)
             return tuple(call.run(_reflectors, source, h.T, tau, out=out, check=False))
         q = None if mode == "r" else call.result(m, k)
-        results = call.run(_qr, source, q, call.result(k, n), out=out, check=False)
+        results = call.run(qr_of, source, q, call.result(k, n), out=out, check=False)
         return results[0] if q is None else QRResult(*results)
 
 
@@ -103,7 +103,7 @@ def _reflectors(job: Job, a: Matrices, factors: Matrices, tau: Matrices) -> None
     lapack.geqrf(job, factors, tau)
 
 
-def _qr(job: Job, a: Matrices, q: Matrices | None, r: Matrices) -> None:
+def qr_of(job: Job, a: Matrices, q: Matrices | None, r: Matrices) -> None:
     # A complete Q is formed in place, and may be wider than `a`.
     factors = job.empty(a.rows, max(a.columns, r.rows), a.members)._replace(columns=a.columns)
     tau = job.empty(min(a.rows, a.columns), 1, a.members)

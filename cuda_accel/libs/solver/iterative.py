@@ -82,6 +82,11 @@ def for_rounded_results(m: int, n: int) -> str:
     return "jacobi" if min(m, n) <= _LARGEST_JACOBI_BATCH and m * n <= _MOST_JACOBI else "auto"
 
 
+def quicker_after_qr(m: int, n: int) -> bool:
+    """Whether R would fit the batched Jacobi routine, which makes one launch and no wait."""
+    return 0 < n <= _LARGEST_JACOBI_BATCH < m
+
+
 def svd(job: Job, a: Matrices, s: Matrices, method: str, vectors: bool, full: bool) -> Bases:
     """U and V, in scratch memory, of matrices of any layout and shape. `a` is left alone."""
     if a.rows < a.columns:

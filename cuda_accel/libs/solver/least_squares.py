@@ -14,6 +14,7 @@ from ...core.buffer import GpuBuffer
 from ..common import choice
 from . import iterative, lapack
 from .call import Call, Out
+from .factors import qr_of
 from .job import Job, bits_of
 from .matrices import INT32, Matrices
 from .systems import sides
@@ -82,7 +83,13 @@ def _lstsq(
     residuals: Matrices, rank: Matrices, s: Matrices,
 ) -> None:  # fmt: skip
     k, columns, members = s.rows, b.columns, b.members
-    u, v = iterative.svd(job, a, s, method, vectors=True, full=False)
+    if method == "jacobi" and iterative.quicker_after_qr(a.rows, a.columns):
+        q, r, u = job.empty(k, a.rows, members).T, *(job.empty(m, k, members) for m in (k, a.rows))
+        qr_of(job, a, q, r)
+        turned, v = iterative.svd(job, r, s, method, vectors=True, full=False)
+        lapack.gemm(job, u, q, turned)
+    else:
+        u, v = iterative.svd(job, a, s, method, vectors=True, full=False)
     b = job.load(b)
     kept, scaled = job.empty(k, columns, members), job.empty(k, columns, members)
     lapack.gemm(job, kept, u.H, b)
