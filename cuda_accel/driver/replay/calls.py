@@ -45,6 +45,8 @@ class Routine(NamedTuple):
 
     run: Callable[[Any, Any, tuple[Any, ...]], bool | None]
     job: Any
+    #: Whether the result's block is one more value, at the end.
+    takes_block: bool = False
 
 
 class Prepared(NamedTuple):
@@ -94,11 +96,11 @@ class Replays(dict[object, Replay]):
         session, cell = found
         launches = isinstance(work, Launch)
         form = call.inputs, len(call.numbers), bool(call.masks), call.in_place, call.result_first
-        make = _maker(*form, launches, launches or call.actor.follows)
+        make = _maker(*form, launches, launches or call.actor.follows, not launches and work[2])
         self[key] = make(
             session, cell, port.recordings, port, call.name, port.device, session.allocate,
             call.result, Allocation if call.result.shape else Value, *call.masks, *call.numbers,
-            *(_launcher(session, work) if isinstance(work, Launch) else work),
+            *(_launcher(session, work) if isinstance(work, Launch) else work[:2]),
         )  # fmt: skip
 
 
@@ -132,6 +134,10 @@ else:
         break
 """
 _ROUTINE = """
+if in_context(run, actor, job, ({values})) is False:
+    break
+"""
+_VISITING = """
 if lane is actor.lane:
     done = in_context(run, actor, job, ({values}))
 else:
@@ -150,6 +156,7 @@ def _maker(
     result_first: bool,
     launches: bool,
     follows: bool,
+    takes_block: bool,
 ) -> Callable[..., Replay]:
     addresses = [f"at{i}" for i in inputs]
     addresses.insert(0 if result_first else len(addresses), "result")
@@ -177,7 +184,9 @@ def _maker(
         reads=tuple(f"b{i}" for i in inputs),
         writes=("target",),
         inside=f"pack({values})" if launches else "",
-        work=LAUNCH if launches else _ROUTINE.format(values=values),
+        work=LAUNCH
+        if launches
+        else (_VISITING if follows else _ROUTINE).format(values=values + "target, " * takes_block),
         result="out",
         declined="None",
         follows=follows,

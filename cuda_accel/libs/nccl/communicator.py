@@ -16,11 +16,11 @@ from ...actors.port import Port
 from ...actors.waiting import poll
 from ...core.buffer import GpuBuffer
 from ...core.errors import GpuRefStale, GpuRuntimeError
-from ...core.layout import Layout, Shape, ShapeLike, fresh_layout, packed
+from ...core.layout import Shape, ShapeLike, fresh_layout
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.control import control
-from ...driver.replay import attempt
+from ...driver.replay import Prepared, Replays, Routine
 from ...driver.session import Session
 from ..common import Scalar, integer
 from . import actor
@@ -45,9 +45,6 @@ def checked_timeout(timeout: float | None) -> float:
     if not (isinstance(timeout, numbers.Real) and timeout > 0):
         raise ValueError(f"timeout must be None or a number of seconds > 0, not {timeout!r}")
     return float(timeout)
-
-
-_MOST_MADE = 256
 
 
 class Communicator:
@@ -75,8 +72,7 @@ class Communicator:
         self._timeout = timeout
         self._team = team
         self._local = None if team else _rank_to_replay_on(port, block)
-        #: The all-reduces that have been made, by layout and op: their details, and their result.
-        self._made: dict[tuple[Layout, str], tuple[tuple[int, ...], Layout]] = {}
+        self._replays = Replays(port)
         self._capability = port.backend.properties.compute_capability
         self._groups: dict[int, Group] = {}
         self._closed = False
@@ -123,25 +119,22 @@ class Communicator:
 
         `scale` makes it a pre-multiplied sum: each rank's `x` is first multiplied by its own.
         """
-        rank, port = self._local if scale is None else None, self._port
-        if rank and type(x) is GpuBuffer and (made := self._made.get((x._layout, op))):
-            result = port.empty(made[1]) if out is None else out
-            if type(result) is GpuBuffer and result._layout is made[1]:
-                read, written = x._allocation.block, result._allocation.block
-                args = rank, (read.ptr + x._offset, written.ptr + result._offset), made[0], written
-                apart = read is not written or result._offset == x._offset
-                if apart and attempt(port, NcclActor, "all_reduce", _again, args, (read,), written):
-                    return result
+        key = None
+        if scale is None and type(x) is GpuBuffer and type(op) is str:
+            key = x._layout, op, out._layout if type(out) is GpuBuffer else type(out)
+            if (replay := self._replays.get(key)) and (result := replay((x,), out)) is not None:
+                return result
         step, source, (kind, parts, code), factor = self._reducing("all_reduce", x, op, scale)
         layout = x._layout
         out, target = step.target(out, layout.shape, layout.dtype, source)
         details = (layout.size * parts, kind, code)
         step.calls.append(("ncclAllReduce", details, (source, target), factor))
         self._take(step)
-        if rank and step.travels_as is None and layout.c_contiguous and not port.recordings:
-            if len(self._made) >= _MOST_MADE:
-                self._made.clear()
-            self._made[layout, op] = details, packed(layout.shape, layout.dtype)
+        as_given = step.travels_as is None and layout.c_contiguous and out._layout.c_contiguous
+        if key and self._local and as_given and out.dtype == layout.dtype and layout.shape:
+            work = Routine(_again, (self._local, details), takes_block=True)
+            call = Prepared("all_reduce", NcclActor, work, (0,), out._layout, in_place=True)
+            self._replays.remember(key, call)
         return out
 
     def reduce(
@@ -424,5 +417,5 @@ def _rank_to_replay_on(port: Port, block: Block) -> Rank | None:
     return None
 
 
-def _again(_: NcclActor, rank: Rank, *args: Any) -> bool:
-    return rank.repeat(*args)
+def _again(_: NcclActor, job: tuple[Rank, tuple[int, ...]], values: tuple[Any, ...]) -> bool:
+    return job[0].repeat(values[:2], job[1], values[2])
