@@ -21,14 +21,16 @@ _acquire_again = vars(_thread.RLock)["_acquire_restore"]
 class Monitor(_thread.RLock):  # type: ignore[misc]
     """A re-entrant lock that is its own condition variable."""
 
-    def __init__(self) -> None:
-        self._waiters: deque[Any] = deque()
+    # Most of a future's are never waited on.
+    _waiters: Any = ()
 
     def wait(self, timeout: float | None = None) -> bool:
         waiter, woken = _thread.allocate_lock(), False
         held: list[Any] = []
         waiter.acquire()
         try:
+            if self._waiters == ():
+                self._waiters = deque()
             self._waiters.append(waiter)
             # In one C call, since Ctrl-C can come between a call and the storing of its result.
             held.extend(map(_release_fully, (self,)))

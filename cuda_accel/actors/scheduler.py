@@ -97,6 +97,7 @@ class Scheduler:
         self._options = options
         self._completions = Completions(strategy(options.completion))
         self._lock = Monitor()
+        self._holds_lock: Callable[[], bool] = self._lock._is_owned  # type: ignore[attr-defined]
         self._messages: set[_Message] = set()
         self._calls: set[_Call] = set()
         self._claims: dict[Block, _Claim] = {}
@@ -144,7 +145,7 @@ class Scheduler:
             raise refusal(what)
 
     def _is_engaged(self) -> bool:
-        return get_ident() in engaged or self._lock._is_owned()  # type: ignore[attr-defined]
+        return get_ident() in engaged or self._holds_lock()
 
     def _run_on_top(self, op: KernelOp) -> Any:
         """For a signal handler or a finalizer. The call beneath it has an actor's state, and the
@@ -158,11 +159,18 @@ class Scheduler:
         return self._aside(op)
 
     def post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool = True) -> bool:
-        self.refuse_reentry("submit")
-        return while_engaged(self._post, ops, reply, wait)
+        thread = get_ident()
+        if self.holds_alone() or thread in engaged or self._holds_lock():
+            raise refusal("submit")
+        try:
+            engaged.add(thread)
+            return self._post(ops, reply, wait)
+        finally:
+            engaged.discard(thread)
 
     def _post(self, ops: Sequence[KernelOp], reply: Reply, wait: bool) -> bool:
-        self.check()
+        if self.refusal:
+            self.check()
         call = _Call(reply, len(ops))
         messages, joining = [], []
         for op in ops:
@@ -278,7 +286,8 @@ class Scheduler:
 
     def _make_room(self, messages: Sequence[_Message], wait: bool) -> bool:
         while True:
-            self.check()
+            if self.refusal:
+                self.check()
             for message in messages:
                 if message.cell.backlog >= self._options.mailbox_size:
                     break

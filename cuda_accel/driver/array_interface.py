@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ import numpy as np
 from ..core.dtypes import as_dtype
 from ..core.layout import Layout, layout_of, packed
 from .lanes import LEGACY_STREAM
+
+_ARRAYS = (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array"))
+_libraries = weakref.WeakKeyDictionary[type, str | None]()
 
 
 class ForeignArray(NamedTuple):
@@ -50,10 +54,13 @@ def read_interface(array: Any, interface: dict[str, Any]) -> ForeignArray:
 
 def library_of(array: Any) -> str | None:
     """Which of the libraries whose ways we know it is from."""
-    for name, kind in (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")):
-        if isinstance(array, getattr(sys.modules.get(name), kind, ())):
-            return name
-    return None
+    kind = type(array)
+    if kind not in _libraries:
+        known = (
+            n for n, base in _ARRAYS if isinstance(array, getattr(sys.modules.get(n), base, ()))
+        )
+        _libraries[kind] = next(known, None)
+    return _libraries[kind]
 
 
 def refuse_lazy(array: Any) -> None:
@@ -80,7 +87,12 @@ def current_stream(library: str, device_id: int) -> int:
     """Where PyTorch or CuPy would now put this thread's work."""
     cuda: Any = getattr(sys.modules.get(library), "cuda", None)
     if library == "torch" and hasattr(cuda, "current_stream") and cuda.is_initialized():
-        return int(cuda.current_stream(device_id).cuda_stream) or LEGACY_STREAM
+        # The public function makes a `Stream`, which takes as long as a launch.
+        raw = getattr(getattr(sys.modules["torch"], "_C", None), "_cuda_getCurrentRawStream", None)
+        return (
+            int(raw(device_id) if raw else cuda.current_stream(device_id).cuda_stream)
+            or LEGACY_STREAM
+        )
     if library == "cupy" and hasattr(cuda, "get_current_stream"):
         return int(cuda.get_current_stream(device_id).ptr) or LEGACY_STREAM
     return LEGACY_STREAM

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from numpy.typing import DTypeLike
@@ -35,31 +35,24 @@ class Kernel(functools.partial[None]):
     # It is a `partial` so that a call goes straight to code written for this signature. A
     # `__call__` method would have its keywords packed into a dict first.
     def __new__(cls, site: Site) -> Self:
-        def launch(*args: Any, grid: Any, block: Any, shared: Any = 0, **options: Any) -> None:
+        def launch(args: Any, grid: Any, block: Any, shared: Any, options: Any) -> None:
             site.launch(args, grid, block, shared, **options)
-            if (kernel := this()) and kernel._backend is not kernel._port.backend:
-                kernel._bind(launch_again())
+            if bound[0] is not port.backend and not port.recordings and (kernel := this()):
+                # From now on, calls go to the replay.
+                bound[0], function = port.backend, replay_of(site, again()) or _calling(again())
+                function.__name__ = function.__qualname__ = site.name
+                kernel.__setstate__((function, (), None, vars(kernel)))  # type: ignore[attr-defined]
 
-        launch.__name__ = launch.__qualname__ = site.name
-        self = super().__new__(cls, launch)
-        this, launch_again = weakref.ref(self), weakref.ref(launch)
+        port, bound = site.code.port, list[object]([None])
+        self = super().__new__(cls, _calling(launch))
+        self.func.__name__ = self.func.__qualname__ = site.name
+        # Weakly, so that dropping the kernel lets go of its module at once.
+        this, again = weakref.ref(self), weakref.ref(launch)
         return self
 
     def __init__(self, site: Site) -> None:
         self._site = site
         self._port = site.code.port
-        #: The one that it has a replay for, or can have none for.
-        self._backend: object = None
-
-    def _bind(self, launch: Any) -> None:
-        """From now on, calls go to the replay."""
-        port, backend = self._port, self._port.backend
-        # A recorded launch has not started the actor.
-        if not port.recordings:
-            replay = replay_of(self._site, launch) or launch
-            replay.__name__ = replay.__qualname__ = self.name
-            self._backend = backend
-            self.__setstate__((replay, (), None, vars(self)))  # type: ignore[attr-defined]
 
     def __get__(self, *_: object) -> Self:
         return self
@@ -139,3 +132,10 @@ class Kernel(functools.partial[None]):
     def __repr__(self) -> str:
         signature = self.signature
         return f"<Kernel {self.name}({'...' if signature is None else ', '.join(signature)})>"
+
+
+def _calling(launch: Any) -> Callable[..., None]:
+    def call(*args: Any, grid: Any, block: Any, shared: Any = 0, **options: Any) -> None:
+        launch(args, grid, block, shared, options)
+
+    return call

@@ -11,7 +11,7 @@ from .lanes import LaneMarker, Lanes
 
 # Once this much has gathered, a new loan first waits for the batch before.
 _MOST_BYTES = 128 << 20
-_MOST_LOANS = 512
+_FEWEST_LOANS, _MOST_LOANS = 32, 512
 
 
 class Loans:
@@ -53,8 +53,12 @@ class Loans:
         if not self.pending or self._lock.locked():
             return
         with self._lock:
+            too_many = self._too_many()
+            # Markers cost more than a launch does, so small loans share them.
+            if self._counted < _FEWEST_LOANS and self._bytes < _MOST_BYTES // _FEWEST_LOANS:
+                return
             if self._marked:
-                if self._too_many() and may_wait():
+                if too_many and may_wait():
                     poll(self._passed)
                 elif not self._passed():
                     return

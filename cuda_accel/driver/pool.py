@@ -26,7 +26,7 @@ _Spare = tuple[int, int, dict[Any, int], Any, Any, int]
 
 _MOST_BLOCKS = 4096
 # So many dropped blocks may stay outside the cache, for as long as allocations find theirs there.
-_AT_HAND = 16
+_AT_HAND = 32
 # The driver gives no less. Above it there are eight classes to each doubling.
 _LEAST_ROOM, _CLASS_BITS = 512, 3
 # Beyond this, or a thousandth of the device, a trip to the driver matters less than waste would.
@@ -116,17 +116,22 @@ class Pool:
         if self._context.error:
             raise copy.copy(self._context.error)
         returned = self.returned
-        # In a loop, the block that is wanted has just been dropped. There is no call between a
-        # test of the deque's end and the taking, so nothing can come between.
-        at_hand = len(returned) <= _AT_HAND
-        if at_hand and returned and returned[-1][1] == nbytes:
+        # In a loop, the block that is wanted has just been dropped. There is no call between the
+        # test and the taking, so nothing can come between.
+        if len(returned) <= _AT_HAND and returned and returned[-1][1] == nbytes:
             spare = returned.pop()
-        elif at_hand and returned and returned[0][1] == nbytes:
-            spare = returned.popleft()
-        elif nbytes:
-            return _PoolBlock(self._life, self._find(nbytes, in_turn), returned)
-        else:
+        elif not nbytes:
             return Block(self._life, 0, 0, {})
+        else:
+            for spare in [*returned] if len(returned) <= _AT_HAND else ():
+                if spare[1] == nbytes:
+                    try:
+                        returned.remove(spare)
+                        break
+                    except ValueError:  # Another thread has taken it.
+                        pass
+            else:
+                return _PoolBlock(self._life, self._find(nbytes, in_turn), returned)
         if self._observer:
             self._observer.block_returned(spare[0])
             self._observer.block_taken(spare[0])
@@ -139,7 +144,9 @@ class Pool:
             room = -(-nbytes >> shift) << shift if nbytes > _LEAST_ROOM else _LEAST_ROOM
         if not self._holds_lock():
             with self._lock:
-                if self.returned:
+                if self.returned and (
+                    room not in self._cache or len(self.returned) > self.patience
+                ):
                     spare = self._collect(room)
                 if spare is None and room in self._cache:
                     spare = self._take(room)

@@ -75,8 +75,8 @@ class _Geometry:
         return True
 
 
-def replay_of(site: Site, launch: Callable[..., None]) -> Callable[..., None] | None:
-    """A function like `launch`, for the present session. It hands `launch` what it declines."""
+def replay_of(site: Site, general: Any) -> Callable[..., None] | None:
+    """For the present session. It hands what it declines to `general`, as `Kernel` does."""
     code, port = site.code, site.code.port
     if site.signature is None or not (found := cell_of(port, KernelActor)):
         return None
@@ -84,11 +84,6 @@ def replay_of(site: Site, launch: Callable[..., None]) -> Callable[..., None] | 
     (module, info), (session, cell) = site.loaded(), found
     if make is None or info.required_cluster or module.life is not session.context.life:
         return None
-
-    def general(first: Any, rest: Any, grid: Any, block: Any, shared: Any, options: Any) -> None:
-        if first and first[-1] is _MISSING:
-            first = tuple(arg for arg in first if arg is not _MISSING)
-        launch(*first, *rest, grid=grid, block=block, shared=shared, **options)
 
     launcher, lane = Launcher(session.context.cu, sum(site.sizes)), session.streams.named("kernel")
     # It stands for the block of a pointer that is not a buffer's.
@@ -134,6 +129,8 @@ def _maker(
     if may_reach:
         inside += f"if exposed and reaches(({names})) and not claim(exposed, lane):\n    break"
     positional = names.replace(",", "=MISSING,") + ("/, " if names else "")
+    last = f"a{len(signature) - 1} is MISSING" if names else "False"
+    given = f"present(({names})) if {last} else ({names}*rest,)"
     code = Code(
         constants=(*_CONSTANTS, *constants),
         parameters=f"{positional}*rest, grid, block, shared=0, **options",
@@ -143,9 +140,13 @@ def _maker(
         inside=inside,
         work=LAUNCH,
         result="None",
-        declined=f"general(({names}), rest, grid, block, shared, options)",
+        declined=f"general({given}, grid, block, shared, options)",
     )
-    return functools.partial(maker(code, MISSING=_MISSING), **constants)
+    return functools.partial(maker(code, MISSING=_MISSING, present=_present), **constants)
+
+
+def _present(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(arg for arg in args if arg is not _MISSING)
 
 
 def _claim(exposed: dict[int, weakref.ref[Block]], lane: Lane) -> bool:
