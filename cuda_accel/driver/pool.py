@@ -32,6 +32,8 @@ _LEAST_ROOM, _CLASS_BITS = 512, 3
 # Beyond this, or a thousandth of the device, a trip to the driver matters less than waste would.
 _LARGEST_CLASS = 64 << 20
 _LEAST_CACHE = 64 << 20
+# Once sizes vary so much that the cache is filling up, a small buffer takes up to twice its room.
+_MOST_BORROWED, _WELL_STOCKED = 4 << 20, _LEAST_CACHE // 2
 # At each synchronisation the driver's pool gives back whatever it holds unused beyond this.
 _DRIVER_RESERVE = 256 << 20
 _WORTH_CHECKING = 1 << 30
@@ -54,6 +56,11 @@ class _PoolBlock(Block):
 
     def __del__(self) -> None:
         self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner, self.room))
+
+
+def _step(room: int) -> int:
+    """From this size class to the next."""
+    return 1 << room.bit_length() - 1 - _CLASS_BITS
 
 
 class Pool:
@@ -150,6 +157,11 @@ class Pool:
                     spare = self._collect(room)
                 if spare is None and room in self._cache:
                     spare = self._take(room)
+                elif spare is None and room <= _MOST_BORROWED and self.cached_bytes > _WELL_STOCKED:
+                    for larger in range(room, 2 * room + 1, _step(room)):
+                        if larger in self._cache:
+                            spare = self._take(larger)
+                            break
         if spare is None:
             spare = self._fresh(room, nbytes, in_turn)
         elif self._observer:
