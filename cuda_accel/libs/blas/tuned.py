@@ -48,6 +48,7 @@ class TunedProducts:
         self.lib = lib
         self._workspace_size = workspace_size
         self._kept: OrderedDict[Product, Tuned | None] = OrderedDict()
+        self._shared: dict[tuple[int, ...], tuple[int, int]] = {}
         self._owned = contextlib.ExitStack()
         self.handle = self._create(self._owned, "cublasLt")
 
@@ -76,11 +77,7 @@ class TunedProducts:
 
     def _choose(self, p: Product, owner: contextlib.ExitStack) -> Tuned | None:
         lib, ffi = self.lib, self.lib.ffi
-        halves = CUDA_TYPES["float16"], CUDA_TYPES["bfloat16"]
-        scalar_code = CUDA_TYPES["float32"] if p.type_code in halves else p.type_code
-        operation = self._create(owner, "cublasLtMatmulDesc", p.compute, scalar_code)
-        for name, value in (("TRANSA", p.trans_a), ("TRANSB", p.trans_b)):
-            self._set("Desc", operation, f"DESC_{name}", ffi.new("int32_t[]", [value]))
+        operation, wishes = self._settings(p)
         a, b, c = (
             self._create(owner, "cublasLtMatrixLayout", p.type_code, *shape[:: -1 if op else 1], ld)
             for shape, op, ld in (
@@ -89,13 +86,6 @@ class TunedProducts:
                 ((p.m, p.n), 0, p.ldc),
             )
         )
-        wishes = self._create(owner, "cublasLtMatmulPreference")
-        workspace = ffi.new("uint64_t[]", [self._workspace_size])
-        self._set("Preference", wishes, "PREF_MAX_WORKSPACE_BYTES", workspace)
-        # The other ways to split a sum keep its parts in the output's precision.
-        split = lib.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE if p.k > _SHORT_SUM else 0
-        schemes = ffi.new("uint32_t[]", [split])
-        self._set("Preference", wishes, "PREF_REDUCTION_SCHEME_MASK", schemes)
         choice, found = ffi.new("cublasLtMatmulHeuristicResult_t*"), ffi.new("int*")
         lib.cublasLtMatmulAlgoGetHeuristic(
             self.handle, operation, a, b, c, c, wishes, 1, choice, found
@@ -106,6 +96,26 @@ class TunedProducts:
         choices = (tiny and self._plain(p, operation, a, b, c)) or choice, choice
         usual, fastest = (int(ffi.cast("uintptr_t", ffi.addressof(x, "algo"))) for x in choices)
         return Tuned(operation, a, b, c, usual, fastest, choices, owner.pop_all())
+
+    def _settings(self, p: Product) -> tuple[int, int]:
+        """The operation's descriptor and the preference, which products of many sizes share."""
+        key = p.compute, p.type_code, p.trans_a, p.trans_b, p.k > _SHORT_SUM
+        if key in self._shared:
+            return self._shared[key]
+        lib, ffi = self.lib, self.lib.ffi
+        halves = CUDA_TYPES["float16"], CUDA_TYPES["bfloat16"]
+        scalar_code = CUDA_TYPES["float32"] if p.type_code in halves else p.type_code
+        operation = self._create(self._owned, "cublasLtMatmulDesc", p.compute, scalar_code)
+        for name, value in (("TRANSA", p.trans_a), ("TRANSB", p.trans_b)):
+            self._set("Desc", operation, f"DESC_{name}", ffi.new("int32_t[]", [value]))
+        wishes = self._create(self._owned, "cublasLtMatmulPreference")
+        workspace = ffi.new("uint64_t[]", [self._workspace_size])
+        self._set("Preference", wishes, "PREF_MAX_WORKSPACE_BYTES", workspace)
+        # The other ways to split a sum keep its parts in the output's precision.
+        split = lib.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE if p.k > _SHORT_SUM else 0
+        schemes = ffi.new("uint32_t[]", [split])
+        self._set("Preference", wishes, "PREF_REDUCTION_SCHEME_MASK", schemes)
+        return self._shared.setdefault(key, (operation, wishes))
 
     def _plain(self, p: Product, operation: int, a: int, b: int, c: int) -> Any:
         """The kernel that is cheap to launch, if this library and device have it for `p`."""
