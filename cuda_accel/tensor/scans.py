@@ -15,14 +15,17 @@ from ..core.dtypes import DType, as_dtype, exact_dtype
 from ..core.layout import packed
 from ..core.protocols import KernelOp
 from ..driver.actor import Actor
+from ..driver.launcher import GEOMETRY
+from ..driver.replay import Launch, Prepared
 from .base import TensorPart
 from .functions import name_of
-from .modules import TensorActor, function, launch, template
+from .modules import TensorActor, function, launch, loaded, template
 from .rules import accumulated_in
 from .source import C_TYPES, THREAD_BITS, THREADS
 from .structure.results import copy, result_for
 
 _RUN = 4
+_PLAIN_AXES = (int, type(None))
 #: An axis is cut into chunks until there are about this many blocks.
 _ENOUGH_BLOCKS = 2048
 _SCAN = struct.Struct("<9Q2I")
@@ -62,7 +65,11 @@ class Scans(TensorPart):
         dtype: DTypeLike | None,
         out: GpuBuffer | None,
     ) -> GpuBuffer:
-        port = self._port
+        port, key = self._port, None
+        if type(x) is GpuBuffer and out is None and dtype is None and type(axis) in _PLAIN_AXES:
+            key = "running", op, x._layout, axis
+            if (replay := self._replays.get(key)) and (done := replay((x,), None)) is not None:
+                return done
         port.read(x, "x")
         dtype = accumulated_in(op, x.dtype, out) if dtype is None else exact_dtype(dtype)
         if name_of(dtype) == "bool" or (name_of(x.dtype).startswith("c") and dtype.kind != "c"):
@@ -73,19 +80,26 @@ class Scans(TensorPart):
         if not x.size:
             return result
         if not x.c_contiguous:
-            x = port.device._arrays.converted(x, x.dtype, "C", TensorActor)
+            key, x = None, port.device._arrays.converted(x, x.dtype, "C", TensorActor)
         direct = result.dtype == dtype and result.c_contiguous and not overlap(result, x)
         target = result if direct else port.empty(packed(shape, dtype))
         wide = as_dtype(_WIDEST.get(dtype.kind, np.float64))
-        self._scan(op, x, target, wide, shape[axis], math.prod(shape[axis + 1 :]))
+        self._scan(op, x, target, wide, shape[axis], math.prod(shape[axis + 1 :]), key)
         if not direct:
             copy(port, result, target)
         return result
 
     def _scan(
-        self, op: str, x: GpuBuffer, y: GpuBuffer, wide: DType, length: int, inner: int
+        self,
+        op: str,
+        x: GpuBuffer,
+        y: GpuBuffer,
+        wide: DType,
+        length: int,
+        inner: int,
+        key: object = None,
     ) -> None:
-        """Both are contiguous."""
+        """Both are contiguous. If it takes one launch, that is remembered under `key`."""
         width_bits = min((inner - 1).bit_length(), 5)
         height_bits = min((-(-length // _RUN) - 1).bit_length(), THREAD_BITS - width_bits)
         outer, strips = x.size // (length * inner), -(-inner >> width_bits)
@@ -105,6 +119,12 @@ class Scans(TensorPart):
             reads, block = tuple(b._block() for b in (x, *before)), target._block()
             uses = reads, (block,), target.nbytes == block.nbytes
             self._port.run(KernelOp(f"cum{op}", TensorActor, _run, (variant, blocks, scan), *uses))
+            session = self._replays.wanted(key, TensorActor) if key and chunks == 1 else None
+            if session and (kernel := loaded(session, _source(variant), "scan")):
+                geometry = GEOMETRY.pack(blocks, 1, 1, THREADS, 1, 1, 0)
+                work = Launch(*kernel, geometry, "<2Q", scan[16:], (len(scan),))
+                call = Prepared(f"cum{op}", TensorActor, work, (0,), y._layout)
+                self._replays.remember(key, call)
 
         if chunks == 1:
             return post(y, False)

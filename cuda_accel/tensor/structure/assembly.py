@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,10 +13,11 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import DTypeLike
 
 from ...core.buffer import GpuBuffer
-from ...core.dtypes import as_dtype, exact_dtype
+from ...core.dtypes import DType, as_dtype, exact_dtype
+from ...core.layout import Layout, packed
 from ..base import TensorPart
 from . import lookups
-from .results import building, check_cast, copy, fill, result_for
+from .results import building, check_cast, copy, fill, result_for, workplace
 
 
 class Assembly(TensorPart):
@@ -30,29 +33,18 @@ class Assembly(TensorPart):
         port, parts = self._port, self._parts(arrays)
         if axis is None:
             parts, axis = [part.reshape(-1) for part in parts], 0
-        first = parts[0].shape
-        axis = normalize_axis_index(axis, len(first))
-        before, after = first[:axis], first[axis + 1 :]
         if dtype is not None:
             dtype = exact_dtype(dtype)
         elif isinstance(out, GpuBuffer):
             dtype = out.dtype
-        else:
-            dtype = as_dtype(np.result_type(*(part.dtype for part in parts)))
-        for index, part in enumerate(parts):
-            if part.ndim != len(first) or part.shape != (*before, part.shape[axis], *after):
-                raise ValueError(
-                    f"the shapes may differ only on axis {axis}, but array 0 has {first} and array "
-                    f"{index} has {part.shape}"
-                )
-            check_cast(part.dtype, f"array {index}", dtype)
-        result = result_for(port, out, (*before, sum(p.shape[axis] for p in parts), *after), dtype)
-        with building(port, result, dtype, parts) as target:
-            start = 0
-            for part in parts:
-                window = target._layout.with_axes(part.shape, target.strides)
-                copy(port, target._view(window, start * target.strides[axis]), part)
-                start += part.shape[axis]
+        layouts = tuple([part._layout for part in parts])
+        whole = _joined(layouts, axis := operator.index(axis), dtype)
+        result = result_for(port, out, whole.shape, whole.dtype)
+        target = result if out is None else workplace(port, result, whole.dtype, parts)
+        for part, window in zip(parts, _windows(target._layout, layouts, axis), strict=True):
+            copy(port, target._view(*window), part)
+        if target is not result:
+            copy(port, result, target)
         return result
 
     def stack(
@@ -187,3 +179,30 @@ def _per_axis(value: Any, name: str, *shape: int) -> Any:
         return np.broadcast_to(array, shape).tolist()
     except ValueError:
         raise ValueError(f"{name}={value!r} does not broadcast to shape {shape}") from None
+
+
+@functools.lru_cache(maxsize=256)
+def _joined(parts: tuple[Layout, ...], axis: int, dtype: DType | None) -> Layout:
+    first = parts[0].shape
+    axis = normalize_axis_index(axis, len(first))
+    before, after = first[:axis], first[axis + 1 :]
+    if dtype is None:
+        dtype = as_dtype(np.result_type(*(part.dtype for part in parts)))
+    for index, part in enumerate(parts):
+        if len(part.shape) != len(first) or part.shape != (*before, part.shape[axis], *after):
+            raise ValueError(
+                f"the shapes may differ only on axis {axis}, but array 0 has {first} and array "
+                f"{index} has {part.shape}"
+            )
+        check_cast(part.dtype, f"array {index}", dtype)
+    return packed((*before, sum(part.shape[axis] for part in parts), *after), dtype)
+
+
+@functools.lru_cache(maxsize=256)
+def _windows(whole: Layout, parts: tuple[Layout, ...], axis: int) -> list[tuple[Layout, int]]:
+    """Where each part goes: a layout, and an offset in bytes."""
+    starts = itertools.accumulate((part.shape[axis] for part in parts), initial=0)
+    return [
+        (whole.with_axes(part.shape, whole.strides), start * whole.strides[axis])
+        for part, start in zip(parts, starts, strict=False)
+    ]

@@ -67,15 +67,19 @@ def result_for(port: Port, out: GpuBuffer | None, shape: Shape, dtype: DType) ->
     return out
 
 
+def workplace(port: Port, result: GpuBuffer, dtype: DType, inputs: Iterable[Any]) -> GpuBuffer:
+    """Where to write `result` in `dtype` without spoiling `inputs`: itself, if that will do."""
+    buffers = (x for x in inputs if isinstance(x, GpuBuffer))
+    if result.dtype == dtype and not any(overlap(result, x) for x in buffers):
+        return result
+    return port.empty(packed(result.shape, dtype))
+
+
 @contextlib.contextmanager
 def building(
     port: Port, result: GpuBuffer, dtype: DType, inputs: Iterable[Any]
 ) -> Iterator[GpuBuffer]:
-    """Where to write `result` in `dtype` without spoiling `inputs`: itself, if that will do."""
-    buffers = (x for x in inputs if isinstance(x, GpuBuffer))
-    if result.dtype == dtype and not any(overlap(result, x) for x in buffers):
-        yield result
-    else:
-        temporary = port.empty(packed(result.shape, dtype))
-        yield temporary
-        copy(port, result, temporary)
+    """The `workplace`, which is copied to `result` afterwards."""
+    yield (target := workplace(port, result, dtype, inputs))
+    if target is not result:
+        copy(port, result, target)
