@@ -168,7 +168,7 @@ class GpuBuffer(Arithmetic):
     @property
     def T(self) -> GpuBuffer:
         """A view with the axes reversed."""
-        return self._view(layouts.transposed(self._layout))
+        return self._view(_transposed(self._layout))
 
     @property
     def real(self) -> GpuBuffer:
@@ -199,19 +199,24 @@ class GpuBuffer(Arithmetic):
         """A view with the axes permuted; reversed if none are given."""
         if not axes or axes[0] is None:
             return self.T
-        order = layouts.as_shape(axes[0] if len(axes) == 1 else axes)
-        return self._view(layouts.transposed(self._layout, order))
+        return self._view(_transposed(self._layout, _spread(axes)))
 
     def reshape(self, *shape: Any, order: str = "C") -> GpuBuffer:
         """The same elements in another shape: a view where strides allow it, else a copy."""
-        wanted = layouts.as_shape(shape[0] if len(shape) == 1 else shape)
-        wanted = layouts.resolve_shape(wanted, self.size)
-        if order == "F":
-            return self.T.reshape(wanted[::-1]).T
         if order != "C":
-            raise ValueError(f"order must be 'C' or 'F', not {order!r}")
-        layout = layouts.reshaped(self._layout, wanted)
-        return self.copy().reshape(wanted) if layout is None else self._view(layout)
+            if order != "F":
+                raise ValueError(f"order must be 'C' or 'F', not {order!r}")
+            wanted = layouts.resolve_shape(_spread(shape), self.size)
+            return self.T.reshape(wanted[::-1]).T
+        if len(shape) == 1 and type(shape[0]) is tuple:
+            shape = layouts.as_shape(shape[0])
+        try:
+            layout = layouts.reshaped_by_ints(self._layout, *shape)
+        except TypeError:
+            layout = None
+        if layout is None:
+            layout = layouts.reshaped_by_ints(self._layout, *(shape := _spread(shape)))
+        return self.copy().reshape(shape) if layout is None else self._view(layout)
 
     def ravel(self, order: str = "C") -> GpuBuffer:
         """The elements as one contiguous axis: a view if they already lie that way."""
@@ -464,11 +469,36 @@ def as_result(new: GpuBuffer) -> GpuBuffer:
     return new
 
 
+def _spread(numbers: tuple[Any, ...]) -> Shape:
+    """Ints that were given one by one, or as one sequence."""
+    return layouts.as_shape(numbers[0] if len(numbers) == 1 else numbers)
+
+
 def _indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
-    return _row(layout, key) if type(key) is int else layouts.indexed(layout, key)
+    if type(key) is int:
+        return _row(layout, key)
+    # Anything else, such as 1.0, may equal a key that means something different.
+    plain: list[Any] = [layout]
+    for item in key if type(key) is tuple else (key,):
+        if type(item) is slice:
+            item = start, stop, step = item.start, item.stop, item.step
+            if not (type(start) in _BOUNDS and type(stop) in _BOUNDS and type(step) in _BOUNDS):
+                return layouts.indexed(layout, key)
+        elif type(item) not in _BOUNDS and item is not ...:
+            return layouts.indexed(layout, key)
+        plain.append(item)
+    return _by_plain_key(*plain)
 
 
+@functools.lru_cache(maxsize=1024)
+def _by_plain_key(layout: Layout, *key: Any) -> tuple[Layout, int]:
+    """Tuples stand for slices, which have no hash before Python 3.12."""
+    return layouts.indexed(layout, tuple([slice(*k) if type(k) is tuple else k for k in key]))
+
+
+_BOUNDS = frozenset((int, type(None)))
 _row = functools.lru_cache(maxsize=1024)(layouts.indexed)
+_transposed = functools.lru_cache(maxsize=1024)(layouts.transposed)
 
 
 def _has_ellipsis(key: Any) -> bool:

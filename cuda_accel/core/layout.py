@@ -26,8 +26,8 @@ class Layout:
     """
 
     __slots__ = (
-        "c_contiguous", "dense", "dense_target", "dtype", "f_contiguous", "nbytes", "shape",
-        "size", "strides", "writable",
+        "c_contiguous", "dense", "dense_target", "dtype", "f_contiguous", "form", "nbytes",
+        "shape", "size", "strides", "writable",
     )  # fmt: skip
 
     def __init__(self, shape: Shape, strides: Shape, dtype: DType, writable: bool) -> None:
@@ -37,17 +37,22 @@ class Layout:
         self.writable = writable
         self.size = math.prod(shape)
         self.nbytes: int = self.size * dtype.itemsize
-        self.c_contiguous = self._packed(shape, strides)
-        self.f_contiguous = self._packed(shape[::-1], strides[::-1])
+        #: What it has in common with layouts of other sizes.
+        self.form = dtype, len(shape), writable
+        self.c_contiguous = self._packed(shape[::-1], strides[::-1])
+        self.f_contiguous = self._packed(shape, strides)
         #: The dtype if a `const` pointer may take it, and if any pointer may. Otherwise None.
         self.dense = dtype if self.c_contiguous else None
         self.dense_target = self.dense if writable else None
 
     def _packed(self, shape: Shape, strides: Shape) -> bool:
-        packed = _c_strides(shape, self.dtype.itemsize)
-        return self.size == 0 or all(
-            n == 1 or a == b for n, a, b in zip(shape, strides, packed, strict=True)
-        )
+        """With the first axis the fastest."""
+        step = self.dtype.itemsize
+        for axis, n in enumerate(shape):
+            if strides[axis] != step and n != 1:
+                return not self.size
+            step *= n
+        return True
 
     def with_axes(self, shape: Sequence[int], strides: Sequence[int]) -> Layout:
         return layout_of(tuple(shape), tuple(strides), self.dtype, self.writable)
@@ -72,7 +77,7 @@ def packed(shape: Shape, dtype: DType, order: str = "C") -> Layout:
     """The layout of a fresh buffer."""
     if order not in ("C", "F"):
         raise ValueError(f"order must be 'C' or 'F', not {order!r}")
-    if any(n < 0 for n in shape):
+    if shape and min(shape) < 0:
         raise ValueError(f"negative dimensions are not allowed: {shape}")
     if order == "C":
         return layout_of(shape, _c_strides(shape, dtype.itemsize), dtype, True)
@@ -110,8 +115,8 @@ def _c_strides(shape: Shape, itemsize: int) -> Shape:
     strides = []
     for n in reversed(shape):
         strides.append(itemsize)
-        itemsize *= max(n, 1)
-    return tuple(reversed(strides))
+        itemsize *= n or 1
+    return tuple(strides[::-1])
 
 
 def indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
@@ -174,8 +179,24 @@ def broadcast(layout: Layout, shape: Shape) -> Layout:
     extra = len(shape) - len(layout.shape)
     if extra < 0 or any(n not in (1, m) for n, m in zip(layout.shape, shape[extra:], strict=True)):
         raise ValueError(f"cannot broadcast shape {layout.shape} to {shape}")
-    kept = (0 if n == 1 else step for n, step in zip(layout.shape, layout.strides, strict=True))
-    return layout_of(shape, (0,) * extra + tuple(kept), layout.dtype, False)
+    return layout_of(shape, broadcast_strides(layout, len(shape)), layout.dtype, False)
+
+
+def broadcast_shapes(*shapes: Shape) -> Shape | None:
+    """As NumPy's, or None if they do not fit together."""
+    result = [1] * max(map(len, shapes), default=0)
+    for shape in shapes:
+        for axis, n in enumerate(shape, len(result) - len(shape)):
+            if result[axis] == 1:
+                result[axis] = n
+            elif n not in (1, result[axis]):
+                return None
+    return tuple(result)
+
+
+def broadcast_strides(layout: Layout, rank: int) -> Shape:
+    kept = [0 if n == 1 else step for n, step in zip(layout.shape, layout.strides, strict=True)]
+    return (0,) * (rank - len(kept)) + tuple(kept)
 
 
 def resolve_shape(shape: Shape, size: int) -> Shape:
@@ -183,7 +204,7 @@ def resolve_shape(shape: Shape, size: int) -> Shape:
     resolved = shape
     if shape.count(-1) == 1 and (known := -math.prod(shape)) > 0:
         resolved = tuple(size // known if n == -1 else n for n in shape)
-    if math.prod(resolved) != size or any(n < 0 for n in resolved):
+    if math.prod(resolved) != size or min(resolved, default=0) < 0:
         raise ValueError(f"cannot reshape a buffer of size {size} into shape {shape}")
     return resolved
 
@@ -203,6 +224,14 @@ def reshaped(layout: Layout, shape: Shape) -> Layout | None:
         strides.append(stride)
         left, stride = left // n, stride * n
     return layout.with_axes(shape, strides[::-1])
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def reshaped_by_ints(layout: Layout, *shape: int) -> Layout | None:
+    """As `reshaped`, from a user's arguments. It raises `TypeError` unless they are plain ints."""
+    if set(map(type, shape)) - {int}:
+        raise TypeError
+    return reshaped(layout, resolve_shape(shape, layout.size))
 
 
 def coalesce(shape: Shape, *operands: Shape) -> list[tuple[int, Shape]]:

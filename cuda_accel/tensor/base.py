@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,13 +10,13 @@ import numpy as np
 
 from ..actors.port import Port
 from ..core.buffer import GpuBuffer, as_result, overlap
-from ..core.layout import packed
+from ..core.layout import Layout, packed
 from ..core.protocols import KernelOp
 from ..driver.actor import Actor
-from ..driver.replay import Replays
+from ..driver.replay import Prepared, Replays
 from . import execute
 from .modules import TensorActor
-from .planning import Formula, Plan, Step
+from .planning import Formula, Plan, Step, make_plan
 from .tracing import Tracer, as_number
 
 _PLAIN = frozenset((int, float, complex))
@@ -46,7 +47,10 @@ class TensorPart:
         target = out._layout if type(out) is GpuBuffer else type(out)
         key = (known_as or formula.token, actor, target, *kinds)
         replay = self._replays.get(key)
-        if replay and not known_as and (result := replay(args, out)) is not None:
+        if replay is None:
+            if (result := self._replays.resized(key, args, out)) is not None:
+                return result
+        elif not known_as and (result := replay(args, out)) is not None:
             return result
         if Tracer in kinds:
             if out is not None:
@@ -72,7 +76,7 @@ class TensorPart:
         single = len(planned.steps) == 1 and not (planned.several or isinstance(out, tuple | list))
         session = single and self._replays.wanted(key, actor)
         if session and (call := execute.prepared(port, session, formula.name, actor, planned)):
-            self._replays.remember(key, call)
+            self._replays.remember(key, call, functools.partial(_measure, formula, call))
         return tuple(results) if planned.several else results[0]
 
     def _into(
@@ -127,6 +131,11 @@ class TensorPart:
             self._port.run(
                 KernelOp(name, actor, execute.run, call, blocks[:first], blocks[first:], whole)
             )
+
+
+def _measure(formula: Formula, call: Prepared, key: tuple[Any, ...]) -> tuple[Any, ...]:
+    outs = (key[2],) if isinstance(key[2], Layout) else None
+    return execute.measured(call, make_plan(formula, key[3:], outs))
 
 
 def _clashes(planned: Plan, args: Sequence[Any], results: Sequence[GpuBuffer]) -> bool:

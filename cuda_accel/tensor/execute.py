@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..actors.port import Port
 from ..actors.reports import Problem
+from ..core.symbols import opaque
 from ..driver.actor import Actor
 from ..driver.launcher import GEOMETRY
 from ..driver.replay import Launch, Prepared, Routine
@@ -23,6 +24,7 @@ from .source import THREADS, counts_positions, generate, slot
 _MOST_READY = 1024
 # What every driver and GPU can pass to a kernel.
 _MOST_PARAMETER_BYTES = 4096
+_geometry = opaque(GEOMETRY.pack)
 _NEGATIVE_POWER = Problem(ValueError, "integers cannot be raised to a negative integer power, {}")
 
 
@@ -80,6 +82,17 @@ def prepared(
     return Prepared(name, actor, work, step.inputs, plan.results[0], numbers, ready.masks, in_place)
 
 
+def measured(call: Prepared, plan: Plan) -> tuple[Any, ...]:
+    """The parts of `call` that depend on sizes, from its plan made again with symbols."""
+    _, launches, _, scratch = schedule(plan.steps[0].task, aligned=True)
+    sized = [(_geometry(*grid, THREADS, 1, 1, 0), tail) for _, grid, tail in launches]
+    if isinstance(call.work, Launch):
+        return plan.results[0], *sized[0]
+    head, loaded, masks, _ = call.work.job
+    kernels = tuple((each[0], *sizes) for each, sizes in zip(loaded, sized, strict=True))
+    return plan.results[0], opaque(Ready)(head, kernels, masks, scratch)
+
+
 def _prepare(actor: Actor, task: Task, aligned: bool) -> Ready:
     kept = actor.session.kept
     known: dict[tuple[str, bool], Ready] = kept.get(Ready) or kept.setdefault(Ready, {})
@@ -107,7 +120,7 @@ def _load(actor: Actor, task: Task, aligned: bool) -> Ready:
             "function, or copy its arguments to make them contiguous"
         )
     kernels = tuple(
-        (function(actor, source, kernel), GEOMETRY.pack(*grid, THREADS, 1, 1, 0), tail)
+        (function(actor, source, kernel), _geometry(*grid, THREADS, 1, 1, 0), tail)
         for kernel, grid, tail in launches
     )
     return Ready(struct.Struct(head), kernels, masks, scratch)

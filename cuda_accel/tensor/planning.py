@@ -1,4 +1,7 @@
-"""From a traced function and its arguments' layouts to the results' layouts and the tasks."""
+"""From a traced function and its arguments' layouts to the results' layouts and the tasks.
+
+Sizes may be symbols: see core/symbols.py.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,19 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ..core.dtypes import DType
-from ..core.layout import Layout, Shape, broadcast, memory_order, packed, packed_in
+from ..core.layout import (
+    Layout,
+    Shape,
+    broadcast_shapes,
+    broadcast_strides,
+    memory_order,
+    packed,
+    packed_in,
+)
+from ..core.symbols import opaque
 from .functions import name_of
 from .host_steps import Getter, getter
 from .program import Node, Program, Reduction, Task
@@ -23,6 +34,7 @@ _MOST_REDUCTIONS = 4
 _MOST_TRACES = 256
 _MOST_PLANS = 512
 _NEED_ELEMENTS = ("min", "max", "argmin", "argmax")
+_packed, _packed_in = opaque(packed), opaque(packed_in)
 
 
 class Graph(NamedTuple):
@@ -49,7 +61,7 @@ class Formula:
         self.token = object()
         self.trace = functools.lru_cache(_MOST_TRACES)(self._trace)
         #: Takes each argument's layout, or type if it is a number, and the layouts of `out`.
-        self.plan = functools.lru_cache(_MOST_PLANS)(functools.partial(_plan, self))
+        self.plan = functools.lru_cache(_MOST_PLANS)(functools.partial(make_plan, self))
 
     def function(self, *args: Any) -> Any:
         """The formula as part of another trace."""
@@ -88,7 +100,7 @@ class _Output(NamedTuple):
     axes: tuple[int, ...] | None
 
 
-def _plan(
+def make_plan(
     formula: Formula, args: tuple[Layout | type, ...], outs: tuple[Layout | None, ...] | None
 ) -> Plan:
     # Tagged, since a dtype equals the type of its scalars.
@@ -154,11 +166,10 @@ def _broadcasts(shape: Shape, to: Shape) -> bool:
 
 def _broadcast_shape(name: str, inputs: Sequence[Layout]) -> Shape:
     shapes = [layout.shape for layout in inputs]
-    try:
-        return np.broadcast_shapes(*shapes)
-    except ValueError:
+    if (shape := broadcast_shapes(*shapes)) is None:
         listed = " and ".join(map(str, shapes))
-        raise ValueError(f"{name} cannot broadcast shapes {listed} together") from None
+        raise ValueError(f"{name} cannot broadcast shapes {listed} together")
+    return shape
 
 
 def _like(inputs: Sequence[Layout], shape: Shape, dtype: DType) -> Layout:
@@ -170,9 +181,9 @@ def _like(inputs: Sequence[Layout], shape: Shape, dtype: DType) -> Layout:
         if layout.shape == shape and all(layout.strides[axis] for axis in long)
     }
     if len(orders) != 1 or orders == {tuple(long)}:
-        return packed(shape, dtype)
+        return _packed(shape, dtype)
     order = [*(axis for axis in range(len(shape)) if axis not in long), *orders.pop()]
-    return packed_in(order, shape, dtype)
+    return _packed_in(tuple(order), shape, dtype)
 
 
 def _reduced_output(position: int, held: Reduced, shape: Shape, out: Layout | None) -> _Output:
@@ -186,20 +197,22 @@ def _reduced_output(position: int, held: Reduced, shape: Shape, out: Layout | No
     result = tuple(n for axis, n in enumerate(kept) if held.keepdims or axis not in axes)
     if out is not None and out.shape != result:
         raise ValueError(f"out has shape {out.shape}, but the result's is {result}")
-    return _Output(position, held, out or packed(result, held.dtype), shape, axes)
+    return _Output(position, held, out or _packed(result, held.dtype), shape, axes)
 
 
 def _groups(outputs: Sequence[_Output]) -> list[list[_Output]]:
     """Those that one kernel can make: its stores first, and then its reductions."""
-    stores: dict[Shape, list[_Output]] = {}
-    reductions: dict[tuple[Shape, tuple[int, ...]], list[_Output]] = {}
+    shapes = [output.shape for output in outputs]
+    stores: dict[int, list[_Output]] = {}
+    reductions: dict[tuple[int, tuple[int, ...]], list[_Output]] = {}
     for output in outputs:
         if not output.layout.size:
             continue
+        shape = shapes.index(output.shape)
         if output.axes is None:
-            stores.setdefault(output.shape, []).append(output)
+            stores.setdefault(shape, []).append(output)
         else:
-            reductions.setdefault((output.shape, output.axes), []).append(output)
+            reductions.setdefault((shape, output.axes), []).append(output)
     groups = [
         stores.pop(shape, []) + alike[first : first + _MOST_REDUCTIONS]
         for (shape, _), alike in reductions.items()
@@ -222,19 +235,21 @@ def _step(traced: Graph, args: Sequence[Any], group: Sequence[_Output]) -> Step:
         value = places[node.op][node.value] if node.op in places else node.value
         kept.append(Node(node.op, node.dtype, tuple(numbers[n] for n in node.args), value))
     stores, reductions = [], []
-    strides = [broadcast(args[position], shape).strides for position in inputs]
+    strides = [broadcast_strides(args[position], len(shape)) for position in inputs]
     for _, held, layout, _, reduced in group:
         number, dtype = numbers[_root(held)], name_of(layout.dtype)
+        steps = list(broadcast_strides(layout, len(layout.shape)))
         if isinstance(held, Reduced):
             through = held.casts[:-1] if held.dtype == layout.dtype else held.casts
             reductions.append(Reduction(held.op, number, dtype, tuple(map(name_of, through))))
-            layout = layout if held.keepdims else _with_ones(layout, reduced or ())
+            for axis in () if held.keepdims else reduced or ():
+                steps.insert(axis, 0)
         elif dtype == kept[number].dtype:
             stores.append(number)
         else:
             stores.append(len(kept))
             kept.append(Node("cast", dtype, (number,)))
-        strides.append(broadcast(layout, shape).strides)
+        strides.append(tuple(steps))
     program = Program(tuple(kept), tuple(stores), tuple(reductions))
     return Step(
         Task(program, shape, tuple(strides), axes or ()),
@@ -242,11 +257,3 @@ def _step(traced: Graph, args: Sequence[Any], group: Sequence[_Output]) -> Step:
         tuple(output.position for output in group),
         tuple(traced.scalars[k] for k in scalars),
     )
-
-
-def _with_ones(layout: Layout, axes: Sequence[int]) -> Layout:
-    shape, strides = list(layout.shape), list(layout.strides)
-    for axis in axes:
-        shape.insert(axis, 1)
-        strides.insert(axis, 0)
-    return layout.with_axes(shape, strides)

@@ -1,4 +1,7 @@
-"""How a task is spread over CUDA threads: the kernel's variant, its grids and its walks."""
+"""How a task is spread over CUDA threads: the kernel's variant, its grids and its walks.
+
+Sizes may be symbols: see core/symbols.py. Each comparison of them can split a family of replays.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from typing import NamedTuple
 
 from ..core.dtypes import as_dtype
 from ..core.layout import Shape, coalesce, packed
+from ..core.symbols import opaque
 from ..driver.tiling import divider
 from .program import ITEMSIZES, Task
 from .source import THREAD_BITS, THREADS, TOTAL_BYTES, Variant, counts_positions
@@ -30,6 +34,7 @@ _BLOCKS = 4096
 # It does not spread its work so thin that a thread gets fewer packs than this.
 _LEAST_SHARE = 16
 _WARP_BITS = 5
+_pack, _divider, _packed = opaque(struct.pack), opaque(divider), opaque(packed)
 
 
 class Launch(NamedTuple):
@@ -86,25 +91,36 @@ def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
     tasks, steps = _count(kept), _count(reduced)
     lane_bits = _lane_bits(tasks, steps, across)
     blocks = _ceil(tasks, THREADS >> lane_bits)
-    splits = max(min(_BLOCKS // blocks, steps // (_LEAST_SHARE << lane_bits)), 1)
+    splits = _splits(blocks, steps, lane_bits)
 
     def tail(lane_bits: int) -> bytes:
-        return struct.pack("<dII", terms, splits, lane_bits) + _walk(kept) + _walk(reduced)
+        return _pack("<dII", terms, splits, lane_bits) + _walk(kept) + _walk(reduced)
 
-    wide = max(tasks, steps) >= WIDE
+    wide = tasks >= WIDE or steps >= WIDE
     ranks = len(kept), len(reduced)
     variant = Variant(ranks, width, unroll, repeated, wide, across, large or splits > 1)
     first = Launch("reduce", (blocks, splits, 1), tail(lane_bits))
     if splits == 1:
         return Schedule(variant, (first,), masks)
     results = tasks * width if across else tasks
-    # Few results have many partial totals each, which a handful of threads would be slow to add.
-    lane_bits = max(_lane_bits(results, splits, across), _bits(splits // _LEAST_SHARE))
+    lane_bits = _finishing_lane_bits(results, splits, across)
     second = Launch("finish", (_ceil(results, THREADS >> lane_bits), 1, 1), tail(lane_bits))
     scratch = results * splits * TOTAL_BYTES * len(program.reductions)
     return Schedule(variant, (first, second), masks, scratch)
 
 
+@opaque
+def _splits(blocks: int, steps: int, lane_bits: int) -> int:
+    return max(min(_BLOCKS // blocks, steps // (_LEAST_SHARE << lane_bits)), 1)
+
+
+@opaque
+def _finishing_lane_bits(results: int, splits: int, across: bool) -> int:
+    # Few results have many partial totals each, which a handful of threads would be slow to add.
+    return max(_lane_bits(results, splits, across), _bits(splits // _LEAST_SHARE))
+
+
+@opaque
 def _lane_bits(tasks: int, steps: int, across: bool) -> int:
     """How many threads of a block share one result, as a power of two."""
     if across:
@@ -126,7 +142,7 @@ def _memory_order(shape: Shape, strides: Sequence[Shape]) -> list[int]:
 
 def _positions(task: Task) -> Shape:
     lengths = tuple(task.shape[axis] for axis in task.axes)
-    steps = dict(zip(task.axes, packed(lengths, as_dtype("uint8")).strides, strict=True))
+    steps = dict(zip(task.axes, _packed(lengths, as_dtype("uint8")).strides, strict=True))
     return tuple(steps.get(axis, 0) for axis in range(len(task.shape)))
 
 
@@ -170,11 +186,10 @@ def _unroll(task: Task, width: int, repeated: tuple[int, ...], in_flight: int, m
 
 def _walk(axes: Axes) -> bytes:
     """A `Walk` of kernels/tensor/walk.cuh."""
-    parts = [struct.pack("<Q", _count(axes))]
+    fields = [_count(axes)]
     for length, steps in axes:
-        magic, shift = divider(length) if 0 < length < WIDE else (0, 0)
-        parts.append(struct.pack(f"<QII{len(steps)}q", length, magic, shift, *steps))
-    return b"".join(parts)
+        fields += length, *(_divider(length) if 0 < length < WIDE else (0, 0)), *steps
+    return _pack("<Q" + f"QII{len(axes[0][1])}q" * len(axes), *fields)
 
 
 def _count(axes: Axes) -> int:

@@ -15,11 +15,14 @@ from ..actor import Actor
 from ..launcher import Launcher
 from ..session import Session
 from .guard import LAUNCH, Code, cell_of, maker
+from .sizes import Family, Key, form_of
 
 #: Takes the arguments and `out` that it was remembered for. Gives the result, or None to decline.
 Replay = Callable[[Sequence[Any], Any], GpuBuffer | None]
 
 _MOST_REPLAYS = 1024
+# After so many calls, working the sizes out has cost as much as the general path does once.
+_WORTH_A_REPLAY = 24
 
 
 class Launch(NamedTuple):
@@ -71,49 +74,81 @@ class Prepared(NamedTuple):
 class Replays(dict[object, Replay]):
     """A front end's replays, by keys of its own that cover the layouts and the options.
 
-    Try `get(key)` first. After a call that took the general path, `remember` it. Keys must tell
-    apart whatever the general path does, such as 1 and 1.0.
+    Try `get(key)` first, or else `resized`. After a call that took the general path, `remember` it.
+    Keys must tell apart whatever the general path does, such as 1 and 1.0.
     """
 
     def __init__(self, port: Port) -> None:
         self._port = port
         self._session: object = None
+        self._families: dict[Key, Family] = {}
+        self._branches = 0
+        #: How often each key has been served by its family.
+        self._served: dict[Key, int] = {}
+
+    def resized(self, key: Key, args: Sequence[Any], out: Any) -> GpuBuffer | None:
+        """As a replay, for a key that has none, by what was remembered for other sizes."""
+        if (family := self._families.get(form_of(key))) is None:
+            return None
+        served = self._served
+        if len(served) >= _MOST_REPLAYS:
+            served.clear()
+        count = served[key] = served.get(key, 0) + 1
+        return family.run(key, args, out) if count < _WORTH_A_REPLAY else None
 
     def wanted(self, key: object, kind: type[Actor]) -> Session | None:
         """The session, if it could remember a call under `key` and has none yet."""
         # A recorded call has not run yet, and may still be refused.
         if self._port.recordings or not (found := cell_of(self._port, kind)):
             return None
-        if self._session is not found[0] or len(self) >= _MOST_REPLAYS:
+        restarted, self._session = self._session is not found[0], found[0]
+        if restarted or len(self) >= _MOST_REPLAYS:
             self.clear()
-            self._session = found[0]
+        if restarted or len(self._families) + self._branches >= _MOST_REPLAYS:
+            self._families, self._branches = {}, 0
         return None if key in self else found[0]
 
-    def remember(self, key: object, call: Prepared) -> None:
-        port, work = self._port, call.work
-        if not (self.wanted(key, call.actor) and (found := cell_of(port, call.actor))):
+    def remember(
+        self, key: Any, call: Prepared, measure: Callable[[Key], Any] | None = None
+    ) -> None:
+        """`measure` lets it serve other sizes, too.
+
+        It takes the key with symbols for its layouts' sizes, and must make every comparison of
+        them that `call` depends on. It gives the result's layout, and then a launch's geometry and
+        tail, or a routine's job.
+        """
+        if not (self.wanted(key, call.actor) and (found := cell_of(self._port, call.actor))):
             return
-        session, cell = found
+        make = functools.partial(self._replay, *found, call)
+        self[key] = make(sized=False)
+        if measure:
+            family = self._families.get(form := form_of(key)) or Family()
+            self._families[form] = family
+            self._branches += family.grow(key, measure, functools.partial(make, sized=True))
+
+    def _replay(self, session: Session, cell: Any, call: Prepared, sized: bool) -> Replay:
+        port, work = self._port, call.work
         launches = isinstance(work, Launch)
         form = call.inputs, len(call.numbers), bool(call.masks), call.in_place, call.result_first
-        make = _maker(*form, launches, launches or call.actor.follows, not launches and work[2])
-        self[key] = make(
+        follows = launches or call.actor.follows
+        return _maker(*form, launches, follows, not launches and work[2], sized)(
             session, cell, port.recordings, port, call.name, port.device, session.allocate,
             call.result, Allocation if call.result.shape else Value, *call.masks, *call.numbers,
-            *(_launcher(session, work) if isinstance(work, Launch) else work[:2]),
+            *(_launcher(session, work, sized) if isinstance(work, Launch) else work[:2]),
         )  # fmt: skip
 
 
-def _launcher(session: Session, launch: Launch) -> tuple[Any, ...]:
-    head = struct.Struct(launch.head)
-    launcher = Launcher(session.context.cu, head.size + len(launch.tail))
+def _launcher(session: Session, launch: Launch, sized: bool) -> tuple[Any, ...]:
+    size = struct.calcsize(launch.head)
+    head = struct.Struct(launch.head + f"{len(launch.tail)}s" * sized)
+    launcher = Launcher(session.context.cu, size + len(launch.tail))
     launcher.geometry[:] = launch.geometry
-    launcher.parameters[head.size : head.size + len(launch.tail)] = launch.tail
+    launcher.parameters[size : size + len(launch.tail)] = launch.tail
     # The packing function keeps the module and the launcher's memory alive.
     pack = functools.partial(head.pack_into, launcher.parameters, 0)
     pack.keeps = launch.module, launcher  # type: ignore[attr-defined]
     addresses = launcher.config_address, launch.function, launcher.table(launch.sizes)
-    return pack, launcher.call, launcher.config, *addresses
+    return pack, launcher.geometry, launcher.call, launcher.config, *addresses
 
 
 _FIND_RESULT = """
@@ -157,6 +192,7 @@ def _maker(
     launches: bool,
     follows: bool,
     takes_block: bool,
+    sized: bool,
 ) -> Callable[..., Replay]:
     addresses = [f"at{i}" for i in inputs]
     addresses.insert(0 if result_first else len(addresses), "result")
@@ -172,18 +208,20 @@ def _maker(
     if masked:
         before.append(f"if {' or '.join(f'{at} & mask_{at}' for at in addresses)}:\n    break")
     values = "".join(f"{value}, " for value in (*addresses, *(f"n{k}" for k in range(numbers))))
-    launch = "pack", "call", "config", "config_address", "function", "table"
+    launch = "pack", "placed", "call", "config", "config_address", "function", "table"
+    inside = f"placed[:] = geometry\npack({values}tail)" if sized else f"pack({values})"
+    sizes = ", layout, geometry, tail" if launches else ", layout, job"
     code = Code(
         constants=(
             *("port", "name", "device", "allocate", "layout", "kind", *masks),
             *(f"get{k}" for k in range(numbers)),
             *(launch if launches else ("run", "job")),
         ),
-        parameters="args, out",
+        parameters="args, out" + sizes * sized,
         before="\n".join(before),
         reads=tuple(f"b{i}" for i in inputs),
         writes=("target",),
-        inside=f"pack({values})" if launches else "",
+        inside=inside if launches else "",
         work=LAUNCH
         if launches
         else (_VISITING if follows else _ROUTINE).format(values=values + "target, " * takes_block),

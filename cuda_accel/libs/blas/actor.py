@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -99,7 +100,13 @@ class BlasActor(LibraryActor):
         )  # fmt: skip
 
     def multiply_stacks(
-        self, product: Product, a: int, b: int, c: int, axes: list[tuple[int, Shape]], itemsize: int
+        self,
+        product: Product,
+        a: int,
+        b: int,
+        c: int,
+        axes: Sequence[tuple[int, Shape]],
+        itemsize: int,
     ) -> None:
         """`axes` has each batch axis's length and strides in bytes. One call covers the last."""
         trans_a, trans_b, m, n, k, lda, ldb, ldc, code, compute, double = product

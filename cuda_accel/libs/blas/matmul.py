@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer, as_result
@@ -11,7 +12,7 @@ from ...core.protocols import KernelOp
 from ...driver.replay import Prepared, Replays, Routine
 from ..common import shares_memory
 from .actor import BlasActor
-from .plans import Launch, Plan, plan_matmul
+from .plans import Launch, Plan, make_plan, plan_matmul
 
 
 class Matmul:
@@ -32,7 +33,9 @@ class Matmul:
         key = None
         if type(a) is type(b) is GpuBuffer and (out is None or type(out) is GpuBuffer):
             key = a._layout, b._layout, None if out is None else out._layout, bool(tf32)
-            if (replay := self._replays.get(key)) and (result := replay((a, b), out)) is not None:
+            replay = self._replays.get(key)
+            result = replay((a, b), out) if replay else self._replays.resized(key, (a, b), out)
+            if result is not None:
                 return result
         port = self._port
         block_a, block_b = port.read(a, "a"), port.read(b, "b")
@@ -62,7 +65,8 @@ class Matmul:
         port.run(KernelOp("matmul", BlasActor, run, args + more, *uses))
         if key and self._replays.wanted(key, BlasActor):
             routine, inputs = Routine(_multiply, plan.launch), (1, 0) if swapped else (0, 1)
-            self._replays.remember(key, Prepared("matmul", BlasActor, routine, inputs, out._layout))
+            call = Prepared("matmul", BlasActor, routine, inputs, out._layout)
+            self._replays.remember(key, call, _measure)
         return out
 
     def _multiply_copies(
@@ -84,6 +88,11 @@ class Matmul:
         copy = self._port.empty(layout)
         self._port.device._arrays.copy(copy, buffer, BlasActor)
         return copy
+
+
+def _measure(key: tuple[Any, ...]) -> tuple[Layout, Launch | None]:
+    plan = make_plan(*key)
+    return key[2] or plan.result, plan.launch
 
 
 def _multiply(actor: BlasActor, launch: Launch, ends: tuple[int, ...]) -> None:

@@ -1,4 +1,7 @@
-"""Works out, from layouts alone, how NumPy's `matmul` maps onto GEMM."""
+"""Works out, from layouts alone, how NumPy's `matmul` maps onto GEMM.
+
+Sizes may be symbols, where nothing needs copying: see core/symbols.py.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +10,8 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ...core.layout import Layout, Shape, broadcast, coalesce, packed
+from ...core.layout import Layout, Shape, broadcast_shapes, broadcast_strides, coalesce, packed
+from ...core.symbols import opaque
 from ..common import check_dtype, check_out, column_major, promoted
 from .actor import BlasActor
 from .precision import EXTENDED, Product, precision_of
@@ -39,8 +41,7 @@ class Plan(NamedTuple):
     copies: tuple[Layout | None, ...] = ()
 
 
-@functools.lru_cache(maxsize=1024)
-def plan_matmul(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
+def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
     batch, result = _result(a, b)
     if out is not None:
         check_out(out, result.shape, result.dtype)
@@ -65,6 +66,10 @@ def plan_matmul(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
     return Plan(result, _launch(*stacks, tf32))
 
 
+plan_matmul = functools.lru_cache(maxsize=1024)(make_plan)
+_packed, _launch_of, _product = opaque(packed), opaque(Launch), opaque(Product)
+
+
 def _result(a: Layout, b: Layout) -> tuple[Shape, Layout]:
     """The batch shape, and the result."""
     for name, layout in (("a", a), ("b", b)):
@@ -75,12 +80,10 @@ def _result(a: Layout, b: Layout) -> tuple[Shape, Layout]:
     inner = b.shape[-2:][0]
     if a.shape[-1] != inner:
         raise ValueError(f"{refusal}: the inner sizes, {a.shape[-1]} and {inner}, differ")
-    try:
-        batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    except ValueError:
-        raise ValueError(f"{refusal}: their batch axes do not broadcast") from None
+    if (batch := broadcast_shapes(a.shape[:-2], b.shape[:-2])) is None:
+        raise ValueError(f"{refusal}: their batch axes do not broadcast")
     columns = b.shape[-1:] if len(b.shape) > 1 else ()
-    return batch, packed(batch + a.shape[-2:-1] + columns, promoted(a.dtype, b.dtype))
+    return batch, _packed(batch + a.shape[-2:-1] + columns, promoted(a.dtype, b.dtype))
 
 
 def _stacks(a: Layout, b: Layout, c: Layout, batch: Shape) -> tuple[Layout, Layout, Layout]:
@@ -89,7 +92,8 @@ def _stacks(a: Layout, b: Layout, c: Layout, batch: Shape) -> tuple[Layout, Layo
         b, c = _with_axis(b, 1), _with_axis(c, len(c.shape))
     if len(a.shape) == 1:
         a, c = _with_axis(a, 0), _with_axis(c, len(c.shape) - 1)
-    return broadcast(a, batch + a.shape[-2:]), broadcast(b, batch + b.shape[-2:]), c
+    a, b = (x.with_axes(batch + x.shape[-2:], broadcast_strides(x, len(batch) + 2)) for x in (a, b))
+    return a, b, c
 
 
 def _with_axis(layout: Layout, at: int) -> Layout:
@@ -134,11 +138,13 @@ def _launch(a: Layout, b: Layout, c: Layout, tf32: bool) -> Launch:
     if swapped:
         a, b, form_a, form_b, m, n = b, a, form_b, form_a, n, m
     precision = precision_of(c.dtype)
-    product = Product(
+    product = _product(
         int(form_a.transposed != swapped), int(form_b.transposed != swapped), m, n, k,
         form_a.ld, form_b.ld, form_c.ld, precision.code,
         precision.compute_tf32 if tf32 else precision.compute, precision.real.itemsize == 8,
     )  # fmt: skip
     if axes := _batch_axes(a, b, c):
-        return Launch(BlasActor.multiply_stacks, product, swapped, (axes, c.dtype.itemsize))
-    return Launch(BlasActor.multiply, product, swapped, ())
+        return _launch_of(
+            BlasActor.multiply_stacks, product, swapped, (tuple(axes), c.dtype.itemsize)
+        )
+    return _launch_of(BlasActor.multiply, product, swapped, ())

@@ -1,0 +1,141 @@
+"""Calls of new sizes are replayed, and give the bits that the general path gives."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from support import needs_nvrtc
+
+import cuda_accel as ca
+from cuda_accel import testing
+from cuda_accel.driver.replay import Replays, sizes
+from cuda_accel.tensor import schedule
+
+pytestmark = needs_nvrtc
+
+
+def into_a_column_block(x, y):
+    out = x * 0
+    np.add(x[:, :1], y[:, -1:], out=out[:, :1])
+    return out
+
+
+def in_place(x, y):
+    z = x.copy()
+    z -= y[0]
+    return z
+
+
+CALLS = {
+    "add": lambda x, y: x + y,
+    "number": lambda x, y: x * x.shape[0],
+    "broadcast": lambda x, y: x[:, :1] - y[0],
+    "transposed": lambda x, y: x.T * y.T,
+    "mixed order": lambda x, y: x[:, None] + y.T[None, :, :1].transpose(0, 2, 1),
+    "reversed": lambda x, y: x[::-1, ::2] + y[:, ::2],
+    "unaligned": lambda x, y: x.ravel()[1:] + y.ravel()[:-1],
+    "out": into_a_column_block,
+    "in place": in_place,
+    "sum": lambda x, y: x.sum(),
+    "down": lambda x, y: x.mean(axis=0),
+    "along": lambda x, y: x.max(axis=1, keepdims=True),
+    "argmax": lambda x, y: x.T.argmax(),
+    "product": lambda x, y: x @ y.T,
+    "thin product": lambda x, y: x.T @ y[:, 0],
+    "stacked product": lambda x, y: x[:, :, None] @ y[:, None, :2],
+    "product into": lambda x, y: np.matmul(x.T, y, out=x.T @ x),
+}
+
+
+@pytest.fixture
+def served(monkeypatch):
+    """Whether each call that had no replay of its own was served by its family."""
+    outcomes, resized = [], Replays.resized
+
+    def watched(*args):
+        outcomes.append((result := resized(*args)) is not None)
+        return result
+
+    monkeypatch.setattr(Replays, "resized", watched)
+    monkeypatch.setattr(sizes, "_MISSES_BEFORE_TRACING", 0)
+    return outcomes
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_new_sizes_give_what_planning_gives(dev, rng, served, monkeypatch, name):
+    # So that both sides of it are met.
+    monkeypatch.setattr(schedule, "SMALL", 200)
+    call, cases = CALLS[name], []
+    for _ in range(30):
+        shape = rng.choice([1, 2, 4, 5, 8, 12, 13, 20, 36], 2)
+        hosts = rng.normal(size=(2, *shape)).astype("f4")
+        buffers = [dev.upload(host) for host in hosts]
+        cases.append((buffers, call(*buffers)))
+        assert_allclose(cases[-1][1].numpy(), call(*hosts), rtol=1e-4, atol=1e-4)
+    assert dev._port.backend.isolated or sum(served) >= 5
+
+    monkeypatch.setattr(Replays, "get", lambda *_: None)
+    monkeypatch.setattr(Replays, "resized", lambda *_: None)
+    for buffers, result in cases:
+        planned = call(*buffers)
+        assert (result.shape, result.strides) == (planned.shape, planned.strides)
+        assert_array_equal(result.numpy(), planned.numpy())
+
+
+def test_sums_of_new_lengths_that_take_two_launches(dev, rng, served):
+    host = rng.normal(size=30_000).astype("f4")
+    x = dev.upload(host)
+    for n in rng.integers(9_000, host.size, 6).tolist():
+        assert_allclose(x[:n].sum().item(), host[:n].sum(dtype="f8"), atol=1e-3)
+    assert dev._port.backend.isolated or served[1:] == [True] * 5
+
+
+def test_sizes_that_do_not_fit_are_refused_as_ever(dev, served):
+    for n in range(2, 6):
+        x = dev.ones((n, n + 1), "f4")
+        results = x + x, np.add(x, x, out=x), x @ x.T, x.max(axis=1)
+    assert_array_equal(results[2].numpy(), 4 * 6)
+    with pytest.raises(ValueError, match="cannot broadcast"):
+        x + x[1:]
+    with pytest.raises(ValueError, match="out has shape"):
+        np.add(x, x, out=x.copy()[1:])
+    with pytest.raises(ValueError, match="read-only"):
+        np.add(x[1:], x[1:], out=x.copy()[1:].broadcast_to((4, 6)))
+    with pytest.raises(ValueError, match="inner sizes"):
+        x @ x.T[1:]
+    with pytest.raises(ValueError, match="no max of no elements"):
+        x[:, :0].max(axis=1)
+    assert (x[:0] + x[:0]).shape == (0, 6)
+
+
+def test_an_overlap_of_a_new_size_reads_before_it_writes(dev, served):
+    host = np.arange(600, dtype="f4")
+    x, apart = dev.upload(host), dev.empty(600, "f4")
+    for n in range(500, 504):
+        np.add(x[:n], 1, out=apart[:n])
+    np.add(x[:-4], 1, out=x[4:])
+    assert_array_equal(x[4:].numpy(), host[:-4] + 1)
+
+
+def test_a_restart_drops_the_families(served):
+    with ca.open_device(backend="mock") as dev:
+        for _ in range(2):
+            served.clear()
+            for n in range(2, 6):
+                assert_array_equal((dev.ones(n, "f4") + 1).numpy(), 2)
+            assert served.count(True) == 3
+            dev.restart()
+
+
+def test_many_sizes_stop_reaching_the_driver_s_allocator(rng):
+    with ca.open_device(backend="mock") as dev:
+
+        def allocate():
+            for n in rng.integers(1, 2 << 20, 400).tolist():
+                held = [dev.empty(n, "u1") for _ in range(4)]
+            return held
+
+        for _ in range(3):
+            allocate()
+        with testing.call_log(dev) as log:
+            allocate()
+        assert log.names().count("cuMemAllocFromPoolAsync") <= 16
