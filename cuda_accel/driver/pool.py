@@ -149,11 +149,19 @@ class Pool:
         if nbytes <= self._largest_class:
             shift = nbytes.bit_length() - 1 - _CLASS_BITS
             room = -(-nbytes >> shift) << shift if nbytes > _LEAST_ROOM else _LEAST_ROOM
-        if not self._holds_lock():
+        returned = self.returned
+        if room not in self._cache and len(returned) <= self.patience:
+            for candidate in [*returned]:
+                if candidate[5] == room:
+                    try:
+                        returned.remove(candidate)
+                    except ValueError:  # Another thread has taken it.
+                        continue
+                    spare = candidate
+                    break
+        if spare is None and not self._holds_lock():
             with self._lock:
-                if self.returned and (
-                    room not in self._cache or len(self.returned) > self.patience
-                ):
+                if returned and (room not in self._cache or len(returned) > self.patience):
                     spare = self._collect(room)
                 if spare is None and room in self._cache:
                     spare = self._take(room)
