@@ -162,7 +162,7 @@ class Port:
                 op = self._announced(op)
             else:
                 for block in op.reads + op.writes:
-                    if block.watchers:
+                    if block.watchers and (EVERY_USE in block.watchers or block in op.writes):
                         op = self._announced(op)
                         break
             self.backend.run(op)
