@@ -466,6 +466,7 @@ def norms_and_attention():
     yield from with_backward("rms_norm", x, x, 3, real(3))
     q, k = (signed(1, 2, length, 8, dtype="float16") for length in (2, 3))
     yield from with_backward("attention", q, q, k, k)
+    yield method("dnn.attention, one query", signed(1, 2, 1, 8), *[signed(1, 2, 3, 8)] * 2)
     yield method("dnn.attention, composed", signed(2, 4), signed(3, 4), signed(3, 4), True)
 
 

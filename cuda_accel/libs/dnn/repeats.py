@@ -97,17 +97,22 @@ class Lesson:
         self._repeats = repeats
         self._key = key
 
+    def forgotten(self) -> Lesson:
+        """One that teaches nothing."""
+        return Lesson(self.port, self._repeats, None, self._args)
+
     def kernel(
         self, name: str, source: str, entry: str, geometry: bytes, tail: bytes, result: Layout,
         inputs: int,
     ) -> None:  # fmt: skip
-        """For a call whose `args` are so many buffers, and then 64-bit words."""
+        """For a call whose `args` are so many buffers, and then 64-bit words or None."""
         session = self._repeats.wanted(self._key, DnnActor) if self._key else None
         if session and (kernel := modules.loaded(session, source, entry)):
-            count = len(self._args) + 1
+            places = [k for k in range(inputs, len(self._args)) if self._args[k] is not None]
+            count = inputs + 1 + len(places)
             sizes = (8,) * count + (len(tail),)
             launch = Launch(kernel.handle, kernel.module, geometry, f"<{count}Q", tail, sizes)
-            words = [operator.itemgetter(k) for k in range(inputs, len(self._args))]
+            words = [operator.itemgetter(k) for k in places]
             self._remember(name, launch, tuple(range(inputs)), result, words)
 
     def routine(self, name: str, routine: Routine, result: Layout) -> None:

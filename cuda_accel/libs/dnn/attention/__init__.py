@@ -19,7 +19,7 @@ from ..gradients import Outs, delivered, outs_of
 from ..repeats import Lesson
 from ..seeds import key_of
 from ..tapes import kept, recalled
-from . import composed, fused
+from . import composed, decode, fused
 from .problem import Operands, Problem, is_fused, problem_of
 
 Seed = SupportsIndex | GpuBuffer | None
@@ -136,6 +136,13 @@ def _forward(
     route = _route(port, q, k, v, mask, causal, window, scale, dropout_p, False)
     check_target(port, out, route.shape, q.dtype)
     p = route.problem
+    if not return_tape and decode.takes(p):
+        # With other ranks, the operands in the problem's shapes may be copies.
+        teaches = seed is None and q.ndim == 4
+        operands = tuple(map(_in_shape, (q, k, v), p.shapes))
+        return decode.forward(
+            lesson if teaches else lesson.forgotten(), p, operands, route.shape, out
+        )
     word = _seed(port, seed) if p.dropout_p else None
     given, logsumexp = _operands(route, q, k, v, mask, word), None
     inputs = Operands(kept(q), kept(k), kept(v), kept(given.mask), word) if return_tape else None
