@@ -107,6 +107,14 @@ def test_sizes_that_do_not_fit_are_refused_as_ever(dev, served):
     assert (x[:0] + x[:0]).shape == (0, 6)
 
 
+def test_a_result_too_large_to_launch_is_out_of_memory(dev, served):
+    one = dev.ones(1, "f4")
+    for n in (1 << 15, 1 << 16):
+        assert (one.broadcast_to(n) + one).size == n
+    with pytest.raises(ca.OutOfMemory):
+        one.broadcast_to(1 << 50) + one
+
+
 def test_an_overlap_of_a_new_size_reads_before_it_writes(dev, served):
     host = np.arange(600, dtype="f4")
     x, apart = dev.upload(host), dev.empty(600, "f4")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -40,7 +41,10 @@ class Family:
         """As a replay."""
         branch = self._first.get(0)
         while type(branch) is _Branch:
-            found = branch.sizes(key)
+            try:
+                found = branch.sizes(key)
+            except struct.error:  # It is too large to launch, and the general path says why.
+                return None
             if type(found) is not int:
                 return branch.replay(args, out, *found)
             branch = branch.others.get(found)
