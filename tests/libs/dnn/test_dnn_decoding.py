@@ -5,8 +5,9 @@ import ml_dtypes  # noqa: F401  It teaches NumPy the name bfloat16.
 import numpy as np
 import pytest
 from attention_reference import close, draw
-from support import needs_in_process, needs_nvrtc
+from support import needs_nvrtc
 
+import cuda_accel as ca
 from cuda_accel import testing
 
 pytestmark = needs_nvrtc
@@ -67,14 +68,19 @@ def test_extreme_scores(dev, rng):
     assert not result[2].any() and np.isnan(result[3]).all()
 
 
-@needs_in_process
-def test_a_new_length_takes_one_launch_and_no_plan(dev, rng):
+@pytest.fixture
+def mock():
+    with ca.open_device(backend="mock") as dev:
+        yield dev
+
+
+def test_a_new_length_takes_one_launch_and_no_plan(mock, rng):
     arrays = operands(rng, "float16", 9)
-    q, k, v = map(dev.upload, arrays)
-    dev.dnn.attention(q, k, v)
+    q, k, v = map(mock.upload, arrays)
+    mock.dnn.attention(q, k, v)
     for keys in (7, 8):
-        with testing.call_log(dev) as log:
-            result = dev.dnn.attention(q, k[:, :, :keys], v[:, :, :keys])
+        with testing.call_log(mock) as log:
+            result = mock.dnn.attention(q, k[:, :, :keys], v[:, :, :keys])
         made = [name for name in log.names() if name.startswith(("cudnn", "cuLaunch", "cuModule"))]
         assert made == ["cuLaunchKernelEx"]
         close(result, expected(arrays[0], *(x[:, :, :keys] for x in arrays[1:])), least=1)
