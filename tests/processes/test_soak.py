@@ -36,7 +36,8 @@ def mock():
 @pytest.mark.parametrize("function", ["cuMemFreeAsync", "cuStreamWaitEvent"])
 def test_a_failed_eviction_loses_no_memory(mock, function):
     with leak_check(mock):
-        buffers = [mock.zeros(n) for n in (100, 110, 120)]
+        # So many that the next allocation moves them to the cache, which they overfill.
+        buffers = [mock.zeros(n) for n in (100, 110, 120, *[1] * 32)]
         del buffers
         with fail(mock, function, 1), pytest.raises(ca.LibraryError):
             mock.empty(110)
