@@ -6,6 +6,7 @@ import os
 import queue
 import signal
 import threading
+import time
 import types
 
 import numpy as np
@@ -121,6 +122,8 @@ def test_inputs_and_finished_results_survive():
     with joined() as comms:
         xs = [comm.device.full(4, 1.0) for comm in comms]
         finished = [comm.all_reduce(x) for comm, x in zip(comms, xs, strict=True)]
+        # Calls within a millisecond of each other are watched as one, and fail as one.
+        time.sleep(0.002)
         comms[0].timeout = 0.2
         with pytest.raises(ca.AskTimeout):
             comms[0].all_reduce(xs[0]).numpy()
