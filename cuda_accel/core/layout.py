@@ -6,7 +6,7 @@ import functools
 import math
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
@@ -244,6 +244,11 @@ def coalesce(shape: Shape, *operands: Shape) -> list[tuple[int, Shape]]:
             n *= axes.pop()[0]
         axes.append((n, tuple(steps)))
     return axes
+
+
+def kept_order(layout: Layout) -> Literal["C", "F"]:
+    """What order "K" means for a copy."""
+    return "F" if layout.f_contiguous and not layout.c_contiguous else "C"
 
 
 def memory_order(layout: Layout) -> list[int]:

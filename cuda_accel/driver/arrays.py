@@ -16,7 +16,7 @@ from ..core import layout as layouts
 from ..core.buffer import GpuBuffer, overlap
 from ..core.dtypes import DType, as_dtype
 from ..core.host import is_pinned, steady
-from ..core.layout import Layout, Shape, packed
+from ..core.layout import Layout, Shape, kept_order, packed
 from ..core.protocols import KernelOp
 from . import copies
 from .actor import Actor
@@ -68,7 +68,7 @@ class Arrays:
         if out is None and layout.c_contiguous:
             out = np.empty(layout.shape, layout.dtype)
         elif out is None:
-            out = np.empty(layout.shape, layout.dtype, _kept_order(layout))
+            out = np.empty(layout.shape, layout.dtype, kept_order(layout))
         else:
             _check_out(out, layout)
         if not layout.size:
@@ -99,7 +99,7 @@ class Arrays:
         self, buffer: GpuBuffer, dtype: DType, order: str, actor: type[Actor] = MemoryActor
     ) -> GpuBuffer:
         self._port.read(buffer, "the buffer")
-        order = _kept_order(buffer._layout) if order == "K" else order
+        order = kept_order(buffer._layout) if order == "K" else order
         result = self._port.empty(packed(buffer.shape, dtype, order))
         self.copy(result, buffer, actor)
         return result
@@ -286,10 +286,6 @@ def _host_array(source: Any, dtype: DType | None) -> NDArray[Any]:
     if type(source).__name__ == "MaskedArray":
         raise TypeError("a masked array would lose its mask: pass its .filled(value)")
     return np.asarray(source) if isinstance(source, np.ndarray) else np.asarray(source, dtype)
-
-
-def _kept_order(layout: Layout) -> Literal["C", "F"]:
-    return "F" if layout.f_contiguous and not layout.c_contiguous else "C"
 
 
 def _dense_order(layout: Layout) -> list[int] | None:

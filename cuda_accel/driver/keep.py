@@ -19,7 +19,7 @@ from ..actors.port import Port
 from ..actors.waiting import WouldWait, may_wait
 from ..core.buffer import GpuBuffer
 from ..core.errors import GpuRuntimeError, OutOfMemory
-from ..core.layout import layout_of, packed
+from ..core.layout import kept_order, layout_of, packed
 from ..core.memory import FREED, Allocation, Block
 from ..core.protocols import KernelOp
 from ..raw.library import Library
@@ -209,7 +209,7 @@ class Keeper:
         port.refuse_capture("dev.keep")
         if not may_wait():
             raise WouldWait  # The driver takes long over this memory, even when there is room.
-        order = "F" if buffer.f_contiguous and not buffer.c_contiguous else "C"
+        order = kept_order(buffer._layout)
         layout = packed(buffer.shape, buffer.dtype, order)
         args = (layout.nbytes, port.backend.supports("restart"))
         block, file = port.backend.run(KernelOp("keep", ControlActor, create, args))

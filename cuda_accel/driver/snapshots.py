@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..actors.recording import Recorder
 from ..core.buffer import GpuBuffer
 from ..core.errors import GpuRuntimeError, OutOfMemory
-from ..core.layout import Layout, layout_of, packed
+from ..core.layout import Layout, kept_order, layout_of, packed
 from ..core.memory import Allocation, Block, Value
 from ..core.protocols import KernelOp
 
@@ -64,7 +64,7 @@ class Snapshot(Value):
             return
         port, error = source._device._port, None
         with contextlib.nullcontext() if self._recorded else port.unrecorded():
-            target = port.empty(packed(source.shape, source.dtype, _order(source._layout)))
+            target = port.empty(packed(source.shape, source.dtype, kept_order(source._layout)))
             try:
                 source._device._arrays.copy(target, source)
             except OutOfMemory:
@@ -107,7 +107,7 @@ def snapshot(buffer: GpuBuffer, layout: Layout | None = None, offset: int = 0) -
     # Nothing tells of writes by the host, by other libraries, or by operations that are held back.
     if block.shared or block.managed or not block.holds_data or (port.recordings and not recorder):
         value, view = Value(), buffer._view(layout, offset)
-        value.block = device._arrays.converted(view, layout.dtype, _order(layout))._block()
+        value.block = device._arrays.converted(view, layout.dtype, kept_order(layout))._block()
     else:
         value = Snapshot(block, (device, buffer._offset + offset, layout), recorder)
     return GpuBuffer(device, value, 0, _frozen(layout))
@@ -128,11 +128,7 @@ def current(buffer: GpuBuffer) -> GpuBuffer:
     return buffer if source is None else source
 
 
-def _order(layout: Layout) -> str:
-    return "F" if layout.f_contiguous and not layout.c_contiguous else "C"
-
-
 @functools.lru_cache(maxsize=1024)
 def _frozen(layout: Layout) -> Layout:
-    strides = packed(layout.shape, layout.dtype, _order(layout)).strides if layout.shape else ()
+    strides = packed(layout.shape, layout.dtype, kept_order(layout)).strides if layout.shape else ()
     return layout_of(layout.shape, strides, layout.dtype, False)

@@ -124,7 +124,7 @@ def copy_to(src: GpuBuffer, device: Device) -> GpuBuffer:
     """A contiguous copy on `device`. Fortran order is kept, and any other becomes C order."""
     _check(src, device)
     if src.device is device:
-        return src.copy("F" if src.f_contiguous and not src.c_contiguous else "C")
+        return src.copy("K")
     if (sessions := _sessions(src.device, device)) is None:
         return device.upload(src.numpy())
     if not (src.c_contiguous or src.f_contiguous):

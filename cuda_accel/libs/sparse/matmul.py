@@ -7,7 +7,7 @@ from typing import NamedTuple, overload
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
-from ...core.layout import Layout, packed
+from ...core.layout import Layout, kept_order, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.replay import attempt
@@ -51,7 +51,7 @@ def _plan(form: Form, x: Layout, out: Layout | None, trans: str, adds: bool) -> 
     if out is not None:
         check_out(out, shape, dtype)
         dtype = promoted(dtype, out.dtype) if adds else dtype
-    result = packed(shape, dtype, "F" if x.f_contiguous and not x.c_contiguous else "C")
+    result = packed(shape, dtype, kept_order(x))
     out = out or result
     x_form, y_form = dense_form(x), dense_form(out)
     if x_form and y_form and x.dtype == out.dtype == dtype and form.entries and out.size:
