@@ -6,7 +6,6 @@ import array
 import asyncio
 import concurrent.futures
 import copy
-import ctypes
 import functools
 import weakref
 from collections import deque
@@ -17,13 +16,12 @@ import numpy as np
 
 from ..core.buffer import GpuBuffer
 from ..core.errors import AskTimeout
-from ..core.host import steady
+from ..core.host import CTYPES, steady
 from .waiting import WAITERS, Deadline, WouldWait, timed_out, without_waiting
 
 if TYPE_CHECKING:
     from .port import Port
 
-_CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
 _COPIED = (bytearray, array.array, list)
 _ROOM_RETRY = 1e-3
 _UNPOSTED = (
@@ -54,7 +52,7 @@ def _taken(value: Any) -> Any:
     if kind in (list, tuple, deque):
         return kind(map(_taken, value))
     try:
-        if isinstance(value, _CTYPES):
+        if isinstance(value, CTYPES):
             return type(value).from_buffer_copy(value)
         if hasattr(value, "_port") or hasattr(value, "__cuda_array_interface__"):
             return value

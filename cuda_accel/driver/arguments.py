@@ -17,6 +17,7 @@ from ..compiler.host_types import from_ctypes, from_dtype
 from ..core.buffer import GpuBuffer
 from ..core.c_type import CType, array_of, decoded
 from ..core.dtypes import DType, as_dtype
+from ..core.host import CTYPES
 from ..core.layout import Layout
 from ..core.signature import Parameter, Signature
 from .foreign import lend
@@ -30,7 +31,6 @@ _CODES = {
 }  # fmt: skip
 _SIGNED = {1: "b", 2: "h", 4: "i", 8: "q"}
 _UNTYPED = Parameter("pointer", 8)
-_CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def _is_extra_float(value: Any) -> bool:
 
 def _bits(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
     size = parameter.size
-    if isinstance(value, (np.void, bytes, *_CTYPES)):
+    if isinstance(value, (np.void, bytes, *CTYPES)):
         return _struct(parameter, value, arguments)
     if size == 8 and not isinstance(value, numbers.Number | np.generic):
         return _pointer(_UNTYPED, value, arguments)
@@ -190,9 +190,9 @@ def _struct(parameter: Parameter, value: Any, _: Arguments) -> bytes:
     if getattr(value, "_type_", None) is ctypes.c_char:
         value = bytes(value)
     is_record = isinstance(value, np.void | np.ndarray) and issubclass(value.dtype.type, np.void)
-    if parameter.dtype and not (is_record or isinstance(value, (bytes, *_CTYPES))):
+    if parameter.dtype and not (is_record or isinstance(value, (bytes, *CTYPES))):
         return _vector(parameter.dtype, parameter.lanes, value)
-    if isinstance(value, _CTYPES):
+    if isinstance(value, CTYPES):
         _check_ctypes(parameter.layout, parameter.size, type(value))
         return bytes(value)
     if isinstance(value, np.generic | np.ndarray) and not isinstance(value, bytes):
