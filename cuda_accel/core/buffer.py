@@ -476,7 +476,7 @@ def _spread(numbers: tuple[Any, ...]) -> Shape:
 
 def _indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
     if type(key) is int:
-        return _row(layout, key)
+        return _by_plain_key(layout, key)
     # Anything else, such as 1.0, may equal a key that means something different.
     plain: list[Any] = [layout]
     for item in key if type(key) is tuple else (key,):
@@ -497,7 +497,6 @@ def _by_plain_key(layout: Layout, *key: Any) -> tuple[Layout, int]:
 
 
 _BOUNDS = frozenset((int, type(None)))
-_row = functools.lru_cache(maxsize=1024)(layouts.indexed)
 _transposed = functools.lru_cache(maxsize=1024)(layouts.transposed)
 
 

@@ -58,9 +58,9 @@ class _PoolBlock(Block):
         self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner, self.room))
 
 
-def _step(room: int) -> int:
-    """From this size class to the next."""
-    return 1 << room.bit_length() - 1 - _CLASS_BITS
+def _step(nbytes: int) -> int:
+    """How far apart the size classes are, from this size on."""
+    return 1 << nbytes.bit_length() - 1 - _CLASS_BITS
 
 
 class Pool:
@@ -147,8 +147,7 @@ class Pool:
     def _find(self, nbytes: int, in_turn: bool) -> _Spare:
         room, spare = nbytes, None
         if nbytes <= self._largest_class:
-            shift = nbytes.bit_length() - 1 - _CLASS_BITS
-            room = -(-nbytes >> shift) << shift if nbytes > _LEAST_ROOM else _LEAST_ROOM
+            room = nbytes + -nbytes % _step(nbytes) if nbytes > _LEAST_ROOM else _LEAST_ROOM
         returned = self.returned
         if room not in self._cache and len(returned) <= self.patience:
             for candidate in [*returned]:

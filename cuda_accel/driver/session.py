@@ -93,7 +93,7 @@ class Session:
         )
         self._executor = Executor(self, options.synchronous)
         self.scheduler = Scheduler(self._executor, options, self._executor.read_aside)
-        # The direct launch path does not synchronise.
+        # Replays do not synchronise.
         self.scheduler.busy += options.synchronous
         self.allocate = self.pool.allocate
         self.check = self.scheduler.check
@@ -108,7 +108,7 @@ class Session:
     def observe(self, observer: Observer) -> None:
         """Call it in the control actor's turn."""
         self._executor.observers += (observer,)
-        # The direct launch path tells no observer.
+        # Replays tell no observer.
         self.scheduler.add_busy(1)
 
     def stop_observing(self, observer: Observer) -> None:

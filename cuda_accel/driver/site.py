@@ -109,9 +109,7 @@ class Site:
         if module.life.ended or limits.info is not info:
             module, info = self.loaded()
             limits = self.limits(info)
-        geometry = limits.fixed_geometry(grid, block, shared) or limits.geometry(
-            grid, block, shared
-        )
+        geometry = limits.geometry(grid, block, shared)
         if cluster is not None or info.required_cluster:
             cluster = limits.cluster(cluster, geometry)
         if cooperative and not port.backend.properties.cooperative_launch:

@@ -122,7 +122,7 @@ def make_plan(
         if isinstance(held, Reduced):
             outputs.append(_reduced_output(position, held, shape, out))
         else:
-            if out is not None and not _broadcasts(shape, out.shape):
+            if out is not None and broadcast_shapes(shape, out.shape) != out.shape:
                 raise ValueError(f"out has shape {out.shape}, but the result's is {shape}")
             layout = out or _like(inputs, shape, held.dtype)
             outputs.append(_Output(position, held, layout, layout.shape, None))
@@ -157,11 +157,6 @@ def _needed(nodes: Sequence[Node], roots: Sequence[int]) -> list[int]:
 def _leaves(nodes: Sequence[Node], needed: Sequence[int], op: str) -> list[int]:
     values = (nodes[number].value for number in needed if nodes[number].op == op)
     return [value for value in values if isinstance(value, int)]
-
-
-def _broadcasts(shape: Shape, to: Shape) -> bool:
-    pairs = zip(reversed(shape), reversed(to), strict=False)
-    return len(shape) <= len(to) and all(n in (1, m) for n, m in pairs)
 
 
 def _broadcast_shape(name: str, inputs: Sequence[Layout]) -> Shape:
