@@ -42,17 +42,6 @@ each_way = pytest.mark.parametrize("take", IMPORTS.values(), ids=IMPORTS)
 
 
 @pytest.fixture
-def system():
-    with ca.System.open() as system:
-        yield system
-
-
-@pytest.fixture
-def ours(system):
-    return system.spawn_device(backend=BACKEND)
-
-
-@pytest.fixture
 def theirs(system):
     return system.spawn_device(backend=BACKEND)
 

@@ -67,17 +67,6 @@ class Array:
 
 
 @pytest.fixture
-def system():
-    with ca.System.open() as system:
-        yield system
-
-
-@pytest.fixture
-def ours(system):
-    return system.spawn_device(backend=BACKEND)
-
-
-@pytest.fixture
 def library(system):
     return Library(system.spawn_device(backend=BACKEND))
 
