@@ -295,7 +295,8 @@ class Link:
     def _on_end(self, ticket: int, result: Any, error: BaseException | None) -> None:
         if isinstance(error, ContextPoisoned):
             self.stop(error, excused=True)
-        else:
+        # Once we have hung up, the worker's calls fail for that alone. `end` gives the reason.
+        elif error is None or not self._reasons:
             self._reply(ticket, result, error)
 
     def _on_copy(self, ticket: int, index: int, offset: int) -> None:
