@@ -82,6 +82,8 @@ class Session:
         self.kept: dict[Any, Any] = {}
         #: The code behind `replay.attempt`.
         self.attempts: dict[object, Callable[..., bool]] = {}
+        #: By `id`, the `Replays` that would keep it in memory after its end.
+        self.replays = weakref.WeakValueDictionary[int, Any]()
         self.staging_bytes = 0
         #: The operations' names of kernels that may use the grid's barrier, which can trap.
         self.syncs_grid: set[str] = set()
@@ -253,6 +255,9 @@ class Session:
         self.context.error = self.context.error or error
         self.context.life.end(stale_because)
         self.scheduler.fail(self.context.error)
+        for ref in self.replays.valuerefs():
+            if (replays := ref()) is not None:
+                replays.forget()
 
     def _on_fault(self, fault: KernelFault) -> GpuRuntimeError:
         if self.context.error and not self._closed:

@@ -1,5 +1,8 @@
 """Calls of new sizes are replayed, and give the bits that the general path gives."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -130,8 +133,21 @@ def test_a_restart_drops_the_families(served):
             served.clear()
             for n in range(2, 6):
                 assert_array_equal((dev.ones(n, "f4") + 1).numpy(), 2)
-            assert served.count(True) == 3
+            assert served == [False, True, True, True]
             dev.restart()
+
+
+def test_replays_do_not_keep_an_ended_session(served):
+    with ca.open_device(backend="mock") as dev:
+        for n in range(2, 5):
+            x = dev.ones((n, n), "f4")
+            assert_array_equal((x @ x + 1).copy().numpy(), n + 1)
+        del x
+        ended = weakref.ref(dev._port.backend)
+        dev.restart()
+        dev.synchronize()
+        gc.collect()
+        assert ended() is None
 
 
 def test_many_sizes_stop_reaching_the_driver_s_allocator(rng):

@@ -80,7 +80,6 @@ class Replays(dict[object, Replay]):
 
     def __init__(self, port: Port) -> None:
         self._port = port
-        self._session: object = None
         self._families: dict[Key, Family] = {}
         self._branches = 0
         #: How often each key has been served by its family.
@@ -101,10 +100,9 @@ class Replays(dict[object, Replay]):
         # A recorded call has not run yet, and may still be refused.
         if self._port.recordings or not (found := cell_of(self._port, kind)):
             return None
-        restarted, self._session = self._session is not found[0], found[0]
-        if restarted or len(self) >= _MOST_REPLAYS:
+        if len(self) >= _MOST_REPLAYS:
             self.clear()
-        if restarted or len(self._families) + self._branches >= _MOST_REPLAYS:
+        if len(self._families) + self._branches >= _MOST_REPLAYS:
             self._families, self._branches = {}, 0
         return None if key in self else found[0]
 
@@ -119,12 +117,22 @@ class Replays(dict[object, Replay]):
         """
         if not (self.wanted(key, call.actor) and (found := cell_of(self._port, call.actor))):
             return
-        make = functools.partial(self._replay, *found, call)
+        session, make = found[0], functools.partial(self._replay, *found, call)
+        if id(self) not in session.replays:
+            session.replays[id(self)] = self
         self[key] = make(sized=False)
         if measure:
             family = self._families.get(form := form_of(key)) or Family()
             self._families[form] = family
             self._branches += family.grow(key, measure, functools.partial(make, sized=True))
+        # Another thread may have ended it meanwhile.
+        if session.context.life.ended:
+            self.forget()
+
+    def forget(self) -> None:
+        """For the end of the session that they were made for."""
+        self.clear()
+        self._families, self._branches = {}, 0
 
     def _replay(self, session: Session, cell: Any, call: Prepared, sized: bool) -> Replay:
         port, work = self._port, call.work
