@@ -55,7 +55,10 @@ class _PoolBlock(Block):
         self.watchers = None
 
     def __del__(self) -> None:
-        self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner, self.room))
+        try:  # noqa: SIM105 (`suppress` would slow every free)
+            self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner, self.room))
+        except AttributeError:  # Ctrl-C came before `__init__`. The pool's `close` frees it.
+            pass
 
 
 def _step(nbytes: int) -> int:
@@ -99,6 +102,7 @@ class Pool:
         self._cache: dict[int, list[_Spare]] = {}
         self._cached_blocks = 0
         self._limit = min(_LEAST_CACHE, self._total // 8)
+        #: What `close` frees. An address leaves before it is freed, or Ctrl-C could free it twice.
         self._held: set[int] = set()
         self._lent: set[int] = set()
         self._lent_back: deque[_Spare] = deque()
@@ -175,11 +179,12 @@ class Pool:
             self._observer.block_taken(spare[0])
         if spare[1] == nbytes:
             return spare
-        ptr = self._observer.block_resized(spare[0], nbytes) if self._observer else spare[0]
+        ptr = spare[0]
         with self._lock:
+            if self._observer:
+                self._held.remove(ptr)
+                self._held.add(ptr := self._observer.block_resized(ptr, nbytes))
             self.held_bytes += nbytes - spare[1]
-            if ptr != spare[0]:
-                self._held ^= {ptr, spare[0]}
         return ptr, nbytes, *spare[2:]
 
     def collect(self) -> None:
@@ -254,13 +259,14 @@ class Pool:
         try:
             lane = self._streams("free")
             take_over(self._lanes, lane, block)
+            self._held.remove(block.ptr)
             self._free(block.ptr, lane)
         except Exception:
+            self._held.add(block.ptr)
             self.returned.append(
                 (block.ptr, block.nbytes, block.uses, block.writer, block.owner, room)
             )
             raise
-        self._held.remove(block.ptr)
         self.held_bytes -= block.nbytes
 
     def _free(self, ptr: int, lane: Lane) -> None:

@@ -1,6 +1,9 @@
 """The pool, running out of memory, and managed memory."""
 
 import gc
+import itertools
+import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from support import BACKEND
 
 import cuda_accel as ca
 from cuda_accel import testing
+from cuda_accel.driver import pool
 from cuda_accel.driver.actor import Actor
 from cuda_accel.mock.cuda.devices import ATTRIBUTES
 from kernels import held, saxpy_of
@@ -161,3 +165,38 @@ def test_the_mock_checks_a_recycled_blocks_bounds_to_the_byte(before):
         with pytest.raises(ca.KernelFault, match="4000-byte"):
             saxpy(1.0, x, x, 1001, grid=4, block=256)
             dev.synchronize()
+
+
+def interrupted_at(step, action):
+    """Press Ctrl-C at that entry to, or return into, the pool's code. False if there are fewer."""
+    steps = itertools.count()
+
+    def interrupt(frame, kind, _):
+        where = frame.f_back if kind == "return" else frame
+        ours = kind != "c_call" and where.f_code.co_filename == pool.__file__
+        if ours and where.f_code.co_name != "__del__" and next(steps) == step:
+            raise KeyboardInterrupt
+
+    sys.setprofile(interrupt)
+    try:
+        action()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+    return False
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("action", ["new", "resized", "evicted"])
+def test_ctrl_c_anywhere_in_the_pool_frees_nothing_twice(rng, action):
+    values = rng.standard_normal((5, 25))
+    for step in itertools.count():
+        with ca.open_device(backend="mock") as dev:
+            dev.empty(1001, np.uint8)
+            sizes = {"new": 5000, "resized": 1002}
+            act = partial(dev.empty, sizes[action], np.uint8) if action in sizes else dev.trim
+            if not interrupted_at(step, act):
+                break
+            assert_array_equal(dev.upload(values).numpy(), values)
+    assert step > 10
