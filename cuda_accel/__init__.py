@@ -25,10 +25,10 @@ from .core.info import DeviceLoad, DeviceProperties
 from .core.options import RestartPolicy
 from .core.protocols import Backend, CompletionStrategy, FftKind, GemmShape, KernelOp
 from .device import Device
-from .driver.arguments import Pointer
-from .driver.control import Event, Stream, Timer
-from .driver.kernel import Kernel
-from .driver.module import Module
+from .driver.control.streams import Event, Stream, Timer
+from .driver.launch.arguments import Pointer
+from .driver.launch.kernel import Kernel
+from .driver.launch.module import Module
 from .mock.lib import MockLib
 from .mock.options import MockOptions
 from .opening import devices, gpu_available, open_device, webgpu_available

@@ -26,12 +26,12 @@ from .core.extensions import ExtensionCache
 from .core.info import DeviceLoad, DeviceProperties, spelled_bytes
 from .core.layout import ShapeLike, fresh_layout
 from .core.protocols import Backend, Health
-from .driver import external
-from .driver.arrays import Arrays
-from .driver.control import ControlActor, Event, Stream, Timer, control
-from .driver.foreign import local
-from .driver.keep import Keeper
-from .driver.module import Module, compile_module, load_module
+from .driver.control import external
+from .driver.control.foreign import local
+from .driver.control.streams import ControlActor, Event, Stream, Timer, control
+from .driver.launch.module import Module, compile_module, load_module
+from .driver.memory.arrays import Arrays
+from .driver.memory.keep import Keeper
 from .raw.library import Library
 
 if TYPE_CHECKING:
@@ -379,7 +379,7 @@ class Device(AtomrCalls):
         It has a track for each actor, with the device's times. The block's end waits for the
         device. The file is written even if the block raises or the device faults.
         """
-        from .driver.trace import trace
+        from .driver.control.trace import trace
 
         return trace(self._port, path)
 

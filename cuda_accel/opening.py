@@ -12,8 +12,8 @@ from .core.info import DeviceProperties
 from .core.options import DeviceOptions, RestartPolicy
 from .core.protocols import CompletionStrategy
 from .device import Device
-from .driver.properties import describe, device_count, start
 from .driver.session import Session
+from .driver.session.properties import describe, device_count, start
 from .mock.options import MockOptions
 from .raw.discovery import DriverAbsent
 from .raw.platform import (

@@ -1,1 +1,1 @@
-"""The owners of the driver's objects: context, streams, memory, modules and kernels."""
+"""The CUDA backend, in layers: `session`, `control`, `memory`, `launch` and `graph`."""

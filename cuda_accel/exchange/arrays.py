@@ -17,13 +17,13 @@ from ..core.errors import NotSupported
 from ..core.layout import Layout, layout_of
 from ..core.memory import EVERY_USE, Block
 from ..core.protocols import KernelOp
-from ..driver.actor import Actor
-from ..driver.array_interface import bytes_held, library_of, read_interface, refuse_lazy
-from ..driver.copies import MemoryActor
-from ..driver.foreign import Sharing, joinable, local
-from ..driver.lanes import LEGACY_STREAM
-from ..driver.resources import Resource
+from ..driver.control.array_interface import bytes_held, library_of, read_interface, refuse_lazy
+from ..driver.control.foreign import Sharing, joinable, local
+from ..driver.memory.copies import MemoryActor
 from ..driver.session import Session
+from ..driver.session.actor import Actor
+from ..driver.session.lanes import LEGACY_STREAM
+from ..driver.session.resources import Resource
 from . import capsules
 
 _NO_ORDER = -1

@@ -14,9 +14,9 @@ from ..core.dtypes import DType
 from ..core.errors import LibraryError, OutOfMemory
 from ..core.layout import Layout, Shape, ShapeLike, fresh_layout, layout_of
 from ..core.memory import Block
-from ..driver.actor import Actor
-from ..driver.control import Event, control
-from ..driver.resources import SharedBlock
+from ..driver.control.streams import Event, control
+from ..driver.session.actor import Actor
+from ..driver.session.resources import SharedBlock
 
 _CANNOT_OPEN = (
     "A handle opens only in another process than its maker's, on a GPU that can reach the memory, "

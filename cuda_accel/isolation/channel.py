@@ -18,8 +18,8 @@ from typing import Any, Protocol
 
 from ..actors.waiting import Deadline
 from ..core.memory import Block
-from ..driver.keep import Descriptor
-from ..driver.staging import CORES
+from ..driver.memory.keep import Descriptor
+from ..driver.memory.staging import CORES
 
 # A packet must fit the socket's buffer. Its first byte says whether the message goes on.
 _PACKET = 96 << 10

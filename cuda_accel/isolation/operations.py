@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.files import working_folder
 from ..core.protocols import KernelOp
-from ..driver.loader import CompilerActor, FunctionInfo
+from ..driver.launch.loader import CompilerActor, FunctionInfo
 from .blocks import Originals, StandIns
 from .channel import decode, encode_plain
 

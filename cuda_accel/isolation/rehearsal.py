@@ -14,9 +14,9 @@ from ..core.dtypes import as_dtype
 from ..core.errors import GpuRuntimeError
 from ..core.layout import packed
 from ..core.protocols import KernelOp
-from ..driver.actor import Actor
+from ..driver.memory.transfers import DownloadActor, UploadActor
 from ..driver.session import Session
-from ..driver.transfers import DownloadActor, UploadActor
+from ..driver.session.actor import Actor
 
 # Small and large products take different paths into cuBLAS.
 _SIDES = (64, 1040)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..core.errors import NotSupported
 from ..core.options import DeviceOptions
-from ..driver.keep import Descriptor
+from ..driver.memory.keep import Descriptor
 from ..raw.platform import MockChoice
 
 # It takes this very copy of the package, whatever the path has come to hold since.

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import OutOfMemory
 from ..core.host import HostMemory
-from ..driver.keep import Descriptor
+from ..driver.memory.keep import Descriptor
 
 # Neither Linux nor the driver puts anything here unasked, so both processes can have the same
 # address, and a kernel can follow a pointer into a pinned array.

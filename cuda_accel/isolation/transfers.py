@@ -20,11 +20,11 @@ from ..core.errors import GpuRuntimeError
 from ..core.host import PinnedPages, owner_of
 from ..core.memory import Block, Lifetime
 from ..core.protocols import KernelOp
-from ..driver.actor import Actor
-from ..driver.keep import Descriptor
+from ..driver.memory.keep import Descriptor
+from ..driver.memory.staging import MOST_SLOTS, SLOT_BYTES, Crew, Slot, Staging, pieces
+from ..driver.memory.transfers import DownloadActor, UploadActor
 from ..driver.session import Session
-from ..driver.staging import MOST_SLOTS, SLOT_BYTES, Crew, Slot, Staging, pieces
-from ..driver.transfers import DownloadActor, UploadActor
+from ..driver.session.actor import Actor
 from . import shared
 from .operations import copy_of
 

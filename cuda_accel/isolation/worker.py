@@ -23,7 +23,7 @@ from ..core.errors import GpuRuntimeError, OutOfMemory
 from ..core.info import DeviceProperties
 from ..core.memory import Block
 from ..core.protocols import KernelOp
-from ..driver.keep import Descriptor
+from ..driver.memory.keep import Descriptor
 from ..driver.session import Session
 from ..raw.platform import platform_for
 from . import channel as channels

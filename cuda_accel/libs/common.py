@@ -15,11 +15,11 @@ from ..actors.port import Port
 from ..core.buffer import GpuBuffer, overlap
 from ..core.dtypes import DType, as_dtype
 from ..core.layout import Layout, Shape
-from ..driver.actor import Actor
+from ..driver.session.actor import Actor
 
 if TYPE_CHECKING:
-    from ..driver.lanes import Lane
     from ..driver.session import Session
+    from ..driver.session.lanes import Lane
 
 T = TypeVar("T")
 

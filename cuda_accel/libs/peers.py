@@ -10,9 +10,9 @@ from ..core.buffer import GpuBuffer
 from ..core.errors import LibraryError, NotSupported
 from ..core.layout import packed
 from ..core.protocols import KernelOp
-from ..driver.actor import Actor
-from ..driver.control import control
+from ..driver.control.streams import control
 from ..driver.session import Session
+from ..driver.session.actor import Actor
 
 if TYPE_CHECKING:
     from ..device import Device

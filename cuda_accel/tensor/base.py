@@ -12,8 +12,8 @@ from ..actors.port import Port
 from ..core.buffer import GpuBuffer, as_result, overlap
 from ..core.layout import Layout, packed
 from ..core.protocols import KernelOp
-from ..driver.actor import Actor
-from ..driver.replay import Prepared, Replays
+from ..driver.session.actor import Actor
+from ..driver.session.replay import Prepared, Replays
 from . import execute
 from .modules import TensorActor
 from .planning import Formula, Plan, Step, make_plan

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from ..actors.port import Port
 from ..actors.reports import Problem
 from ..core.symbols import opaque
-from ..driver.actor import Actor
-from ..driver.launcher import GEOMETRY
-from ..driver.replay import Launch, Prepared, Routine
-from ..driver.reports import token
+from ..driver.control.reports import token
 from ..driver.session import Session
+from ..driver.session.actor import Actor
+from ..driver.session.launcher import GEOMETRY
+from ..driver.session.replay import Launch, Prepared, Routine
 from .host_steps import Getter
 from .modules import Function, function
 from .planning import Plan, Step

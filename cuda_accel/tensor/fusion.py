@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.buffer import GpuBuffer
-from ..driver.actor import Actor
+from ..driver.session.actor import Actor
 from .guards import Guard, Wrapper, guard_for
 from .modules import TensorActor
 from .planning import Formula

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ..compiler import Source, compile_source
 from ..core.memory import Block
-from ..driver.actor import Actor
-from ..driver.launcher import GEOMETRY, Dim3
 from ..driver.session import Session
+from ..driver.session.actor import Actor
+from ..driver.session.launcher import GEOMETRY, Dim3
 from ..raw.resources import kernel_file
 
 #: How many generated modules a device keeps loaded.

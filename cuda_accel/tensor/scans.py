@@ -14,9 +14,9 @@ from ..core.buffer import GpuBuffer, overlap
 from ..core.dtypes import DType, as_dtype, exact_dtype
 from ..core.layout import packed
 from ..core.protocols import KernelOp
-from ..driver.actor import Actor
-from ..driver.launcher import GEOMETRY
-from ..driver.replay import Launch, Prepared
+from ..driver.session.actor import Actor
+from ..driver.session.launcher import GEOMETRY
+from ..driver.session.replay import Launch, Prepared
 from .base import TensorPart
 from .functions import name_of
 from .modules import TensorActor, function, launch, loaded, template

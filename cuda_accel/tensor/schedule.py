@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..core.dtypes import as_dtype
 from ..core.layout import Shape, coalesce, packed
 from ..core.symbols import opaque
-from ..driver.tiling import divider
+from ..driver.memory.tiling import divider
 from .program import ITEMSIZES, Task
 from .source import THREAD_BITS, THREADS, TOTAL_BYTES, Variant, counts_positions
 

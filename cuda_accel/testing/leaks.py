@@ -13,11 +13,11 @@ from ..actors.port import Port
 from ..core.errors import GpuRuntimeError
 from ..core.memory import Block
 from ..device import Device
-from ..driver.actor import Actor
-from ..driver.code import Code
-from ..driver.control import control
-from ..driver.resources import Resource
+from ..driver.control.streams import control
+from ..driver.launch.code import Code
 from ..driver.session import Session
+from ..driver.session.actor import Actor
+from ..driver.session.resources import Resource
 from ..raw.library import Library
 from .placement import placed
 from .probes import RawObjects

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ..core.errors import ContextPoisoned, NotSupported, Unrecoverable
 from ..device import Device
-from ..driver.actor import Actor
-from ..driver.control import control
+from ..driver.control.streams import control
 from ..driver.session import Session
+from ..driver.session.actor import Actor
 from ..raw.platform import MockPlatform
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import weakref
 from collections import Counter, deque
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..driver.context import Context
+from ..driver.session.context import Context
 from ..raw.declarations import declarations
 from ..raw.status import STICKY
 from .placement import Probe

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.protocols import KernelOp
-from ..driver import copies as cuda_copies
-from ..driver.transfers import DownloadActor, UploadActor
+from ..driver.memory import copies as cuda_copies
+from ..driver.memory.transfers import DownloadActor, UploadActor
 from ..libs.blas.actor import BlasActor
 from ..libs.fft import kernels as fft_kernels
 from ..libs.fft import program as fft_program

@@ -12,8 +12,8 @@ from support import BACKEND
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.driver import pool
-from cuda_accel.driver.actor import Actor
+from cuda_accel.driver.session import pool
+from cuda_accel.driver.session.actor import Actor
 from cuda_accel.mock.cuda.devices import ATTRIBUTES
 from kernels import held, saxpy_of
 

@@ -10,7 +10,7 @@ from support import needs_nvrtc
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.driver.replay import Replays, sizes
+from cuda_accel.driver.session.replay import Replays, sizes
 from cuda_accel.tensor import schedule
 
 pytestmark = needs_nvrtc

@@ -11,7 +11,7 @@ import pytest
 
 import cuda_accel as ca
 from cuda_accel.actors.scheduler import Scheduler
-from cuda_accel.driver import ordering, pool
+from cuda_accel.driver.session import ordering, pool
 from cuda_accel.testing import stall
 from kernels import saxpy_of
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import BACKEND
 
 import cuda_accel as ca
-from cuda_accel.driver import tiling
+from cuda_accel.driver.memory import tiling
 from cuda_accel.raw.resources import kernel_file
 
 UNITS = ["uint8", "int16", "float32", "int64", "complex128"]

@@ -12,7 +12,7 @@ from stub_libraries import Machine, needs_stubs, skip_if_system_has
 from support import BACKEND, needs_nvrtc
 
 import cuda_accel as ca
-from cuda_accel.driver import trace
+from cuda_accel.driver.control import trace
 from cuda_accel.testing import call_log, fail, leak_check, stall
 from kernels import PTX
 

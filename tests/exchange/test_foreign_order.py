@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from support import BACKEND
 
 import cuda_accel as ca
-from cuda_accel.driver import loans
+from cuda_accel.driver.session import loans
 from kernels import held, saxpy_of
 
 N = 300

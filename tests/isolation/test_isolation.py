@@ -16,7 +16,7 @@ from support import BACKEND, needs_nvrtc
 import cuda_accel as ca
 from cuda_accel import testing
 from cuda_accel.actors.waiting import Deadline, poll
-from cuda_accel.driver.transfers import DownloadActor, UploadActor
+from cuda_accel.driver.memory.transfers import DownloadActor, UploadActor
 from cuda_accel.isolation.rehearsal import rehearse
 from cuda_accel.libs.blas.actor import BlasActor
 from kernels import PTX, held, saxpy_of

@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, output_of
 
 import cuda_accel as ca
-from cuda_accel.driver.loader import LookupActor
+from cuda_accel.driver.launch.loader import LookupActor
 from cuda_accel.testing import fail, leak_check
 from kernels import PTX
 

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ...core.errors import LibraryError, uncapturable
 from ...core.memory import Block
-from ..actor import Actor
-from ..lanes import Lane
-from ..ordering import take_over
-from ..resources import Resource
+from ..session.actor import Actor
+from ..session.lanes import Lane
+from ..session.ordering import take_over
+from ..session.resources import Resource
 
 if TYPE_CHECKING:
     from ..session import Session

@@ -14,7 +14,7 @@ from ...actors.port import Port
 from ...core.errors import CaptureError, GpuRefStale, GpuRuntimeError
 from ...core.memory import Block
 from ...core.protocols import KernelOp
-from ..variables import Replay, described
+from ..memory.variables import Replay, described
 from .builder import GraphActor, prepare, record
 from .recorder import Recorder, Script
 

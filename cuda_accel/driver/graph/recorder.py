@@ -16,8 +16,8 @@ from ...core.host import is_pinned
 from ...core.layout import layout_of
 from ...core.memory import Block
 from ...core.protocols import KernelOp
-from ..transfers import DownloadActor, UploadActor
-from ..variables import variables_in
+from ..memory.transfers import DownloadActor, UploadActor
+from ..memory.variables import variables_in
 from .builder import GraphActor, Step, clear, copy_bytes
 
 _PAGE_BYTES = 4096

@@ -9,7 +9,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer, as_result
 from ...core.layout import Layout
 from ...core.protocols import KernelOp
-from ...driver.replay import Prepared, Replays, Routine
+from ...driver.session.replay import Prepared, Replays, Routine
 from ..common import shares_memory
 from .actor import BlasActor
 from .plans import Launch, Plan, make_plan, plan_matmul

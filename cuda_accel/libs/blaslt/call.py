@@ -8,7 +8,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import packed
 from ...core.protocols import KernelOp
-from ...driver.replay import attempt
+from ...driver.session.replay import attempt
 from ..common import shares_memory
 from .actor import BlasLtActor
 from .plans import Plan, StandIn, plan_product

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...core.dtypes import as_dtype
 from ...core.layout import Layout, Shape, layout_of
 from ...core.memory import Block
-from ...driver import copies
-from ...driver.launcher import GEOMETRY
+from ...driver.memory import copies
+from ...driver.session.launcher import GEOMETRY
 from .problem import (
     EPILOGUES,
     FP8,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...core.dtypes import DType
 from ...core.layout import Layout, coalesce, layout_of
-from ...driver.actor import Actor
+from ...driver.session.actor import Actor
 from ...tensor.modules import TensorActor
 from ..blas.actor import BlasActor
 from ..blas.precision import EXTENDED

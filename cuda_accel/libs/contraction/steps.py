@@ -11,7 +11,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
 from ...core.layout import Shape
 from ...core.protocols import KernelOp
-from ...driver.actor import Actor
+from ...driver.session.actor import Actor
 from ...tensor.fusion import fuse
 from ..blas.actor import ANY_ALGORITHM, BlasActor
 from ..blas.call import Call, is_zero

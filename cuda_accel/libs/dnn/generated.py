@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout
-from ...driver.launcher import GEOMETRY
+from ...driver.session.launcher import GEOMETRY
 from ...tensor.modules import function
 from .actor import DnnActor
 from .call import Call

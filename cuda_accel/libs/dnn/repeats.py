@@ -13,7 +13,7 @@ import numpy as np
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout
-from ...driver.replay import Launch, Prepared, Replays, Routine
+from ...driver.session.replay import Launch, Prepared, Replays, Routine
 from ...tensor import modules
 from .actor import DnnActor
 from .graph import ALIGNMENT, Graph

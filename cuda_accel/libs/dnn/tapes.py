@@ -6,7 +6,7 @@ from typing import overload
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
-from ...driver.snapshots import current, snapshot
+from ...driver.memory.snapshots import current, snapshot
 
 
 @overload

@@ -7,9 +7,9 @@ import struct
 from collections.abc import Callable, Sequence
 
 from ...core.errors import LibraryError, OutOfMemory
-from ...driver.actor import Actor
-from ...driver.copies import shipped_kernel
-from ...driver.launcher import GEOMETRY
+from ...driver.memory.copies import shipped_kernel
+from ...driver.session.actor import Actor
+from ...driver.session.launcher import GEOMETRY
 from ..common import timed_event
 
 _ROUNDS = 3

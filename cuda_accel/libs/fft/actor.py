@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...core.errors import NotSupported
 from ...core.memory import Block
-from ...driver import copies
-from ...driver.actor import Actor
+from ...driver.memory import copies
+from ...driver.session.actor import Actor
 from .cache import Built, CacheInfo, PlanCache
 from .callbacks import FftCallback, compile_callback, setter
 from .spec import KINDS, Spec, has_large_factor
 
 if TYPE_CHECKING:
-    from ...driver.lanes import Lane
     from ...driver.session import Session
+    from ...driver.session.lanes import Lane
 
 # A plan that needs more than this borrows just that, so that small ones never ask for so much.
 _MOST_SHARED = 64 << 20

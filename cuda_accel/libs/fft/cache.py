@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...core.errors import LibraryError, OutOfMemory
-from ...driver.actor import Actor
+from ...driver.session.actor import Actor
 from ...raw.library import Library
 from .callbacks import attach
 from .spec import KINDS, Spec, has_large_factor

@@ -6,7 +6,7 @@ import itertools
 import math
 
 from ...core.layout import Layout, Shape, coalesce, memory_order
-from ...driver.copies import Axes
+from ...driver.memory.copies import Axes
 from .request import Pass
 from .spec import Side, Spec
 

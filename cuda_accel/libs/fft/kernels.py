@@ -6,9 +6,9 @@ import struct
 from typing import NamedTuple
 
 from ...core.layout import Layout, Shape
-from ...driver.actor import Actor
-from ...driver.copies import shipped_kernel
-from ...driver.launcher import GEOMETRY
+from ...driver.memory.copies import shipped_kernel
+from ...driver.session.actor import Actor
+from ...driver.session.launcher import GEOMETRY
 
 _THREADS = 256
 _MOST_BLOCKS = 1 << 20

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...core.layout import Layout, Shape, memory_order, packed_in, transposed
-from ...driver import copies
-from ...driver.actor import Actor
+from ...driver.memory import copies
+from ...driver.session.actor import Actor
 from ..common import check_out
 from . import kernels
 from .actor import FftActor, Step

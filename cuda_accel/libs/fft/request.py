@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from ...core.dtypes import DType
 from ...core.layout import Layout, Shape, packed
-from ...driver.copies import CONVERTIBLE
+from ...driver.memory.copies import CONVERTIBLE
 from ..common import integer, name_of
 from .spec import FORWARD, INVERSE, KINDS, MOST_AXES, Kind
 

@@ -10,7 +10,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import Shape
 from ...core.protocols import KernelOp
-from ...driver.replay import attempt
+from ...driver.session.replay import attempt
 from ..common import shares_memory
 from .actor import FftActor
 from .program import LOW_BITS, program_for

@@ -9,8 +9,8 @@ from typing import Any
 from ...actors.waiting import poll
 from ...core.errors import GpuRuntimeError
 from ...core.memory import Block
-from ...driver.actor import Actor
 from ...driver.session import Session
+from ...driver.session.actor import Actor
 from .handles import Call, new_unique_id
 from .rank import ACTOR_NAME, Rank
 

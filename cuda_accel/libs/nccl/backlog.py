@@ -6,7 +6,7 @@ import bisect
 import time
 from dataclasses import dataclass
 
-from ...driver.lanes import Lane, LaneMarker, Lanes
+from ...driver.session.lanes import Lane, LaneMarker, Lanes
 
 
 @dataclass(slots=True)

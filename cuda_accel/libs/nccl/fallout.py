@@ -9,8 +9,8 @@ import gc
 from collections.abc import Iterator
 
 from ...core.memory import Block
-from ...driver.lanes import Lane
 from ...driver.session import Session
+from ...driver.session.lanes import Lane
 
 _REPLAY_SECONDS = 0.1
 

@@ -16,8 +16,8 @@ from ...actors.threads import Threads, log
 from ...actors.waiting import Deadline, poll
 from ...core.errors import AskTimeout, ContextPoisoned, GpuRefStale, GpuRuntimeError, Unrecoverable
 from ...core.memory import Block
-from ...driver.lanes import Lane
 from ...driver.session import Session
+from ...driver.session.lanes import Lane
 from .backlog import Backlog
 from .fallout import condemn_behind
 from .handles import Call, Handles

@@ -9,10 +9,10 @@ import struct
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.memory import Block
-from ...driver.actor import Actor
-from ...driver.copies import shipped_kernel
-from ...driver.lanes import LEGACY_STREAM, Lane
-from ...driver.launcher import GEOMETRY, Launcher
+from ...driver.memory.copies import shipped_kernel
+from ...driver.session.actor import Actor
+from ...driver.session.lanes import LEGACY_STREAM, Lane
+from ...driver.session.launcher import GEOMETRY, Launcher
 from .kinds import MOST_AT_ONCE, PHILOX, Sequence
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from ...core.errors import CaptureError
 from ...core.layout import Layout, Shape, as_shape, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
-from ...driver.replay import attempt
-from ...driver.reports import token
+from ...driver.control.reports import token
+from ...driver.session.replay import attempt
 from . import laws
 from .actor import ORIGIN, RngActor
 from .kinds import PHILOX

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.layout import Shape
-from ...driver import copies
-from ...driver.launcher import GEOMETRY
+from ...driver.memory import copies
+from ...driver.session.launcher import GEOMETRY
 from .actor import SolverActor
 from .failures import Failure, member_index
 from .matrices import PRECISIONS, Matrices

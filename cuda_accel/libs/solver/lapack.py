@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...driver.loader import DEFAULT_SHARED
+from ...driver.launch.loader import DEFAULT_SHARED
 from .failures import BAD_PIVOT, LOST_DIGITS, SINGULAR, indefinite, zero_diagonal
 from .job import THREADS, WARP, Job, bits_of
 from .matrices import LIMIT, Matrices

@@ -12,7 +12,7 @@ from typing import Any
 from ...core.dtypes import DType
 from ...core.errors import LinAlgError
 from ...core.layout import coalesce
-from ...driver import copies
+from ...driver.memory import copies
 from .actor import SolverActor
 from .job import Job, Problem, perform
 from .matrices import PRECISIONS, WIDER, Matrices

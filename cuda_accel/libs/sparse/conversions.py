@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ...core.dtypes import DType
-from ...driver import copies
+from ...driver.memory import copies
 from .actor import SparseActor, type_code
 from .job import FROM_ZERO, Job
 from .stored import BLOCKED, INT32, INT64, ROW_MAJOR, Dense, Form, Stored, Target, check_fits

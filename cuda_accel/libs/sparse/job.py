@@ -12,8 +12,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from ...core.dtypes import DType
 from ...core.memory import Block
-from ...driver import copies
-from ...driver.launcher import GEOMETRY
+from ...driver.memory import copies
+from ...driver.session.launcher import GEOMETRY
 from ...raw.library import Library
 from .actor import SparseActor, type_code
 from .stored import INT32, ROW_MAJOR, Dense, Form, Stored

@@ -10,7 +10,7 @@ from ...core.buffer import GpuBuffer
 from ...core.layout import Layout, kept_order, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
-from ...driver.replay import attempt
+from ...driver.session.replay import attempt
 from ..common import Scalar, check_out, promoted, shares_memory
 from . import products
 from .actor import Scalars, SparseActor

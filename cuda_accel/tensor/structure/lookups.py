@@ -12,9 +12,9 @@ from ...actors.reports import Problem
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout, Shape, coalesce, memory_order
 from ...core.protocols import KernelOp
-from ...driver.actor import Actor
-from ...driver.reports import token
-from ...driver.tiling import divider
+from ...driver.control.reports import token
+from ...driver.memory.tiling import divider
+from ...driver.session.actor import Actor
 from ..modules import TensorActor, function, launch, template
 from .windows import Windows
 

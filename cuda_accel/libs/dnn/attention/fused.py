@@ -12,7 +12,7 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
 from ....core.layout import Layout, Shape, layout_of, packed, packed_in
-from ....driver.copies import memset
+from ....driver.memory.copies import memset
 from ....tensor.fusion import fuse
 from ..actor import DnnActor
 from ..call import Call, lies_as

@@ -7,9 +7,9 @@ import struct
 from typing import NamedTuple
 
 from ....core.layout import Layout
-from ....driver.actor import Actor
-from ....driver.copies import shipped_kernel
-from ....driver.launcher import GEOMETRY
+from ....driver.memory.copies import shipped_kernel
+from ....driver.session.actor import Actor
+from ....driver.session.launcher import GEOMETRY
 from ...common import name_of
 
 #: Each activation's pointwise mode in cuDNN, in the order of the kernel's enum.

@@ -8,7 +8,7 @@ from typing import Any
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import Layout
-from ....driver.replay import Routine
+from ....driver.session.replay import Routine
 from ...common import shares_memory
 from ..actor import DnnActor
 from ..arguments import check_target

@@ -1,0 +1,1 @@
+"""What a low-level script steers by: streams, events, traces, and other libraries' work."""

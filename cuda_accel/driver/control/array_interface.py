@@ -1,0 +1,98 @@
+"""Reads another library's `__cuda_array_interface__`, and what that leaves out."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import weakref
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.dtypes import as_dtype
+from ...core.layout import Layout, layout_of, packed
+from ..session.lanes import LEGACY_STREAM
+
+_ARRAYS = (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array"))
+_libraries = weakref.WeakKeyDictionary[type, str | None]()
+
+
+class ForeignArray(NamedTuple):
+    address: int
+    layout: Layout
+    #: A stream that comes after its producer's work.
+    stream: int
+    #: What keeps its memory from being freed or reused.
+    owner: object
+
+
+def read_interface(array: Any, interface: dict[str, Any]) -> ForeignArray:
+    address, readonly = interface["data"]
+    shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
+    if interface.get("mask") is not None or not dtype.isnative:
+        raise ValueError("the array is masked or byte-swapped")
+    if dtype.kind == "V" and "bfloat16" in str(getattr(array, "dtype", "")):
+        dtype = as_dtype("bfloat16")
+    elif dtype.kind == "V" and any(name for name, *_ in interface.get("descr") or ()):
+        dtype = np.lib.format.descr_to_dtype(interface["descr"])
+    strides = tuple(interface.get("strides") or packed(shape, dtype).strides)
+    layout = layout_of(shape, strides, as_dtype(dtype), not readonly)
+    refuse_lazy(array)
+    library, stream, owner = library_of(array), interface.get("stream"), array
+    if library == "torch":
+        # Its `__dlpack__` takes five times as long, and refuses all but the current device.
+        stream = stream or current_stream(library, array.get_device())
+        # The tensor can be given other memory, as by `tensor.data = other`.
+        owner = array, array.untyped_storage()
+    elif not stream and hasattr(array, "__dlpack__"):
+        # An export makes the consumer's stream wait for the producer's. For as long as the capsule
+        # lives, JAX neither deletes the memory nor donates it.
+        with contextlib.suppress(BufferError):
+            owner = array, array.__dlpack__(stream=LEGACY_STREAM)
+    return ForeignArray(int(address), layout, stream or LEGACY_STREAM, owner)
+
+
+def library_of(array: Any) -> str | None:
+    """Which of the libraries whose ways we know it is from."""
+    kind = type(array)
+    if kind not in _libraries:
+        known = (
+            n for n, base in _ARRAYS if isinstance(array, getattr(sys.modules.get(n), base, ()))
+        )
+        _libraries[kind] = next(known, None)
+    return _libraries[kind]
+
+
+def refuse_lazy(array: Any) -> None:
+    """Neither protocol can say that the memory differs from the values."""
+    if library_of(array) == "torch" and (array.is_conj() or array.is_neg()):
+        raise ValueError(
+            "PyTorch has yet to conjugate or negate this tensor's memory: pass its "
+            ".resolve_conj().resolve_neg()"
+        )
+
+
+def bytes_held(array: Any, layout: Layout) -> int:
+    """How much memory stays allocated for as long as the array is referenced."""
+    library = library_of(array)
+    if library == "torch":
+        return int(array.untyped_storage().nbytes())
+    if library == "cupy":
+        return int(array.data.mem.size)
+    low, high = layout.extent()
+    return high - low
+
+
+def current_stream(library: str, device_id: int) -> int:
+    """Where PyTorch or CuPy would now put this thread's work."""
+    cuda: Any = getattr(sys.modules.get(library), "cuda", None)
+    if library == "torch" and hasattr(cuda, "current_stream") and cuda.is_initialized():
+        # The public function makes a `Stream`, which takes as long as a launch.
+        raw = getattr(getattr(sys.modules["torch"], "_C", None), "_cuda_getCurrentRawStream", None)
+        return (
+            int(raw(device_id) if raw else cuda.current_stream(device_id).cuda_stream)
+            or LEGACY_STREAM
+        )
+    if library == "cupy" and hasattr(cuda, "get_current_stream"):
+        return int(cuda.get_current_stream(device_id).ptr) or LEGACY_STREAM
+    return LEGACY_STREAM

@@ -1,0 +1,1 @@
+"""Users' modules and kernels, from the arguments' checks to the launch."""

@@ -1,0 +1,89 @@
+"""An image that is loaded on a device, and loads itself again after a restart."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...actors.port import Port
+from ...compiler import Image, ptx
+from ...compiler.annotation import read_annotation
+from ...core.c_type import decoded
+from ...core.layout import packed
+from ...core.memory import EVERY_USE, Block
+from ...core.protocols import KernelOp
+from ..memory.variables import Variable, Variables
+from .loader import CompilerActor, LookupActor
+
+
+def load_op(image: Image) -> KernelOp:
+    return KernelOp(f"load {image.name}", CompilerActor, CompilerActor.load, (image,))
+
+
+class Code:
+    """What a module and its kernels share."""
+
+    def __init__(self, port: Port, image: Image, block: Block) -> None:
+        self.port = port
+        self.image = image
+        spaces, self.stores_addresses = {"global"}, True
+        if image.ptx is not None:
+            variables = ptx.variables_of(ptx.without_comments(image.ptx))
+            spaces = set(variables.values())
+            types = read_annotation(image.ptx).variables if variables else {}
+            self.stores_addresses = any(
+                not types.get(symbol) or decoded(types[symbol]).holds_pointers
+                for symbol in variables
+            )
+        #: Whether its kernels can change its variables. If not, they need no order among them.
+        self.stateful = "global" in spaces
+        self.has_variables = bool(spaces)
+        restarts = self.has_variables and port.backend.supports("restart")
+        self.variables = (
+            Variables(image, self.stateful, port.forgiven, port.exposed) if restarts else None
+        )
+        self._lock = threading.RLock()
+        self._adopt(block, port.backend.generation)
+
+    def block(self) -> Block:
+        """The loaded module. It stands for the module's variables too."""
+        if self._block.life.ended:
+            port = self.port
+            port.call(port.backend.check)
+            with self._lock:
+                if self._block.life.ended:
+                    block = port.run_now(load_op(self.image))
+                    generation = port.backend.generation
+                    known = self.variables.restarted(self._generation) if self.variables else ()
+                    for symbol, variable in known:
+                        self.variable(block, symbol)
+                        self._restore(block, variable)
+                    self._adopt(block, generation)
+        return self._block
+
+    def ask(self, module: Block, question: Callable[..., Any], *args: Any) -> Any:
+        return self.port.run_now(KernelOp("lookup", LookupActor, question, args, handles=(module,)))
+
+    def variable(self, module: Block, symbol: str) -> tuple[int, int] | None:
+        """Its address and size."""
+        found: tuple[int, int] | None = self.ask(module, LookupActor.variable, module.ptr, symbol)
+        if found and self.variables:
+            self.variables.found(symbol, *found)
+        return found
+
+    def _adopt(self, block: Block, generation: int) -> None:
+        if self.variables:
+            block.watch(EVERY_USE, self.variables)
+        self._block, self._generation = block, generation
+
+    def _restore(self, module: Block, variable: Variable) -> None:
+        if not (from_host := variable.from_host).any():
+            return
+        port, layout = self.port, packed(from_host.shape, variable.values.dtype)
+        buffer = port.wrap(module, layout, variable.address - module.ptr)
+        with port.unrecorded():
+            rest = variable.values if from_host.all() else buffer.numpy()
+            buffer.copy_from(np.where(from_host, variable.values, rest))

@@ -1,0 +1,141 @@
+"""A callable kernel."""
+
+from __future__ import annotations
+
+import functools
+import math
+import weakref
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+from numpy.typing import DTypeLike
+
+from ...compiler import parse_signature
+from ...core.buffer import GpuBuffer
+from .arguments import spelled
+from .geometry import Dims
+from .loader import LookupActor, occupancy
+from .prepare import Site
+from .replay import replay_of
+
+
+class Kernel(functools.partial[None]):
+    """Call it to launch: `kernel(*args, grid, block, shared=0)`. Any thread may.
+
+    `grid`, `block` and `cluster` are ints or tuples of up to three; a zero grid does nothing.
+    `shared` is dynamic shared memory in bytes. `cooperative=True` allows grid synchronisation.
+    If the kernel could find an address, it is ordered with every buffer whose `ptr` has been taken.
+    `uses` narrows that to the given buffers. They count as written.
+    `stream` is a `Stream`, an object with `__cuda_stream__`, or a handle.
+
+    Arguments are checked against the signature first, and refused with `TypeError`, `ValueError`
+    or `OverflowError`. The call returns once the kernel is queued.
+    """
+
+    # It is a `partial` so that a call goes straight to code written for this signature. A
+    # `__call__` method would have its keywords packed into a dict first.
+    def __new__(cls, site: Site) -> Self:
+        def launch(args: Any, grid: Any, block: Any, shared: Any, options: Any) -> None:
+            site.launch(args, grid, block, shared, **options)
+            if bound[0] is not port.backend and not port.recordings and (kernel := this()):
+                # From now on, calls go to the replay.
+                bound[0], function = port.backend, replay_of(site, again()) or _calling(again())
+                function.__name__ = function.__qualname__ = site.name
+                kernel.__setstate__((function, (), None, vars(kernel)))  # type: ignore[attr-defined]
+
+        port, bound = site.code.port, list[object]([None])
+        self = super().__new__(cls, _calling(launch))
+        self.func.__name__ = self.func.__qualname__ = site.name
+        # Weakly, so that dropping the kernel lets go of its module at once.
+        this, again = weakref.ref(self), weakref.ref(launch)
+        return self
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._port = site.code.port
+
+    def __get__(self, *_: object) -> Self:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Kernel cannot be pickled or copied: compile or load it again")
+
+    if TYPE_CHECKING:
+
+        def __call__(
+            self,
+            *args: Any,
+            grid: Dims,
+            block: Dims,
+            shared: int = 0,
+            cooperative: bool = False,
+            cluster: Dims | None = None,
+            uses: Iterable[GpuBuffer] | None = None,
+            stream: Any = None,
+        ) -> None: ...
+
+    @property
+    def name(self) -> str:
+        """The name by which its module found it."""
+        return self._site.name
+
+    @property
+    def signature(self) -> tuple[str, ...] | None:
+        """Each parameter's declaration, or None where a binary and an old driver cannot tell."""
+        parameters = self._site.signature
+        return None if parameters is None else tuple(map(spelled, parameters))
+
+    @property
+    def handle(self) -> int:
+        """The `CUfunction`, borrowed."""
+        return self._site.loaded()[1].handle
+
+    @property
+    def max_threads_per_block(self) -> int:
+        """The largest block that its registers and launch bounds allow."""
+        return self._site.loaded()[1].max_threads
+
+    @property
+    def static_shared_bytes(self) -> int:
+        """The `__shared__` memory that it declares with a size."""
+        return self._site.loaded()[1].static_shared
+
+    @property
+    def local_bytes(self) -> int:
+        """Local memory for each thread: arrays and spilled registers."""
+        return self._site.loaded()[1].local_bytes
+
+    def occupancy(self, block: Dims, shared: int = 0) -> int:
+        """How many such blocks one multiprocessor holds at once."""
+        site = self._site
+        module, info = site.loaded()
+        threads = math.prod(site.limits(info).block(block))
+        return int(
+            site.code.ask(module, occupancy, info, threads, site.limits(info).shared(shared))
+        )
+
+    def suggest_block(self, shared: int = 0) -> int:
+        """The number of threads per block that keeps the most threads on the device."""
+        site = self._site
+        module, info = site.loaded()
+        shared = site.limits(info).shared(shared)
+        return int(site.code.ask(module, LookupActor.best_block, info, shared))
+
+    def with_signature(self, *types: str | DTypeLike) -> Kernel:
+        """The same kernel, checked against C types.
+
+        Give one string, such as "float a, const float* x, float* y, int n", or one string or NumPy
+        dtype for each parameter. Their number and sizes must be the kernel's.
+        """
+        return Kernel(self._site.retyped(parse_signature(*types)))
+
+    def __repr__(self) -> str:
+        signature = self.signature
+        return f"<Kernel {self.name}({'...' if signature is None else ', '.join(signature)})>"
+
+
+def _calling(launch: Any) -> Callable[..., None]:
+    def call(*args: Any, grid: Any, block: Any, shared: Any = 0, **options: Any) -> None:
+        launch(args, grid, block, shared, options)
+
+    return call

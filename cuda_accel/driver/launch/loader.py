@@ -1,0 +1,209 @@
+"""The actors that compile, load and launch."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from ...compiler import Image, Source, compile_source, cuda_version_for_ptx
+from ...core.errors import CompileError, LibraryError
+from ...core.memory import Block
+from ..session.actor import Actor
+from ..session.launcher import GEOMETRY, Dim3
+
+_LOG_BYTES = 64 << 10
+DEFAULT_SHARED = 48 << 10
+_BAD_IMAGE = ("INVALID_PTX", "INVALID_IMAGE", "INVALID_SOURCE", "NO_BINARY_FOR_GPU", "PTX_VERSION")
+NEEDS_LINKING = (
+    "it needs linking, as relocatable code (-rdc=true) that calls other code or launches kernels "
+    "does, and cuda_accel does not link. Compile it as one source without -rdc=true, or link it "
+    "with nvcc -dlink -cubin and load the result"
+)
+
+
+@dataclass(frozen=True)
+class FunctionInfo:
+    handle: int
+    max_threads: int
+    static_shared: int
+    local_bytes: int
+    required_cluster: Dim3 | None
+    #: The parameters' sizes, if the driver was asked and can tell.
+    sizes: tuple[int, ...] | None
+
+
+class CompilerActor(Actor):
+    name = "compiler"
+    needs_stream = False
+
+    def compile(self, source: Source, options: dict[str, Any]) -> tuple[Image, str, Block]:
+        arch = "sm_{}{}".format(*self.session.properties.compute_capability)
+        nvrtc = self.session.platform.load("nvrtc")
+        built = compile_source(source, arch=arch, nvrtc=nvrtc, **options)
+        image = Image(
+            source.name, built.image + b"\0", built.ptx, None, built.kernels, built.symbols
+        )
+        return image, built.log, self.load(image)
+
+    def load(self, image: Image) -> Block:
+        cu, ffi = self.cu, self.cu.ffi
+        log = ffi.new("char[]", _LOG_BYTES)
+        keys = [cu.CU_JIT_ERROR_LOG_BUFFER, cu.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES]
+        values = [log, ffi.cast("void*", _LOG_BYTES)]
+        try:
+            handle = self.context.create("cuModuleLoadDataEx", image.data, 2, keys, values)
+        except LibraryError as error:
+            name = error.name or ""
+            if not (name.endswith(_BAD_IMAGE) or (image.needs_linking and "NOT_FOUND" in name)):
+                raise
+            raise self._refusal(image, error, ffi.string(log).decode(errors="replace")) from None
+        # The barrier's address is in this register.
+        if image.ptx and "%envreg1" in image.ptx:
+            self.session.syncs_grid.update(f"kernel {name}" for name in image.symbols)
+        return self.session.resources.adopt(handle, lambda: cu.cuModuleUnload(handle))
+
+    def _refusal(self, image: Image, error: LibraryError, log: str) -> CompileError:
+        properties = self.session.properties
+        driver = "{}.{}".format(*properties.driver_version)
+        message = f"cannot load {image.name} ({error.name})"
+        if error.name == "CUDA_ERROR_UNSUPPORTED_PTX_VERSION" and image.ptx_version:
+            message += (
+                ": it is PTX {}.{}, ".format(*image.ptx_version)
+                + f"which needs a driver for CUDA {cuda_version_for_ptx(image.ptx_version)}, but "
+                f"this driver is for CUDA {driver}. Update the driver, lower the .version, or "
+                "load a cubin or compile from source instead"
+            )
+        elif error.name == "CUDA_ERROR_NO_BINARY_FOR_GPU":
+            message += ": it has no code for sm_{}{}".format(*properties.compute_capability)
+        elif image.needs_linking:
+            message += f": {NEEDS_LINKING}"
+        elif not image.ptx_version:
+            message += f": it is damaged, or too new for this driver, which is for CUDA {driver}"
+        refusal = CompileError(f"{message}\n{log}".strip(), log)
+        refusal.library, refusal.function = error.library, error.function
+        refusal.code, refusal.name = error.code, error.name
+        return refusal
+
+
+class LookupActor(Actor):
+    """Answers questions about loaded modules, even while the compiler is busy."""
+
+    name = "lookup"
+    needs_stream = False
+    observed = False
+
+    def function(self, module: int, symbol: str, ask_sizes: bool) -> FunctionInfo | None:
+        cu = self.cu
+        try:
+            handle = self.context.create("cuModuleGetFunction", module, symbol.encode())
+        except LibraryError as error:
+            if error.name == "CUDA_ERROR_NOT_FOUND":
+                return None
+            raise
+        out = cu.ffi.new("int*")
+
+        def get(name: str) -> int:
+            cu.cuFuncGetAttribute(out, getattr(cu, f"CU_FUNC_ATTRIBUTE_{name}"), handle)
+            return int(out[0])
+
+        x, y, z = (get(f"REQUIRED_CLUSTER_{axis}") for axis in ("WIDTH", "HEIGHT", "DEPTH"))
+        return FunctionInfo(
+            handle,
+            get("MAX_THREADS_PER_BLOCK"),
+            get("SHARED_SIZE_BYTES"),
+            get("LOCAL_SIZE_BYTES"),
+            (x, y, z) if x else None,
+            self._sizes(handle) if ask_sizes and cu.has("cuFuncGetParamInfo") else None,
+        )
+
+    def kernels(self, module: int) -> list[str]:
+        """Their symbols, where the driver can tell."""
+        cu, ffi = self.cu, self.cu.ffi
+        if not cu.has("cuModuleEnumerateFunctions"):
+            return []
+        count, name, symbols = ffi.new("unsigned int*"), ffi.new("char**"), []
+        cu.cuModuleGetFunctionCount(count, module)
+        if count[0]:
+            functions = ffi.new("CUfunction[]", count[0])
+            cu.cuModuleEnumerateFunctions(functions, count[0], module)
+            for function in functions:
+                cu.cuFuncGetName(name, function)
+                symbols.append(ffi.string(name[0]).decode(errors="replace"))
+        return symbols
+
+    def _sizes(self, function: int) -> tuple[int, ...]:
+        out, sizes = self.cu.ffi.new("size_t[2]"), list[int]()
+        try:
+            while True:
+                self.cu.cuFuncGetParamInfo(function, len(sizes), out, out + 1)
+                sizes.append(out[1])
+        except LibraryError as error:
+            # This is the only way to learn how many there are.
+            if error.name != "CUDA_ERROR_INVALID_VALUE":
+                raise
+        return tuple(sizes)
+
+    def variable(self, module: int, symbol: str) -> tuple[int, int] | None:
+        size = self.cu.ffi.new("size_t*")
+        try:
+            address = self.context.create("cuModuleGetGlobal_v2", size, module, symbol.encode())
+        except LibraryError as error:
+            if error.name == "CUDA_ERROR_NOT_FOUND":
+                return None
+            raise
+        return address, size[0]
+
+    def best_block(self, info: FunctionInfo, shared: int) -> int:
+        allow_shared(self, info, shared)
+        out = self.cu.ffi.new("int[2]")
+        self.cu.cuOccupancyMaxPotentialBlockSize(out, out + 1, info.handle, None, shared, 0)
+        return int(out[1])
+
+
+class KernelActor(Actor):
+    name = "kernel"
+    hosts = True
+
+    def launch(
+        self,
+        info: FunctionInfo,
+        geometry: bytes,
+        sizes: tuple[int, ...],
+        parameters: bytes,
+        cooperative: bool,
+        cluster: Dim3 | None,
+        stream: int | None,
+    ) -> None:
+        shared = int.from_bytes(geometry[-4:], "little")
+        if shared:
+            allow_shared(self, info, shared)
+        if cooperative:
+            self._check_resident(info, geometry)
+        on = self.stream if stream is None else stream
+        self.launcher.launch(info.handle, on, geometry, sizes, parameters, cooperative, cluster)
+
+    def _check_resident(self, info: FunctionInfo, geometry: bytes) -> None:
+        *dims, shared = GEOMETRY.unpack(geometry)
+        blocks, threads = math.prod(dims[:3]), math.prod(dims[3:])
+        most = occupancy(self, info, threads, shared) * self.session.properties.multiprocessors
+        if blocks > most:
+            raise ValueError(
+                f"a cooperative launch needs all its blocks on the device at once: {most} blocks "
+                f"of {threads} threads fit, not {blocks}"
+            )
+
+
+def occupancy(actor: Actor, info: FunctionInfo, threads: int, shared: int) -> int:
+    allow_shared(actor, info, shared)
+    out = actor.cu.ffi.new("int*")
+    actor.cu.cuOccupancyMaxActiveBlocksPerMultiprocessor(out, info.handle, threads, shared)
+    return int(out[0])
+
+
+def allow_shared(actor: Actor, info: FunctionInfo, shared: int) -> None:
+    """A kernel must opt in to more than 48 KB. It gets all there is, so this never goes down."""
+    if info.static_shared + shared > DEFAULT_SHARED:
+        cu, most = actor.cu, actor.session.properties.max_shared_memory_per_block
+        attribute = cu.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+        cu.cuFuncSetAttribute(info.handle, attribute, most - info.static_shared)

@@ -1,0 +1,167 @@
+"""Prepares a kernel's launches, with every check and option."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...compiler.symbol_types import only_sizes, typed_by_symbol
+from ...core.buffer import GpuBuffer
+from ...core.errors import NotSupported
+from ...core.memory import Block
+from ...core.protocols import KernelOp
+from ...core.signature import Signature
+from ..control.streams import stream_handle
+from ..memory.variables import Launch, described
+from .arguments import converters, spelled
+from .code import Code
+from .geometry import Limits
+from .loader import FunctionInfo, KernelActor, LookupActor
+from .packed import Arguments
+
+# No driver gives out an address below this.
+_LOWEST_ADDRESS = 1 << 32
+
+
+class Site:
+    """One kernel under one signature."""
+
+    def __init__(
+        self,
+        code: Code,
+        name: str,
+        symbol: str,
+        signature: Signature | None,
+        loaded: tuple[Block, FunctionInfo],
+    ) -> None:
+        self.code = code
+        self.name = name
+        self.label = f"kernel {name}"
+        self.signature = signature
+        self.sizes = tuple(parameter.size for parameter in signature or ())
+        self._carriers = [i for i, each in enumerate(signature or ()) if each.holds_pointers]
+        #: Whether some arguments could give it an address that is not itself a pointer's.
+        self.may_reach = code.stores_addresses or bool(self._carriers)
+        self._symbol = symbol
+        self._converters = converters(signature or ())
+        self._loaded = loaded
+        self._limits = Limits(name, code.port.backend.properties, loaded[1])
+
+    @classmethod
+    def find(cls, code: Code, name: str, symbol: str) -> Site | None:
+        signature, module = code.image.kernels.get(symbol), code.block()
+        info = code.ask(module, LookupActor.function, module.ptr, symbol, signature is None)
+        if info is None:
+            return None
+        if signature is None and info.sizes is not None:
+            signature = typed_by_symbol(symbol, only_sizes(info.sizes))
+        return cls(code, name, symbol, signature, (module, info))
+
+    def retyped(self, signature: Signature) -> Site:
+        if self.signature is not None:
+            if len(signature) != len(self.sizes):
+                raise ValueError(
+                    f"{self.name} has {len(self.sizes)} parameters, not {len(signature)}"
+                )
+            for index, (given, size) in enumerate(zip(signature, self.sizes, strict=True)):
+                if given.size != size:
+                    raise ValueError(
+                        f"{self.name}: parameter {index + 1} has {size} bytes, "
+                        f"but {spelled(given)} has {given.size}"
+                    )
+        return Site(self.code, self.name, self._symbol, signature, self.loaded())
+
+    def loaded(self) -> tuple[Block, FunctionInfo]:
+        if self._loaded[0].life.ended:
+            module = self.code.block()
+            info = self.code.ask(module, LookupActor.function, module.ptr, self._symbol, False)
+            self._loaded = module, info
+        return self._loaded
+
+    def limits(self, info: FunctionInfo) -> Limits:
+        if self._limits.info is not info:
+            self._limits = Limits(self.name, self.code.port.backend.properties, info)
+        return self._limits
+
+    def launch(
+        self,
+        args: tuple[Any, ...],
+        grid: Any,
+        block: Any,
+        shared: Any,
+        cooperative: bool = False,
+        cluster: Any = None,
+        uses: Iterable[GpuBuffer] | None = None,
+        stream: Any = None,
+        **unknown: Any,
+    ) -> None:
+        if unknown:
+            raise TypeError(
+                f"{self.name} got the keyword {next(iter(unknown))!r}: a kernel's arguments are "
+                "positional, and the keywords are grid, block, shared, cooperative, cluster, uses "
+                "and stream"
+            )
+        port = self.code.port
+        packed = self._pack(args)
+        (module, info), limits = self._loaded, self._limits
+        if module.life.ended or limits.info is not info:
+            module, info = self.loaded()
+            limits = self.limits(info)
+        geometry = limits.geometry(grid, block, shared)
+        if cluster is not None or info.required_cluster:
+            cluster = limits.cluster(cluster, geometry)
+        if cooperative and not port.backend.properties.cooperative_launch:
+            raise NotSupported(f"{port.backend.properties.name} has no cooperative launches")
+        for buffer in (uses,) if isinstance(uses, GpuBuffer) else uses or ():
+            used = port.read(buffer, "each of uses")
+            (packed.reads if buffer.readonly else packed.writes).append(used)
+        if stream is not None:
+            stream = stream_handle(port, stream, packed.reads)
+        if not geometry:
+            return
+        (packed.writes if self.code.stateful else packed.reads).append(module)
+        call = (info, geometry, self.sizes, packed.data, bool(cooperative), cluster, stream)
+        reads, writes = tuple(packed.reads), tuple(packed.writes)
+        op = KernelOp(self.label, KernelActor, KernelActor.launch, call, reads, writes)
+        op.stream, op.peers = stream, packed.peers
+        op.reaches = uses is None and (packed.reaches or (self.may_reach and self.reaches(args)))
+        if variables := self.code.variables:
+            op = described(op, Launch, symbol=self._symbol, variables=variables)
+        port.run(op)
+
+    def reaches(self, args: Sequence[Any]) -> bool:
+        """Whether these do."""
+        return self.code.stores_addresses or any(_may_hold_address(args[i]) for i in self._carriers)
+
+    def _pack(self, args: tuple[Any, ...]) -> Arguments:
+        signature = self.signature
+        if signature is None:
+            raise NotSupported(
+                f"this driver cannot tell the parameters of {self.name} (CUDA 12.4 can): "
+                "give them with kernel.with_signature(...)"
+            )
+        if len(args) != len(signature):
+            raise TypeError(
+                f"{self.name}({', '.join(map(spelled, signature))}) takes {len(signature)} "
+                f"argument{'s' * (len(signature) != 1)}, not {len(args)}"
+            )
+        packed, index = Arguments(self.code.port), 0
+        try:
+            for convert in self._converters:
+                packed.data += convert(args[index], packed)
+                index += 1
+        except (TypeError, ValueError, OverflowError) as error:
+            where = f"argument {index + 1} (args[{index}], {spelled(signature[index])})"
+            raise type(error)(f"{self.name}: {where}: {error}") from None
+        return packed
+
+
+def _may_hold_address(value: Any) -> bool:
+    if isinstance(value, GpuBuffer):
+        dtype = value._layout.dtype
+        return dtype.kind in "VS" or (dtype.kind in "iu" and dtype.itemsize in (1, 8))
+    if isinstance(value, int | np.integer):
+        return not -_LOWEST_ADDRESS < int(value) < _LOWEST_ADDRESS
+    return not (value is None or isinstance(value, float | np.floating))

@@ -1,0 +1,209 @@
+"""The replay of a user's kernel: its arguments' checks, as code written for its signature.
+
+They pass only what `Site.launch` would, and leave all else to it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import struct
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...core.buffer import GpuBuffer
+from ...core.dtypes import as_dtype
+from ...core.errors import LibraryNotFound
+from ...core.layout import Layout
+from ...core.memory import Block
+from ...core.signature import Parameter, Signature
+from ..session.lanes import Lane
+from ..session.launcher import Launcher
+from ..session.ordering import LATEST
+from ..session.replay.guard import LAUNCH, Code, cell_of, maker
+from .arguments import check_elements, only_size_is_known, struct_code, usual_dtype
+from .geometry import INTEGERS, Limits
+from .loader import DEFAULT_SHARED, KernelActor
+from .prepare import Site
+
+_MISSING = object()
+_MOST_LAYOUTS = 256
+
+_BUFFER = """
+if type(a{i}) is GpuBuffer:
+    b{i} = a{i}._allocation.block
+    v{i} = b{i}.ptr + a{i}._offset if a{i}._offset else b{i}.ptr
+    if not ({conditions}):
+        break
+else:
+    {otherwise}
+    b{i} = nothing"""
+_PACK = """
+if grid is not last.grid or block is not last.block or shared is not last.shared:
+    if not last.configure(grid, block, shared):
+        break
+try:
+    pack_into(parameters, 0, {values})
+except Exception:
+    break
+"""
+_CONSTANTS = (
+    "port", "name", "general", "module", "nothing", "exposed", "reaches", "last", "parameters",
+    "call", "config", "config_address", "function", "table",
+)  # fmt: skip
+
+
+class _Geometry:
+    """What a launcher was last set to."""
+
+    __slots__ = ("_launcher", "_limits", "block", "grid", "shared")
+
+    def __init__(self, launcher: Launcher, limits: Limits) -> None:
+        self._launcher, self._limits = launcher, limits
+        self.grid = self.block = self.shared = _MISSING
+
+    def configure(self, grid: Any, block: Any, shared: Any) -> bool:
+        geometry = self._limits.fixed_geometry(grid, block, shared)
+        if not geometry or (shared and shared + self._limits.info.static_shared > DEFAULT_SHARED):
+            return False
+        self.grid = _MISSING
+        self._launcher.geometry[:] = geometry
+        self.grid, self.block, self.shared = grid, block, shared
+        return True
+
+
+def replay_of(site: Site, general: Any) -> Callable[..., None] | None:
+    """For the present session. It hands what it declines to `general`, as `Kernel` does."""
+    code, port = site.code, site.code.port
+    if site.signature is None or not (found := cell_of(port, KernelActor)):
+        return None
+    make = _maker(site.signature, code.has_variables, code.stateful, site.may_reach)
+    (module, info), (session, cell) = site.loaded(), found
+    if make is None or info.required_cluster or module.life is not session.context.life:
+        return None
+
+    launcher, lane = Launcher(session.context.cu, sum(site.sizes)), session.streams.named("kernel")
+    # It stands for the block of a pointer that is not a buffer's.
+    nothing = Block(module.life, 0, 0, {lane: 0}, lane, lane)
+    return make(
+        session, cell, port.recordings, port, site.label, general, module, nothing, port.exposed,
+        site.reaches, _Geometry(launcher, site.limits(info)), launcher.parameters, launcher.call,
+        launcher.config, launcher.config_address, info.handle, launcher.table(site.sizes),
+    )  # fmt: skip
+
+
+@functools.lru_cache(maxsize=256)
+def _maker(
+    signature: Signature, has_variables: bool, stateful: bool, may_reach: bool
+) -> Callable[..., Callable[..., None]] | None:
+    codes = [struct_code(parameter) for parameter in signature]
+    if None in codes:
+        return None
+    constants: dict[str, Any] = {
+        "pack_into": struct.Struct("<" + "".join(map(str, codes))).pack_into,
+        "GpuBuffer": GpuBuffer,
+        "reals": frozenset((int, np.float32, np.float64)),
+        "claim": _claim,
+    }
+    checks, values = ["if rest or options:\n    break"], []
+    reads, writes = list[str](), list[str]()
+    if has_variables:
+        (writes if stateful else reads).append("module")
+    for i, parameter in enumerate(signature):
+        if parameter.kind == "pointer" or (parameter.kind == "bits" and parameter.size == 8):
+            checks.append(_buffer_check(i, parameter, constants))
+            values.append(f"v{i}")
+            (reads if parameter.const else writes).append(f"b{i}")
+        else:
+            if codes[i] in ("f", "d"):
+                checks.append(f"if type(a{i}) is not float and type(a{i}) not in reals:\n    break")
+            elif only_size_is_known(parameter):
+                constants[f"integers{i}"] = _integers(parameter)
+                checks.append(f"if type(a{i}) not in integers{i}:\n    break")
+            values.append(f"a{i}")
+    names = "".join(f"a{i}, " for i in range(len(signature)))
+    inside = _PACK.format(values=", ".join(values))
+    if may_reach:
+        inside += f"if exposed and reaches(({names})) and not claim(exposed, lane):\n    break"
+    positional = names.replace(",", "=MISSING,") + ("/, " if names else "")
+    last = f"a{len(signature) - 1} is MISSING" if names else "False"
+    given = f"present(({names})) if {last} else ({names}*rest,)"
+    code = Code(
+        constants=(*_CONSTANTS, *constants),
+        parameters=f"{positional}*rest, grid, block, shared=0, **options",
+        before="\n".join(checks),
+        reads=tuple(reads),
+        writes=tuple(writes),
+        inside=inside,
+        work=LAUNCH,
+        result="None",
+        declined=f"general({given}, grid, block, shared, options)",
+    )
+    return functools.partial(maker(code, MISSING=_MISSING, present=_present), **constants)
+
+
+def _present(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(arg for arg in args if arg is not _MISSING)
+
+
+def _claim(exposed: dict[int, weakref.ref[Block]], lane: Lane) -> bool:
+    """Whether `lane` is ordered after every use of them. Later uses will wait for all its work."""
+    for ref in list(exposed.values()):
+        if (block := ref()) and not block.life.ended:
+            if block.owner is not lane:
+                return False
+            block.uses[lane] = LATEST
+    return True
+
+
+def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any]) -> str:
+    conditions, dense = [], f"a{i}._layout.{'dense' if parameter.const else 'dense_target'}"
+    aligned, usual = 1, usual_dtype(parameter)
+    if parameter.kind != "pointer" or not parameter.element.size:
+        conditions.append(f"{dense} is not None")
+    else:
+        takes = []
+        if usual:
+            constants[f"dtype{i}"] = _MISSING
+            with contextlib.suppress(LibraryNotFound):
+                constants[f"dtype{i}"] = as_dtype(usual)
+            takes.append(f"{dense} is dtype{i}")
+        if usual and parameter.dtype:
+            aligned = getattr(constants[f"dtype{i}"], "alignment", 1)
+        else:
+            passed = constants[f"passed{i}"] = set[Layout]()
+            constants[f"passes{i}"] = functools.partial(_passes, parameter, passed)
+            takes += f"a{i}._layout in passed{i}", f"passes{i}(a{i}._layout)"
+        conditions.append(f"({' or '.join(takes)})")
+    if parameter.align > aligned:
+        conditions.append(f"not v{i} % {int(parameter.align)}")
+    if parameter.kind == "bits":
+        constants[f"integers{i}"] = _integers(parameter)
+        otherwise = f"if type(a{i}) not in integers{i}:\n        break\n    v{i} = a{i}"
+    else:
+        otherwise = f"if a{i} is not None:\n        break\n    v{i} = 0"
+    return _BUFFER.format(i=i, conditions=" and ".join(conditions), otherwise=otherwise)
+
+
+def _integers(parameter: Parameter) -> frozenset[type]:
+    """The types of integer that a parameter from PTX or a binary takes."""
+    if not only_size_is_known(parameter):
+        return INTEGERS
+    return frozenset(t for t in INTEGERS - {int} if np.dtype(t).itemsize == parameter.size)
+
+
+def _passes(parameter: Parameter, passed: set[Layout], layout: Layout) -> bool:
+    """Whether the general way would take a buffer with this layout. If so, it is remembered."""
+    if (layout.dense if parameter.const else layout.dense_target) is None:
+        return False
+    try:
+        check_elements(parameter.layout, layout)
+    except (TypeError, ValueError):
+        return False
+    if len(passed) >= _MOST_LAYOUTS:
+        passed.clear()
+    passed.add(layout)
+    return True

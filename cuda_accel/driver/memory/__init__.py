@@ -1,0 +1,1 @@
+"""What every buffer can do: transfers, copies, fills and kept values."""

@@ -1,0 +1,67 @@
+"""Calls that differ only in their sizes share replays, which work the sizes out as they go."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ....core.layout import Layout
+from ....core.symbols import Condition, Names, Trace
+
+Key = tuple[Any, ...]
+
+# A trace costs as much as ten plans, so a program with few shapes makes none.
+_MISSES_BEFORE_TRACING = 3
+
+
+class _Branch(NamedTuple):
+    """One course that the planner has taken."""
+
+    #: From a key, the replay's last arguments. Or the number of the condition that fails.
+    sizes: Callable[[Key], Any]
+    conditions: list[Condition]
+    replay: Any
+    #: For a condition that has failed, the branch to try next, or how often there was none.
+    others: dict[int, Any]
+
+
+def form_of(key: Key) -> Key:
+    return tuple([part.form if type(part) is Layout else part for part in key])
+
+
+class Family:
+    """The branches for keys of one form. It is a tree, so no condition is tried twice."""
+
+    def __init__(self) -> None:
+        self._names = Names()
+        self._first: dict[int, Any] = {}
+
+    def run(self, key: Key, args: Any, out: Any) -> Any:
+        """As a replay."""
+        branch = self._first.get(0)
+        while type(branch) is _Branch:
+            try:
+                found = branch.sizes(key)
+            except struct.error:  # It is too large to launch, and the general path says why.
+                return None
+            if type(found) is not int:
+                return branch.replay(args, out, *found)
+            branch = branch.others.get(found)
+        return None
+
+    def grow(self, key: Key, measure: Callable[[Key], Any], replay: Callable[[], Any]) -> bool:
+        """Hears of a call that took the general path. Whether it has added a branch for it."""
+        others, found, known = self._first, 0, set[Condition]()
+        while type(branch := others.get(found, 0)) is _Branch:
+            others, found = branch.others, branch.sizes(key)
+            if type(found) is not int:
+                return False
+            name, truth = branch.conditions[found]
+            known.update(branch.conditions[:found], [(name, not truth)])
+        if branch < _MISSES_BEFORE_TRACING:
+            others[found] = branch + 1
+            return False
+        trace = Trace(self._names)
+        others[found] = _Branch(*trace.function(measure(trace.argument(key)), known), replay(), {})
+        return True
