@@ -27,8 +27,9 @@ from .core.info import DeviceLoad, DeviceProperties, spelled_bytes
 from .core.layout import ShapeLike, fresh_layout
 from .core.protocols import Backend, Health
 from .driver.control import external
+from .driver.control.actor import ControlActor, control
 from .driver.control.foreign import local
-from .driver.control.streams import ControlActor, Event, Stream, Timer, control
+from .driver.control.streams import Event, Stream, Timer
 from .driver.launch.module import Module, compile_module, load_module
 from .driver.memory.arrays import Arrays
 from .driver.memory.keep import Keeper

@@ -14,7 +14,8 @@ from ..core.dtypes import DType
 from ..core.errors import LibraryError, OutOfMemory
 from ..core.layout import Layout, Shape, ShapeLike, fresh_layout, layout_of
 from ..core.memory import Block
-from ..driver.control.streams import Event, control
+from ..driver.control.actor import control
+from ..driver.control.streams import Event
 from ..driver.session.actor import Actor
 from ..driver.session.resources import SharedBlock
 

@@ -29,7 +29,7 @@ from ..core.info import DeviceLoad, DeviceProperties
 from ..core.memory import Block
 from ..core.options import DeviceOptions
 from ..core.protocols import Health, KernelOp, Reply
-from ..driver.control.streams import ControlActor
+from ..driver.control.actor import ControlActor
 from ..raw.platform import MockChoice
 from . import shared
 from .link import Link

@@ -10,7 +10,7 @@ from ..core.buffer import GpuBuffer
 from ..core.errors import LibraryError, NotSupported
 from ..core.layout import packed
 from ..core.protocols import KernelOp
-from ..driver.control.streams import control
+from ..driver.control.actor import control
 from ..driver.session import Session
 from ..driver.session.actor import Actor
 

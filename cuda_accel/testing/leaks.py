@@ -13,7 +13,7 @@ from ..actors.port import Port
 from ..core.errors import GpuRuntimeError
 from ..core.memory import Block
 from ..device import Device
-from ..driver.control.streams import control
+from ..driver.control.actor import control
 from ..driver.launch.code import Code
 from ..driver.session import Session
 from ..driver.session.actor import Actor

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ..core.errors import ContextPoisoned, NotSupported, Unrecoverable
 from ..device import Device
-from ..driver.control.streams import control
+from ..driver.control.actor import control
 from ..driver.session import Session
 from ..driver.session.actor import Actor
 from ..raw.platform import MockPlatform

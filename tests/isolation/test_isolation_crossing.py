@@ -13,7 +13,7 @@ from support import BACKEND, needs_nvrtc
 import cuda_accel as ca
 from cuda_accel import testing
 from cuda_accel.actors.waiting import Deadline, poll
-from cuda_accel.driver.control.streams import ControlActor
+from cuda_accel.driver.control.actor import ControlActor
 from kernels import PTX, held, saxpy_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="isolation needs Linux")

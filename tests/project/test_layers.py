@@ -14,6 +14,7 @@ LAYERS = [
     "isolation", "atomr", "device", "opening", "system", "__init__", "compat", "testing",
     "cli", "__main__",
 ]  # fmt: skip
+DRIVER_LAYERS = ["session", "control", "memory", "launch", "graph"]
 # Besides these, any layer may pass `MockOptions` along.
 MAY_KNOW_THE_MOCK = ("mock", "raw", "testing", "__init__")
 
@@ -31,20 +32,37 @@ def imports(node, package):
         yield from imports(child, package)
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_a_layer_imports_only_those_before_it(layer):
-    files = list((ROOT / layer).rglob("*.py")) or [ROOT / f"{layer}.py"]
-    for file in files:
+def imports_under(path):
+    for file in list(path.rglob("*.py")) or [path.with_suffix(".py")]:
         package = ".".join(file.relative_to(ROOT.parent).parts[:-1])
         for name in imports(ast.parse(file.read_text("utf-8")), package):
-            top, other, *_ = *name.split("."), ""
-            assert top not in ("cupy", "torch"), f"{file} imports {name}"
-            if top == "cuda_accel" and other in LAYERS:
-                assert LAYERS.index(other) <= LAYERS.index(layer), f"{file} imports {name}"
-                if other == "mock" and not name.startswith("cuda_accel.mock.options"):
-                    assert layer in MAY_KNOW_THE_MOCK, f"{file} imports {name}"
+            yield file, name
+
+
+def parts_of(path):
+    parts = {each.stem for each in path.iterdir() if each.suffix == ".py" or each.is_dir()}
+    return parts - {"__pycache__"}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_only_those_before_it(layer):
+    for file, name in imports_under(ROOT / layer):
+        top, other, *_ = *name.split("."), ""
+        assert top not in ("cupy", "torch"), f"{file} imports {name}"
+        if top == "cuda_accel" and other in LAYERS:
+            assert LAYERS.index(other) <= LAYERS.index(layer), f"{file} imports {name}"
+            if other == "mock" and not name.startswith("cuda_accel.mock.options"):
+                assert layer in MAY_KNOW_THE_MOCK, f"{file} imports {name}"
+
+
+@pytest.mark.parametrize("layer", DRIVER_LAYERS)
+def test_a_layer_of_the_driver_imports_only_those_before_it(layer):
+    allowed = DRIVER_LAYERS[: DRIVER_LAYERS.index(layer) + 1]
+    for file, name in imports_under(ROOT / "driver" / layer):
+        if name.startswith("cuda_accel.driver."):
+            assert name.split(".")[2] in allowed, f"{file} imports {name}"
 
 
 def test_every_part_has_a_layer():
-    parts = {path.stem for path in ROOT.iterdir() if path.suffix == ".py" or path.is_dir()}
-    assert parts - {"__pycache__", "_kernels"} == set(LAYERS)
+    assert parts_of(ROOT) - {"_kernels"} == set(LAYERS)
+    assert parts_of(ROOT / "driver") - {"__init__"} == set(DRIVER_LAYERS)

@@ -18,8 +18,9 @@ from ...core.host import HostMemory
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ..session.resources import Resource
+from .actor import ControlActor
 from .foreign import local
-from .streams import ControlActor, Stream
+from .streams import Stream
 
 Buffers = GpuBuffer | Iterable[GpuBuffer]
 

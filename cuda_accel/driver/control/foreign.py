@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Callable
 from typing import Any, cast
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
-from ...core.layout import Layout
 from ...core.memory import EVERY_USE, Block
 from ...core.protocols import KernelOp
-from ..launch.packed import Arguments
 from ..session import Session
 from ..session.lanes import LEGACY_STREAM, PER_THREAD_STREAM
-from .array_interface import bytes_held, current_stream, library_of, read_interface
+from .array_interface import current_stream, library_of
 
 _WITH_CURRENT_STREAMS = ("torch", "cupy")
 
@@ -32,20 +29,6 @@ def joinable(session: Session, stream: int) -> int:
         session.context.call(session.lanes.refuse_captured, stream)
     # The legacy stream and every thread's own default stream wait for each other.
     return stream if stream > PER_THREAD_STREAM else LEGACY_STREAM
-
-
-def lend(
-    arguments: Arguments, value: Any, interface: Any, check: Callable[[Layout, int], None]
-) -> int:
-    """The address of a kernel's argument, once `check` has passed its layout and address."""
-    session = local(arguments.port, "another library's array")
-    address, layout, stream, owner = read_interface(value, interface)
-    check(layout, address)
-    if stream not in arguments.peers and (peer := joinable(session, stream)) not in arguments.peers:
-        arguments.peers += (peer,)
-    held = bytes_held(value, layout)
-    arguments.reads.append(session.borrow(owner, address if layout.size else None, held))
-    return address
 
 
 def lend_stream(port: Port, stream: object, handle: int, reads: list[Block]) -> int:

@@ -9,7 +9,7 @@ from ...actors.reports import TABLE_BYTES, Problem, Reports
 from ...core.host import owner_of
 from ...core.memory import Block
 from ..session.actor import Actor
-from .streams import control
+from .actor import control
 
 _lock = threading.RLock()
 

@@ -28,7 +28,7 @@ from ...core.files import replacing
 from ...core.protocols import KernelOp
 from ...raw.status import NOT_READY
 from ..session.actor import Actor
-from .streams import ControlActor, control
+from .actor import ControlActor, control
 
 if TYPE_CHECKING:
     from ..session import Session

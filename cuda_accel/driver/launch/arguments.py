@@ -13,15 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from ...actors.port import Port
 from ...compiler.host_types import from_ctypes, from_dtype
 from ...core.buffer import GpuBuffer
 from ...core.c_type import CType, array_of, decoded
 from ...core.dtypes import DType, as_dtype
 from ...core.host import CTYPES
 from ...core.layout import Layout
+from ...core.memory import Block
 from ...core.signature import Parameter, Signature
-from ..control.foreign import lend
-from .packed import Arguments
+from ..control.array_interface import bytes_held, read_interface
+from ..control.foreign import joinable, local
 from .structs import check_items, check_rows, check_value, holds_only_bytes
 
 _FLOAT_CODES = {"float16": "<e", "float32": "<f", "float64": "<d"}
@@ -31,6 +33,21 @@ _CODES = {
 }  # fmt: skip
 _SIGNED = {1: "b", 2: "h", 4: "i", 8: "q"}
 _UNTYPED = Parameter("pointer", 8)
+
+
+class Arguments:
+    """One launch's packed parameters, and the memory that they refer to."""
+
+    __slots__ = ("data", "peers", "port", "reaches", "reads", "writes")
+
+    def __init__(self, port: Port) -> None:
+        self.port = port
+        self.data = b""
+        self.reads: list[Block] = []
+        self.writes: list[Block] = []
+        self.peers: tuple[int, ...] = ()
+        #: Whether one is a bare address.
+        self.reaches = False
 
 
 @dataclass(frozen=True)
@@ -249,13 +266,25 @@ def _pointer(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
     elif isinstance(value, Pointer):
         address, arguments.reaches = operator.index(value.address), True
     elif interface := getattr(value, "__cuda_array_interface__", None):
-        address = lend(arguments, value, interface, functools.partial(_check_array, parameter))
+        address = _borrow(parameter, value, interface, arguments)
     elif isinstance(value, np.ndarray):
         raise TypeError("expected a GpuBuffer, not a host array: pass dev.upload(array)")
     else:
         advice = ". For a raw address, use cuda_accel.Pointer" if isinstance(value, int) else ""
         raise TypeError(f"expected a GpuBuffer, not {_described(value)}{advice}")
     return address.to_bytes(8, "little")
+
+
+def _borrow(parameter: Parameter, value: Any, interface: Any, arguments: Arguments) -> int:
+    """The address of another library's array, which the launch keeps alive and is ordered with."""
+    session = local(arguments.port, "another library's array")
+    address, layout, stream, owner = read_interface(value, interface)
+    _check_array(parameter, layout, address)
+    if stream not in arguments.peers and (peer := joinable(session, stream)) not in arguments.peers:
+        arguments.peers += (peer,)
+    held = bytes_held(value, layout)
+    arguments.reads.append(session.borrow(owner, address if layout.size else None, held))
+    return address
 
 
 def _check_array(parameter: Parameter, layout: Layout, address: int) -> None:

@@ -15,11 +15,10 @@ from ...core.protocols import KernelOp
 from ...core.signature import Signature
 from ..control.streams import stream_handle
 from ..memory.variables import Launch, described
-from .arguments import converters, spelled
+from .arguments import Arguments, converters, spelled
 from .code import Code
 from .geometry import Limits
 from .loader import FunctionInfo, KernelActor, LookupActor
-from .packed import Arguments
 
 # No driver gives out an address below this.
 _LOWEST_ADDRESS = 1 << 32

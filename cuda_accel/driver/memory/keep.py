@@ -23,7 +23,7 @@ from ...core.layout import kept_order, layout_of, packed
 from ...core.memory import FREED, Allocation, Block
 from ...core.protocols import KernelOp
 from ...raw.library import Library
-from ..control.streams import ControlActor, control
+from ..control.actor import ControlActor, control
 from ..session.actor import Actor
 from ..session.resources import Resource
 from .arrays import Arrays

@@ -136,6 +136,10 @@ class DownloadActor(_Transfer):
         super().__init__(session, lane)
         self._copy = self.context.checked("cuMemcpyDtoHAsync_v2")
 
+    @classmethod
+    def aside(cls, run: Callable[..., Any]) -> Callable[..., None] | None:
+        return _download_aside if run is cls.download else None
+
     def _finish(self) -> None:
         # An event would add a microsecond to a copy that takes eight.
         for _ in _GLANCES:
@@ -173,7 +177,7 @@ class DownloadActor(_Transfer):
             self._in_pieces(array, dtype, move)
 
 
-def download_aside(
+def _download_aside(
     lanes: Lanes, peers: tuple[int, ...], ptr: int, array: NDArray[Any], dtype: DType
 ) -> None:
     """As `DownloadActor.download`, from on top of another call, as when a signal handler saves a

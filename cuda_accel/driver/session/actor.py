@@ -56,6 +56,14 @@ class Actor:
     def launcher(self) -> Launcher:
         return Launcher(self.cu)
 
+    @classmethod
+    def aside(cls, run: Callable[..., Any]) -> Callable[..., None] | None:
+        """What does the work of `run` with no actor, for a signal handler or a finalizer.
+
+        It takes the session's lanes and the operation's peers, and then its arguments.
+        """
+        return None
+
     def close(self) -> None:
         """Destroy the handle. The stream is idle."""
 

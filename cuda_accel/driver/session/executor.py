@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from ...actors.reentry import refusal
 from ...actors.threads import log
 from ...core.errors import GpuRuntimeError, OutOfMemory
 from ...core.protocols import KernelOp
-from ..memory.transfers import DownloadActor, download_aside
 from .actor import Actor
 from .lanes import Lane, LaneMarker
 from .ordering import choose, note, order
@@ -141,9 +140,9 @@ class Executor:
                 self._call(self._lanes.mark, writer).wait()
 
     def read_aside(self, op: KernelOp) -> None:
-        if op.run is not DownloadActor.download:
+        if not (read := cast("type[Actor]", op.actor).aside(op.run)):
             raise refusal(op.name)
-        self._call(download_aside, self._lanes, op.peers, *op.args)
+        self._call(read, self._lanes, op.peers, *op.args)
 
     def mark(self, actor: Actor, op: KernelOp) -> LaneMarker:
         lane = actor.lane if op.stream is None else self._call(self._lane, actor, op)

@@ -19,7 +19,7 @@ from ...core.errors import GpuRefStale, GpuRuntimeError
 from ...core.layout import Shape, ShapeLike, fresh_layout
 from ...core.memory import Block
 from ...core.protocols import KernelOp
-from ...driver.control.streams import control
+from ...driver.control.actor import control
 from ...driver.session import Session
 from ...driver.session.replay import Prepared, Replays, Routine
 from ..common import Scalar, integer

@@ -10,7 +10,7 @@ from ...actors.port import Port
 from ...actors.waiting import Deadline, poll
 from ...core.errors import AskTimeout, GpuRuntimeError
 from ...core.protocols import KernelOp
-from ...driver.control.streams import control
+from ...driver.control.actor import control
 from ..common import integer
 from . import actor
 from .actor import JoinActor
