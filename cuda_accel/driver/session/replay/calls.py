@@ -139,7 +139,8 @@ class Replays(dict[object, Replay]):
         launches = isinstance(work, Launch)
         form = call.inputs, len(call.numbers), bool(call.masks), call.in_place, call.result_first
         follows = launches or call.actor.follows
-        return _maker(*form, launches, follows, not launches and work[2], sized)(
+        takes_block = isinstance(work, Routine) and work.takes_block
+        return _maker(*form, launches, follows, takes_block, sized)(
             session, cell, port.recordings, port, call.name, port.device, session.allocate,
             call.result, Allocation if call.result.shape else Value, *call.masks, *call.numbers,
             *(_launcher(session, work, sized) if isinstance(work, Launch) else work[:2]),
