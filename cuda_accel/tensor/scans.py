@@ -15,7 +15,7 @@ from ..core.dtypes import DType, as_dtype, exact_dtype
 from ..core.layout import packed
 from ..core.protocols import KernelOp
 from ..driver.session.actor import Actor
-from ..driver.session.launcher import GEOMETRY
+from ..driver.session.launcher import flat_geometry
 from ..driver.session.replay import Launch, Prepared
 from .base import TensorPart
 from .functions import name_of
@@ -121,7 +121,7 @@ class Scans(TensorPart):
             self._port.run(KernelOp(f"cum{op}", TensorActor, _run, (variant, blocks, scan), *uses))
             session = self._replays.wanted(key, TensorActor) if key and chunks == 1 else None
             if session and (kernel := loaded(session, _source(variant), "scan")):
-                geometry = GEOMETRY.pack(blocks, 1, 1, THREADS, 1, 1, 0)
+                geometry = flat_geometry(blocks, THREADS)
                 work = Launch(*kernel, geometry, "<2Q", scan[16:], (len(scan),))
                 call = Prepared(f"cum{op}", TensorActor, work, (0,), y._layout)
                 self._replays.remember(key, call)

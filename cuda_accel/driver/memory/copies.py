@@ -14,7 +14,7 @@ from ...core.layout import Layout, Shape, coalesce, memory_order
 from ...raw.resources import kernel_file
 from ..session import Session
 from ..session.actor import Actor
-from ..session.launcher import GEOMETRY
+from ..session.launcher import flat_geometry
 from ..session.replay import Launch
 from .tiling import LARGEST_TILE, tiling
 
@@ -92,8 +92,8 @@ def plan_copy(axes: tuple[tuple[int, Shape], ...], alignment: int) -> tuple[int,
     if count >= (LARGEST_TILE if deep else _FEWEST_TILED):
         tiles = tiling(units, unit)
         if deep or tiles.filled >= _LEAST_FILLED:
-            move = Move("tiles", f"tiles_{unit}", _geometry(tiles.blocks), (0, 0), (tiles.packed,))
-            return unit, (move,)
+            geometry = flat_geometry(tiles.blocks, _THREADS)
+            return unit, (Move("tiles", f"tiles_{unit}", geometry, (0, 0), (tiles.packed,)),)
     return unit, _moves(f"copy_{unit}", units, 2)
 
 
@@ -150,7 +150,7 @@ def _moves(name: str, axes: Axes, ends: int, *more: bytes) -> tuple[Move, ...]:
     padded = [value for column in columns for value in (*column, *[0] * (_RANK - len(inner)))]
     count = math.prod(n for n, _ in inner)
     rest = _WALK.pack(count, len(inner), *padded), *more
-    geometry, moves = _geometry(min(-(-count // _THREADS), _MOST_BLOCKS)), []
+    geometry, moves = flat_geometry(min(-(-count // _THREADS), _MOST_BLOCKS), _THREADS), []
     for index in itertools.product(*(range(n) for n, _ in outer)):
         offsets = tuple(
             sum(i * steps[side] for i, (_, steps) in zip(index, outer, strict=True))
@@ -158,10 +158,6 @@ def _moves(name: str, axes: Axes, ends: int, *more: bytes) -> tuple[Move, ...]:
         )
         moves.append(Move("layout", name, geometry, offsets, rest))
     return tuple(moves)
-
-
-def _geometry(blocks: int) -> bytes:
-    return GEOMETRY.pack(blocks, 1, 1, _THREADS, 1, 1, 0)
 
 
 def _perform(actor: Actor, moves: tuple[Move, ...], ends: tuple[int, ...]) -> None:

@@ -15,6 +15,11 @@ GEOMETRY = struct.Struct("<7I")
 MOST_PARAMETER_BYTES = 32764
 
 
+def flat_geometry(blocks: int, threads: int, shared: int = 0) -> bytes:
+    """The geometry of a launch along one axis."""
+    return GEOMETRY.pack(blocks, 1, 1, threads, 1, 1, shared)
+
+
 class Launcher:
     """For one thread at a time. Parameters lie end to end: the driver copies each by itself."""
 

@@ -14,7 +14,7 @@ from ...core.dtypes import as_dtype
 from ...core.layout import Layout, Shape, layout_of
 from ...core.memory import Block
 from ...driver.memory import copies
-from ...driver.session.launcher import GEOMETRY
+from ...driver.session.launcher import flat_geometry
 from .problem import (
     EPILOGUES,
     FP8,
@@ -162,7 +162,7 @@ class Composition:
         if blocks:
             actor, grid = self._actor, min(math.ceil(blocks), _MOST_BLOCKS)
             function = copies.shipped_kernel(actor, "epilogue", f"{name}_{self._problem.wide}")
-            geometry = GEOMETRY.pack(grid, 1, 1, _WARP * _WARPS, 1, 1, 0)
+            geometry = flat_geometry(grid, _WARP * _WARPS)
             sizes = tuple(map(len, arguments))
             actor.launcher.launch(function, actor.stream, geometry, sizes, b"".join(arguments))
 

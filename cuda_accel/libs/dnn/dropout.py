@@ -15,6 +15,7 @@ import numpy as np
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
 from ...core.layout import Layout
+from ...driver.session.launcher import flat_geometry
 from ...tensor.fusion import fuse
 from ...tensor.modules import template
 from ...tensor.source import C_TYPES
@@ -23,7 +24,7 @@ from .actor import DnnActor
 from .arguments import check_operand, check_target, dense_like, probability
 from .base import DnnBase
 from .call import FLOATS, Call
-from .generated import Launch, Step, apply, geometry, run
+from .generated import Launch, Step, apply, run
 from .repeats import Lesson
 from .seeds import key_of, next_draw
 
@@ -41,7 +42,7 @@ def _plan(given: Layout, p: float) -> Step:
     check_dtype("dropout", "x", given.dtype, FLOATS)
     dtype, layout, launch = name_of(given.dtype), dense_like(given, given.dtype), None
     if given.size:
-        shape = geometry(-(-given.size // (_THREADS * _width(dtype))), _THREADS)
+        shape = flat_geometry(-(-given.size // (_THREADS * _width(dtype))), _THREADS)
         rule = struct.pack("<2Qd", given.size, round(p * (1 << 32)), _scale(p))
         launch = Launch(_source, dtype, shape, rule)
     return Step("dropout", launch, (("x", layout),), layout)

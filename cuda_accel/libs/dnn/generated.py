@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout
-from ...driver.session.launcher import GEOMETRY
 from ...tensor.modules import function
 from .actor import DnnActor
 from .call import Call
@@ -36,10 +35,6 @@ class Step(NamedTuple):
     #: Each input's name, and the layout that the kernel takes it in.
     inputs: tuple[tuple[str, Layout], ...]
     result: Layout
-
-
-def geometry(blocks: int, threads: int) -> bytes:
-    return GEOMETRY.pack(blocks, 1, 1, threads, 1, 1, 0)
 
 
 @functools.cache

@@ -12,10 +12,11 @@ import struct
 from typing import NamedTuple
 
 from ...core.layout import Layout
+from ...driver.session.launcher import flat_geometry
 from ...tensor.modules import template
 from ...tensor.source import C_TYPES
 from ..common import name_of
-from .generated import Launch, geometry
+from .generated import Launch
 from .graph import ALIGNMENT
 
 _LEAST_THREADS, _MOST_THREADS, _WARP = 128, 1024, 32
@@ -47,7 +48,7 @@ def launch_of(layout: Layout, length: int, log: bool, backward: bool) -> Launch:
     group = min(1 << (-(-in_row // packs) - 1).bit_length(), _MOST_THREADS)
     threads = group if group > _WARP else _LEAST_THREADS
     constants = Constants(log, threads, group, width, packs, ragged, in_row <= group * packs)
-    shape = geometry(-(-rows * group // threads), threads)
+    shape = flat_geometry(-(-rows * group // threads), threads)
     variant = name_of(layout.dtype), backward, constants
     return Launch(_source, variant, shape, struct.pack("<2q", rows, length))
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from ...core.errors import LibraryError, OutOfMemory
 from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
-from ...driver.session.launcher import GEOMETRY
+from ...driver.session.launcher import flat_geometry
 from ..common import timed_event
 
 _ROUNDS = 3
 _CALLS = 3
-_ONE_THREAD = GEOMETRY.pack(1, 1, 1, 1, 1, 1, 0)
+_ONE_THREAD = flat_geometry(1, 1)
 # In clock cycles. Queueing a small kernel takes longer than running it, so the stream is held up
 # until a trial's calls are all on it.
 _PAUSE = struct.pack("<Q", 400_000)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.layout import Layout, Shape
 from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
-from ...driver.session.launcher import GEOMETRY
+from ...driver.session.launcher import flat_geometry
 
 _THREADS = 256
 _MOST_BLOCKS = 1 << 20
@@ -70,4 +70,4 @@ def _precision(layout: Layout) -> str:
 
 
 def _geometry(count: int) -> bytes:
-    return GEOMETRY.pack(min(-(-count // _THREADS), _MOST_BLOCKS), 1, 1, _THREADS, 1, 1, 0)
+    return flat_geometry(min(-(-count // _THREADS), _MOST_BLOCKS), _THREADS)

@@ -12,7 +12,7 @@ from ...core.memory import Block
 from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
 from ...driver.session.lanes import LEGACY_STREAM, Lane
-from ...driver.session.launcher import GEOMETRY, Launcher
+from ...driver.session.launcher import Launcher, flat_geometry
 from .kinds import MOST_AT_ONCE, PHILOX, Sequence
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Work(NamedTuple):
 
 
 def geometry(threads: int) -> bytes:
-    return GEOMETRY.pack(min(-(-threads // _THREADS), _MOST_BLOCKS), 1, 1, _THREADS, 1, 1, 0)
+    return flat_geometry(min(-(-threads // _THREADS), _MOST_BLOCKS), _THREADS)
 
 
 class RngActor(Actor):

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.layout import Shape
 from ...driver.memory import copies
-from ...driver.session.launcher import GEOMETRY
+from ...driver.session.launcher import flat_geometry
 from .actor import SolverActor
 from .failures import Failure, member_index
 from .matrices import PRECISIONS, Matrices
@@ -175,7 +175,7 @@ class Job:
             return
         actor, function = self.actor, copies.shipped_kernel(self.actor, "solver", kernel)
         blocks = min(-(-threads // THREADS), _MOST_BLOCKS)
-        geometry = GEOMETRY.pack(blocks, 1, 1, THREADS, 1, 1, shared)
+        geometry = flat_geometry(blocks, THREADS, shared)
         pack, sizes = struct.Struct(f"<{len(args)}q").pack, (8,) * len(args)
 
         def launch(*values: int) -> None:

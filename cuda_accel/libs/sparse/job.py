@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from ...core.dtypes import DType
 from ...core.memory import Block
 from ...driver.memory import copies
-from ...driver.session.launcher import GEOMETRY
+from ...driver.session.launcher import flat_geometry
 from ...raw.library import Library
 from .actor import SparseActor, type_code
 from .stored import INT32, ROW_MAJOR, Dense, Form, Stored
@@ -127,7 +127,7 @@ class Job:
         grid = min(-(-threads // _THREADS), _MOST_BLOCKS)
         self.actor.launcher.launch(
             copies.shipped_kernel(self.actor, "sparse", kernel), self.actor.stream,
-            GEOMETRY.pack(grid, 1, 1, _THREADS, 1, 1, 0), (8,) * len(values),
+            flat_geometry(grid, _THREADS), (8,) * len(values),
             struct.pack(f"<{codes}", *values),
         )  # fmt: skip
 

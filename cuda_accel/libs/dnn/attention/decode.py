@@ -10,10 +10,11 @@ import struct
 
 from ....core.buffer import GpuBuffer
 from ....core.layout import Layout, Shape, packed
+from ....driver.session.launcher import flat_geometry
 from ....tensor.modules import template
 from ....tensor.source import C_TYPES
 from ...common import HALF, name_of
-from ..generated import Launch, Step, apply, geometry
+from ..generated import Launch, Step, apply
 from ..graph import ALIGNMENT
 from ..repeats import Lesson
 from .problem import Problem
@@ -55,7 +56,7 @@ def _step(p: Problem, shape: Shape, aligned: bool, *given: Layout) -> Step:
     launch = Launch(
         _source,
         (name_of(p.dtype), threads, lanes),
-        geometry(p.batch * p.heads, threads),
+        flat_geometry(p.batch * p.heads, threads),
         _SIZES.pack(*strides, *counts, p.scale),
     )
     return Step(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ....core.layout import Layout
 from ....driver.memory.copies import shipped_kernel
 from ....driver.session.actor import Actor
-from ....driver.session.launcher import GEOMETRY
+from ....driver.session.launcher import flat_geometry
 from ...common import name_of
 
 #: Each activation's pointwise mode in cuDNN, in the order of the kernel's enum.
@@ -69,6 +69,6 @@ def sum_channels(actor: Actor, image: Image, x: int, sums: int) -> None:
 def _launch(
     actor: Actor, name: str, threads: int, sizes: tuple[int, ...], values: tuple[int, ...]
 ) -> None:
-    geometry = GEOMETRY.pack(min(-(-threads // _THREADS), _MOST_BLOCKS), 1, 1, _THREADS, 1, 1, 0)
+    geometry = flat_geometry(min(-(-threads // _THREADS), _MOST_BLOCKS), _THREADS)
     function, parameters = shipped_kernel(actor, "convolution", name), f"<{len(values)}Q"
     actor.launcher.launch(function, actor.stream, geometry, sizes, struct.pack(parameters, *values))

@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 from ....core.errors import NotSupported
 from ....core.layout import Layout, Shape
+from ....driver.session.launcher import flat_geometry
 from ....tensor.modules import template
 from ....tensor.source import C_TYPES
 from ...common import name_of
 from ..actor import DnnActor
-from ..generated import Launch, geometry, run
+from ..generated import Launch, run
 from ..graph import ALIGNMENT
 
 MOST_UNROLLED = 32
@@ -81,7 +82,7 @@ def launch_of(
     return Launch(
         _source,
         Variant(kernel, name_of(x.dtype), windows, width, wide),
-        geometry(blocks, _THREADS),
+        flat_geometry(blocks, _THREADS),
         struct.pack("<qd", threads, divisor) + b"".join(map(_length, lengths)),
     )
 
