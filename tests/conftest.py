@@ -139,5 +139,12 @@ def dev(isolated_devices):
 
 
 @pytest.fixture
+def mock():
+    """A device of the test's own that is on the mock, whatever `dev` is on."""
+    with ca.open_device(mock=True) as device:
+        yield device
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(20240229)

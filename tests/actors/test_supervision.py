@@ -23,12 +23,6 @@ IMPORT_KERNELS = f"""
 """
 
 
-@pytest.fixture
-def mock():
-    with ca.open_device(backend="mock") as dev:
-        yield dev
-
-
 def test_a_library_status_fails_that_call_alone(mock):
     saxpy, x = saxpy_of(mock), mock.full(4, 1, np.float32)
     for _ in range(5):

@@ -7,17 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import needs_nvrtc
 
-import cuda_accel as ca
 from cuda_accel import testing
 from kernels import held, saxpy_of
 
 pytestmark = needs_nvrtc
-
-
-@pytest.fixture
-def mock():
-    with ca.open_device(backend="mock") as dev:
-        yield dev
 
 
 def test_warm_layers_need_no_events(mock, rng):

@@ -18,12 +18,6 @@ from kernels import saxpy_of
 WAIT = 30
 
 
-@pytest.fixture
-def mock():
-    with ca.open_device(mock=True) as device:
-        yield device
-
-
 class Raw:
     """Two streams and 64 bytes, through the driver alone."""
 

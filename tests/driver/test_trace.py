@@ -32,12 +32,6 @@ def path(tmp_path):
     return tmp_path / "trace.json"
 
 
-@pytest.fixture
-def mock():
-    with ca.open_device(mock=True) as device:
-        yield device
-
-
 def tracks(path):
     """Each track's events, by its name."""
     events = json.loads(path.read_text())["traceEvents"]

@@ -16,12 +16,6 @@ MEMSET, COPY = "cuMemsetD8Async", "cuMemcpyDtoDAsync_v2"
 WAIT = 30
 
 
-@pytest.fixture
-def mock():
-    with ca.open_device(mock=True) as device:
-        yield device
-
-
 @pytest.fixture(scope="module")
 def isolated():
     with ca.open_device(mock=True, isolate=True) as device:

@@ -30,12 +30,6 @@ RAW = [
 ]
 
 
-@pytest.fixture
-def mock():
-    with ca.open_device(mock=True) as device:
-        yield device
-
-
 @pytest.mark.parametrize("kind", OBJECTS)
 def test_an_object_leaks_if_it_is_kept(dev, kind):
     make, message = OBJECTS[kind]

@@ -145,12 +145,6 @@ def test_statuses(dev):
     assert not wrong, str(wrong)
 
 
-@pytest.fixture
-def mock():
-    with ca.open_device(backend="mock") as device:
-        yield device
-
-
 @pytest.mark.parametrize(
     ("offset", "n", "freed", "message"),
     [

@@ -18,12 +18,6 @@ from cuda_accel.mock.cudnn import MockCudnn
 
 
 @pytest.fixture
-def mock():
-    with ca.open_device(mock=True) as device:
-        yield device
-
-
-@pytest.fixture
 def arrays(rng):
     shapes = (3, 8, 7, 6), (16, 8, 3, 2), 16
     return [rng.standard_normal(shape).astype(np.float32) for shape in shapes]

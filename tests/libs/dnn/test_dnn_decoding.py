@@ -7,7 +7,6 @@ import pytest
 from attention_reference import close, draw
 from support import needs_nvrtc
 
-import cuda_accel as ca
 from cuda_accel import testing
 
 pytestmark = needs_nvrtc
@@ -66,12 +65,6 @@ def test_extreme_scores(dev, rng):
     np.testing.assert_allclose(result[:1], expected(q[:1], k[:1], v[:1]), atol=1e-3)
     np.testing.assert_allclose(result[1:2], expected(q[1:2], k[1:2, 40:], v[1:2, 40:]), atol=1e-5)
     assert not result[2].any() and np.isnan(result[3]).all()
-
-
-@pytest.fixture
-def mock():
-    with ca.open_device(backend="mock") as dev:
-        yield dev
 
 
 def test_a_new_length_takes_one_launch_and_no_plan(mock, rng):

@@ -20,12 +20,6 @@ STORE = ca.FftCallback(
 )
 
 
-@pytest.fixture
-def mock():
-    with ca.open_device(mock=True) as device:
-        yield device
-
-
 def test_submit_and_ask(dev, rng):
     host = random(rng, (2, 3, 4, 5), "float32")
     spectrum = dev.empty((2, 3, 4, 3), "complex64")

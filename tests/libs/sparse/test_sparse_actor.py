@@ -44,12 +44,6 @@ def outcome(result):
     return result.toarray() if sp.issparse(result) else result.numpy()
 
 
-@pytest.fixture
-def mock():
-    with ca.open_device(backend="mock") as device:
-        yield device
-
-
 @pytest.mark.parametrize("name", CALLS)
 def test_submitting_does_what_calling_does(dev, name):
     function, *args = prepared(dev, name)
