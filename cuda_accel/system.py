@@ -9,13 +9,13 @@ import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
+from . import peers
 from .core import imports
 from .core.buffer import GpuBuffer
 from .core.errors import GpuRuntimeError, Unrecoverable
 from .core.info import DeviceLoad
 from .core.options import DeviceOptions
 from .device import Device
-from .libs import peers
 from .mock.options import MockOptions
 from .opening import choose, open_chosen
 from .raw.platform import MockChoice, MockPlatform

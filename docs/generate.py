@@ -39,7 +39,7 @@ RESULTS = (
     "libs.dnn.recurrent.prepare:RnnTape",
     "libs.dnn.recurrent.weights:RnnWeights",
     "libs.fft.cache:CacheInfo",
-    "libs.peers:PeerLink",
+    "peers:PeerLink",
     "libs.solver.factors:QRResult",
     "libs.solver.spectra:EighResult",
     "libs.solver.spectra:SVDResult",

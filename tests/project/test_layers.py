@@ -11,8 +11,8 @@ import cuda_accel
 ROOT = Path(cuda_accel.__file__).parent
 LAYERS = [
     "core", "actors", "mock", "raw", "compiler", "driver", "exchange", "tensor", "libs", "webgpu",
-    "isolation", "atomr", "device", "opening", "system", "__init__", "compat", "testing",
-    "cli", "__main__",
+    "isolation", "atomr", "device", "opening", "peers", "system", "__init__", "compat",
+    "testing", "cli", "__main__",
 ]  # fmt: skip
 DRIVER_LAYERS = ["session", "control", "memory", "launch", "graph"]
 # Besides these, any layer may pass `MockOptions` along.

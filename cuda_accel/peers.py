@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..core.buffer import GpuBuffer
-from ..core.errors import LibraryError, NotSupported
-from ..core.layout import packed
-from ..core.protocols import KernelOp
-from ..driver.control.actor import control
-from ..driver.session import Session
-from ..driver.session.actor import Actor
+from .core.buffer import GpuBuffer
+from .core.errors import LibraryError, NotSupported
+from .core.layout import packed
+from .core.protocols import KernelOp
+from .driver.control.actor import control
+from .driver.session import Session
+from .driver.session.actor import Actor
 
 if TYPE_CHECKING:
-    from ..device import Device
+    from .device import Device
 
 
 @dataclass(frozen=True)
