@@ -62,13 +62,12 @@ class Device(AtomrCalls):
 
     def __init__(self, backend: Backend, name: str | None = None) -> None:
         self._port = Port(self, backend)
-        self._arrays = Arrays(self._port)
+        self._arrays = self._port.parts[Arrays]
         self._keeper = Keeper(self._port, self._arrays)
         self._name = name
         self._external: Stream | None = None
         self._restarting = threading.Lock()
         self._closed = False
-        self._rng: list[RngGenerator] = []
         self._extensions = ExtensionCache(lambda: self._port.backend, self._inside_context)
 
     @property
@@ -132,9 +131,7 @@ class Device(AtomrCalls):
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C") -> GpuBuffer:
         """A buffer whose bytes are all zero."""
-        buffer = self.empty(shape, dtype, order)
-        self._arrays.repeat(buffer, bytes(buffer.itemsize))
-        return buffer
+        return self._arrays.zeros(shape, dtype, order)
 
     def ones(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C") -> GpuBuffer:
         """A buffer of ones."""
@@ -144,14 +141,7 @@ class Device(AtomrCalls):
         self, shape: ShapeLike, value: Any, dtype: DTypeLike | None = None, order: str = "C"
     ) -> GpuBuffer:
         """Every element is `value`, whose dtype is the default. An array is broadcast."""
-        if dtype is None:
-            dtype = value.dtype if isinstance(value, GpuBuffer) else np.asarray(value).dtype
-        buffer = self.empty(shape, dtype, order)
-        if isinstance(value, list | np.ndarray | GpuBuffer) and np.shape(value):
-            buffer[...] = value
-        else:
-            buffer.fill(value)
-        return buffer
+        return self._arrays.full(shape, value, dtype, order)
 
     def pinned_empty(
         self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C"
@@ -195,14 +185,14 @@ class Device(AtomrCalls):
     def _exchange(self) -> Exchange:
         from .exchange.arrays import Exchange
 
-        return Exchange(self._port)
+        return self._port.parts[Exchange]
 
     @cached_property
     def ipc(self) -> Ipc:
         """Memory and events that other processes can open."""
         from .exchange.ipc import Ipc
 
-        return Ipc(self._port)
+        return self._port.parts[Ipc]
 
     @property
     def extensions(self) -> ExtensionCache:
@@ -254,7 +244,7 @@ class Device(AtomrCalls):
         with imports.lock:
             from .libs.blas import Blas
 
-        return Blas(self._port)
+        return self._port.parts[Blas]
 
     @cached_property
     def blaslt(self) -> BlasLt:
@@ -262,7 +252,7 @@ class Device(AtomrCalls):
         with imports.lock:
             from .libs.blaslt import BlasLt
 
-        return BlasLt(self._port)
+        return self._port.parts[BlasLt]
 
     @cached_property
     def fft(self) -> Fft:
@@ -270,7 +260,7 @@ class Device(AtomrCalls):
         with imports.lock:
             from .libs.fft import Fft
 
-        return Fft(self._port)
+        return self._port.parts[Fft]
 
     @cached_property
     def solver(self) -> Solver:
@@ -278,7 +268,7 @@ class Device(AtomrCalls):
         with imports.lock:
             from .libs.solver import Solver
 
-        return Solver(self._port)
+        return self._port.parts[Solver]
 
     @cached_property
     def sparse(self) -> Sparse:
@@ -286,7 +276,7 @@ class Device(AtomrCalls):
         with imports.lock:
             from .libs.sparse import Sparse
 
-        return Sparse(self._port)
+        return self._port.parts[Sparse]
 
     @cached_property
     def tensor(self) -> Tensor:
@@ -294,7 +284,7 @@ class Device(AtomrCalls):
         with imports.lock:
             from .libs.tensor import Tensor
 
-        return Tensor(self._port)
+        return self._port.parts[Tensor]
 
     @cached_property
     def dnn(self) -> Dnn:
@@ -302,7 +292,7 @@ class Device(AtomrCalls):
         with imports.lock:
             from .libs.dnn import Dnn
 
-        return Dnn(self._port)
+        return self._port.parts[Dnn]
 
     @cached_property
     def nccl(self) -> Nccl:
@@ -310,18 +300,15 @@ class Device(AtomrCalls):
         with imports.lock:
             from .libs.nccl import Nccl
 
-        return Nccl(self._port)
+        return self._port.parts[Nccl]
 
-    @property
+    @cached_property
     def rng(self) -> RngGenerator:
         """The cuRAND actor."""
-        # Not a cached_property: threads that raced there would each get the same numbers.
-        if not self._rng:
-            with imports.lock:
-                from .libs.rng import RngGenerator
+        with imports.lock:
+            from .libs.rng import RngGenerator
 
-            self._rng.append(RngGenerator(self._port))
-        return self._rng[0]
+        return self._port.parts[RngGenerator]
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> DeviceFuture[T]:
         """Post a call to its actor's mailbox. The future is done when the device is.
@@ -344,17 +331,7 @@ class Device(AtomrCalls):
 
         Raises the error of a submitted call that failed, if nothing else has reported it.
         """
-        self._port.before_wait()
-        try:
-            self._port.backend.synchronize(timeout)
-        except GpuRuntimeError as error:
-            self._port.failures.seen(error)
-            raise
-        self._port.failures.check_reports()
-        if errors := self._port.failures.take():
-            for other in errors[1:]:
-                errors[0].add_note(f"Another submitted call failed too: {other!r}")
-            raise errors[0]
+        self._port.synchronize(timeout)
 
     def capture(self) -> contextlib.AbstractContextManager[Graph]:
         """Record the caller's calls instead of running them. `graph.launch()` replays them."""

@@ -51,11 +51,30 @@ class _Later:
         return bool(self)
 
 
+class Parts(dict[Any, Any]):
+    """A device's front ends, by their classes. Each is made from the port on first use.
+
+    To use one, a module must import its class, so the order of the layers holds here too.
+    """
+
+    def __init__(self, port: Port) -> None:
+        self._port = port
+
+    def __missing__(self, kind: Callable[[Port], T]) -> T:
+        return self.setdefault(kind, kind(self._port))  # type: ignore[no-any-return]
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, kind: Callable[[Port], T]) -> T: ...
+
+
 class Port:
     """What the library front ends see of their device."""
 
     def __init__(self, device: Device, backend: Backend) -> None:
+        #: Only to give to buffers, to compare with theirs and to name in messages.
         self.device = device
+        self.parts = Parts(self)
         self.backend = backend
         #: The same, for a finalizer, which may not refer to the device.
         self.current = [backend]
@@ -97,6 +116,19 @@ class Port:
         # An isolated backend also restarts unasked, so it does this itself.
         for resume in () if self.backend.isolated else list(self.after_restart):
             resume()
+
+    def synchronize(self, timeout: float | None = None) -> None:
+        self.before_wait()
+        try:
+            self.backend.synchronize(timeout)
+        except GpuRuntimeError as error:
+            self.failures.seen(error)
+            raise
+        self.failures.check_reports()
+        if errors := self.failures.take():
+            for other in errors[1:]:
+                errors[0].add_note(f"Another submitted call failed too: {other!r}")
+            raise errors[0]
 
     def require(self, feature: str, what: str) -> None:
         if not self.backend.supports(feature):

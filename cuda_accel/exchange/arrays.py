@@ -141,7 +141,7 @@ class Exchange:
         session = self._session(f"dev.{what}")
         if isinstance(array, GpuBuffer):
             # Addresses alone would not show it: two processes may use the same ones.
-            if local(array.device._port, f"dev.{what}").platform is not session.platform:
+            if local(array._device._port, f"dev.{what}").platform is not session.platform:
                 raise ValueError(
                     f"the buffer's device, {array.device!r}, shares no memory with this"
                 )

@@ -96,7 +96,7 @@ class Ipc:
         if not isinstance(thing, GpuBuffer):
             raise TypeError(f"expected the result of dev.ipc.empty or dev.ipc.event, not {thing!r}")
         block, layout = port.read(thing, "the buffer"), thing._layout
-        port.device.synchronize()
+        port.synchronize()
         data = control(port, _memory_handle, block, reads=(block,))
         axes = layout.shape, layout.strides
         return IpcHandle(

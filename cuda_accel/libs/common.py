@@ -15,6 +15,7 @@ from ..actors.port import Port
 from ..core.buffer import GpuBuffer, overlap
 from ..core.dtypes import DType, as_dtype
 from ..core.layout import Layout, Shape
+from ..driver.memory.arrays import Arrays
 from ..driver.session.actor import Actor
 
 if TYPE_CHECKING:
@@ -171,7 +172,7 @@ def as_column_major(
     """A matrix, or a stack of them, as an operand: itself if possible, else a copy by `actor`."""
     if matrix.dtype == dtype and (form := column_major(matrix._layout)):
         return matrix, form
-    copy = port.device._arrays.converted(matrix, dtype, "K" if matrix.ndim == 2 else "C", actor)
+    copy = port.parts[Arrays].converted(matrix, dtype, "K" if matrix.ndim == 2 else "C", actor)
     return as_column_major(port, copy, dtype, actor)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.buffer import GpuBuffer
 from ..driver.session.actor import Actor
+from .base import TensorPart
 from .guards import Guard, Wrapper, guard_for
 from .modules import TensorActor
 from .planning import Formula
@@ -68,7 +69,8 @@ class Fused(Wrapper):
                     kinds.append(type(arg))  # type: ignore[arg-type]
             for guard, formula, extend in self._variants.get(tuple(kinds), ()):
                 if device and guard(self._function, args):
-                    return device.tensor._evaluate(formula, extend(args) if extend else args, out)
+                    part = device._port.parts[TensorPart]
+                    return part._evaluate(formula, extend(args) if extend else args, out)
         return self._run(TensorActor, args, kwargs, out)
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
@@ -88,7 +90,8 @@ class Fused(Wrapper):
         for value in values:
             if isinstance(value, GpuBuffer):
                 formula, operands = self._formula(values, tuple(kwargs))
-                return value._device.tensor._evaluate(formula, operands, out, actor)
+                part = value._device._port.parts[TensorPart]
+                return part._evaluate(formula, operands, out, actor)
         if out is None and any(isinstance(value, Tracer) for value in values):
             return self._function(*args, **kwargs)
         for value in values:

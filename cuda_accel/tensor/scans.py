@@ -14,6 +14,7 @@ from ..core.buffer import GpuBuffer, overlap
 from ..core.dtypes import DType, as_dtype, exact_dtype
 from ..core.layout import packed
 from ..core.protocols import KernelOp
+from ..driver.memory.arrays import Arrays
 from ..driver.session.actor import Actor
 from ..driver.session.launcher import flat_geometry
 from ..driver.session.replay import Launch, Prepared
@@ -80,7 +81,7 @@ class Scans(TensorPart):
         if not x.size:
             return result
         if not x.c_contiguous:
-            key, x = None, port.device._arrays.converted(x, x.dtype, "C", TensorActor)
+            key, x = None, port.parts[Arrays].converted(x, x.dtype, "C", TensorActor)
         direct = result.dtype == dtype and result.c_contiguous and not overlap(result, x)
         target = result if direct else port.empty(packed(shape, dtype))
         wide = as_dtype(_WIDEST.get(dtype.kind, np.float64))

@@ -96,7 +96,7 @@ def host_view(port: Port, buffer: GpuBuffer) -> NDArray[Any]:
     if not block.managed:
         raise ValueError("only a buffer from managed_empty can be viewed on the host: use numpy()")
     # Some systems forbid the host to touch managed memory while any kernel runs.
-    port.device.synchronize()
+    port.synchronize()
     session.resources.outlive(cast(Resource, block))
     interface = {
         "data": (buffer._address, buffer.readonly),

@@ -9,14 +9,14 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ...actors.port import Port
 from ...core import layout as layouts
 from ...core.buffer import GpuBuffer, overlap
 from ...core.dtypes import DType, as_dtype
 from ...core.host import is_pinned, steady
-from ...core.layout import Layout, Shape, kept_order, packed
+from ...core.layout import Layout, Shape, ShapeLike, fresh_layout, kept_order, packed
 from ...core.protocols import KernelOp
 from ..session.actor import Actor
 from ..session.replay import Launch, Prepared, Replays, Routine
@@ -35,6 +35,23 @@ class Arrays:
     def __init__(self, port: Port) -> None:
         self._port = port
         self._replays = Replays(port)
+
+    def zeros(self, shape: ShapeLike, dtype: DTypeLike, order: str = "C") -> GpuBuffer:
+        buffer = self._port.empty(fresh_layout(shape, dtype, order), False)
+        self.repeat(buffer, bytes(buffer.itemsize))
+        return buffer
+
+    def full(
+        self, shape: ShapeLike, value: Any, dtype: DTypeLike | None, order: str = "C"
+    ) -> GpuBuffer:
+        if dtype is None:
+            dtype = value.dtype if isinstance(value, GpuBuffer) else np.asarray(value).dtype
+        buffer = self._port.empty(fresh_layout(shape, dtype, order), False)
+        if isinstance(value, list | np.ndarray | GpuBuffer) and np.shape(value):
+            buffer[...] = value
+        else:
+            self.fill(buffer, value)
+        return buffer
 
     def upload(self, source: ArrayLike, dtype: DType | None = None) -> GpuBuffer:
         if isinstance(source, GpuBuffer):

@@ -66,7 +66,7 @@ class Snapshot(Value):
         with contextlib.nullcontext() if self._recorded else port.unrecorded():
             target = port.empty(packed(source.shape, source.dtype, kept_order(source._layout)))
             try:
-                source._device._arrays.copy(target, source)
+                target.copy_from(source)
             except OutOfMemory:
                 raise
             except Exception as raised:
@@ -107,7 +107,7 @@ def snapshot(buffer: GpuBuffer, layout: Layout | None = None, offset: int = 0) -
     # Nothing tells of writes by the host, by other libraries, or by operations that are held back.
     if block.shared or block.managed or not block.holds_data or (port.recordings and not recorder):
         value, view = Value(), buffer._view(layout, offset)
-        value.block = device._arrays.converted(view, layout.dtype, kept_order(layout))._block()
+        value.block = view.copy("K")._block()
     else:
         value = Snapshot(block, (device, buffer._offset + offset, layout), recorder)
     return GpuBuffer(device, value, 0, _frozen(layout))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
+from ...driver.memory.arrays import Arrays
 from ..common import check_dtype
 
 #: Each routine's default timeout, in seconds.
@@ -61,5 +62,5 @@ class AtomrSpellings:
         result = getattr(self, routine)(*args, **kwargs)
         if routine in ("iamax", "iamin"):
             # atomr-accel passes on cuBLAS's index, which counts from 1.
-            return self._port.device._arrays.download(result, None, lambda index: index.item() + 1)
+            return self._port.parts[Arrays].download(result, None, lambda index: index.item() + 1)
         return None if result is None else result.item()

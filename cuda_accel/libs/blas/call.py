@@ -14,6 +14,7 @@ from ...core.dtypes import DType
 from ...core.layout import Layout, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ..common import Scalar, check_scalar, same_dtype, shares_memory
 from .actor import Argument, BlasActor
 from .precision import precision_of, scalar_bytes
@@ -116,7 +117,7 @@ class Call:
             if not self._on_device:
                 return item
             value = self._port.empty(packed((), dtype))
-            self._port.device._arrays.repeat(value, item, BlasActor)
+            self._port.parts[Arrays].repeat(value, item, BlasActor)
         self._reads.append(value._block())
         return int(value._address)
 
@@ -129,7 +130,7 @@ class Call:
         return None
 
     def _copy(self, view: GpuBuffer, dtype: DType) -> GpuBuffer:
-        return self._port.device._arrays.converted(view, dtype, "F", BlasActor)
+        return self._port.parts[Arrays].converted(view, dtype, "F", BlasActor)
 
 
 def is_zero(beta: Scalar) -> bool:

@@ -9,6 +9,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer, as_result
 from ...core.layout import Layout
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import Prepared, Replays, Routine
 from ..common import shares_memory
 from .actor import BlasActor
@@ -51,7 +52,7 @@ class Matmul:
             if (block_c is block_a and shares_memory(out, a)) or (
                 block_c is block_b and shares_memory(out, b)
             ):
-                port.device._arrays.copy(out, self.matmul(a, b, tf32=tf32), BlasActor)
+                port.parts[Arrays].copy(out, self.matmul(a, b, tf32=tf32), BlasActor)
                 return out
         if plan.launch is None:
             self._multiply_copies(a, b, out, plan, tf32)
@@ -72,7 +73,7 @@ class Matmul:
     def _multiply_copies(
         self, a: GpuBuffer, b: GpuBuffer, out: GpuBuffer, plan: Plan, tf32: bool
     ) -> None:
-        arrays = self._port.device._arrays
+        arrays = self._port.parts[Arrays]
         if not plan.copies:
             arrays.repeat(out, bytes(out.itemsize), BlasActor)
             return
@@ -86,7 +87,7 @@ class Matmul:
         if layout is None:
             return buffer
         copy = self._port.empty(layout)
-        self._port.device._arrays.copy(copy, buffer, BlasActor)
+        self._port.parts[Arrays].copy(copy, buffer, BlasActor)
         return copy
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
+from ...driver.memory.arrays import Arrays
 from ..common import Scalar
 from .actor import BlasActor
 from .call import Call
@@ -146,6 +147,6 @@ class VectorRoutines:
         # cuBLAS counts from 1, and has no integer arithmetic. But integers below 2**52 are the bits
         # of subnormal doubles, and those subtract exactly as the integers do.
         one = self._port.empty(index._layout)
-        self._port.device._arrays.fill(one, 1, BlasActor)
+        self._port.parts[Arrays].fill(one, 1, BlasActor)
         self.axpy(-1.0, one.view(np.float64), index.view(np.float64))
         return index

@@ -8,6 +8,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import packed
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import attempt
 from ..common import shares_memory
 from .actor import BlasLtActor
@@ -50,7 +51,7 @@ def multiply(
     elif _clobbers(port, out, operands):
         operands["d"] = port.empty(packed(out.shape, out.dtype))
         result, extra = multiply(port, request, operands, alpha, beta, autotune)
-        port.device._arrays.copy(out, result, BlasLtActor)
+        port.parts[Arrays].copy(out, result, BlasLtActor)
         return out, extra
     copies_back = [pair for each in plan.stand_ins for pair in _stand_in(port, each, operands)]
     extra = None
@@ -59,7 +60,7 @@ def multiply(
         extra = storage._view(plan.extra.view)
     port.run(_operation(function, plan, operands, alpha, beta, autotune))
     for target, source in copies_back:
-        port.device._arrays.copy(target, source, BlasLtActor)
+        port.parts[Arrays].copy(target, source, BlasLtActor)
     return out, extra
 
 
@@ -102,7 +103,7 @@ def _stand_in(
     port: Port, stand_in: StandIn, operands: dict[str, GpuBuffer]
 ) -> list[tuple[GpuBuffer, GpuBuffer]]:
     """Put it in its operand's place. For an output, returns the copy that must follow."""
-    name, arrays = stand_in.name, port.device._arrays
+    name, arrays = stand_in.name, port.parts[Arrays]
     assert stand_in.given
     given = operands[name]._view(stand_in.given)
     storage = operands[name] = port.empty(stand_in.storage)

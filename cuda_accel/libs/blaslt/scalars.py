@@ -11,6 +11,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import packed
+from ...driver.memory.arrays import Arrays
 from ..blas.precision import scalar_bytes
 from ..common import HALF, REAL, Scalar, check_dtype, check_scalar
 from .actor import BlasLtActor
@@ -59,7 +60,7 @@ def place_scalars(
             operands[name] = value
         else:
             item, operands[name] = _bytes(value, name, wide), port.empty(packed((), wide))
-            port.device._arrays.repeat(operands[name], item, BlasLtActor)
+            port.parts[Arrays].repeat(operands[name], item, BlasLtActor)
     return numbers
 
 

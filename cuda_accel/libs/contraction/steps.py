@@ -11,6 +11,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
 from ...core.layout import Shape
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ...driver.session.actor import Actor
 from ...tensor.fusion import fuse
 from ..blas.actor import ANY_ALGORITHM, BlasActor
@@ -21,11 +22,11 @@ from .gemm import Gemm
 
 
 def zero(port: Port, out: GpuBuffer) -> None:
-    port.device._arrays.repeat(out, bytes(out.itemsize))
+    port.parts[Arrays].repeat(out, bytes(out.itemsize))
 
 
 def copy(port: Port, out: GpuBuffer, x: GpuBuffer, actor: type[Actor]) -> None:
-    port.device._arrays.copy(out, x, actor)
+    port.parts[Arrays].copy(out, x, actor)
 
 
 def conjugate(port: Port, out: GpuBuffer, x: GpuBuffer) -> None:

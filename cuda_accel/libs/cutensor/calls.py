@@ -13,6 +13,7 @@ from ...core.dtypes import DType
 from ...core.errors import NotSupported
 from ...core.layout import Layout, Shape, packed
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ..common import CUDA_TYPES, check_scalar, choice, name_of, shares_memory
 from .actor import CutensorActor, Kind, Operand, Problem
 
@@ -130,7 +131,7 @@ def _run(
     scalars = tuple(_number(port, t.scale, out.dtype) for t in terms if t.scale is not None)
     if not out.size:
         return
-    arrays, buffers = port.device._arrays, [term.buffer for term in terms]
+    arrays, buffers = port.parts[Arrays], [term.buffer for term in terms]
     target = out if _described(out._layout) else port.empty(packed(out.shape, out.dtype))
     inputs = len(terms) - (kind != "Permutation")
     broadcasts = kind not in ("Contraction", "Reduction")

@@ -10,6 +10,7 @@ import numpy as np
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import Shape
+from ...driver.memory.arrays import Arrays
 from ...tensor.base import TensorPart
 from ...tensor.fusion import fuse
 from ...tensor.structure.results import building, result_for
@@ -123,7 +124,7 @@ def combine(
         numbers = (s.reshape(()) if isinstance(s, GpuBuffer) else s for s in scales)
         _combined(dtype, operators, tuple(unary), *operands, *numbers, out=result)
         return result
-    arrays = port.device._arrays
+    arrays = port.parts[Arrays]
     alike = (
         x if x.dtype == dtype else arrays.converted(x, dtype, "K", CutensorActor) for x in operands
     )

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
+from ...tensor.base import TensorPart
 from ...tensor.planning import Formula
 from ...tensor.tracing import call
 from ..common import check_dtype, choice, widened
@@ -105,7 +106,7 @@ _SOFTPLUS = _activation("softplus", _softplus, _softplus_gradient)
 def _forward(port: Port, kind: Activation, x: GpuBuffer, out: Any, *options: float) -> GpuBuffer:
     port.read(x, "x")
     check_target(port, out, x.shape, x.dtype)
-    return port.device.tensor._evaluate(kind.forward, (x, *options), out, DnnActor)  # type: ignore[no-any-return]
+    return port.parts[TensorPart]._evaluate(kind.forward, (x, *options), out, DnnActor)  # type: ignore[no-any-return]
 
 
 def _backward(
@@ -114,7 +115,7 @@ def _backward(
     port.read(x, "x")
     check_operand(port, kind.backward.name, "grad", grad, x.shape, x.dtype)
     check_target(port, out, x.shape, x.dtype)
-    return port.device.tensor._evaluate(kind.backward, (grad, x, *options), out, DnnActor)  # type: ignore[no-any-return]
+    return port.parts[TensorPart]._evaluate(kind.backward, (grad, x, *options), out, DnnActor)  # type: ignore[no-any-return]
 
 
 def _softplus_options(beta: Any, threshold: Any) -> tuple[float, float]:

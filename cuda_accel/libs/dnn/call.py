@@ -12,6 +12,7 @@ from ...core.dtypes import DType
 from ...core.layout import Layout, Shape, packed_in
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ..common import check_out, shares_memory
 from .actor import DnnActor
 from .graph import ALIGNMENT
@@ -51,7 +52,7 @@ def laid_out(port: Port, buffer: GpuBuffer, layout: Layout) -> GpuBuffer:
     if _fits(buffer, layout):
         return buffer
     copy = port.empty(layout)
-    port.device._arrays.copy(copy, buffer, DnnActor)
+    port.parts[Arrays].copy(copy, buffer, DnnActor)
     return copy
 
 
@@ -92,7 +93,7 @@ class Call:
         if layout.nbytes % _WORD:
             self._port.read(buffer, name)
             padded = self._port.empty(dense((layout.size + _WORD,), layout.dtype))._view(layout)
-            self._port.device._arrays.copy(padded, buffer, DnnActor)
+            self._port.parts[Arrays].copy(padded, buffer, DnnActor)
             buffer, self.as_given = padded, False
         return self.read(buffer, name, layout)
 
@@ -127,7 +128,7 @@ class Call:
         port = self._port
         port.run(KernelOp(self._name, DnnActor, run, args, self._reads, self._writes, self._whole))
         for target, source in self._copies:
-            port.device._arrays.copy(target, source, DnnActor)
+            port.parts[Arrays].copy(target, source, DnnActor)
 
     def _written(self, buffer: GpuBuffer) -> int:
         block = buffer._allocation.block

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
+from ...driver.memory.arrays import Arrays
 from ..common import check_out, shares_memory
 
 #: A buffer or None for each gradient.
@@ -38,5 +39,5 @@ def delivered(port: Port, result: GpuBuffer, dtype: DType, out: GpuBuffer | None
     """A result in `out` if there is one, and otherwise in `dtype`."""
     if out is None:
         return result if result.dtype == dtype else result.astype(dtype)
-    port.device._arrays.copy(out, result)
+    port.parts[Arrays].copy(out, result)
     return out

@@ -11,6 +11,7 @@ from ...core.dtypes import DType
 from ...core.layout import Shape, as_shape, layout_of, packed
 from ...core.memory import Block
 from ...core.protocols import FftKind, KernelOp
+from ...driver.memory.arrays import Arrays
 from ..common import choice, integer
 from . import kernels
 from .actor import FftActor, Step
@@ -171,7 +172,7 @@ class FftPlan:
             self._pointer(store_data, "store", spec.store, reads, writes),
         )
 
-        arrays = port.device._arrays
+        arrays = port.parts[Arrays]
         if out is None:
             out = port.empty(self._result)
             if self._written < out.size:
@@ -205,7 +206,7 @@ class FftPlan:
         if not self._packed[0] or x._address % self._kind.alignment:
             strides = tuple(step * x.itemsize for step in self._source.strides())
             view = x._view(layout_of(spectra.shape, strides, x.dtype, False))
-            mended = x = port.device._arrays.converted(view, x.dtype, "C", FftActor)
+            mended = x = port.parts[Arrays].converted(view, x.dtype, "C", FftActor)
         else:
             mended = x if in_place else port.empty(spectra)
         steps = (Step(kernels.across, 0, 1, (launch,)),)

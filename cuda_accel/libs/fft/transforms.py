@@ -10,6 +10,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import Shape
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import attempt
 from ..common import shares_memory
 from .actor import FftActor
@@ -198,7 +199,7 @@ class Transforms:
             same = dst == src and out._layout is a._layout
             if target is source and not same and shares_memory(out, a):
                 result = self._transform(name, a, lengths, axes, norm, None)
-                port.device._arrays.copy(out, result, FftActor)
+                port.parts[Arrays].copy(out, result, FftActor)
                 return out
         _, steps, temporaries = program
         if len(steps) == 1 and steps[0].run is _TRANSFORM:

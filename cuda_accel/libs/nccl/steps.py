@@ -16,6 +16,7 @@ from ...core.errors import NotSupported
 from ...core.layout import Shape, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ..common import check_out, check_scalar, choice, name_of
 from .actor import NcclActor
 from .handles import Call
@@ -188,9 +189,9 @@ def queue(port: Port, rank: Block, steps: Sequence[Step], calls: Sequence[Call])
         replaces = all(step.replaces for step in steps)
     for step in steps:
         for dense, x in step.before:
-            port.device._arrays.copy(dense, x, NcclActor)
+            port.parts[Arrays].copy(dense, x, NcclActor)
     args = (rank, name, calls, writes)
     port.run(KernelOp(name, NcclActor, NcclActor.issue, args, reads, writes, replaces))
     for step in steps:
         for out, dense in step.after:
-            port.device._arrays.copy(out, dense, NcclActor)
+            port.parts[Arrays].copy(out, dense, NcclActor)

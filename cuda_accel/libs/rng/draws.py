@@ -16,6 +16,7 @@ from ...core.layout import Layout, Shape, as_shape, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.control.reports import token
+from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import attempt
 from . import laws
 from .actor import ORIGIN, RngActor
@@ -31,7 +32,7 @@ _AGAIN = RngActor.draw_again
 class Draws:
     def __init__(self, port: Port) -> None:
         self._port = port
-        self._arrays = port.device._arrays
+        self._arrays = port.parts[Arrays]
         self.position = Position()
 
     def real(

@@ -18,6 +18,7 @@ from ...core.errors import LinAlgError
 from ...core.layout import Layout, Shape
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ..common import COMPLEX, REAL, check_dtype, check_out, shares_memory
 from .actor import SolverActor
 from .job import Problem, perform
@@ -69,7 +70,7 @@ class Call:
         if form is None or layout.dtype != dtype:
             core = buffer.shape[-1:] if vector else buffer.shape[-2:]
             whole = buffer if form else buffer.broadcast_to(self.batch + core)
-            copy = self._port.device._arrays.converted(whole, dtype, "C", SolverActor)
+            copy = self._port.parts[Arrays].converted(whole, dtype, "C", SolverActor)
             return self.input(copy, vector, convert)
         block = buffer._allocation.block
         self._reads.append(block)
@@ -114,10 +115,10 @@ class Call:
             self._port.run(KernelOp(name, SolverActor, run, (problem, self._addresses), *uses))
         for i, result in enumerate(results if self._rounded else ()):
             if (dtype := self._rounded.get(result.dtype)) is not None:
-                results[i] = self._port.device._arrays.converted(result, dtype, "C", SolverActor)
+                results[i] = self._port.parts[Arrays].converted(result, dtype, "C", SolverActor)
         for i, target in enumerate(targets):
             if target is not None:
-                self._port.device._arrays.copy(target, results[i], SolverActor)
+                self._port.parts[Arrays].copy(target, results[i], SolverActor)
                 results[i] = target
         return results
 

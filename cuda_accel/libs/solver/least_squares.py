@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
+from ...driver.memory.arrays import Arrays
 from ..common import choice
 from . import iterative, lapack
 from .call import Call, Out
@@ -64,7 +65,7 @@ class LeastSquares:
 
         if not rank.size:
             return x, residuals, np.empty(rank.shape, rank.dtype), s
-        return self._port.device._arrays.download(rank, None, finish)  # type: ignore[return-value]
+        return self._port.parts[Arrays].download(rank, None, finish)  # type: ignore[return-value]
 
 
 def _cutoff(rcond: Any, longest: int) -> float:

@@ -10,6 +10,7 @@ from ...core.buffer import GpuBuffer
 from ...core.layout import Layout, kept_order, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import attempt
 from ..common import Scalar, check_out, promoted, shares_memory
 from . import products
@@ -142,7 +143,9 @@ class Matmul:
         scalars = scalars_for(port, alpha, beta, dtype)
         if not len(b):
             # cuSPARSE has no empty sums, so each becomes one term that is zero.
-            a, b = (port.device.zeros(shape, dtype) for shape in ((len(a), 1), (1, b.shape[1])))
+            a, b = (
+                port.parts[Arrays].zeros(shape, dtype) for shape in ((len(a), 1), (1, b.shape[1]))
+            )
         operands = [dense_operand(port, each, arithmetic(dtype)) for each in (a, b)]
         factors = [(form, buffer._address) for buffer, form in operands]
         reads = (*stored[1:], *(buffer._block() for buffer, _ in operands))
@@ -159,7 +162,7 @@ class Matmul:
         if not out.size:
             return out
         if not a.nnz and not adds:
-            port.device._arrays.repeat(out, bytes(out.itemsize), SparseActor)
+            port.parts[Arrays].repeat(out, bytes(out.itemsize), SparseActor)
             return out
         y = copied(port, out, dtype) if adds else port.empty(result)
         if a.nnz:

@@ -16,6 +16,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, layout_of, packed
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ..common import check_dtype, choice, integer
 from . import conversions, host
 from .actor import SparseActor
@@ -163,7 +164,7 @@ class SparseMatrix:
             return build()
         for buffer, array in pending[:-1]:
             buffer.numpy(array)
-        return port.device._arrays.download(*pending[-1], lambda _: build())
+        return port.parts[Arrays].download(*pending[-1], lambda _: build())
 
     def is_stale(self) -> bool:
         """Whether using the matrix would raise `GpuRefStale`."""

@@ -8,6 +8,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
 from ...core.layout import packed
+from ...driver.memory.arrays import Arrays
 from ..common import Scalar, check_scalar, choice, promoted
 from .actor import Scalars, SparseActor
 from .stored import OPERATIONS, Dense, arithmetic, dense_form
@@ -40,14 +41,14 @@ def dense_operand(port: Port, buffer: GpuBuffer, dtype: DType) -> tuple[GpuBuffe
 
 
 def copied(port: Port, buffer: GpuBuffer, dtype: DType, order: str = "K") -> GpuBuffer:
-    return port.device._arrays.converted(buffer, dtype, order, SparseActor)
+    return port.parts[Arrays].converted(buffer, dtype, order, SparseActor)
 
 
 def delivered(port: Port, result: GpuBuffer, out: GpuBuffer | None, dtype: DType) -> GpuBuffer:
     """A result, in `out` if there is one, and otherwise as `dtype`."""
     if out is None:
         return result if result.dtype == dtype else copied(port, result, dtype)
-    port.device._arrays.copy(out, result, SparseActor)
+    port.parts[Arrays].copy(out, result, SparseActor)
     return out
 
 
@@ -63,7 +64,7 @@ def scalars_for(port: Port, alpha: Scalar, beta: Scalar, dtype: DType) -> Scalar
     pair = port.empty(packed((2,), dtype))
     for index, value in enumerate((alpha, beta)):
         number = value if isinstance(value, GpuBuffer) else np.asarray(value).item()
-        port.device._arrays.fill(pair[index, ...], number, SparseActor)
+        port.parts[Arrays].fill(pair[index, ...], number, SparseActor)
     return pair._block()
 
 

@@ -11,6 +11,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
 from ...core.layout import packed
 from ...core.protocols import KernelOp
+from ...driver.memory.arrays import Arrays
 from ..common import check_dtype, check_out, name_of
 from . import conversions, host
 from .actor import SparseActor
@@ -129,6 +130,8 @@ class Storage:
         arrays = zip(matrix[2:], (dtype, form.index_dtype, form.index_dtype), strict=True)
         # Cached plans rely on a matrix's pattern never changing, so no graph may write it.
         with port.uncaptured():
-            stored = Stored(form, *(port.device.upload(a.ravel(), to)._block() for a, to in arrays))
+            stored = Stored(
+                form, *(port.parts[Arrays].upload(a.ravel(), to)._block() for a, to in arrays)
+            )
             result = SparseMatrix(port, stored)
             return result if target == target_for(form) else result._converted(target)

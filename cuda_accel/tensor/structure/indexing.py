@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ...core.buffer import GpuBuffer, as_result
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Shape, packed
+from ...driver.memory.arrays import Arrays
 from ..base import TensorPart
 from ..modules import TensorActor
 from . import windows
@@ -271,7 +272,7 @@ class Indexing(TensorPart):
 
         if dropped is None:
             return result
-        return self._port.device._arrays.download(dropped, None, finish)  # type: ignore[return-value]
+        return self._port.parts[Arrays].download(dropped, None, finish)  # type: ignore[return-value]
 
     def _axis(self, x: GpuBuffer, axis: int | None) -> tuple[GpuBuffer, int]:
         self._port.read(x, "x")
@@ -292,7 +293,7 @@ class Indexing(TensorPart):
         port = self._port
         if not isinstance(indices, GpuBuffer):
             array = np.asarray(indices)
-            indices = port.device._arrays.upload(array if array.size else array.astype(np.int64))
+            indices = port.parts[Arrays].upload(array if array.size else array.astype(np.int64))
         port.read(indices, name)
         if indices.dtype.kind not in "iu":
             raise TypeError(f"{name} must be integers, not {indices.dtype}")
@@ -327,7 +328,7 @@ class Indexing(TensorPart):
     def _as(self, x: GpuBuffer, dtype: DType) -> GpuBuffer:
         if x.dtype == dtype:
             return x
-        return self._port.device._arrays.converted(x, dtype, "K", TensorActor)
+        return self._port.parts[Arrays].converted(x, dtype, "K", TensorActor)
 
 
 @functools.lru_cache(maxsize=64)

@@ -13,6 +13,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer, overlap
 from ...core.dtypes import DType
 from ...core.layout import Shape, packed
+from ...driver.memory.arrays import Arrays
 from ..modules import TensorActor
 
 
@@ -40,15 +41,15 @@ def check_out(port: Port, out: GpuBuffer, shape: Shape, dtype: DType) -> None:
 
 
 def copy(port: Port, dst: GpuBuffer, src: GpuBuffer) -> None:
-    port.device._arrays.copy(dst, src, TensorActor)
+    port.parts[Arrays].copy(dst, src, TensorActor)
 
 
 def fill(port: Port, dst: GpuBuffer, value: Any) -> None:
     """Zero is all zero bytes, in any dtype."""
     if isinstance(value, int) and value == 0:
-        port.device._arrays.repeat(dst, bytes(dst.itemsize), TensorActor)
+        port.parts[Arrays].repeat(dst, bytes(dst.itemsize), TensorActor)
     else:
-        port.device._arrays.fill(dst, value, TensorActor)
+        port.parts[Arrays].fill(dst, value, TensorActor)
 
 
 def delivered(port: Port, view: GpuBuffer, out: GpuBuffer | None) -> GpuBuffer:

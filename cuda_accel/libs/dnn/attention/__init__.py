@@ -12,6 +12,7 @@ import numpy as np
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import Layout, Shape
+from ....driver.memory.arrays import Arrays
 from ...common import check_dtype, integer
 from ..arguments import check_operand, check_target, finite, probability
 from ..base import DnnBase
@@ -239,7 +240,7 @@ def _seed(port: Port, seed: Seed) -> GpuBuffer:
         if seed.size != 1:
             raise ValueError(f"seed must be one number, but its shape is {seed.shape}")
         return seed.reshape(1).astype(np.uint64)
-    return port.device.full(1, key_of(seed).seed, np.uint64)
+    return port.parts[Arrays].full(1, key_of(seed).seed, np.uint64)
 
 
 def _check_tape(tape: AttentionTape, p: Problem) -> None:

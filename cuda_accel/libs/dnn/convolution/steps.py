@@ -8,6 +8,7 @@ from typing import Any
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import Layout
+from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import Routine
 from ...common import shares_memory
 from ..actor import DnnActor
@@ -169,12 +170,12 @@ class Steps:
             kept = (slice(max(sign * a, 0), max(n - max(sign * b, 0), 0)) for n, (a, b) in axes)
             return buffer[(..., *kept)]
 
-        self._port.device._arrays.copy(inside(out, 1), inside(image, -1), DnnActor)
+        self._port.parts[Arrays].copy(inside(out, 1), inside(image, -1), DnnActor)
         return out
 
     def _zeros(self, layout: Layout, out: GpuBuffer | None) -> GpuBuffer:
         out = self._port.empty(layout) if out is None else out
-        self._port.device._arrays.repeat(out, bytes(out.itemsize), DnnActor)
+        self._port.parts[Arrays].repeat(out, bytes(out.itemsize), DnnActor)
         return out
 
     def _check(self, buffer: GpuBuffer, name: str, layout: Layout, skipped: int = 0) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import Shape, ShapeLike, as_shape
+from ....driver.memory.arrays import Arrays
 from ...common import name_of, shares_memory
 from ..arguments import check_operand, check_target, finite, real
 from ..gradients import Outs, delivered, outs_of
@@ -86,7 +87,7 @@ def backward(
     d_bias: GpuBuffer | None
     if not x.size:
         d_x = port.empty(g.result) if for_x is None else for_x
-        d_weight, d_bias = (port.device.zeros(g.weights, g.compute) for _ in range(2))
+        d_weight, d_bias = (port.parts[Arrays].zeros(g.weights, g.compute) for _ in range(2))
     else:
         saved = saved or composed.statistics(g, given, eps)
         way = fused if fused.is_fused(g, _capability(port), False, True) else composed

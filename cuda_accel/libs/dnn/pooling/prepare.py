@@ -14,6 +14,7 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
 from ....core.layout import Layout, Shape, layout_of
+from ....tensor.base import TensorPart
 from ....tensor.planning import Formula
 from ...common import check_dtype, integer
 from ..actor import DnnActor
@@ -191,7 +192,7 @@ def forward(
     plan = _plan(what, kind(*options), x._layout)
     if plan.mean:
         # A reduction shares one large window out among threads.
-        return lesson.port.device.tensor._evaluate(plan.mean, (x,), out, DnnActor)  # type: ignore[no-any-return]
+        return lesson.port.parts[TensorPart]._evaluate(plan.mean, (x,), out, DnnActor)  # type: ignore[no-any-return]
     return apply(lesson, plan.forward, (x,), out)
 
 

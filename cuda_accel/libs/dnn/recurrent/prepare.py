@@ -13,6 +13,7 @@ from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType
 from ....core.errors import NotSupported
 from ....core.layout import Layout, Shape, packed
+from ....driver.memory.arrays import Arrays
 from ...common import name_of
 from ..actor import DnnActor
 from ..arguments import check_operand, check_target, probability
@@ -168,7 +169,7 @@ def _write_state(call: Call, shapes: Shapes) -> tuple[list[GpuBuffer], list[int]
 
 def _pass_on(port: Port, targets: list[GpuBuffer], sources: Sequence[GpuBuffer | None]) -> None:
     """With no steps, a state or its gradient comes out as it went in."""
-    arrays = port.device._arrays
+    arrays = port.parts[Arrays]
     for target, source in zip(targets, sources, strict=True):
         if source is None:
             arrays.fill(target, 0, DnnActor)
@@ -222,7 +223,7 @@ def forward(
     if inputs is None:
         return shapes.outward(y) if out is None else out, state
     result = shapes.outward(port.empty(shapes.y)) if out is None else out
-    port.device._arrays.copy(result, shapes.outward(y), DnnActor)
+    port.parts[Arrays].copy(result, shapes.outward(y), DnnActor)
     return result, state, RnnTape(problem, shapes, *inputs, y, reserve, generator)
 
 
@@ -242,7 +243,7 @@ def backward(
     final = _state(port, what, "grad_state", grad_state, shapes)
     if grad is None:
         dy = port.empty(shapes.y)
-        port.device._arrays.fill(dy, 0, DnnActor)
+        port.parts[Arrays].fill(dy, 0, DnnActor)
     else:
         check_operand(port, what, "grad", grad, shapes.given(shapes.y), flat.dtype)
         dy = shapes.inward(grad)

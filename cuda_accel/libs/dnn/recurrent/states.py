@@ -14,6 +14,7 @@ from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
 from ....core.layout import Layout, packed
 from ....core.protocols import KernelOp
+from ....driver.memory.arrays import Arrays
 from ..actor import DnnActor
 from ..legacy import create
 from ..seeds import Key, key_of, next_draw
@@ -52,7 +53,7 @@ class States:
             states = self._seeded(key_of(seed))
             if port.capturing():
                 # Each launch starts again from a copy.
-                return port.device._arrays.converted(states, states.dtype, "C", DnnActor)
+                return port.parts[Arrays].converted(states, states.dtype, "C", DnnActor)
             return states
         # Seeding takes longer than a small network, so it is done once for each seed of `dev.rng`.
         key, seeding = next_draw(port)

@@ -14,6 +14,7 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
 from ....core.layout import Shape, packed
+from ....driver.memory.arrays import Arrays
 from ...common import check_dtype
 from ..actor import DnnActor
 from ..call import FLOATS
@@ -166,7 +167,7 @@ def load(port: Port, state: Mapping[str, Any], dtype: DTypeLike | None, prefix: 
         if dtype is None and as_dtype(value.dtype) != common:
             raise TypeError(f"{name} is {value.dtype}, but weight_ih_l0 is {common}: pass dtype=")
     weights = RnnWeights(net, port.empty(packed((weight_count(net),), common)))
-    arrays = port.device._arrays
+    arrays = port.parts[Arrays]
     for name, value in given.items():
         source = value if isinstance(value, GpuBuffer) else arrays.upload(value)
         arrays.copy(weights[name], source, DnnActor)
