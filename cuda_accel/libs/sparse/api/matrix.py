@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...actors.port import Port
-from ...core.buffer import GpuBuffer
-from ...core.dtypes import DType, as_dtype
-from ...core.layout import Layout, layout_of, packed
-from ...core.protocols import KernelOp
-from ...driver.memory.arrays import Arrays
-from ..common import check_dtype, choice, integer
-from . import conversions, host
-from .actor import SparseActor
-from .stored import BLOCKED, DTYPES, FORMATS, INT32, INT64, Form, Stored, Target, check_fits
+from ....actors.port import Port
+from ....core.buffer import GpuBuffer
+from ....core.dtypes import DType, as_dtype
+from ....core.layout import Layout, layout_of, packed
+from ....core.protocols import KernelOp
+from ....driver.memory.arrays import Arrays
+from ...common import check_dtype, choice, integer
+from .. import conversions, host
+from ..actor import SparseActor
+from ..stored import BLOCKED, DTYPES, FORMATS, INT32, INT64, Form, Stored, Target, check_fits
 
 if TYPE_CHECKING:
-    from ...device import Device
+    from ....device import Device
 
 Blocksize = int | tuple[int, int] | None
 

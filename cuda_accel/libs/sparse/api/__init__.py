@@ -1,0 +1,6 @@
+"""What users call."""
+
+from .matrix import SparseMatrix
+from .sparse import Sparse
+
+__all__ = ["Sparse", "SparseMatrix"]
