@@ -1,7 +1,8 @@
-"""Imports point one way, and nothing above raw/ knows the mock."""
+"""Imports and calls point one way, and nothing above raw/ knows the mock."""
 
 import ast
 import importlib.util
+import re
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ LAYERS = [
 DRIVER_LAYERS = ["session", "control", "memory", "launch", "graph"]
 # Besides these, any layer may pass `MockOptions` along.
 MAY_KNOW_THE_MOCK = ("mock", "raw", "testing", "__init__")
+# Their methods are those of a Device, or shorthand for them: `a @ b` is `dev.blas.matmul(a, b)`.
+SPEAK_FOR_THE_DEVICE = (ROOT / "atomr.py", ROOT / "core" / "buffer.py")
 
 
 def imports(node, package):
@@ -32,11 +35,49 @@ def imports(node, package):
         yield from imports(child, package)
 
 
+def files_under(path):
+    return list(path.rglob("*.py")) or [path.with_suffix(".py")]
+
+
 def imports_under(path):
-    for file in list(path.rglob("*.py")) or [path.with_suffix(".py")]:
+    for file in files_under(path):
         package = ".".join(file.relative_to(ROOT.parent).parts[:-1])
         for name in imports(ast.parse(file.read_text("utf-8")), package):
             yield file, name
+
+
+def reaches_through_a_device(source):
+    """Each use of a Device's attribute, but for `_port`, which leads down again."""
+    nodes, holders = list(ast.walk(ast.parse(source))), set()
+
+    def is_device(node):
+        if isinstance(node, ast.BoolOp | ast.Subscript):
+            return any(map(is_device, ast.iter_child_nodes(node)))
+        # An object's own `_device` may be anything, so it counts only if it was given a Device.
+        named = isinstance(node, ast.Attribute) and node.attr in ("device", "_device")
+        return ast.unparse(node) in holders or (named and ast.unparse(node) != "self._device")
+
+    def bindings(node):
+        if isinstance(node, ast.Assign):
+            for target in node.targets:
+                if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
+                    yield from zip(target.elts, node.value.elts, strict=False)
+                else:
+                    yield target, node.value
+        elif isinstance(node, ast.AnnAssign | ast.NamedExpr) and node.value:
+            yield node.target, node.value
+        elif isinstance(node, ast.For | ast.comprehension):
+            yield node.target, node.iter
+
+    for node in nodes:
+        typed = isinstance(node, ast.arg) and node.annotation
+        if typed and re.search(r"\bDevice\b", ast.unparse(node.annotation)):
+            holders.add(node.arg)
+    pairs = [pair for node in nodes for pair in bindings(node)]
+    while more := {ast.unparse(name) for name, value in pairs if is_device(value)} - holders:
+        holders |= more
+    uses = (node for node in nodes if isinstance(node, ast.Attribute) and is_device(node.value))
+    return [ast.unparse(node) for node in uses if node.attr not in ("_port", "device")]
 
 
 def parts_of(path):
@@ -61,6 +102,31 @@ def test_a_layer_of_the_driver_imports_only_those_before_it(layer):
     for file, name in imports_under(ROOT / "driver" / layer):
         if name.startswith("cuda_accel.driver."):
             assert name.split(".")[2] in allowed, f"{file} imports {name}"
+
+
+# The mock's devices are the GPUs that it poses as.
+@pytest.mark.parametrize("layer", [x for x in LAYERS[: LAYERS.index("device")] if x != "mock"])
+def test_no_layer_below_the_device_reaches_up_through_it(layer):
+    for file in set(files_under(ROOT / layer)).difference(SPEAK_FOR_THE_DEVICE):
+        assert not reaches_through_a_device(file.read_text("utf-8")), f"{file}: use port.parts"
+
+
+@pytest.mark.parametrize(
+    ("source", "reaches"),
+    [
+        ("port.device.blas.scal(2, x)", True),
+        ("x._device.zeros(1)", True),
+        ("dev = self._dev = port.device; self._dev.empty(1)", True),
+        ("dev, n = x.device, 1; dev.empty(n)", True),
+        ("def join(devs: list[Device]): return [each.nccl for each in devs]", True),
+        ("GpuBuffer(port.device, allocation, 0, layout)", False),
+        ("x.device is port.device", False),
+        ("x._device._port.parts[Blas]", False),
+        ("def f(self, gpu: DeviceProperties): self._device = gpu; self._device.name", False),
+    ],
+)
+def test_a_reach_through_a_device_is_recognised(source, reaches):
+    assert bool(reaches_through_a_device(source)) == reaches
 
 
 def test_every_part_has_a_layer():

@@ -10,6 +10,7 @@ import numpy as np
 from ...actors.port import Port
 from ...core.dtypes import as_dtype
 from ...core.layout import packed
+from ..rng import RngGenerator
 from ..rng.laws import raw_plan
 
 _ONE_WORD = raw_plan(packed((1,), as_dtype(np.uint64)))
@@ -35,5 +36,5 @@ def next_draw(port: Port) -> tuple[Key, object]:
 
     The second result is the same object until `dev.rng` is seeded again or its state is taken.
     """
-    sequence, offset = port.device.rng._draws.position.reserve(_ONE_WORD)
+    sequence, offset = port.parts[RngGenerator]._draws.position.reserve(_ONE_WORD)
     return Key(sequence.seed, offset), sequence

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...actors.port import Port
 from ...actors.waiting import Deadline, poll
@@ -18,9 +18,6 @@ from .communicator import Communicator, checked_timeout
 from .handles import ID_BYTES
 from .holding import Team
 from .leaving import finish_at_exit
-
-if TYPE_CHECKING:
-    from ...device import Device
 
 DEFAULT_TIMEOUT = 300.0
 
@@ -85,28 +82,28 @@ class Nccl:
         return self.join(bytes(token), rank, comm.Get_size(), timeout=timeout)
 
 
-def join_all(devices: Sequence[Device], timeout: float | None) -> list[Communicator]:
+def join_all(ports: Sequence[Port], timeout: float | None) -> list[Communicator]:
     """Make each device a rank, in order."""
-    if not devices:
+    if not ports:
         raise ValueError("a communicator needs at least one device")
-    backends = {device.backend for device in devices}
+    backends = {port.backend.name for port in ports}
     if len(backends) > 1:
         raise ValueError(f"the ranks must share a backend, but they are on {sorted(backends)}")
+    gpus = [port.backend.properties.device_id for port in ports]
     # For a worker process, only NCCL can tell.
-    places = [device if device.isolated else device.device_id for device in devices]
+    places = [port if port.backend.isolated else gpu for port, gpu in zip(ports, gpus, strict=True)]
     for rank, place in enumerate(places):
         if (first := places.index(place)) != rank:
             raise ValueError(
-                f"ranks {first} and {rank} are both on GPU {devices[rank].device_id}, but NCCL "
-                "needs one for each: spawn each device with its own device_id"
+                f"ranks {first} and {rank} are both on GPU {gpus[rank]}, but NCCL needs one for "
+                "each: spawn each device with its own device_id"
             )
-    team, actors = Team(), [device.nccl for device in devices]
-    unique_id = actors[0].unique_id()
+    team, unique_id = Team(), ports[0].parts[Nccl].unique_id()
     with _aborting(team.members):
-        for rank, nccl in enumerate(actors):
-            team.members.append(_begin(nccl._port, unique_id, rank, len(devices), timeout, team))
+        for rank, port in enumerate(ports):
+            team.members.append(_begin(port, unique_id, rank, len(ports), timeout, team))
         # Every rank is asked each time, so that any one's failure ends the wait.
-        poll(lambda: sum(comm._control(actor.joined) for comm in team.members) == len(devices))
+        poll(lambda: sum(comm._control(actor.joined) for comm in team.members) == len(ports))
     return list(team.members)
 
 

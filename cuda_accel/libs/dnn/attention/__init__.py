@@ -14,6 +14,7 @@ from ....core.buffer import GpuBuffer
 from ....core.layout import Layout, Shape
 from ....driver.memory.arrays import Arrays
 from ...common import check_dtype, integer
+from ...rng import RngGenerator
 from ..arguments import check_operand, check_target, finite, probability
 from ..base import DnnBase
 from ..gradients import Outs, delivered, outs_of
@@ -104,7 +105,7 @@ class Attention(DnnBase):
                 _in_shape(recalled(port, old), new.shape)
                 for old, new in ((taped.q, q), (taped.k, k), (taped.v, v))
             )
-            given = _operands(route, old_q, old_k, old_v, None, taped.seed)
+            given = _operands(port, route, old_q, old_k, old_v, None, taped.seed)
             given = given._replace(mask=recalled(port, taped.mask))
         elif p.dropout_p and seed is None:
             raise ValueError(
@@ -113,8 +114,8 @@ class Attention(DnnBase):
             )
         else:
             word = _seed(port, seed) if p.dropout_p else None
-            given = _operands(route, q, k, v, attn_mask, word)
-        d_output = _fitted(grad, p.shapes[3], (route.fused or p).value_size)
+            given = _operands(port, route, q, k, v, attn_mask, word)
+        d_output = _fitted(port, grad, p.shapes[3], (route.fused or p).value_size)
         results: Sequence[GpuBuffer]
         if route.fused:
             targets = outs if route.direct else (None, None, None)
@@ -145,7 +146,7 @@ def _forward(
             lesson if teaches else lesson.forgotten(), p, operands, route.shape, out
         )
     word = _seed(port, seed) if p.dropout_p else None
-    given, logsumexp = _operands(route, q, k, v, mask, word), None
+    given, logsumexp = _operands(port, route, q, k, v, mask, word), None
     inputs = Operands(kept(q), kept(k), kept(v), kept(given.mask), word) if return_tape else None
     if route.fused:
         target = out if route.direct else None
@@ -193,7 +194,7 @@ def _planned(
 
 
 def _operands(
-    route: _Route, q: GpuBuffer, k: GpuBuffer, v: GpuBuffer, mask: GpuBuffer | None,
+    port: Port, route: _Route, q: GpuBuffer, k: GpuBuffer, v: GpuBuffer, mask: GpuBuffer | None,
     seed: GpuBuffer | None,
 ) -> Operands:  # fmt: skip
     p = route.problem
@@ -204,7 +205,7 @@ def _operands(
         mask = full[(*firsts, ..., slice(heads), slice(queries), slice(None))].reshape(p.mask)
     if not route.direct:
         shapes = zip((q, k, v), p.shapes, (route.fused or p).shapes, strict=False)
-        q, k, v = (_fitted(x, shape, padded[3]) for x, shape, padded in shapes)
+        q, k, v = (_fitted(port, x, shape, padded[3]) for x, shape, padded in shapes)
     return Operands(q, k, v, mask, seed)
 
 
@@ -212,12 +213,12 @@ def _in_shape(x: GpuBuffer, shape: Shape) -> GpuBuffer:
     return x if x.shape == shape else x.reshape(shape)
 
 
-def _fitted(x: GpuBuffer, shape: Shape, size: int) -> GpuBuffer:
+def _fitted(port: Port, x: GpuBuffer, shape: Shape, size: int) -> GpuBuffer:
     """In `shape`, and with zeros after each row up to `size`."""
     x = _in_shape(x, shape)
     if size == shape[3]:
         return x
-    padded = x.device.zeros((*shape[:3], size), x.dtype)
+    padded = port.parts[Arrays].zeros((*shape[:3], size), x.dtype)
     padded[..., : shape[3]] = x
     return padded
 
@@ -233,7 +234,7 @@ def _unpadded(
 def _seed(port: Port, seed: Seed) -> GpuBuffer:
     """A buffer of its own, which a later change to the caller's does not reach."""
     if seed is None:
-        return port.device.rng.random_raw(1, np.uint64)
+        return port.parts[RngGenerator].random_raw(1, np.uint64)
     if isinstance(seed, GpuBuffer):
         port.read(seed, "seed")
         check_dtype("attention's seed", "seed", seed.dtype, ("int64", "uint64"))

@@ -11,8 +11,10 @@ import numpy as np
 
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
-from ....core.layout import Shape
+from ....core.layout import Shape, fresh_layout
+from ....driver.memory.arrays import Arrays
 from ....tensor.fusion import fuse
+from ...blas import Blas
 from ...blas.actor import BlasActor
 from ...common import name_of
 from ..graph import compute_type
@@ -87,7 +89,7 @@ class _Work:
     """Tiles share their memory for scores: under `submit`, nothing is freed until the call ends."""
 
     def __init__(self, port: Port, p: Problem, given: Operands) -> None:
-        device = self._device = port.device
+        self._port, self.matmul = port, port.parts[Blas].matmul
         self._p, self._seed, self._dtype = p, given.seed, compute_type(name_of(p.dtype))
         self._rows = p.batch, p.key_heads, p.heads // (p.key_heads or 1), p.queries
         self.q = self.converted(given.q, self.grouped(p.head_size))
@@ -102,7 +104,8 @@ class _Work:
         self.scores = self.empty(self._most_rows * p.keys)
         self._banded = p.after is not None
         longest = max(count if p.dropout_p else p.queries, p.keys)
-        self._counting = device.upload(np.arange(longest if self._banded or p.dropout_p else 0))
+        counting = np.arange(longest if self._banded or p.dropout_p else 0)
+        self._counting = port.parts[Arrays].upload(counting)
 
     def grouped(self, size: int) -> Shape:
         return *self._rows, size
@@ -112,13 +115,10 @@ class _Work:
         return (x if ready else x.astype(self._dtype, "C")).reshape(shape)
 
     def empty(self, size: int) -> GpuBuffer:
-        return self._device.empty(size, self._dtype)
+        return self._port.empty(fresh_layout(size, self._dtype, "C"), False)
 
     def zeros(self, shape: Shape) -> GpuBuffer:
-        return self._device.zeros(shape, self._dtype)
-
-    def matmul(self, a: GpuBuffer, b: GpuBuffer, out: GpuBuffer) -> None:
-        self._device.blas.matmul(a, b, out)
+        return self._port.parts[Arrays].zeros(shape, self._dtype)
 
     def tiles(self) -> Iterator[_Tile]:
         p, steps = self._p, []

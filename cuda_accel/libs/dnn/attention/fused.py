@@ -12,6 +12,7 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
 from ....core.layout import Layout, Shape, layout_of, packed, packed_in
+from ....driver.memory.arrays import Arrays
 from ....driver.memory.copies import memset
 from ....tensor.fusion import fuse
 from ..actor import DnnActor
@@ -54,7 +55,7 @@ def forward(
     call = Call(port, "attention")
     args = [call.read(q, "q", for_q), call.read(k, "k", for_k), call.read(v, "v", for_v)]
     if mask is not None or seed is not None:
-        args += _options(call, given, plan.mask)
+        args += _options(port, call, given, plan.mask)
     output, address = call.write(out, for_output)
     args.append(address)
     logsumexp = None
@@ -79,7 +80,7 @@ def backward(
     call, rows = Call(port, "attention_backward"), packed(p.rows, _SINGLE)
     named = zip(inputs.items(), plan.layouts[:5], strict=True)
     args = [call.read(x, name, layout) for (name, x), layout in named]
-    args += [call.read(logsumexp, "tape", rows), *_options(call, given, plan.mask)]
+    args += [call.read(logsumexp, "tape", rows), *_options(port, call, given, plan.mask)]
     written = [call.write(*each) for each in zip(outs, plan.layouts[5:], strict=True)]
     written += [call.write(None, scratch) for scratch in (rows, packed(given.q.shape, _SINGLE))]
     args += [address for _, address in written]
@@ -94,14 +95,14 @@ def teach(lesson: Lesson, p: Problem, q: Layout, k: Layout, v: Layout) -> None:
         lesson.graph("attention", *plan.fused, plan.layouts[3])
 
 
-def _options(call: Call, given: Operands, layout: Layout | None) -> list[int]:
+def _options(port: Port, call: Call, given: Operands, layout: Layout | None) -> list[int]:
     addresses, mask = [], given.mask
     if mask is not None and layout:
         if mask.dtype == np.bool_:
             mask = _additive._on(DnnActor)(mask, layout.dtype)
         addresses.append(call.read_by_words(mask, "attn_mask", layout))
     if given.seed is not None:
-        offset = given.seed.device.zeros(_WORD.shape, _WORD.dtype)
+        offset = port.parts[Arrays].zeros(_WORD.shape, _WORD.dtype)
         addresses += [call.read(word, "seed", _WORD) for word in (given.seed, offset)]
     return addresses
 

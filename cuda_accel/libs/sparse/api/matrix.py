@@ -24,6 +24,7 @@ from ..stored import BLOCKED, DTYPES, FORMATS, INT32, INT64, Form, Stored, Targe
 
 if TYPE_CHECKING:
     from ....device import Device
+    from .sparse import Sparse
 
 Blocksize = int | tuple[int, int] | None
 
@@ -37,12 +38,13 @@ class SparseMatrix:
     It goes stale as its buffers do.
     """
 
-    __slots__ = ("__weakref__", "_data", "_form", "_major", "_minor", "_port", "_serial")
+    __slots__ = ("__weakref__", "_data", "_form", "_major", "_minor", "_port", "_serial", "_sparse")
 
     __array_ufunc__ = None
 
-    def __init__(self, port: Port, stored: Stored) -> None:
-        self._port = port
+    def __init__(self, sparse: Sparse, stored: Stored) -> None:
+        self._sparse = sparse
+        self._port = port = sparse._port
         self._form = form = stored.form
         self._serial = next(_serials)
         data, major, minor = _layouts(form)
@@ -127,7 +129,8 @@ class SparseMatrix:
             target = Target(form.format, form.dtype, form.index_dtype, form.blocksize[::-1])
             return self._converted(target, transpose=True)
         view = object.__new__(SparseMatrix)
-        view._port, view._serial, view._form = self._port, self._serial, form.flipped()
+        view._sparse, view._port = self._sparse, self._port
+        view._serial, view._form = self._serial, form.flipped()
         view._data, view._major, view._minor = self._data, self._major, self._minor
         return view
 
@@ -151,7 +154,7 @@ class SparseMatrix:
 
     def to_dense(self, out: GpuBuffer | None = None) -> GpuBuffer:
         """All its elements, in `out` or in a new buffer."""
-        return self.device.sparse.to_dense(self, out)
+        return self._sparse.to_dense(self, out)
 
     def to_scipy(self) -> Any:
         """Wait, and copy to a SciPy sparse array. ELL becomes BSR, and half precision float32."""
@@ -176,10 +179,10 @@ class SparseMatrix:
             buffer.free()
 
     def __matmul__(self, other: GpuBuffer | SparseMatrix) -> Any:
-        return self._port.device.sparse.matmul(self, other)
+        return self._sparse.matmul(self, other)
 
     def __rmatmul__(self, other: GpuBuffer) -> Any:
-        return self._port.device.sparse.matmul(other, self)
+        return self._sparse.matmul(other, self)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
         raise TypeError("a SparseMatrix is not copied to the host implicitly: call .to_scipy()")
@@ -194,7 +197,8 @@ class SparseMatrix:
         raise TypeError("a SparseMatrix cannot be pickled: pickle its .to_scipy()")
 
     def __repr__(self) -> str:
-        device = f"{self.device.backend}:{self.device.device_id}{', stale' * self.is_stale()}"
+        backend = self._port.backend
+        device = f"{backend.name}:{backend.properties.device_id}{', stale' * self.is_stale()}"
         return (
             f"SparseMatrix({self.format}, shape={self.shape}, nnz={self.nnz}, dtype={self.dtype}, "
             f"device={device})"
@@ -209,7 +213,7 @@ class SparseMatrix:
         stored = stored_of(self._port, self, "the matrix")
         args = (stored, target, transpose)
         return produced(
-            self._port, KernelOp("convert", SparseActor, conversions.convert, args, stored[1:])
+            self._sparse, KernelOp("convert", SparseActor, conversions.convert, args, stored[1:])
         )
 
 
@@ -232,9 +236,9 @@ def stored_of(port: Port, matrix: SparseMatrix, name: str) -> Stored:
     return Stored(matrix._form, data, major, read(matrix._minor, name))
 
 
-def produced(port: Port, op: KernelOp) -> SparseMatrix:
+def produced(sparse: Sparse, op: KernelOp) -> SparseMatrix:
     """Run a call's last operation, which allocates its result: only it can know the size."""
-    return port.fetch(op, functools.partial(SparseMatrix, port))
+    return sparse._port.fetch(op, functools.partial(SparseMatrix, sparse))
 
 
 def target_for(

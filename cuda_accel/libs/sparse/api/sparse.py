@@ -16,6 +16,7 @@ from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
+from ...blas import Blas
 from ...common import Scalar, check_dtype, check_out, choice, name_of, promoted, shares_memory
 from .. import conversions, factorisations, host, products, triangular
 from ..actor import Scalars, SparseActor
@@ -139,7 +140,7 @@ class Sparse:
         dense, dense_as = dense_operand(port, dense, dense.dtype)
         args, reads = (form, dense_as, dense._address, target), (dense._block(),)
         return produced(
-            port, KernelOp("from_dense", SparseActor, conversions.from_dense, args, reads)
+            self, KernelOp("from_dense", SparseActor, conversions.from_dense, args, reads)
         )
 
     def to_dense(self, a: SparseMatrix, out: GpuBuffer | None = None) -> GpuBuffer:
@@ -198,7 +199,7 @@ class Sparse:
             stored = Stored(
                 form, *(port.parts[Arrays].upload(a.ravel(), to)._block() for a, to in arrays)
             )
-            result = SparseMatrix(port, stored)
+            result = SparseMatrix(self, stored)
             return result if target == target_for(form) else result._converted(target)
 
     @overload
@@ -290,7 +291,7 @@ class Sparse:
         if isinstance(scalars, Block):
             reads += (scalars,)
         args = (stored, target_for(stored.form)._replace(dtype=dtype), factors, scalars)
-        return produced(port, KernelOp("sddmm", SparseActor, products.sddmm, args, reads))
+        return produced(self, KernelOp("sddmm", SparseActor, products.sddmm, args, reads))
 
     def _multiply_copies(
         self, a: SparseMatrix, x: GpuBuffer, out: GpuBuffer, result: Layout,
@@ -307,7 +308,7 @@ class Sparse:
             x, _ = dense_operand(port, x, dtype)
             self.matmul(a, x, y, alpha=alpha, beta=beta, trans=trans)
         else:
-            port.device.blas.scal(beta, y)
+            port.parts[Blas].scal(beta, y)
         return delivered(port, y, out, dtype)
 
     def _from_the_right(
@@ -336,7 +337,7 @@ class Sparse:
         index = INT64 if INT64 in (a.index_dtype, b.index_dtype) else INT32
         args = (left, right, Target("csr", promoted(a.dtype, b.dtype), index))
         reads = left[1:] + right[1:]
-        return produced(port, KernelOp("spgemm", SparseActor, products.spgemm, args, reads))
+        return produced(self, KernelOp("spgemm", SparseActor, products.spgemm, args, reads))
 
     def solve(
         self, a: SparseMatrix, b: GpuBuffer, method: str = "lu",
