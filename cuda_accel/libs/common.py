@@ -15,7 +15,6 @@ from ..actors.port import Port
 from ..core.buffer import GpuBuffer, overlap
 from ..core.dtypes import DType, as_dtype
 from ..core.layout import Layout, Shape
-from ..driver.memory.arrays import Arrays
 from ..driver.session.actor import Actor
 
 if TYPE_CHECKING:
@@ -164,16 +163,6 @@ def column_major(layout: Layout) -> ColumnMajor | None:
         if (rows == 1 or down == itemsize) and across >= rows * itemsize and not across % itemsize:
             return ColumnMajor(transposed, across // itemsize)
     return None
-
-
-def as_column_major(
-    port: Port, matrix: GpuBuffer, dtype: DType, actor: type[Actor]
-) -> tuple[GpuBuffer, ColumnMajor]:
-    """A matrix, or a stack of them, as an operand: itself if possible, else a copy by `actor`."""
-    if matrix.dtype == dtype and (form := column_major(matrix._layout)):
-        return matrix, form
-    copy = port.parts[Arrays].converted(matrix, dtype, "K" if matrix.ndim == 2 else "C", actor)
-    return as_column_major(port, copy, dtype, actor)
 
 
 def widened(x: Any) -> Any:

@@ -10,7 +10,7 @@ from support import BACKEND, needs_in_process
 import cuda_accel as ca
 from cuda_accel.core.protocols import KernelOp
 from cuda_accel.libs.blas.actor import BlasActor
-from cuda_accel.libs.common import CUDA_TYPES, as_column_major
+from cuda_accel.libs.common import CUDA_TYPES, column_major
 
 # Each routine's arguments, given three flat buffers of 24 elements.
 CALLS = {
@@ -120,10 +120,10 @@ def test_a_matrix_is_copied_only_if_it_is_not_column_major_either_way(dev, rng):
     host = random(rng, (6, 8), "float64")
     a = dev.upload(host)
     for view, form in ((a, (True, 8)), (a[::2, 1:].T, (False, 16)), (a[:, ::8], (True, 8))):
-        operand, found = as_column_major(dev._port, view, a.dtype, BlasActor)
-        assert (operand is view, found) == (True, form)
-    operand, found = as_column_major(dev._port, a[:, ::2], a.dtype, BlasActor)
-    assert found == (True, 4)
+        assert column_major(view._layout) == form
+    assert column_major(a[:, ::2]._layout) is None
+    operand = a[:, ::2].copy("K")
+    assert column_major(operand._layout) == (True, 4)
     assert_close(operand, host[:, ::2])
 
 
