@@ -10,7 +10,7 @@ import numpy as np
 from ...core.info import DeviceProperties
 from ...core.layout import Shape
 from ...core.memory import Block
-from ..common import LibraryActor
+from .._shared import LibraryActor
 from .precision import Product
 from .tuned import ALIGNMENT, TunedProducts
 

@@ -15,7 +15,7 @@ from ...core.layout import Layout, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from ..common import Scalar, check_scalar, same_dtype, shares_memory
+from .._shared import Scalar, check_scalar, same_dtype, shares_memory
 from .actor import Argument, BlasActor
 from .precision import precision_of, scalar_bytes
 

@@ -11,7 +11,7 @@ from ...core.layout import Layout
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import Prepared, Replays, Routine
-from ..common import shares_memory
+from .._shared import shares_memory
 from .actor import BlasActor
 from .plans import Launch, Plan, make_plan, plan_matmul
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.protocols import GemmShape
-from ..common import Scalar, choice, integer
+from .._shared import Scalar, choice, integer
 from .actor import ANY_ALGORITHM
 from .call import Call, Operand, is_zero
 from .operands import matrix, vector

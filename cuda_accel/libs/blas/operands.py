@@ -9,7 +9,7 @@ import functools
 
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout
-from ..common import column_major, integer
+from .._shared import column_major, integer
 
 _LOWEST = -(1 << 63)
 

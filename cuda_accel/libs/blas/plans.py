@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ...core.layout import Layout, Shape, broadcast_shapes, broadcast_strides, coalesce, packed
 from ...core.symbols import opaque
-from ..common import check_dtype, check_out, column_major, promoted
+from .._shared import check_dtype, check_out, column_major, promoted
 from .actor import BlasActor
 from .precision import EXTENDED, Product, precision_of
 

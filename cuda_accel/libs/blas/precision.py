@@ -6,7 +6,7 @@ import struct
 from typing import NamedTuple
 
 from ...core.dtypes import DType, as_dtype
-from ..common import COMPLEX, CUDA_TYPES, HALF, REAL, name_of
+from .._shared import COMPLEX, CUDA_TYPES, HALF, REAL, name_of
 
 #: The dtypes that every routine takes, and those that GEMM and the Ex routines take.
 CLASSIC = REAL + COMPLEX

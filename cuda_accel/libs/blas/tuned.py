@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ...core.errors import LibraryError
 from ...raw.library import Library
-from ..common import CUDA_TYPES
+from .._shared import CUDA_TYPES
 from .precision import Product
 
 #: What cuBLASLt's choice assumes of every address.

@@ -8,7 +8,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
 from ...driver.memory.arrays import Arrays
-from ..common import Scalar
+from .._shared import Scalar
 from .actor import BlasActor
 from .call import Call
 from .operands import vector, vectors

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
-from ..common import Scalar, choice, integer
+from .._shared import Scalar, choice, integer
 from .call import multiply
 from .problem import EPILOGUES
 from .scalars import place_scalars

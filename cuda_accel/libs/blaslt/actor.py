@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.errors import NotSupported
 from ...raw.versions import dotted
-from ..common import LibraryActor
+from .._shared import LibraryActor
 from .algorithms import Algorithm, Bound
 from .composed import Composition
 from .problem import FP8, VECTOR_ALIGNMENT, Addresses, Problem

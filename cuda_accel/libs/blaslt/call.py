@@ -10,7 +10,7 @@ from ...core.layout import packed
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import attempt
-from ..common import shares_memory
+from .._shared import shares_memory
 from .actor import BlasLtActor
 from .plans import Plan, StandIn, plan_product
 from .problem import FULL_ALIGNMENT

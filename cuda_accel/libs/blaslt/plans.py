@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, Shape, broadcast, indexed, packed, reshaped, transposed
-from ..common import column_major, name_of
+from .._shared import column_major, name_of
 from .problem import (
     EPILOGUES,
     FP8,

@@ -12,8 +12,8 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import packed
 from ...driver.memory.arrays import Arrays
+from .._shared import HALF, REAL, Scalar, check_dtype, check_scalar
 from ..blas.precision import scalar_bytes
-from ..common import HALF, REAL, Scalar, check_dtype, check_scalar
 from .actor import BlasLtActor
 from .shapes import LABELS
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, Shape, broadcast, packed, transposed
-from ..common import HALF, REAL, check_dtype, name_of, promoted
+from .._shared import HALF, REAL, check_dtype, name_of, promoted
 from .problem import EPILOGUES, FP8, Epilogue
 
 FLOATS = HALF + REAL + FP8

@@ -7,7 +7,7 @@ import itertools
 from typing import TYPE_CHECKING
 
 from ...core.dtypes import as_dtype
-from ..common import timed_event
+from .._shared import timed_event
 from .algorithms import Algorithm, Bound
 from .problem import EPILOGUES, Addresses, Matrix, Problem
 

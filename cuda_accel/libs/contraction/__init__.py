@@ -13,9 +13,9 @@ from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, packed
 from ...tensor.base import TensorPart
 from ...tensor.functions import can_cast, common
+from .._shared import Scalar, check_out, check_scalar, name_of, shares_memory
 from ..blas.call import is_zero
 from ..blas.precision import EXTENDED, precision_of
-from ..common import Scalar, check_out, check_scalar, name_of, shares_memory
 from ..cutensor import calls as cutensor
 from .equation import (
     Equation,

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ...core.layout import Shape
-from ..common import CUDA_TYPES, LibraryActor
+from .._shared import CUDA_TYPES, LibraryActor
 
 #: What follows `cutensorCreate` in the name of the function that describes it.
 Kind = Literal["Contraction", "Reduction", "Permutation", "ElementwiseBinary", "ElementwiseTrinary"]

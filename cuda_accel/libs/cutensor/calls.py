@@ -14,7 +14,7 @@ from ...core.errors import NotSupported
 from ...core.layout import Layout, Shape, packed
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from ..common import CUDA_TYPES, check_scalar, choice, name_of, shares_memory
+from .._shared import CUDA_TYPES, check_scalar, choice, name_of, shares_memory
 from .actor import CutensorActor, Kind, Operand, Problem
 
 # For each dtype, the compute descriptors of cutensor.h's tables. The first is the default.

@@ -15,7 +15,7 @@ from ...tensor.base import TensorPart
 from ...tensor.fusion import fuse
 from ...tensor.structure.results import building, result_for
 from ...tensor.tracing import call
-from ..common import COMPLEX, HALF, REAL, Scalar, check_dtype, check_scalar, name_of, promoted
+from .._shared import COMPLEX, HALF, REAL, Scalar, check_dtype, check_scalar, name_of, promoted
 from . import calls
 from .actor import CutensorActor
 

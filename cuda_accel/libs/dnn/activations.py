@@ -17,7 +17,7 @@ from ...core.buffer import GpuBuffer
 from ...tensor.base import TensorPart
 from ...tensor.planning import Formula
 from ...tensor.tracing import call
-from ..common import check_dtype, choice, widened
+from .._shared import check_dtype, choice, widened
 from .actor import DnnActor
 from .arguments import check_operand, check_target, finite, real
 from .base import DnnBase

@@ -12,11 +12,10 @@ from ...core.dtypes import as_dtype
 from ...core.errors import NotSupported, OutOfMemory
 from ...core.memory import Block
 from ...raw.versions import dotted
-from ..common import LibraryActor
+from .._shared import LibraryActor, fastest
 from .engines import Choice
 from .graph import Graph, Tensor
 from .plan import Plan
-from .tuning import fastest
 
 T = TypeVar("T")
 

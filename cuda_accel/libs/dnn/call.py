@@ -13,7 +13,7 @@ from ...core.layout import Layout, Shape, packed_in
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from ..common import check_out, shares_memory
+from .._shared import check_out, shares_memory
 from .actor import DnnActor
 from .graph import ALIGNMENT
 

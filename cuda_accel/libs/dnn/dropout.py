@@ -19,7 +19,7 @@ from ...driver.session.launcher import flat_geometry
 from ...tensor.fusion import fuse
 from ...tensor.modules import template
 from ...tensor.source import C_TYPES
-from ..common import HALF, check_dtype, name_of, widened
+from .._shared import HALF, check_dtype, name_of, widened
 from .actor import DnnActor
 from .arguments import check_operand, check_target, dense_like, probability
 from .base import DnnBase

@@ -9,7 +9,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
 from ...driver.memory.arrays import Arrays
-from ..common import check_out, shares_memory
+from .._shared import check_out, shares_memory
 
 #: A buffer or None for each gradient.
 Outs = Sequence[GpuBuffer | None] | None

@@ -13,7 +13,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
 from ...core.layout import Layout, packed
 from ...tensor.fusion import fuse
-from ..common import HALF, check_dtype, integer, name_of, widened
+from .._shared import HALF, check_dtype, integer, name_of, widened
 from .actor import DnnActor
 from .arguments import check_operand, check_target, dense_like, finite
 from .base import DnnBase

@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from ...core.buffer import GpuBuffer
 from ...core.errors import NotSupported
 from ...core.layout import Layout, Shape, memory_order, packed_in
-from ..common import check_dtype, name_of
+from .._shared import check_dtype, name_of
 from . import softmax_rows
 from .actor import DnnActor
 from .arguments import check_operand, dense_like

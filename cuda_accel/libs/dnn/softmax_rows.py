@@ -15,7 +15,7 @@ from ...core.layout import Layout
 from ...driver.session.launcher import flat_geometry
 from ...tensor.modules import template
 from ...tensor.source import C_TYPES
-from ..common import name_of
+from .._shared import name_of
 from .generated import Launch
 from .graph import ALIGNMENT
 

@@ -12,7 +12,7 @@ from ...core.layout import Shape, as_shape, layout_of, packed
 from ...core.memory import Block
 from ...core.protocols import FftKind, KernelOp
 from ...driver.memory.arrays import Arrays
-from ..common import choice, integer
+from .._shared import choice, integer
 from . import kernels
 from .actor import FftActor, Step
 from .spec import FORWARD, INVERSE, KINDS, MOST_AXES, Side, Spec

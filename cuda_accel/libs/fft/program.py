@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...core.layout import Layout, Shape, memory_order, packed_in, transposed
 from ...driver.memory import copies
 from ...driver.session.actor import Actor
-from ..common import check_out
+from .._shared import check_out
 from . import kernels
 from .actor import FftActor, Step
 from .embedding import describe, plan_axes

@@ -12,7 +12,7 @@ from ...core.layout import Shape
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import attempt
-from ..common import shares_memory
+from .._shared import shares_memory
 from .actor import FftActor
 from .program import LOW_BITS, program_for
 from .request import Lengths, as_ints

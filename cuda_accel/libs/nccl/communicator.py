@@ -22,7 +22,7 @@ from ...core.protocols import KernelOp
 from ...driver.control.actor import control
 from ...driver.session import Session
 from ...driver.session.replay import Prepared, Replays, Routine
-from ..common import Scalar, integer
+from .._shared import Scalar, integer
 from . import actor
 from .actor import NcclActor
 from .handles import Call

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ...actors.port import Port
 from ...core.errors import GpuRuntimeError
 from ...core.protocols import KernelOp
-from ..common import shares_memory
+from .._shared import shares_memory
 from .handles import Call
 from .steps import Step
 

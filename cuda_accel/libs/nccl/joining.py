@@ -11,7 +11,7 @@ from ...actors.waiting import Deadline, poll
 from ...core.errors import AskTimeout, GpuRuntimeError
 from ...core.protocols import KernelOp
 from ...driver.control.actor import control
-from ..common import integer
+from .._shared import integer
 from . import actor
 from .actor import JoinActor
 from .communicator import Communicator, checked_timeout

@@ -17,7 +17,7 @@ from ...core.layout import Shape, packed
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from ..common import check_out, check_scalar, choice, name_of
+from .._shared import check_out, check_scalar, choice, name_of
 from .actor import NcclActor
 from .handles import Call
 

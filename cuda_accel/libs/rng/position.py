@@ -6,7 +6,7 @@ import os
 import threading
 from typing import Any
 
-from ..common import choice
+from .._shared import choice
 from .kinds import KINDS, MOST_AT_ONCE, MOST_DIMENSIONS, PHILOX, Kind, Sequence
 from .laws import Plan, whole
 

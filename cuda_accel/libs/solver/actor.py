@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from .._shared import LibraryActor
 from ..blas.actor import BlasActor
-from ..common import LibraryActor
 from .script import Script
 
 _STATUSES_AT_ONCE = 1 << 16

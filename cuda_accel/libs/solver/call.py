@@ -19,7 +19,7 @@ from ...core.layout import Layout, Shape
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from ..common import COMPLEX, REAL, check_dtype, check_out, shares_memory
+from .._shared import COMPLEX, REAL, check_dtype, check_out, shares_memory
 from .actor import SolverActor
 from .job import Problem, perform
 from .matrices import LIMIT, PRECISIONS, WIDER, Matrices, Precision

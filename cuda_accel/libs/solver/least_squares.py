@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...driver.memory.arrays import Arrays
-from ..common import choice
+from .._shared import choice
 from . import iterative, lapack
 from .call import Call, Out
 from .factors import qr_of

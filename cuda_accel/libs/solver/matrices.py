@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.dtypes import DType, as_dtype
-from ..common import CUDA_TYPES
+from .._shared import CUDA_TYPES
 
 #: cuSOLVER indexes a matrix, and counts a stack, in 32 bits.
 LIMIT = (1 << 31) - 1

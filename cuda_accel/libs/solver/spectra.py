@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, overload
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
-from ..common import choice
+from .._shared import choice
 from . import iterative
 from .call import Call, Out
 from .failures import NOT_FINITE

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
-from ..common import check_dtype, choice
+from .._shared import check_dtype, choice
 from . import lapack
 from .call import Call, Out
 from .job import Job

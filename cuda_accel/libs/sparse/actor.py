@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.dtypes import DType
 from ...core.memory import Block
-from ..common import CUDA_TYPES, LibraryActor, name_of
+from .._shared import CUDA_TYPES, LibraryActor, name_of
 from .stored import arithmetic, is_double
 
 if TYPE_CHECKING:

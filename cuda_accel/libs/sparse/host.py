@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import LibraryNotFound
-from ..common import integer
+from .._shared import integer
 from .stored import Form
 
 Array = NDArray[Any]

@@ -9,7 +9,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
 from ...core.layout import packed
 from ...driver.memory.arrays import Arrays
-from ..common import Scalar, check_scalar, choice, promoted
+from .._shared import Scalar, check_scalar, choice, promoted
 from .actor import Scalars, SparseActor
 from .stored import OPERATIONS, Dense, arithmetic, dense_form
 

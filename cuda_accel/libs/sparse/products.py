@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...core.dtypes import DType
 from ...core.memory import Block
-from ..common import HALF, name_of
+from .._shared import HALF, name_of
 from .actor import Scalars, SparseActor, compute_code
 from .conversions import (
     DEFAULT_ALGORITHM,

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, Shape
 from ...core.memory import Block
-from ..common import COMPLEX, HALF, REAL, column_major, name_of
+from .._shared import COMPLEX, HALF, REAL, column_major, name_of
 
 FORMATS = ("csr", "csc", "coo", "bsr", "ell")
 BLOCKED = ("bsr", "ell")

@@ -9,8 +9,8 @@ from support import BACKEND, needs_in_process
 
 import cuda_accel as ca
 from cuda_accel.core.protocols import KernelOp
+from cuda_accel.libs._shared import CUDA_TYPES, column_major
 from cuda_accel.libs.blas.actor import BlasActor
-from cuda_accel.libs.common import CUDA_TYPES, column_major
 
 # Each routine's arguments, given three flat buffers of 24 elements.
 CALLS = {

@@ -14,9 +14,9 @@ from ....core.buffer import GpuBuffer
 from ....core.layout import Shape, fresh_layout
 from ....driver.memory.arrays import Arrays
 from ....tensor.fusion import fuse
+from ..._shared import name_of
 from ...blas import Blas
 from ...blas.actor import BlasActor
-from ...common import name_of
 from ..graph import compute_type
 from .problem import Operands, Problem
 

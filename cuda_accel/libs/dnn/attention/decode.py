@@ -13,7 +13,7 @@ from ....core.layout import Layout, Shape, packed
 from ....driver.session.launcher import flat_geometry
 from ....tensor.modules import template
 from ....tensor.source import C_TYPES
-from ...common import HALF, name_of
+from ..._shared import HALF, name_of
 from ..generated import Launch, Step, apply
 from ..graph import ALIGNMENT
 from ..repeats import Lesson

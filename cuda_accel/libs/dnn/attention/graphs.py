@@ -10,7 +10,7 @@ import math
 from typing import NamedTuple
 
 from ....core.layout import Layout, Shape
-from ...common import name_of
+from ..._shared import name_of
 from ..graph import Graph, GraphBuilder, Tensor, Typed, data_type, described, node
 from .problem import Problem
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType
 from ....core.layout import Layout, Shape, broadcast
-from ...common import HALF, check_dtype, name_of
+from ..._shared import HALF, check_dtype, name_of
 from ..call import FLOATS
 
 #: The fused engines take head sizes that are multiples of this.

@@ -10,7 +10,7 @@ from ....core.layout import Layout
 from ....driver.memory.copies import shipped_kernel
 from ....driver.session.actor import Actor
 from ....driver.session.launcher import flat_geometry
-from ...common import name_of
+from ..._shared import name_of
 
 #: Each activation's pointwise mode in cuDNN, in the order of the kernel's enum.
 ACTIVATIONS = {

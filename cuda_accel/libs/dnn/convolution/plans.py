@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....core.layout import Layout, Shape
-from ...common import check_dtype, choice, name_of
+from ..._shared import check_dtype, choice, name_of
 from ..call import FLOATS, dense, is_channels_last
 from ..graph import (
     Engines,

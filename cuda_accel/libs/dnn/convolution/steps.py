@@ -10,7 +10,7 @@ from ....core.buffer import GpuBuffer
 from ....core.layout import Layout
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import Routine
-from ...common import shares_memory
+from ..._shared import shares_memory
 from ..actor import DnnActor
 from ..arguments import check_target
 from ..call import Call, laid_out

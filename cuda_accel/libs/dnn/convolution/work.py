@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 
+from ..._shared import fastest
 from ..actor import DnnActor
-from ..tuning import fastest
 from . import kernels
 from .plans import Forward
 

@@ -7,7 +7,7 @@ from typing import Literal, overload
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import ShapeLike, as_shape
-from ...common import integer
+from ..._shared import integer
 from ..base import DnnBase
 from ..gradients import Outs
 from .calls import Gradients, NormTape, backward, forward, rows

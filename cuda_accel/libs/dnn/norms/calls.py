@@ -9,7 +9,7 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import Shape, ShapeLike, as_shape
 from ....driver.memory.arrays import Arrays
-from ...common import name_of, shares_memory
+from ..._shared import name_of, shares_memory
 from ..arguments import check_operand, check_target, finite, real
 from ..gradients import Outs, delivered, outs_of
 from ..repeats import Lesson

@@ -11,7 +11,7 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType
 from ....core.layout import Layout, Shape, packed
-from ...common import name_of
+from ..._shared import name_of
 from ..actor import DnnActor
 from ..call import Call, lies_as
 from ..graph import ALIGNMENT, Graph, GraphBuilder, Tensor, Typed, packed_strides

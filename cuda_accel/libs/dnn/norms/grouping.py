@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, Shape
-from ...common import HALF, check_dtype, name_of
+from ..._shared import HALF, check_dtype, name_of
 from ..call import FLOATS, dense, is_channels_last
 from ..graph import compute_type
 

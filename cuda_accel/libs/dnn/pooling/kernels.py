@@ -16,7 +16,7 @@ from ....core.layout import Layout, Shape
 from ....driver.session.launcher import flat_geometry
 from ....tensor.modules import template
 from ....tensor.source import C_TYPES
-from ...common import name_of
+from ..._shared import name_of
 from ..actor import DnnActor
 from ..generated import Launch, run
 from ..graph import ALIGNMENT

@@ -16,7 +16,7 @@ from ....core.dtypes import as_dtype
 from ....core.layout import Layout, Shape, layout_of
 from ....tensor.base import TensorPart
 from ....tensor.planning import Formula
-from ...common import check_dtype, integer
+from ..._shared import check_dtype, integer
 from ..actor import DnnActor
 from ..arguments import check_operand
 from ..call import FLOATS, Call, dense, is_channels_last

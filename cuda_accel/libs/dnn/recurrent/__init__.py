@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, TypedDict, Unpack
 from numpy.typing import DTypeLike
 
 from ....core.buffer import GpuBuffer
-from ...common import choice
+from ..._shared import choice
 from ..base import DnnBase
 from .prepare import RnnGradients, RnnTape, State, backward, forward
 from .states import States

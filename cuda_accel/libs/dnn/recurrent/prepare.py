@@ -14,7 +14,7 @@ from ....core.dtypes import DType
 from ....core.errors import NotSupported
 from ....core.layout import Layout, Shape, packed
 from ....driver.memory.arrays import Arrays
-from ...common import name_of
+from ..._shared import name_of
 from ..actor import DnnActor
 from ..arguments import check_operand, check_target, probability
 from ..call import Call

@@ -15,7 +15,7 @@ from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
 from ....core.layout import Shape, packed
 from ....driver.memory.arrays import Arrays
-from ...common import check_dtype
+from ..._shared import check_dtype
 from ..actor import DnnActor
 from ..call import FLOATS
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ....core.dtypes import as_dtype
 from ....core.errors import NotSupported
 from ....raw.versions import dotted
-from ...common import HALF
+from ..._shared import HALF
 from ..actor import DnnActor
 from ..legacy import Packed, create, data_type, describe
 from .weights import Architecture, parameters, weight_count

@@ -17,7 +17,7 @@ from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, layout_of, packed
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ...common import check_dtype, choice, integer
+from ..._shared import check_dtype, choice, integer
 from .. import conversions, host
 from ..actor import SparseActor
 from ..stored import BLOCKED, DTYPES, FORMATS, INT32, INT64, Form, Stored, Target, check_fits

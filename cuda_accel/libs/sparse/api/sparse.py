@@ -16,8 +16,8 @@ from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
+from ..._shared import Scalar, check_dtype, check_out, choice, name_of, promoted, shares_memory
 from ...blas import Blas
-from ...common import Scalar, check_dtype, check_out, choice, name_of, promoted, shares_memory
 from .. import conversions, factorisations, host, products, triangular
 from ..actor import Scalars, SparseActor
 from ..operands import (

@@ -10,7 +10,6 @@ from ...core.errors import LibraryError, OutOfMemory
 from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
 from ...driver.session.launcher import flat_geometry
-from ..common import timed_event
 
 _ROUNDS = 3
 _CALLS = 3
@@ -18,6 +17,14 @@ _ONE_THREAD = flat_geometry(1, 1)
 # In clock cycles. Queueing a small kernel takes longer than running it, so the stream is held up
 # until a trial's calls are all on it.
 _PAUSE = struct.pack("<Q", 400_000)
+
+
+def timed_event(actor: Actor, owner: contextlib.ExitStack) -> int:
+    """An event that keeps time, recorded now on the actor's stream. `owner` destroys it."""
+    event = actor.context.create("cuEventCreate", 0)
+    owner.callback(actor.cu.cuEventDestroy_v2, event)
+    actor.cu.cuEventRecord(event, actor.stream)
+    return event
 
 
 def fastest(actor: Actor, ways: Sequence[Callable[[], object]]) -> int:

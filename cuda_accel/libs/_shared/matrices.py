@@ -1,0 +1,28 @@
+"""Layouts as matrices."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...core.layout import Layout
+
+
+class ColumnMajor(NamedTuple):
+    """How a library that knows only column-major matrices sees one."""
+
+    #: The memory holds the transpose.
+    transposed: bool
+    #: The leading dimension, in elements.
+    ld: int
+
+
+def column_major(layout: Layout) -> ColumnMajor | None:
+    """How the last two axes can be passed as they lie, or None if that takes a copy."""
+    itemsize = layout.dtype.itemsize
+    axes = list(zip(layout.shape[-2:], layout.strides[-2:], strict=True))
+    for transposed, ((rows, down), (columns, across)) in ((False, axes), (True, axes[::-1])):
+        if not layout.size or (columns == 1 and (rows == 1 or down == itemsize)):
+            return ColumnMajor(transposed, max(rows, 1))
+        if (rows == 1 or down == itemsize) and across >= rows * itemsize and not across % itemsize:
+            return ColumnMajor(transposed, across // itemsize)
+    return None
