@@ -2,6 +2,7 @@
 
 from .actor import LibraryActor
 from .arguments import Scalar, check_dtype, check_out, check_scalar, choice, integer, same_dtype
+from .cache import PlanCache
 from .dtypes import COMPLEX, CUDA_TYPES, HALF, REAL, name_of, promoted, widened
 from .matrices import column_major
 from .overlap import shares_memory
@@ -13,6 +14,7 @@ __all__ = [
     "HALF",
     "REAL",
     "LibraryActor",
+    "PlanCache",
     "Scalar",
     "check_dtype",
     "check_out",

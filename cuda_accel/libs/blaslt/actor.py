@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from ...core.errors import NotSupported
 from ...raw.versions import dotted
-from .._shared import LibraryActor
+from .._shared import LibraryActor, PlanCache
 from .algorithms import Algorithm, Bound
 from .composed import Composition
 from .problem import FP8, VECTOR_ALIGNMENT, Addresses, Problem
 from .tuning import fastest
 
-MOST_KEPT = 256
+MOST_PLANS = 256
 
 
 class BlasLtActor(LibraryActor):
@@ -19,8 +19,7 @@ class BlasLtActor(LibraryActor):
     lifecycle = ("cublasLtCreate", "", "cublasLtDestroy")
 
     def configure(self) -> None:
-        self._kept: dict[Problem, Bound] = {}
-        self._calls = 0
+        self._plans = PlanCache[Problem, Bound](MOST_PLANS, Bound.close)
         ffi = self.lib.ffi
         # cuBLASLt reads these during a call: alpha and beta in each precision, and an address.
         slots = ffi.new("float[2]"), ffi.new("double[2]")
@@ -35,8 +34,7 @@ class BlasLtActor(LibraryActor):
 
     def close(self) -> None:
         super().close()
-        for bound in self._kept.values():
-            bound.close()
+        self._plans.close()
 
     def multiply(
         self, problem: Problem, at: Addresses, alpha: float, beta: float, autotune: bool
@@ -49,10 +47,10 @@ class BlasLtActor(LibraryActor):
         self, problem: Problem, at: Addresses, alpha: float, beta: float, autotune: bool
     ) -> bool:
         """As `multiply`, if one kernel has already been chosen for it."""
-        bound = self._kept.get(problem)
+        bound = self._plans.get(problem)
         if bound is None or bound.algorithm is None or (autotune and not bound.tuned):
             return False
-        bound.last_used = self._calls = self._calls + 1
+        self._plans.move_to_end(problem)
         self.launch(bound, bound.algorithm, at, alpha, beta)
         return True
 
@@ -70,15 +68,13 @@ class BlasLtActor(LibraryActor):
     def _fuse(
         self, problem: Problem, at: Addresses, alpha: float, beta: float, autotune: bool
     ) -> bool:
-        bound = self._kept.get(problem)
+        bound = self._plans.get(problem)
         if bound is None:
             if not _may_fuse(problem):
                 return False
-            if len(self._kept) >= MOST_KEPT:
-                oldest = min(self._kept.values(), key=lambda each: each.last_used)
-                self._kept.pop(oldest.problem).close()
-            bound = self._kept[problem] = Bound(self.lib, self.handle, problem)
-        bound.last_used = self._calls = self._calls + 1
+            self._plans.make_room()
+            bound = self._plans[problem] = Bound(self.lib, self.handle, problem)
+        self._plans.move_to_end(problem)
         if bound.algorithm is None:
             return False
         if autotune and not bound.tuned:

@@ -48,7 +48,6 @@ class Bound:
         #: None if cuBLASLt has no kernel for the problem.
         self.algorithm: Algorithm | None = None
         self.tuned = False
-        self.last_used = 0
         self.double = problem.wide == "float64"
         self.d_serves_as_c = problem.d.dtype not in FP8
         #: Each address to set before a call: the operand's name, and the attribute.

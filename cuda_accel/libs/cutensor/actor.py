@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections import OrderedDict
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ...core.layout import Shape
-from .._shared import CUDA_TYPES, LibraryActor
+from .._shared import CUDA_TYPES, LibraryActor, PlanCache
 
 #: What follows `cutensorCreate` in the name of the function that describes it.
 Kind = Literal["Contraction", "Reduction", "Permutation", "ElementwiseBinary", "ElementwiseTrinary"]
@@ -65,11 +64,12 @@ class CutensorActor(LibraryActor):
     lifecycle = ("cutensorCreate", "", "cutensorDestroy")
 
     def configure(self) -> None:
-        self._plans: OrderedDict[tuple[Problem, Shape], Plan] = OrderedDict()
+        self._plans = PlanCache[tuple[Problem, Shape], Plan](
+            MOST_PLANS, lambda plan: plan.owned.close(), actor=self
+        )
 
     def close(self) -> None:
-        for plan in self._plans.values():
-            plan.owned.close()
+        self._plans.close()
         super().close()
 
     def execute(self, problem: Problem, addresses: Shape, scalars: tuple[complex, ...]) -> None:
@@ -98,10 +98,7 @@ class CutensorActor(LibraryActor):
         if key in self._plans:
             self._plans.move_to_end(key)
             return self._plans[key]
-        if len(self._plans) >= MOST_PLANS:
-            self.drain()
-            _, oldest = self._plans.popitem(last=False)
-            self.dispose(oldest, oldest.owned.close)
+        self._plans.make_room()
         with contextlib.ExitStack() as owned:
             plan = self._plans[key] = self._new_plan(problem, alignments, owned)
         return plan

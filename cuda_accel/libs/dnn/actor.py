@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
@@ -12,14 +11,14 @@ from ...core.dtypes import as_dtype
 from ...core.errors import NotSupported, OutOfMemory
 from ...core.memory import Block
 from ...raw.versions import dotted
-from .._shared import LibraryActor, fastest
+from .._shared import LibraryActor, PlanCache, fastest
 from .engines import Choice
 from .graph import Graph, Tensor
 from .plan import Plan
 
 T = TypeVar("T")
 
-MOST_KEPT = 512
+MOST_PLANS = 512
 #: An engine may ask for one part in this many of the device's memory.
 _WORKSPACE_SHARE = 8
 #: One of this size is kept, since getting it from the pool would take as long as a small kernel.
@@ -33,11 +32,12 @@ class DnnActor(LibraryActor):
 
     def configure(self) -> None:
         self.version = self.lib.version
-        self._kept = OrderedDict[Hashable, tuple[Any, Block]]()
+        self._plans = PlanCache[Hashable, tuple[Any, Block]](MOST_PLANS)
         self._workspace: Block | None = None
 
     def close(self) -> None:
-        self._kept, self._workspace = OrderedDict(), None
+        self._plans.close()
+        self._workspace = None
         super().close()
 
     def cached(self, key: Hashable, make: Callable[..., T], *args: Any) -> T:
@@ -45,14 +45,12 @@ class DnnActor(LibraryActor):
 
         The owner is closed once the entry has left the cache and no work can still use it.
         """
-        if (entry := self._kept.get(key)) is None:
+        if (entry := self._plans.get(key)) is None:
             with contextlib.ExitStack() as owner:
                 value = make(*args, owner)
                 entry = value, self.session.resources.adopt(0, owner.pop_all().close)
-            self._kept[key] = entry
-            if len(self._kept) > MOST_KEPT:
-                self._kept.popitem(last=False)
-        self._kept.move_to_end(key)
+            self._plans.add(key, entry)
+        self._plans.move_to_end(key)
         if self.capturing:
             self.hold(entry[1])
         return entry[0]
@@ -61,7 +59,7 @@ class DnnActor(LibraryActor):
         return self.cached(graph.key, self._new_plan, graph)
 
     def has_plan(self, graph: Graph) -> bool:
-        return graph.key in self._kept
+        return graph.key in self._plans
 
     def _new_plan(self, graph: Graph, owner: contextlib.ExitStack) -> Plan:
         most_workspace = self.session.properties.total_memory // _WORKSPACE_SHARE
@@ -84,12 +82,12 @@ class DnnActor(LibraryActor):
 
     def repeat(self, graph: Graph, args: Sequence[float]) -> bool:
         """As `attempt`, outside a capture. False if the graph's plan has left the cache."""
-        if (entry := self._kept.get(graph.key)) is None:
+        if (entry := self._plans.get(graph.key)) is None:
             return False
         plan, workspace = entry[0], self._workspace
         if plan.choice is None or plan.choice.workspace > (workspace.nbytes if workspace else 0):
             return self.attempt(graph, args)
-        self._kept.move_to_end(graph.key)
+        self._plans.move_to_end(graph.key)
         plan.launch(plan.choice, args, workspace.ptr if workspace else 0)
         return True
 

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import itertools
+import operator
 import struct
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...core.errors import NotSupported
+from ...core.errors import NotSupported, OutOfMemory
 from ...core.memory import Block
 from ...driver.memory import copies
 from ...driver.session.actor import Actor
-from .cache import Built, CacheInfo, PlanCache
+from .._shared import PlanCache
+from .cache import Built, CacheInfo, build, table_bytes
 from .callbacks import FftCallback, compile_callback, setter
 from .spec import KINDS, Spec, has_large_factor
 
 if TYPE_CHECKING:
     from ...driver.session import Session
     from ...driver.session.lanes import Lane
+
+MOST_PLANS = 64
+MOST_BYTES = 1 << 30
 
 # A plan that needs more than this borrows just that, so that small ones never ask for so much.
 _MOST_SHARED = 64 << 20
@@ -39,26 +44,44 @@ class FftActor(Actor):
     def __init__(self, session: Session, lane: Lane) -> None:
         super().__init__(session, lane)
         self.lib = session.platform.load("cufft")
-        self._plans = PlanCache(self, self.lib)
+        self._plans = PlanCache[Spec, Built](
+            MOST_PLANS,
+            lambda plan: self.lib.cufftDestroy(plan.handle),
+            nbytes=operator.attrgetter("table_bytes"),
+            most_bytes=min(MOST_BYTES, session.properties.total_memory // 16),
+            actor=self,
+            is_idle=lambda plan: not plan.used or plan.used < self.own_lane.done,
+        )
+        self._built = 0
+        #: Device memory for the callbacks' data pointers, once a plan has a callback.
+        self._slots = 0
         self._shared_bytes = 0
         self._pointers = b""
 
     def close(self) -> None:
         self._plans.close()
+        if self._slots:
+            self.cu.cuMemFree_v2(self._slots)
+
+    def slots(self, spec: Spec) -> int:
+        """Where a plan's callbacks find their two data pointers."""
+        self._slots = self._slots or self.context.create("cuMemAlloc_v2", 32)
+        return self._slots + 16 * spec.for_graphs
 
     def perform(self, steps: Sequence[Step], addresses: Sequence[int]) -> None:
         for run, dst, src, args in steps:
             run(self, addresses[dst], addresses[src], *args)
 
     def transform(self, dst: int, src: int, spec: Spec, direction: int) -> None:
-        plan = self._plans.get(spec)
+        plan = self._plan(spec)
         if self.capturing:
             self.hold(plan)
         self._execute(plan, dst, src, direction)
 
     def transform_again(self, dst: int, src: int, spec: Spec, direction: int) -> bool:
         """As `transform`, if the plan is in the cache."""
-        if plan := self._plans.find(spec):
+        if plan := self._plans.get(spec):
+            self._plans.move_to_end(spec)
             self._execute(plan, dst, src, direction)
         return plan is not None
 
@@ -97,10 +120,10 @@ class FftActor(Actor):
         pointers = struct.pack("<QQ", load_data, store_data)
         if self.capturing:
             spec = spec._replace(for_graphs=True)
-            copies.fill(self, self._plans.slots(spec), [], pointers)
+            copies.fill(self, self.slots(spec), [], pointers)
         elif pointers != self._pointers:
             self._pointers = b""
-            copies.fill(self, self._plans.slots(spec), [], pointers)
+            copies.fill(self, self.slots(spec), [], pointers)
             self._pointers = pointers
         self.transform(dst, src, spec, direction)
 
@@ -122,14 +145,31 @@ class FftActor(Actor):
                 nvrtc = self.session.platform.load("nvrtc")
                 images[role] = compile_callback(callback, role, dtype, arch, nvrtc)
         spec = spec._replace(**images)
-        return spec, self._plans.get(spec).work_bytes
+        return spec, self._plan(spec).work_bytes
 
     def cache_info(self) -> CacheInfo:
-        return self._plans.info()
+        plans = self._plans
+        work = max((plan.work_bytes for plan in plans.values()), default=0)
+        return CacheInfo(len(plans), plans.most, plans.nbytes, plans.most_bytes, self._built, work)
 
     def clear_cache(self) -> None:
         self._plans.shrink(0, 0)
         self._shared_bytes = 0
+
+    def _plan(self, spec: Spec) -> Built:
+        if plan := self._plans.get(spec):
+            self._plans.move_to_end(spec)
+            return plan
+        self._plans.make_room(table_bytes(spec))
+        try:
+            plan = build(self, spec)
+        except OutOfMemory:
+            self._plans.shrink(0, 0)
+            self.session.relieve(in_turn=True)
+            plan = build(self, spec)
+        self._plans[spec] = plan
+        self._built += 1
+        return plan
 
     def _work_area(self, plan: Built) -> Block:
         """Borrowed for one execution. Plans ask for one size, so the pool lends them one block."""

@@ -10,11 +10,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .._shared import LibraryActor
+from .._shared import LibraryActor, PlanCache
 from ..blas.actor import BlasActor
 from .script import Script
 
 _STATUSES_AT_ONCE = 1 << 16
+_MOST_SCRIPTS = 256
 
 
 class SolverActor(LibraryActor):
@@ -27,8 +28,8 @@ class SolverActor(LibraryActor):
         return contextlib.ExitStack()
 
     def configure(self) -> None:
-        #: By their problems, oldest first.
-        self.scripts: dict[Hashable, Script] = {}
+        #: By their problems.
+        self.scripts = PlanCache[Hashable, Script](_MOST_SCRIPTS)
         self._sizes = np.zeros(2, np.int64)
         self._sizes_address: int = self._sizes.ctypes.data
         self._host_workspace, self._host_address = np.empty(0, np.uint8), 0

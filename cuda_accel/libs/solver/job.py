@@ -25,7 +25,7 @@ _ALIGNMENT = 256
 # Scratch memory comes in few sizes, so that the pool can reuse it.
 _GRANULE = 64 << 10
 # A longer script is a loop over a stack, which takes longer to run than to write.
-_MOST_SCRIPTS, _LONGEST_KEPT = 256, 64
+_LONGEST_KEPT = 64
 # The ends of the names of the functions that wait for the device, and so break a stream capture.
 _WAITING = ("Xsyevd", "gvd", "Xgesvd", "Xgesvdp", "gesvdj")
 _RUN = 8
@@ -55,9 +55,7 @@ def perform(actor: SolverActor, problem: Problem, addresses: list[int]) -> None:
     if script is None:
         script = Job(actor, problem).written()
         if len(script.steps) <= _LONGEST_KEPT:
-            if len(actor.scripts) >= _MOST_SCRIPTS:
-                del actor.scripts[next(iter(actor.scripts))]
-            actor.scripts[problem] = script
+            actor.scripts.add(problem, script)
     steps, scratch_bytes, statuses_at, host_bytes, waits_in = script
     if waits_in:
         actor.refuse_capture(f"{problem.name}, which waits in {waits_in},", "call it outside")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
+import operator
 from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.dtypes import DType
 from ...core.memory import Block
-from .._shared import CUDA_TYPES, LibraryActor, name_of
+from .._shared import CUDA_TYPES, LibraryActor, PlanCache, name_of
 from .stored import arithmetic, is_double
 
 if TYPE_CHECKING:
@@ -37,9 +37,13 @@ class SparseActor(LibraryActor):
     lifecycle = ("cusparseCreate", "cusparseSetStream", "cusparseDestroy")
 
     @cached_property
-    def plans(self) -> OrderedDict[Hashable, Plan]:
-        """The least recently used comes first."""
-        return OrderedDict()
+    def plans(self) -> PlanCache[Hashable, Plan]:
+        return PlanCache(
+            MOST_PLANS,
+            lambda plan: plan.job.close(),
+            nbytes=operator.attrgetter("nbytes"),
+            most_bytes=MOST_PLAN_BYTES,
+        )
 
     @cached_property
     def solver(self) -> SolverHandle:
@@ -75,18 +79,8 @@ class SparseActor(LibraryActor):
         pair[0], pair[1] = scalars
         return alpha, beta
 
-    def remember(self, key: Hashable, plan: Plan) -> None:
-        plans = self.plans
-        plans[key] = plan
-        held = sum(each.nbytes for each in plans.values())
-        while len(plans) > MOST_PLANS or held > MOST_PLAN_BYTES:
-            _, oldest = plans.popitem(last=False)
-            held -= oldest.nbytes
-            oldest.job.close()
-
     def close(self) -> None:
-        while self.plans:
-            self.plans.popitem()[1].job.close()
+        self.plans.close()
         if "solver" in vars(self):
             self.solver.close()
         super().close()

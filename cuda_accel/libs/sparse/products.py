@@ -114,7 +114,7 @@ def multiply(
         # A converted copy would not follow changes to the values.
         if operand is a and not actor.capturing:
             closing.pop_all()
-            actor.remember((serial, a.form.format, product, on_device), plan)
+            actor.plans.add((serial, a.form.format, product, on_device), plan)
 
 
 def multiply_again(

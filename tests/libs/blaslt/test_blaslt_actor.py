@@ -11,7 +11,7 @@ from support import BACKEND, ISOLATE
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.libs.blaslt.actor import MOST_KEPT
+from cuda_accel.libs.blaslt.actor import MOST_PLANS
 from cuda_accel.raw.resources import kernel_file
 
 SEARCH, MATMUL, LAUNCH = "cublasLtMatmulAlgoGetHeuristic", "cublasLtMatmul", "cuLaunchKernelEx"
@@ -96,13 +96,13 @@ def test_an_algorithm_is_not_reused_at_a_worse_alignment(dev, rng):
 
 def test_descriptors_and_workspaces_stay_bounded_and_close_frees_them():
     with ca.open_device(backend="mock") as dev:
-        x, platform = dev.zeros((2, 4096 + 2 * MOST_KEPT), "float32"), dev._port.backend.platform
+        x, platform = dev.zeros((2, 4096 + 2 * MOST_PLANS), "float32"), dev._port.backend.platform
         with testing.call_log(dev) as log:
-            for k in range(4096, 4096 + MOST_KEPT + 40):
+            for k in range(4096, 4096 + MOST_PLANS + 40):
                 dev.blaslt.linear(x[:, :k], x[:, :k])
                 dev.blaslt.linear(x, x)
         made, gone = (log.count(f"cublasLtMatmulDesc{verb}") for verb in ("Create", "Destroy"))
-        assert (made, made - gone) == (MOST_KEPT + 41, MOST_KEPT)
+        assert (made, made - gone) == (MOST_PLANS + 41, MOST_PLANS)
         assert log.count("cuMemAllocFromPoolAsync") < 5
         assert dev.stats().allocated_bytes == x.nbytes
     assert {type(left).__name__ for left in platform.machine.objects.values()} <= {"Context"}

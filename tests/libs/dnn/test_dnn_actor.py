@@ -96,7 +96,7 @@ def test_a_repeated_call_is_one_c_call(mock, arrays):
 
 
 def test_the_cache_is_bounded_but_spares_what_a_graph_uses(arrays, monkeypatch):
-    monkeypatch.setattr(actor, "MOST_KEPT", 2)
+    monkeypatch.setattr(actor, "MOST_PLANS", 2)
     with ca.open_device(backend=BACKEND) as dev:
         x, w, b = map(dev.upload, arrays)
         with dev.capture() as graph:
@@ -109,7 +109,7 @@ def test_the_cache_is_bounded_but_spares_what_a_graph_uses(arrays, monkeypatch):
 
 
 def test_eviction_and_closing_destroy_every_descriptor(arrays, monkeypatch):
-    monkeypatch.setattr(actor, "MOST_KEPT", 2)
+    monkeypatch.setattr(actor, "MOST_PLANS", 2)
     dev, alive = ca.open_device(mock=True), []
     with testing.call_log(dev) as calls:
         with dev:

@@ -96,7 +96,7 @@ def test_after_a_restart(rng):
 
 
 def test_descriptors_are_bounded_and_destroyed(rng, monkeypatch):
-    monkeypatch.setattr(actor, "MOST_KEPT", 3)
+    monkeypatch.setattr(actor, "MOST_PLANS", 3)
     dev = ca.open_device(mock=True)
     machine = dev._port.backend.platform.machine
     with dev:

@@ -97,7 +97,7 @@ def test_they_take_the_short_way(name, monkeypatch):
 
 @pytest.mark.parametrize("name", ["layer_norm", "conv2d", "conv2d, bias"])
 def test_a_plan_that_left_the_cache_is_made_again(rng, name, monkeypatch):
-    monkeypatch.setattr(actor, "MOST_KEPT", 1)
+    monkeypatch.setattr(actor, "MOST_PLANS", 1)
     with ca.open_device(backend=BACKEND) as dev:
         x = dev.upload(sample(rng, SHAPE, "float16"))
         expected = LAYERS[name](dev, x, 1).numpy()

@@ -86,8 +86,9 @@ def test_plans_are_bounded_in_count_and_bytes(dev, rng, monkeypatch):
             assert_buffer(a @ dev.upload(x), x[1:])
         return dev._port.backend.scheduler.cells[actor.SparseActor].state.plans
 
-    assert len(multiply(range(1, 200))) == actor.MOST_PLANS
-    monkeypatch.setattr(actor, "MOST_PLAN_BYTES", 1000)
+    plans = multiply(range(1, 200))
+    assert (len(plans), plans.most_bytes) == (actor.MOST_PLANS, actor.MOST_PLAN_BYTES)
+    monkeypatch.setattr(plans, "most_bytes", 1000)
     multiply([7])
     gc.collect()
     assert dev.stats().allocated_bytes <= 1000

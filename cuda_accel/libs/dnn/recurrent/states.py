@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -39,7 +40,7 @@ class States:
     def __init__(self, port: Port) -> None:
         self._port = port
         self._lock = threading.Lock()
-        self._sizes: dict[tuple[Any, ...], Layout] = {}
+        self._bytes = functools.lru_cache(_MOST_SIZES)(self._ask)
         #: The states that calls without a seed share, and the seeding that they come from.
         self._shared: tuple[GpuBuffer, object] | None = None
 
@@ -74,11 +75,6 @@ class States:
         backend.run(KernelOp("seed dropout", DnnActor, _seed, args, (), (block,), True))
         return self._port.wrap(block, layout)
 
-    def _bytes(self, question: Callable[..., int], *args: Any) -> Layout:
-        key = question, *args
-        if (layout := self._sizes.get(key)) is None:
-            if len(self._sizes) >= _MOST_SIZES:
-                self._sizes.clear()
-            nbytes = self._port.backend.run(KernelOp("rnn sizes", DnnActor, question, args))
-            layout = self._sizes[key] = packed((nbytes,), as_dtype(np.uint8))
-        return layout
+    def _ask(self, question: Callable[..., int], *args: Any) -> Layout:
+        nbytes = self._port.backend.run(KernelOp("rnn sizes", DnnActor, question, args))
+        return packed((nbytes,), as_dtype(np.uint8))
