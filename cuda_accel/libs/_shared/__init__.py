@@ -3,7 +3,8 @@
 from .actor import LibraryActor
 from .arguments import Scalar, check_dtype, check_out, check_scalar, choice, integer, same_dtype
 from .cache import PlanCache
-from .dtypes import COMPLEX, CUDA_TYPES, HALF, REAL, name_of, promoted, widened
+from .descriptors import Descriptors, address_of
+from .dtypes import COMPLEX, CUDA_TYPES, HALF, REAL, name_of, promoted, type_code, widened
 from .matrices import column_major
 from .overlap import shares_memory
 from .tuning import fastest, timed_event
@@ -13,9 +14,11 @@ __all__ = [
     "CUDA_TYPES",
     "HALF",
     "REAL",
+    "Descriptors",
     "LibraryActor",
     "PlanCache",
     "Scalar",
+    "address_of",
     "check_dtype",
     "check_out",
     "check_scalar",
@@ -28,5 +31,6 @@ __all__ = [
     "same_dtype",
     "shares_memory",
     "timed_event",
+    "type_code",
     "widened",
 ]

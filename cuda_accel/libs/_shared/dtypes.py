@@ -28,6 +28,11 @@ def name_of(dtype: DType) -> str:
     return dtype.name
 
 
+@functools.lru_cache(maxsize=256)
+def type_code(dtype: DType) -> int:
+    return CUDA_TYPES[dtype.name]
+
+
 def promoted(*dtypes: DType) -> DType:
     """The float type that holds them all. NumPy has no rule for float16 with bfloat16."""
     if len(set(dtypes)) == 1:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ...core.layout import Shape
-from .._shared import CUDA_TYPES, LibraryActor, PlanCache
+from .._shared import CUDA_TYPES, Descriptors, LibraryActor, PlanCache
 
 #: What follows `cutensorCreate` in the name of the function that describes it.
 Kind = Literal["Contraction", "Reduction", "Permutation", "ElementwiseBinary", "ElementwiseTrinary"]
@@ -55,7 +54,7 @@ class Plan:
     handle: int
     workspace: int
     scalar: np.dtype[Any]
-    owned: contextlib.ExitStack
+    owned: Descriptors
 
 
 class CutensorActor(LibraryActor):
@@ -99,18 +98,16 @@ class CutensorActor(LibraryActor):
             self._plans.move_to_end(key)
             return self._plans[key]
         self._plans.make_room()
-        with contextlib.ExitStack() as owned:
+        with Descriptors(self.lib) as owned:
             plan = self._plans[key] = self._new_plan(problem, alignments, owned)
         return plan
 
-    def _new_plan(self, problem: Problem, alignments: Shape, owned: contextlib.ExitStack) -> Plan:
+    def _new_plan(self, problem: Problem, alignments: Shape, owned: Descriptors) -> Plan:
         lib, ffi = self.lib, self.lib.ffi
 
         def create(function: str, thing: str, *args: Any) -> int:
-            out = ffi.new("uintptr_t*")
-            getattr(lib, f"cutensorCreate{function}")(self.handle, out, *args)
-            owned.callback(getattr(lib, f"cutensorDestroy{thing}"), out[0])
-            return int(out[0])
+            names = f"cutensorCreate{function}", f"cutensorDestroy{thing}"
+            return owned.create(*names, *args, before=(self.handle,))
 
         def operator(name: str) -> int:
             return int(getattr(lib, f"CUTENSOR_OP_{name}"))
@@ -144,4 +141,4 @@ class CutensorActor(LibraryActor):
         if size[0]:
             attribute = lib.CUTENSOR_PLAN_REQUIRED_WORKSPACE
             lib.cutensorPlanGetAttribute(self.handle, plan, attribute, size, 8)
-        return Plan(plan, size[0], np.dtype(_DTYPE_NAMES[scalar[0]]), owned.pop_all())
+        return Plan(plan, size[0], np.dtype(_DTYPE_NAMES[scalar[0]]), owned.keep())

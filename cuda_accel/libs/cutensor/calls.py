@@ -14,7 +14,7 @@ from ...core.errors import NotSupported
 from ...core.layout import Layout, Shape, packed
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from .._shared import CUDA_TYPES, check_scalar, choice, name_of, shares_memory
+from .._shared import check_scalar, choice, name_of, shares_memory, type_code
 from .actor import CutensorActor, Kind, Operand, Problem
 
 # For each dtype, the compute descriptors of cutensor.h's tables. The first is the default.
@@ -155,7 +155,7 @@ def _run(
             buffers[-1] = target
 
     names = tuple(name.upper() for name in operators)
-    problem = Problem(kind, CUDA_TYPES[name_of(out.dtype)], compute, tuple(operands), names)
+    problem = Problem(kind, type_code(out.dtype), compute, tuple(operands), names)
     block, args = target._block(), (problem, tuple(x._address for x in (*buffers, target)), scalars)
     reads = tuple(x._block() for x in (buffers[:-1] if unread else buffers))
     whole = target.nbytes == block.nbytes and block not in reads

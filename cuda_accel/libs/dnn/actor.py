@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
@@ -11,7 +10,7 @@ from ...core.dtypes import as_dtype
 from ...core.errors import NotSupported, OutOfMemory
 from ...core.memory import Block
 from ...raw.versions import dotted
-from .._shared import LibraryActor, PlanCache, fastest
+from .._shared import Descriptors, LibraryActor, PlanCache, fastest
 from .engines import Choice
 from .graph import Graph, Tensor
 from .plan import Plan
@@ -41,14 +40,14 @@ class DnnActor(LibraryActor):
         super().close()
 
     def cached(self, key: Hashable, make: Callable[..., T], *args: Any) -> T:
-        """What `make(*args, owner)` gave for this key, where `owner` is an `ExitStack`.
+        """What `make(*args, owner)` gave for this key, where `owner` is a `Descriptors`.
 
         The owner is closed once the entry has left the cache and no work can still use it.
         """
         if (entry := self._plans.get(key)) is None:
-            with contextlib.ExitStack() as owner:
+            with Descriptors(self.lib) as owner:
                 value = make(*args, owner)
-                entry = value, self.session.resources.adopt(0, owner.pop_all().close)
+                entry = value, self.session.resources.adopt(0, owner.keep().close)
             self._plans.add(key, entry)
         self._plans.move_to_end(key)
         if self.capturing:
@@ -61,9 +60,9 @@ class DnnActor(LibraryActor):
     def has_plan(self, graph: Graph) -> bool:
         return graph.key in self._plans
 
-    def _new_plan(self, graph: Graph, owner: contextlib.ExitStack) -> Plan:
+    def _new_plan(self, graph: Graph, owner: Descriptors) -> Plan:
         most_workspace = self.session.properties.total_memory // _WORKSPACE_SHARE
-        return Plan(self.lib, self.handle, graph, most_workspace, owner)
+        return Plan(self.handle, graph, most_workspace, owner)
 
     def attempt(self, graph: Graph, args: Sequence[float], autotune: bool = False) -> bool:
         """Queue a graph, given an address or a value for each operand. False if no engine can."""

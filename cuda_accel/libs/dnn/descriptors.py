@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import Any
 
-from ...raw.library import Library
+from .._shared import Descriptors
 from .graph import ALIGNMENT, Node, Tensor, Typed, data_type, node
 
 #: The kinds whose attributes' names do not start with the kind's own.
@@ -27,24 +26,22 @@ _IMPLIED_TYPES: dict[type, str] = {
 
 
 def reference(*descriptors: int) -> Typed:
-    """Descriptors that exist already, as an attribute's value."""
+    """BackendDescriptors that exist already, as an attribute's value."""
     return Typed("BACKEND_DESCRIPTOR", descriptors)
 
 
-class Descriptors:
+class BackendDescriptors:
     """Makes descriptors, which `owner` destroys."""
 
-    def __init__(self, lib: Library, owner: contextlib.ExitStack) -> None:
-        self._lib = lib
+    def __init__(self, owner: Descriptors) -> None:
+        self._lib = owner.lib
         self._owner = owner
         self._tensors: dict[int, int] = {}
 
     def blank(self, kind: str) -> int:
-        lib = self._lib
-        out = lib.ffi.new("uintptr_t*")
-        lib.cudnnBackendCreateDescriptor(getattr(lib, f"CUDNN_BACKEND_{kind}_DESCRIPTOR"), out)
-        self._owner.callback(lib.cudnnBackendDestroyDescriptor, out[0])
-        return int(out[0])
+        names = "cudnnBackendCreateDescriptor", "cudnnBackendDestroyDescriptor"
+        code = getattr(self._lib, f"CUDNN_BACKEND_{kind}_DESCRIPTOR")
+        return self._owner.create(*names, before=(code,))
 
     def make(self, what: Node) -> int:
         """A finalized descriptor, after those that its attributes describe."""

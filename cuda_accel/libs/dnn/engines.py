@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.errors import LibraryError
-from ...raw.library import Library
-from .descriptors import Descriptors, reference
+from .._shared import Descriptors
+from .descriptors import BackendDescriptors, reference
 from .graph import Graph, Typed, node
 
 _HEURISTICS = "HEUR_MODE_A", "HEUR_MODE_FALLBACK"
@@ -26,20 +26,18 @@ class Choice(NamedTuple):
     #: In bytes.
     workspace: int
     #: Destroys the descriptor.
-    owner: contextlib.ExitStack
+    owner: Descriptors
 
 
 class Search:
     """One graph's descriptors, which `owner` destroys."""
 
-    def __init__(
-        self, lib: Library, handle: int, graph: Graph, owner: contextlib.ExitStack
-    ) -> None:
+    def __init__(self, handle: int, graph: Graph, owner: Descriptors) -> None:
         #: What cuDNN said when it last declined.
         self.refusal = ""
-        self._lib, self._graph, self._owner = lib, graph, owner
+        self._lib, self._graph, self._owner = owner.lib, graph, owner
         self._handle = Typed("HANDLE", handle)
-        self._descriptors = Descriptors(lib, owner)
+        self._descriptors = BackendDescriptors(owner)
         self._barred = self._barred_notes()
 
     def choices(self, most_workspace: int) -> Iterator[Choice]:
@@ -95,8 +93,8 @@ class Search:
         return {"NUMERICAL_NOTE": {getattr(lib, note) for note in notes}, "BEHAVIOR_NOTE": compiles}
 
     def _plan(self, config: int) -> Choice:
-        owner = self._owner.enter_context(contextlib.ExitStack())
-        made, kind = Descriptors(self._lib, owner), "EXECUTION_PLAN"
+        self._owner.adopt(owner := Descriptors(self._lib), Descriptors.close)
+        made, kind = BackendDescriptors(owner), "EXECUTION_PLAN"
         plan = made.make(node(kind, HANDLE=self._handle, ENGINE_CONFIG=reference(config)))
         return Choice(plan, made.read(plan, kind, "WORKSPACE_SIZE", "INT64", [0])[0], owner)
 

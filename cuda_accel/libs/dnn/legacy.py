@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.layout import Shape
+from .._shared import Descriptors
 from .actor import DnnActor
 
 #: These calls count a tensor's elements with an int.
@@ -35,17 +35,12 @@ def data_type(actor: DnnActor, dtype: str) -> int:
     return int(getattr(actor.lib, f"CUDNN_DATA_{_TYPES[dtype]}"))
 
 
-def create(actor: DnnActor, kind: str, owner: contextlib.ExitStack) -> int:
-    """A new descriptor, which `owner` destroys."""
-    lib = actor.lib
-    out = lib.ffi.new("uintptr_t*")
-    getattr(lib, f"cudnnCreate{kind}Descriptor")(out)
-    owner.callback(getattr(lib, f"cudnnDestroy{kind}Descriptor"), out[0])
-    return int(out[0])
+def create(owner: Descriptors, kind: str) -> int:
+    return owner.create(f"cudnnCreate{kind}Descriptor", f"cudnnDestroy{kind}Descriptor")
 
 
-def describe(actor: DnnActor, tensor: Packed, owner: contextlib.ExitStack) -> Described:
-    lib, descriptor = actor.lib, create(actor, "Tensor", owner)
+def describe(actor: DnnActor, tensor: Packed, owner: Descriptors) -> Described:
+    lib, descriptor = actor.lib, create(owner, "Tensor")
     dtype, shape = data_type(actor, tensor.dtype), tensor.shape
     lib.cudnnSetTensorNdDescriptorEx(descriptor, lib.CUDNN_TENSOR_NCHW, dtype, len(shape), shape)
     scalars = _DOUBLES if tensor.dtype == "float64" else _FLOATS

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
 from ...core.layout import Layout, packed
 from ...tensor.fusion import fuse
-from .._shared import HALF, check_dtype, integer, name_of, widened
+from .._shared import HALF, Descriptors, check_dtype, integer, name_of, widened
 from .actor import DnnActor
 from .arguments import check_operand, check_target, dense_like, finite
 from .base import DnnBase
@@ -57,8 +56,8 @@ def _plan(what: str, given: Layout, law: Law) -> Plan:
     return Plan(layout, tensor, takes and in_range and law.size % 2 == 1)
 
 
-def _describe(actor: DnnActor, law: Law, owner: contextlib.ExitStack) -> int:
-    descriptor = create(actor, "LRN", owner)
+def _describe(actor: DnnActor, law: Law, owner: Descriptors) -> int:
+    descriptor = create(owner, "LRN")
     actor.lib.cudnnSetLRNDescriptor(descriptor, *law)
     return descriptor
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
-from ...raw.library import Library
+from .._shared import Descriptors, address_of
 from .engines import Choice, Search
 from .graph import Graph
 
@@ -18,21 +16,18 @@ _C_TYPES = {"float32": "float", "float64": "double", "int32": "int32_t", "int64"
 
 
 class Plan:
-    def __init__(
-        self, lib: Library, handle: int, graph: Graph, most_workspace: int,
-        owner: contextlib.ExitStack,
-    ) -> None:  # fmt: skip
+    def __init__(self, handle: int, graph: Graph, most_workspace: int, owner: Descriptors) -> None:
         self.graph = graph
-        self.search = Search(lib, handle, graph, owner)
+        self.search = Search(handle, graph, owner)
         self._rest = self.search.choices(most_workspace)
         self._found = list(itertools.islice(self._rest, 1))
         #: None if cuDNN has no engine for the graph.
         self.choice = next(iter(self._found), None)
         #: Whether the choice is the fastest of several that were timed.
         self.tuned = False
-        self._lib, self._handle = lib, handle
+        self._lib, self._handle = owner.lib, handle
         self._prepare_pack()
-        owner.callback(self._drop_packs)
+        owner.adopt(self, Plan._drop_packs)
 
     def candidates(self) -> list[Choice]:
         """The choices that cuDNN expects to be fastest."""
@@ -52,7 +47,7 @@ class Plan:
         # The operands' addresses, the workspace's, and the pack itself.
         self._slots = ffi.new("uintptr_t[]", count + 2)
         self._values = [
-            (index, cell := ffi.new(f"{_C_TYPES[tensor.dtype]}*"), _address(ffi, cell))
+            (index, cell := ffi.new(f"{_C_TYPES[tensor.dtype]}*"), address_of(ffi, cell))
             for index, tensor in enumerate(operands)
             if tensor.by_value
         ]
@@ -62,8 +57,11 @@ class Plan:
             (lib.CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, pointer, count, slots),
             (lib.CUDNN_ATTR_VARIANT_PACK_WORKSPACE, pointer, 1, slots + count),
         )
-        self._settings = [(*each[:3], _address(ffi, each[3])) for each in settings]
-        self._new_pack = lib.CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR, _address(ffi, slots + count + 1)
+        self._settings = [(*each[:3], address_of(ffi, each[3])) for each in settings]
+        self._new_pack = (
+            lib.CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR,
+            address_of(ffi, slots + count + 1),
+        )
         self._packs: dict[tuple[float, ...], int] = {}
         self._create = lib.unchecked("cudnnBackendCreateDescriptor")
         self._destroy = lib.unchecked("cudnnBackendDestroyDescriptor")
@@ -105,7 +103,3 @@ class Plan:
     def _drop_packs(self) -> None:
         while self._packs:
             self._destroy(self._packs.popitem()[1])
-
-
-def _address(ffi: Any, pointer: Any) -> int:
-    return int(ffi.cast("uintptr_t", pointer))

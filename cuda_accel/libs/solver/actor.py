@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import mmap
 from collections.abc import Hashable, Iterator
 from functools import cached_property
@@ -10,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .._shared import LibraryActor, PlanCache
+from .._shared import Descriptors, LibraryActor, PlanCache
 from ..blas.actor import BlasActor
 from .script import Script
 
@@ -24,8 +23,8 @@ class SolverActor(LibraryActor):
     lifecycle = ("cusolverDnCreate", "cusolverDnSetStream", "cusolverDnDestroy")
 
     @cached_property
-    def _owned(self) -> contextlib.ExitStack:
-        return contextlib.ExitStack()
+    def _owned(self) -> Descriptors:
+        return Descriptors(self.lib)
 
     def configure(self) -> None:
         #: By their problems.
@@ -43,16 +42,13 @@ class SolverActor(LibraryActor):
         self._download = self.context.checked("cuMemcpyDtoHAsync_v2")
 
     def _options(self, kind: str) -> int:
-        out = self.lib.ffi.new("uintptr_t*")
-        getattr(self.lib, f"cusolverDnCreate{kind}")(out)
-        self._owned.callback(getattr(self.lib, f"cusolverDnDestroy{kind}"), out[0])
-        return int(out[0])
+        return self._owned.create(f"cusolverDnCreate{kind}", f"cusolverDnDestroy{kind}")
 
     @cached_property
     def blas(self) -> BlasActor:
         """A cuBLAS handle on this actor's stream."""
         blas = BlasActor(self.session, self.own_lane)
-        self._owned.callback(blas.close)
+        self._owned.adopt(blas, BlasActor.close)
         return blas
 
     def before_capture(self) -> None:

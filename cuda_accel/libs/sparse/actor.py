@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Hashable
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...core.dtypes import DType
 from ...core.memory import Block
-from .._shared import CUDA_TYPES, LibraryActor, PlanCache, name_of
+from .._shared import LibraryActor, PlanCache, address_of, type_code
 from .stored import arithmetic, is_double
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class SparseActor(LibraryActor):
     library = "cusparse"
     lifecycle = ("cusparseCreate", "cusparseSetStream", "cusparseDestroy")
 
-    @cached_property
+    @functools.cached_property
     def plans(self) -> PlanCache[Hashable, Plan]:
         return PlanCache(
             MOST_PLANS,
@@ -45,7 +45,7 @@ class SparseActor(LibraryActor):
             most_bytes=MOST_PLAN_BYTES,
         )
 
-    @cached_property
+    @functools.cached_property
     def solver(self) -> SolverHandle:
         return SolverHandle(self.session, self.lane)
 
@@ -56,7 +56,7 @@ class SparseActor(LibraryActor):
         self._pairs = [(pair, pair.ctypes.data, pair[1:].ctypes.data) for pair in pairs]
         outputs = self.lib.ffi.new("uint64_t[3]")
         #: Room for what functions return through pointers, and its address.
-        self.outputs = outputs, int(self.lib.ffi.cast("uintptr_t", outputs))
+        self.outputs = outputs, address_of(self.lib.ffi, outputs)
         #: The pointer mode. None while it is changing, in case Ctrl-C interrupts that.
         self._on_device: bool | None = False
 
@@ -86,9 +86,6 @@ class SparseActor(LibraryActor):
         super().close()
 
 
-def type_code(dtype: DType) -> int:
-    return CUDA_TYPES[name_of(dtype)]
-
-
+@functools.cache
 def compute_code(dtype: DType) -> int:
     return type_code(arithmetic(dtype))

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...core.dtypes import DType
 from ...driver.memory import copies
-from .actor import SparseActor, type_code
+from .._shared import type_code
+from .actor import SparseActor
 from .job import FROM_ZERO, Job
 from .stored import BLOCKED, INT32, INT64, ROW_MAJOR, Dense, Form, Stored, Target, check_fits
 

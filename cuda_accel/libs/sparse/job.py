@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,7 +15,8 @@ from ...core.memory import Block
 from ...driver.memory import copies
 from ...driver.session.launcher import flat_geometry
 from ...raw.library import Library
-from .actor import SparseActor, type_code
+from .._shared import Descriptors, type_code
+from .actor import SparseActor
 from .stored import INT32, ROW_MAJOR, Dense, Form, Stored
 
 _THREADS = 256
@@ -24,30 +25,24 @@ _MOST_BLOCKS = 1 << 16
 _NARROW, _WIDE, FROM_ZERO = 2, 3, 0
 
 
-class Job:
-    """A context manager. Its memory stays its own until it is closed."""
+class Job(Descriptors):
+    """Its memory, too, stays its own until it is closed."""
+
+    # Most calls make their descriptors anew, and a checked call would take several times as long.
+    _function = staticmethod(Library.unchecked)
 
     def __init__(self, actor: SparseActor) -> None:
+        super().__init__(actor.lib, actor.outputs)
         self.actor = actor
         self.call: Callable[..., None] = actor.call
         self._blocks: list[Block] = []
-        self._descriptors: list[tuple[Callable[[int], int], int]] = []
-        self._out, self._out_address = actor.outputs
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         """Destroy the descriptors, and let the memory go behind the work queued so far."""
         lane, now = self.actor.lane, self.actor.session.lanes.now
         while self._blocks:
             self._blocks.pop().uses[lane] = now
-        while self._descriptors:
-            destroy, descriptor = self._descriptors.pop()
-            destroy(descriptor)
+        super().close()
 
     def empty(self, nbytes: int) -> Block:
         self._blocks.append(block := self.actor.scratch(nbytes))
@@ -130,14 +125,6 @@ class Job:
             flat_geometry(grid, _THREADS), (8,) * len(values),
             struct.pack(f"<{codes}", *values),
         )  # fmt: skip
-
-    def create(self, create: str, destroy: str, *args: int, lib: Library | None = None) -> int:
-        """A descriptor of cuSPARSE's, or of `lib`'s."""
-        lib = lib or self.actor.lib
-        if status := lib.unchecked(create)(self._out_address, *args):
-            raise lib.error(create, status)
-        self._descriptors.append((lib.unchecked(destroy), descriptor := int(self._out[0])))
-        return descriptor
 
     def workspace(self, symbol: str, *args: int, after: tuple[int, ...] = ()) -> Block:
         """As large as a function says, through the pointer that goes between `args` and `after`."""

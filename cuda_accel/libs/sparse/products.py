@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -102,8 +101,7 @@ def multiply(
     if not actor.capturing and multiply_again(actor, serial, a, product, x, y, scalars):
         return
     on_device, addresses = isinstance(scalars, Block), actor.scalars(scalars, product.dtype)
-    with contextlib.ExitStack() as closing:
-        job = closing.enter_context(Job(actor))
+    with Job(actor) as job:
         operand = retyped(job, a, product.dtype, a.form.index_dtype)
         if not is_native(actor, operand.form, product, on_device):
             if product.operation == _T:
@@ -113,7 +111,7 @@ def multiply(
         plan.run(x, y, addresses)
         # A converted copy would not follow changes to the values.
         if operand is a and not actor.capturing:
-            closing.pop_all()
+            job.keep()
             actor.plans.add((serial, a.form.format, product, on_device), plan)
 
 

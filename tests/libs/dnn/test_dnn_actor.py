@@ -124,6 +124,14 @@ def test_eviction_and_closing_destroy_every_descriptor(arrays, monkeypatch):
         assert calls.count("cudnnDestroy") == 1
 
 
+def test_closing_destroys_the_plans_that_autotuning_tried(arrays):
+    dev = ca.open_device(mock=True)
+    with testing.call_log(dev) as calls, dev:
+        dev.dnn.conv2d(*map(dev.upload, arrays[:2]), autotune=True)
+    made, gone = (calls.count(f"cudnnBackend{verb}Descriptor") for verb in ("Create", "Destroy"))
+    assert made == gone > 0
+
+
 @pytest.mark.parametrize("activation", ["relu", "silu"])
 def test_autotuning_happens_once_and_before_a_capture(dev, arrays, activation):
     x, w, b = (array.astype(np.float16) for array in arrays)

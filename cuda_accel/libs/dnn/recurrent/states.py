@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import threading
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from ....core.dtypes import as_dtype
 from ....core.layout import Layout, packed
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
+from ..._shared import Descriptors
 from ..actor import DnnActor
 from ..legacy import create
 from ..seeds import Key, key_of, next_draw
@@ -31,8 +31,8 @@ def _states_bytes(actor: DnnActor) -> int:
 
 
 def _seed(actor: DnnActor, address: int, nbytes: int, seed: int) -> None:
-    with contextlib.ExitStack() as owner:
-        dropout = create(actor, "Dropout", owner)
+    with Descriptors(actor.lib) as owner:
+        dropout = create(owner, "Dropout")
         actor.lib.cudnnSetDropoutDescriptor(dropout, actor.handle, 0.5, address, nbytes, seed)
 
 

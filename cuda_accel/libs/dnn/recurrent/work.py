@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import NamedTuple
 
 from ....core.dtypes import as_dtype
 from ....core.errors import NotSupported
 from ....raw.versions import dotted
-from ..._shared import HALF
+from ..._shared import HALF, Descriptors, address_of
 from ..actor import DnnActor
 from ..legacy import Packed, create, data_type, describe
 from .weights import Architecture, parameters, weight_count
@@ -43,7 +42,7 @@ class Problem(NamedTuple):
     lengths: tuple[int, ...] | None
 
 
-class Descriptors(NamedTuple):
+class RnnDescriptors(NamedTuple):
     rnn: int
     x: int
     y: int
@@ -63,17 +62,17 @@ def _algorithm(network: Network) -> str:
     return "PERSIST_STATIC_SMALL_H" if takes else "STANDARD"
 
 
-def _describe_network(actor: DnnActor, network: Network, owner: contextlib.ExitStack) -> int:
+def _describe_network(actor: DnnActor, network: Network, owner: Descriptors) -> int:
     lib, net, dropout = actor.lib, network.net, 0
     if network.dropout:
-        dropout = create(actor, "Dropout", owner)
+        dropout = create(owner, "Dropout")
         lib.cudnnRestoreDropoutDescriptor(
             dropout, actor.handle, network.dropout, *network.states, 0
         )
     half = network.dtype in HALF
     # cuDNN's default allows TF32.
     math = "TENSOR_OP" if half else "DEFAULT" if network.tf32 else "FMA"
-    rnn = create(actor, "RNN", owner)
+    rnn = create(owner, "RNN")
     lib.cudnnSetRNNDescriptor_v8(
         rnn,
         getattr(lib, f"CUDNN_RNN_ALGO_{_algorithm(network)}"),
@@ -94,12 +93,12 @@ def _describe_network(actor: DnnActor, network: Network, owner: contextlib.ExitS
     return rnn
 
 
-def _weight_bytes(actor: DnnActor, network: Network, rnn: int, owner: contextlib.ExitStack) -> int:
+def _weight_bytes(actor: DnnActor, network: Network, rnn: int, owner: Descriptors) -> int:
     """cuDNN does not promise where each weight lies, so this checks what the views assume."""
     lib, net, itemsize = actor.lib, network.net, as_dtype(network.dtype).itemsize
     size, found = lib.ffi.new("size_t*"), lib.ffi.new("void*[2]")
     lib.cudnnGetRNNWeightSpaceSize(actor.handle, rnn, size)
-    matrix, bias = create(actor, "Tensor", owner), create(actor, "Tensor", owner)
+    matrix, bias = create(owner, "Tensor"), create(owner, "Tensor")
     agrees = size[0] == weight_count(net) * itemsize
     for index, part, shape, offset in parameters(net).values():
         run, which = _PARTS[part]
@@ -107,7 +106,7 @@ def _weight_bytes(actor: DnnActor, network: Network, rnn: int, owner: contextlib
         for gate in range(1 if part == "weight_hr" else net.gates):
             where = index, size[0], _ANY_ADDRESS, run * net.gates + gate
             lib.cudnnGetRNNWeightParams(actor.handle, rnn, *where, matrix, found, bias, found + 1)
-            address = int(lib.ffi.cast("uintptr_t", found[which]))
+            address = address_of(lib.ffi, found[which])
             agrees &= address == _ANY_ADDRESS + (offset + gate * gate_size) * itemsize
     if not agrees:
         raise NotSupported(
@@ -118,7 +117,7 @@ def _weight_bytes(actor: DnnActor, network: Network, rnn: int, owner: contextlib
     return int(size[0])
 
 
-def _describe(actor: DnnActor, problem: Problem, owner: contextlib.ExitStack) -> Descriptors:
+def _describe(actor: DnnActor, problem: Problem, owner: Descriptors) -> RnnDescriptors:
     lib, (network, steps, batch, lengths) = actor.lib, problem
     net, dtype = network.net, network.dtype
     rnn = _describe_network(actor, network, owner)
@@ -126,7 +125,7 @@ def _describe(actor: DnnActor, problem: Problem, owner: contextlib.ExitStack) ->
     weight_bytes = actor.cached(checked, _weight_bytes, actor, network, rnn)
     # Without padding the two layouts are the same in memory, and the packed one is faster.
     layout = getattr(lib, f"CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_{'UN' * network.padded}PACKED")
-    x, y = create(actor, "RNNData", owner), create(actor, "RNNData", owner)
+    x, y = create(owner, "RNNData"), create(owner, "RNNData")
     for data, width in ((x, net.input_size), (y, net.directions * net.output_size)):
         sizes = steps, batch, width, lengths or [steps] * batch
         zero = lib.ffi.new("double*")
@@ -138,10 +137,10 @@ def _describe(actor: DnnActor, problem: Problem, owner: contextlib.ExitStack) ->
     spaces = lib.ffi.new("size_t[3]")
     for mode in (lib.CUDNN_FWD_MODE_INFERENCE, lib.CUDNN_FWD_MODE_TRAINING):
         lib.cudnnGetRNNTempSpaceSizes(actor.handle, rnn, mode, x, spaces + mode, spaces + 2)
-    return Descriptors(rnn, x, y, h, c, weight_bytes, (spaces[0], spaces[1]), spaces[2])
+    return RnnDescriptors(rnn, x, y, h, c, weight_bytes, (spaces[0], spaces[1]), spaces[2])
 
 
-def _descriptors(actor: DnnActor, problem: Problem) -> Descriptors:
+def _descriptors(actor: DnnActor, problem: Problem) -> RnnDescriptors:
     return actor.cached(problem, _describe, actor, problem)
 
 
