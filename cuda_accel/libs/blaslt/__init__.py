@@ -12,6 +12,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
 from .._shared import Scalar, choice, integer
+from .._shared.cublaslt import advised_workspace
 from .call import multiply
 from .problem import EPILOGUES
 from .scalars import place_scalars
@@ -30,8 +31,6 @@ _NAMES = {name: name for name in EPILOGUES}
 _ACTIVATIONS = {"relu": ("relu", "relu_bias"), "gelu": ("gelu", "gelu_bias")}
 _NO_ACTIVATION = "none", "bias"
 
-# NVIDIA's advice for Hopper and later, and for earlier GPUs.
-_HOPPER_WORKSPACE, _WORKSPACE = 32 << 20, 4 << 20
 _FIRST_WITH_FP8 = 8, 9
 
 # Quicker than making one.
@@ -49,8 +48,7 @@ class BlasLt:
         self._port = port
         gpu = port.backend.properties
         self._has_fp8 = gpu.compute_capability >= _FIRST_WITH_FP8
-        advised = _HOPPER_WORKSPACE if gpu.compute_capability >= (9, 0) else _WORKSPACE
-        self._workspace_size = min(advised, gpu.total_memory // 256)
+        self._workspace_size = min(advised_workspace(gpu), gpu.total_memory // 256)
 
     @property
     def workspace_size(self) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.errors import NotSupported
 from ...raw.versions import dotted
-from .._shared import LibraryActor, PlanCache
+from .._shared import LibraryActor, PlanCache, address_of
 from .algorithms import Algorithm, Bound
 from .composed import Composition
 from .problem import FP8, VECTOR_ALIGNMENT, Addresses, Problem
@@ -23,12 +23,9 @@ class BlasLtActor(LibraryActor):
         ffi = self.lib.ffi
         # cuBLASLt reads these during a call: alpha and beta in each precision, and an address.
         slots = ffi.new("float[2]"), ffi.new("double[2]")
-        self._scalars = [
-            (pair, int(ffi.cast("uintptr_t", pair)), int(ffi.cast("uintptr_t", pair + 1)))
-            for pair in slots
-        ]
+        self._scalars = [(pair, address_of(ffi, pair), address_of(ffi, pair + 1)) for pair in slots]
         self._pointer = ffi.new("uintptr_t*")
-        self._pointer_address = int(ffi.cast("uintptr_t", self._pointer))
+        self._pointer_address = address_of(ffi, self._pointer)
         self._set_attribute = self.lib.unchecked("cublasLtMatmulDescSetAttribute")
         self._matmul = self.lib.unchecked("cublasLtMatmul")
 
