@@ -7,7 +7,7 @@ from .descriptors import Descriptors, address_of
 from .dtypes import COMPLEX, CUDA_TYPES, HALF, REAL, name_of, promoted, type_code, widened
 from .matrices import column_major
 from .overlap import shares_memory
-from .tuning import fastest, timed_event
+from .tuning import fastest
 
 __all__ = [
     "COMPLEX",
@@ -30,7 +30,6 @@ __all__ = [
     "promoted",
     "same_dtype",
     "shares_memory",
-    "timed_event",
     "type_code",
     "widened",
 ]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import struct
 from collections.abc import Callable, Sequence
 
@@ -10,6 +9,7 @@ from ...core.errors import LibraryError, OutOfMemory
 from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
 from ...driver.session.launcher import flat_geometry
+from .descriptors import Descriptors
 
 _ROUNDS = 3
 _CALLS = 3
@@ -19,39 +19,38 @@ _ONE_THREAD = flat_geometry(1, 1)
 _PAUSE = struct.pack("<Q", 400_000)
 
 
-def timed_event(actor: Actor, owner: contextlib.ExitStack) -> int:
-    """An event that keeps time, recorded now on the actor's stream. `owner` destroys it."""
-    event = actor.context.create("cuEventCreate", 0)
-    owner.callback(actor.cu.cuEventDestroy_v2, event)
-    actor.cu.cuEventRecord(event, actor.stream)
-    return event
-
-
-def fastest(actor: Actor, ways: Sequence[Callable[[], object]]) -> int:
+def fastest(actor: Actor, ways: Sequence[Callable[[], object]], back_to_back: bool = False) -> int:
     """The index of the one whose work on the actor's stream takes least time. It waits.
 
-    One that cuDNN refuses, or that finds no memory, is passed over.
+    One that its library refuses, or that finds no memory, is passed over. With `back_to_back`, all
+    must work, and the time includes any that the device spends waiting for their launches.
     """
     actor.refuse_capture("autotuning", "make the same call once before the capture")
-    working = [index for index, way in enumerate(ways) if _works(way)]
+    working = [index for index, way in enumerate(ways) if back_to_back or _works(way)]
     if len(working) < 2:
         return max(working, default=0)
-    cu, pause = actor.cu, shipped_kernel(actor, "convolution", "pause")
-    with contextlib.ExitStack() as owner:
+    pause = 0 if back_to_back else shipped_kernel(actor, "convolution", "pause")
+    cu, trials, end = actor.cu, [], 0
+    with Descriptors(cu) as events:
 
-        def trial(index: int) -> tuple[int, int, int]:
-            actor.launcher.launch(pause, actor.stream, _ONE_THREAD, (len(_PAUSE),), _PAUSE)
-            start = timed_event(actor, owner)
+        def now() -> int:
+            event = events.create("cuEventCreate", "cuEventDestroy_v2", 0)
+            cu.cuEventRecord(event, actor.stream)
+            return event
+
+        for index in working * _ROUNDS:
+            if pause:
+                actor.launcher.launch(pause, actor.stream, _ONE_THREAD, (len(_PAUSE),), _PAUSE)
+            start = end if end and back_to_back else now()
             for _ in range(_CALLS):
                 ways[index]()
-            return index, start, timed_event(actor, owner)
-
-        trials = [trial(index) for index in working * _ROUNDS]
+            trials.append((index, start, end := now()))
         actor.drain()
         elapsed, times = cu.ffi.new("float*"), []
         for index, start, end in trials:
             cu.cuEventElapsedTime(elapsed, start, end)
             times.append((elapsed[0], index))
+    # The least of all the times, since the first round may also load each kernel.
     return min(times)[1]
 
 

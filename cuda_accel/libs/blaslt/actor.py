@@ -8,7 +8,7 @@ from .._shared import LibraryActor, PlanCache, address_of
 from .algorithms import Algorithm, Bound
 from .composed import Composition
 from .problem import FP8, VECTOR_ALIGNMENT, Addresses, Problem
-from .tuning import fastest
+from .tuning import tune
 
 MOST_PLANS = 256
 
@@ -75,7 +75,7 @@ class BlasLtActor(LibraryActor):
         if bound.algorithm is None:
             return False
         if autotune and not bound.tuned:
-            bound.algorithm, bound.tuned = fastest(self, bound, at, alpha, beta), True
+            bound.algorithm, bound.tuned = tune(self, bound, at, alpha, beta), True
         self.launch(bound, bound.algorithm, at, alpha, beta)
         return True
 

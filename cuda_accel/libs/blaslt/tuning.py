@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-import itertools
+import functools
 from typing import TYPE_CHECKING
 
 from ...core.dtypes import as_dtype
-from .._shared import timed_event
+from .._shared import fastest
 from .algorithms import Algorithm, Bound
 from .problem import EPILOGUES, Addresses, Matrix, Problem
 
@@ -15,13 +14,9 @@ if TYPE_CHECKING:
     from .actor import BlasLtActor
 
 _CANDIDATES = 8
-_ROUNDS = 3
-_CALLS = 3
 
 
-def fastest(
-    actor: BlasLtActor, bound: Bound, at: Addresses, alpha: float, beta: float
-) -> Algorithm:
+def tune(actor: BlasLtActor, bound: Bound, at: Addresses, alpha: float, beta: float) -> Algorithm:
     """The trials read the call's inputs, and write to scratch memory."""
     actor.refuse_capture("autotuning", "make the same call once before the block")
     candidates = bound.candidates(_CANDIDATES)
@@ -29,19 +24,8 @@ def fastest(
         return candidates[0]
     blocks = {name: actor.scratch(size) for name, size in _output_sizes(bound.problem).items()}
     at = at | {name: block.ptr for name, block in blocks.items()}
-    cu, trials = actor.cu, candidates * _ROUNDS
-    with contextlib.ExitStack() as owner:
-        events = [timed_event(actor, owner)]
-        for algorithm in trials:
-            for _ in range(_CALLS):
-                actor.launch(bound, algorithm, at, alpha, beta)
-            events.append(timed_event(actor, owner))
-        actor.drain()
-        times = cu.ffi.new("float[]", len(trials))
-        for index, (start, end) in enumerate(itertools.pairwise(events)):
-            cu.cuEventElapsedTime(times + index, start, end)
-    # The least of all the times, since the first round also loads each kernel.
-    return trials[min(range(len(trials)), key=times.__getitem__)]
+    ways = [functools.partial(actor.launch, bound, each, at, alpha, beta) for each in candidates]
+    return candidates[fastest(actor, ways, back_to_back=True)]
 
 
 def _output_sizes(p: Problem) -> dict[str, int]:
