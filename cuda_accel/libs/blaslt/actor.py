@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.errors import NotSupported
 from ...raw.versions import dotted
 from .._shared import LibraryActor, PlanCache, address_of
-from .algorithms import Algorithm, Bound
+from .algorithms import Algorithm, LtMatmulPlan
 from .composed import Composition
 from .problem import FP8, VECTOR_ALIGNMENT, Addresses, Problem
 from .tuning import tune
@@ -19,7 +19,7 @@ class BlasLtActor(LibraryActor):
     lifecycle = ("cublasLtCreate", "", "cublasLtDestroy")
 
     def configure(self) -> None:
-        self._plans = PlanCache[Problem, Bound](MOST_PLANS, Bound.close)
+        self._plans = PlanCache[Problem, LtMatmulPlan](MOST_PLANS, LtMatmulPlan.close)
         ffi = self.lib.ffi
         # cuBLASLt reads these during a call: alpha and beta in each precision, and an address.
         slots = ffi.new("float[2]"), ffi.new("double[2]")
@@ -44,11 +44,11 @@ class BlasLtActor(LibraryActor):
         self, problem: Problem, at: Addresses, alpha: float, beta: float, autotune: bool
     ) -> bool:
         """As `multiply`, if one kernel has already been chosen for it."""
-        bound = self._plans.get(problem)
-        if bound is None or bound.algorithm is None or (autotune and not bound.tuned):
+        plan = self._plans.get(problem)
+        if plan is None or plan.algorithm is None or (autotune and not plan.tuned):
             return False
         self._plans.move_to_end(problem)
-        self.launch(bound, bound.algorithm, at, alpha, beta)
+        self.launch(plan, plan.algorithm, at, alpha, beta)
         return True
 
     def multiply_plain(self, problem: Problem, at: Addresses, autotune: bool) -> None:
@@ -65,38 +65,38 @@ class BlasLtActor(LibraryActor):
     def _fuse(
         self, problem: Problem, at: Addresses, alpha: float, beta: float, autotune: bool
     ) -> bool:
-        bound = self._plans.get(problem)
-        if bound is None:
+        plan = self._plans.get(problem)
+        if plan is None:
             if not _may_fuse(problem):
                 return False
             self._plans.make_room()
-            bound = self._plans[problem] = Bound(self.lib, self.handle, problem)
+            plan = self._plans[problem] = LtMatmulPlan(self.lib, self.handle, problem)
         self._plans.move_to_end(problem)
-        if bound.algorithm is None:
+        if plan.algorithm is None:
             return False
-        if autotune and not bound.tuned:
-            bound.algorithm, bound.tuned = tune(self, bound, at, alpha, beta), True
-        self.launch(bound, bound.algorithm, at, alpha, beta)
+        if autotune and not plan.tuned:
+            plan.algorithm, plan.tuned = tune(self, plan, at, alpha, beta), True
+        self.launch(plan, plan.algorithm, at, alpha, beta)
         return True
 
     def launch(
-        self, bound: Bound, algorithm: Algorithm, at: Addresses, alpha: float, beta: float
+        self, plan: LtMatmulPlan, algorithm: Algorithm, at: Addresses, alpha: float, beta: float
     ) -> None:
-        operation = bound.operation
-        for name, attribute in bound.pointers:
+        operation = plan.operation
+        for name, attribute in plan.pointers:
             self._pointer[0] = at[name]
             if status := self._set_attribute(operation, attribute, self._pointer_address, 8):
                 raise self.lib.error("cublasLtMatmulDescSetAttribute", status)
-        pair, alpha_at, beta_at = self._scalars[bound.double]
+        pair, alpha_at, beta_at = self._scalars[plan.double]
         pair[0], pair[1] = alpha, beta
         if "alpha" in at:
             alpha_at, beta_at = at["alpha"], at["beta"]
         choice, size, _ = algorithm
         workspace = self.scratch(size) if size else None
-        a, b, c, d = bound.layouts
+        a, b, c, d = plan.layouts
         if status := self._matmul(
             self.handle, operation, alpha_at, at["b"], a, at["a"], b,
-            beta_at, at.get("c", at["d"] if bound.d_serves_as_c else 0), c, at["d"], d,
+            beta_at, at.get("c", at["d"] if plan.d_serves_as_c else 0), c, at["d"], d,
             choice, workspace.ptr if workspace else 0, size, self.stream,
         ):  # fmt: skip
             raise self.lib.error("cublasLtMatmul", status)

@@ -38,7 +38,7 @@ class Algorithm(NamedTuple):
     memory: Any
 
 
-class Bound:
+class LtMatmulPlan:
     """A problem's descriptors, and its kernel."""
 
     def __init__(self, lib: Library, handle: int, problem: Problem) -> None:

@@ -12,7 +12,7 @@ from ...driver.memory.arrays import Arrays
 from ...driver.session.replay import attempt
 from .._shared import shares_memory
 from .actor import BlasLtActor
-from .plans import Plan, StandIn, plan_product
+from .plans import OperandPlan, StandIn, plan_product
 from .problem import FULL_ALIGNMENT
 from .shapes import LABELS, Request
 
@@ -65,7 +65,7 @@ def multiply(
 
 
 def _operation(
-    function: str, plan: Plan, operands: dict[str, GpuBuffer], *settings: float
+    function: str, plan: OperandPlan, operands: dict[str, GpuBuffer], *settings: float
 ) -> KernelOp:
     addresses, reads, writes, whole = {}, [], [], True
     extra = plan.extra and plan.extra.name
@@ -82,7 +82,7 @@ def _operation(
 
 
 def _clobbers(port: Port, out: GpuBuffer, operands: dict[str, GpuBuffer]) -> bool:
-    """Whether writing `out` would spoil an input. cuBLASLt allows only a c that is exactly d."""
+    """Whether `out` would overwrite an input. cuBLASLt allows only a c that is exactly d."""
     block = port.write(out, "out")
     for name, buffer in operands.items():
         if name == "d" or buffer._allocation.block is not block:

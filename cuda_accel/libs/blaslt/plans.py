@@ -42,7 +42,7 @@ class StandIn(NamedTuple):
     zeroed: bool = False
 
 
-class Plan(NamedTuple):
+class OperandPlan(NamedTuple):
     problem: Problem
     #: The layout of a fresh result.
     result: Layout
@@ -66,7 +66,7 @@ class _Need(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1024)
-def plan_product(request: Request, operands: tuple[Operand, ...]) -> Plan:
+def plan_product(request: Request, operands: tuple[Operand, ...]) -> OperandPlan:
     checked = check(request, {name: layout for name, layout, _ in operands})
     alignments = {name: alignment for name, _, alignment in operands}
     plan = _Planner(request, checked, alignments, tall=False).plan()
@@ -112,7 +112,7 @@ class _Planner:
         self._stand_ins: list[StandIn] = []
         self._extra: StandIn | None = None
 
-    def plan(self) -> Plan:
+    def plan(self) -> OperandPlan:
         request, checked, needs = self._request, self._checked, self._needs()
         found = {name: self._place(name, need) for name, need in needs.items()}
         count, m = (1, self._count * checked.m) if self._tall else (self._count, checked.m)
@@ -125,7 +125,7 @@ class _Planner:
         )  # fmt: skip
         for name in scalars:
             self._place_scalar(name, as_dtype(problem.wide))
-        return Plan(problem, checked.result, tuple(self._stand_ins), self._extra)
+        return OperandPlan(problem, checked.result, tuple(self._stand_ins), self._extra)
 
     def _needs(self) -> dict[str, _Need]:
         _, m, n, k, _, layouts, dtypes = self._checked

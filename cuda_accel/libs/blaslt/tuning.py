@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...core.dtypes import as_dtype
 from .._shared import fastest
-from .algorithms import Algorithm, Bound
+from .algorithms import Algorithm, LtMatmulPlan
 from .problem import EPILOGUES, Addresses, Matrix, Problem
 
 if TYPE_CHECKING:
@@ -16,15 +16,17 @@ if TYPE_CHECKING:
 _CANDIDATES = 8
 
 
-def tune(actor: BlasLtActor, bound: Bound, at: Addresses, alpha: float, beta: float) -> Algorithm:
+def tune(
+    actor: BlasLtActor, plan: LtMatmulPlan, at: Addresses, alpha: float, beta: float
+) -> Algorithm:
     """The trials read the call's inputs, and write to scratch memory."""
     actor.refuse_capture("autotuning", "make the same call once before the block")
-    candidates = bound.candidates(_CANDIDATES)
+    candidates = plan.candidates(_CANDIDATES)
     if len(candidates) == 1:
         return candidates[0]
-    blocks = {name: actor.scratch(size) for name, size in _output_sizes(bound.problem).items()}
+    blocks = {name: actor.scratch(size) for name, size in _output_sizes(plan.problem).items()}
     at = at | {name: block.ptr for name, block in blocks.items()}
-    ways = [functools.partial(actor.launch, bound, each, at, alpha, beta) for each in candidates]
+    ways = [functools.partial(actor.launch, plan, each, at, alpha, beta) for each in candidates]
     return candidates[fastest(actor, ways, back_to_back=True)]
 
 

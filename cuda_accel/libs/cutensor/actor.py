@@ -50,7 +50,7 @@ class Problem(NamedTuple):
 
 
 @dataclass(eq=False)
-class Plan:
+class CutensorPlan:
     handle: int
     workspace: int
     scalar: np.dtype[Any]
@@ -63,7 +63,7 @@ class CutensorActor(LibraryActor):
     lifecycle = ("cutensorCreate", "", "cutensorDestroy")
 
     def configure(self) -> None:
-        self._plans = PlanCache[tuple[Problem, Shape], Plan](
+        self._plans = PlanCache[tuple[Problem, Shape], CutensorPlan](
             MOST_PLANS, lambda plan: plan.owned.close(), actor=self
         )
 
@@ -92,7 +92,7 @@ class CutensorActor(LibraryActor):
             args += [workspace.ptr if workspace else 0, plan.workspace]
         self.call(_EXECUTE[problem.kind], plan.handle, *args, self.stream)
 
-    def _plan(self, problem: Problem, alignments: Shape) -> Plan:
+    def _plan(self, problem: Problem, alignments: Shape) -> CutensorPlan:
         key = problem, alignments
         if key in self._plans:
             self._plans.move_to_end(key)
@@ -102,7 +102,7 @@ class CutensorActor(LibraryActor):
             plan = self._plans[key] = self._new_plan(problem, alignments, owned)
         return plan
 
-    def _new_plan(self, problem: Problem, alignments: Shape, owned: Descriptors) -> Plan:
+    def _new_plan(self, problem: Problem, alignments: Shape, owned: Descriptors) -> CutensorPlan:
         lib, ffi = self.lib, self.lib.ffi
 
         def create(function: str, thing: str, *args: Any) -> int:
@@ -141,4 +141,4 @@ class CutensorActor(LibraryActor):
         if size[0]:
             attribute = lib.CUTENSOR_PLAN_REQUIRED_WORKSPACE
             lib.cutensorPlanGetAttribute(self.handle, plan, attribute, size, 8)
-        return Plan(plan, size[0], np.dtype(_DTYPE_NAMES[scalar[0]]), owned.keep())
+        return CutensorPlan(plan, size[0], np.dtype(_DTYPE_NAMES[scalar[0]]), owned.keep())

@@ -13,7 +13,7 @@ from ...raw.versions import dotted
 from .._shared import Descriptors, LibraryActor, PlanCache, fastest
 from .engines import Choice
 from .graph import Graph, Tensor
-from .plan import Plan
+from .plan import GraphPlan
 
 T = TypeVar("T")
 
@@ -54,15 +54,15 @@ class DnnActor(LibraryActor):
             self.hold(entry[1])
         return entry[0]
 
-    def plan(self, graph: Graph) -> Plan:
+    def plan(self, graph: Graph) -> GraphPlan:
         return self.cached(graph.key, self._new_plan, graph)
 
     def has_plan(self, graph: Graph) -> bool:
         return graph.key in self._plans
 
-    def _new_plan(self, graph: Graph, owner: Descriptors) -> Plan:
+    def _new_plan(self, graph: Graph, owner: Descriptors) -> GraphPlan:
         most_workspace = self.session.properties.total_memory // _WORKSPACE_SHARE
-        return Plan(self.handle, graph, most_workspace, owner)
+        return GraphPlan(self.handle, graph, most_workspace, owner)
 
     def attempt(self, graph: Graph, args: Sequence[float], autotune: bool = False) -> bool:
         """Queue a graph, given an address or a value for each operand. False if no engine can."""
@@ -111,7 +111,7 @@ class DnnActor(LibraryActor):
                 library=self.library,
             )
 
-    def _launch(self, plan: Plan, choice: Choice, args: Sequence[float]) -> None:
+    def _launch(self, plan: GraphPlan, choice: Choice, args: Sequence[float]) -> None:
         size = choice.workspace
         if size > _SMALL_WORKSPACE or self.capturing:
             workspace = self.scratch(size) if size else None
@@ -119,7 +119,7 @@ class DnnActor(LibraryActor):
             workspace = self._workspace = self.scratch(_SMALL_WORKSPACE)
         plan.launch(choice, args, workspace.ptr if workspace else 0)
 
-    def _tune(self, plan: Plan, args: Sequence[float]) -> Choice:
+    def _tune(self, plan: GraphPlan, args: Sequence[float]) -> Choice:
         """The trials read the call's inputs, and write to scratch memory."""
         graph, choices = plan.graph, plan.candidates()
         blocks = {index: self.scratch(_span(graph.operands[index])) for index in graph.outputs}

@@ -25,7 +25,7 @@ from .arguments import check_operand, check_target, dense_like, probability
 from .base import DnnBase
 from .call import FLOATS, Call
 from .generated import Launch, Step, apply, run
-from .repeats import Lesson
+from .repeats import ColdCall
 from .seeds import key_of, next_draw
 
 _BOOL = as_dtype(np.bool_)
@@ -70,10 +70,10 @@ def _dropout_backward(grad: Any, mask: Any, scale: Any) -> Any:
 
 
 def _unmasked(
-    lesson: Lesson, x: GpuBuffer, mask_at: int, key_at: int, seed: int, draw: int,
+    cold: ColdCall, x: GpuBuffer, mask_at: int, key_at: int, seed: int, draw: int,
     out: GpuBuffer | None, what: str, p: float,
 ) -> GpuBuffer:  # fmt: skip
-    return apply(lesson, _plan(x._layout, p), (x, mask_at, key_at, seed, draw), out)
+    return apply(cold, _plan(x._layout, p), (x, mask_at, key_at, seed, draw), out)
 
 
 class Dropout(DnnBase):

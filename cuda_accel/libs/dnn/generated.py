@@ -12,7 +12,7 @@ from ...core.layout import Layout
 from ...tensor.modules import function
 from .actor import DnnActor
 from .call import Call
-from .repeats import Lesson
+from .repeats import ColdCall
 
 _ENTRY = "layer"
 
@@ -49,9 +49,9 @@ def run(actor: DnnActor, launch: Launch, *words: int) -> None:
     actor.launcher.launch(kernel.handle, actor.stream, shape, widths, parameters)
 
 
-def apply(lesson: Lesson, step: Step, args: tuple[Any, ...], out: GpuBuffer | None) -> GpuBuffer:
+def apply(cold: ColdCall, step: Step, args: tuple[Any, ...], out: GpuBuffer | None) -> GpuBuffer:
     """`args` are the step's inputs and then its words, as `Repeats.call` had them."""
-    call, count = Call(lesson.port, step.what), len(step.inputs)
+    call, count = Call(cold.port, step.what), len(step.inputs)
     pairs = list(zip(args, step.inputs, strict=False))
     sources = [call.read(buffer, name, layout) for buffer, (name, layout) in pairs]
     result, target = call.write(out, step.result)
@@ -59,5 +59,7 @@ def apply(lesson: Lesson, step: Step, args: tuple[Any, ...], out: GpuBuffer | No
         call.run(run, step.launch, *sources, target, *args[count:])
         if call.as_given:
             source, variant, shape, tail = step.launch
-            lesson.kernel(step.what, source(variant), _ENTRY, shape, tail, step.result, count)
+            cold.remember_kernel(
+                step.what, source(variant), _ENTRY, shape, tail, step.result, count
+            )
     return result

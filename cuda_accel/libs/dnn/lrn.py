@@ -26,14 +26,14 @@ _CROSS_CHANNEL = 0
 _MOST_CHANNELS, _LEAST_BETA, _LEAST_K = 16, 0.01, 1e-5
 
 
-class Law(NamedTuple):
+class LrnOptions(NamedTuple):
     size: int
     alpha: float
     beta: float
     k: float
 
 
-class Plan(NamedTuple):
+class LrnPlan(NamedTuple):
     layout: Layout
     #: The memory as (outer, channels, inner, 1).
     tensor: Packed
@@ -42,7 +42,7 @@ class Plan(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan(what: str, given: Layout, law: Law) -> Plan:
+def _plan(what: str, given: Layout, options: LrnOptions) -> LrnPlan:
     check_dtype(what, "x", given.dtype, FLOATS)
     if len(given.shape) < 3:
         raise ValueError(f"{what} needs x of shape (batch, channels, ...), not {given.shape}")
@@ -51,28 +51,30 @@ def _plan(what: str, given: Layout, law: Law) -> Plan:
     tensor = Packed(
         name_of(given.dtype), (given.size // max(channels * inner, 1), channels, inner, 1)
     )
-    in_range = law.size <= _MOST_CHANNELS and law.beta >= _LEAST_BETA and law.k >= _LEAST_K
+    in_range = (
+        options.size <= _MOST_CHANNELS and options.beta >= _LEAST_BETA and options.k >= _LEAST_K
+    )
     takes = tensor.dtype != "bfloat16" and given.size <= MOST_ELEMENTS
-    return Plan(layout, tensor, takes and in_range and law.size % 2 == 1)
+    return LrnPlan(layout, tensor, takes and in_range and options.size % 2 == 1)
 
 
-def _describe(actor: DnnActor, law: Law, owner: Descriptors) -> int:
+def _describe(actor: DnnActor, options: LrnOptions, owner: Descriptors) -> int:
     descriptor = create(owner, "LRN")
-    actor.lib.cudnnSetLRNDescriptor(descriptor, *law)
+    actor.lib.cudnnSetLRNDescriptor(descriptor, *options)
     return descriptor
 
 
-def _run(actor: DnnActor, law: Law, tensor: Packed, x: int, y: int) -> None:
-    lrn, (d, one, zero) = actor.cached(law, _describe, actor, law), described(actor, tensor)
+def _run(actor: DnnActor, options: LrnOptions, tensor: Packed, x: int, y: int) -> None:
+    lrn, (d, one, zero) = actor.cached(options, _describe, actor, options), described(actor, tensor)
     actor.call("cudnnLRNCrossChannelForward", lrn, _CROSS_CHANNEL, one, d, x, zero, d, y)
 
 
 def _run_backward(
-    actor: DnnActor, law: Law, tensor: Packed, nbytes: int, dy: int, x: int, dx: int
+    actor: DnnActor, options: LrnOptions, tensor: Packed, nbytes: int, dy: int, x: int, dx: int
 ) -> None:
     y = actor.scratch(nbytes)
-    _run(actor, law, tensor, x, y.ptr)
-    lrn, (d, one, zero) = actor.cached(law, _describe, actor, law), described(actor, tensor)
+    _run(actor, options, tensor, x, y.ptr)
+    lrn, (d, one, zero) = actor.cached(options, _describe, actor, options), described(actor, tensor)
     operands = one, d, y.ptr, d, dy, d, x, zero, d, dx
     actor.call("cudnnLRNCrossChannelBackward", lrn, _CROSS_CHANNEL, *operands)
 
@@ -100,7 +102,7 @@ def _gradient(grad: Any, x: Any, mean: Any, pulled: Any, alpha: Any, beta: Any, 
 
 
 def _over_windows(
-    port: Port, plan: Plan, size: int, kernel: str, fused: Any, *args: Any
+    port: Port, plan: LrnPlan, size: int, kernel: str, fused: Any, *args: Any
 ) -> GpuBuffer:
     """Average pooling along the channels, or its gradient, of what `fused` gives."""
     dtype = as_dtype(np.float32) if plan.tensor.dtype in HALF else plan.layout.dtype
@@ -117,8 +119,8 @@ def _over_windows(
     return result
 
 
-def _law(size: Any, alpha: Any, beta: Any, k: Any) -> Law:
-    return Law(
+def _options(size: Any, alpha: Any, beta: Any, k: Any) -> LrnOptions:
+    return LrnOptions(
         integer(size, "size", 1), finite(alpha, "alpha"), finite(beta, "beta"), finite(k, "k")
     )
 
@@ -129,17 +131,17 @@ class LocalResponse(DnnBase):
         *, out: GpuBuffer | None = None,
     ) -> GpuBuffer:  # fmt: skip
         """x / (k + alpha * m) ** beta, where m is the mean square of `size` nearby channels."""
-        what, port, law = "local_response_norm", self._port, _law(size, alpha, beta, k)
+        what, port, options = "local_response_norm", self._port, _options(size, alpha, beta, k)
         port.read(x, "x")
-        plan, call = _plan(what, x._layout, law), Call(port, what)
+        plan, call = _plan(what, x._layout, options), Call(port, what)
         if x.size and not plan.native:
             check_target(port, out, x.shape, x.dtype)
-            mean = _over_windows(port, plan, law.size, "average", _squared, x)
-            return _normalised._on(DnnActor)(x, mean, *law[1:], out=out)  # type: ignore[no-any-return]
+            mean = _over_windows(port, plan, options.size, "average", _squared, x)
+            return _normalised._on(DnnActor)(x, mean, *options[1:], out=out)  # type: ignore[no-any-return]
         source = call.read(x, "x", plan.layout)
         y, target = call.write(out, plan.layout)
         if x.size:
-            call.run(_run, law, plan.tensor, source, target)
+            call.run(_run, options, plan.tensor, source, target)
         return y
 
     def local_response_norm_backward(
@@ -147,19 +149,23 @@ class LocalResponse(DnnBase):
         k: float = 1.0, *, out: GpuBuffer | None = None,
     ) -> GpuBuffer:  # fmt: skip
         """The gradient of x, given that of `local_response_norm(x, ...)`."""
-        what, port, law = "local_response_norm_backward", self._port, _law(size, alpha, beta, k)
+        what, port, options = (
+            "local_response_norm_backward",
+            self._port,
+            _options(size, alpha, beta, k),
+        )
         port.read(x, "x")
-        plan, call = _plan(what, x._layout, law), Call(port, what)
+        plan, call = _plan(what, x._layout, options), Call(port, what)
         check_operand(port, what, "grad", grad, x.shape, x.dtype)
         if x.size and not plan.native:
             check_target(port, out, x.shape, x.dtype)
-            given = grad, x, _over_windows(port, plan, law.size, "average", _squared, x)
+            given = grad, x, _over_windows(port, plan, options.size, "average", _squared, x)
             pulled = _over_windows(
-                port, plan, law.size, "average_backward", _pull, *given, *law[1:]
+                port, plan, options.size, "average_backward", _pull, *given, *options[1:]
             )
-            return _gradient._on(DnnActor)(*given, pulled, *law[1:], out=out)  # type: ignore[no-any-return]
+            return _gradient._on(DnnActor)(*given, pulled, *options[1:], out=out)  # type: ignore[no-any-return]
         sources = call.read(grad, "grad", plan.layout), call.read(x, "x", plan.layout)
         dx, target = call.write(out, plan.layout)
         if x.size:
-            call.run(_run_backward, law, plan.tensor, x.nbytes, *sources, target)
+            call.run(_run_backward, options, plan.tensor, x.nbytes, *sources, target)
         return dx

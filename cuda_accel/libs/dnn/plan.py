@@ -15,7 +15,7 @@ _MOST_PACKS = 16
 _C_TYPES = {"float32": "float", "float64": "double", "int32": "int32_t", "int64": "int64_t"}
 
 
-class Plan:
+class GraphPlan:
     def __init__(self, handle: int, graph: Graph, most_workspace: int, owner: Descriptors) -> None:
         self.graph = graph
         self.search = Search(handle, graph, owner)
@@ -27,7 +27,7 @@ class Plan:
         self.tuned = False
         self._lib, self._handle = owner.lib, handle
         self._prepare_pack()
-        owner.adopt(self, Plan._drop_packs)
+        owner.adopt(self, GraphPlan._drop_packs)
 
     def candidates(self) -> list[Choice]:
         """The choices that cuDNN expects to be fastest."""

@@ -58,7 +58,7 @@ class Repeats(Replays):
     def call(
         self, usual: Callable[..., T], args: tuple[Any, ...], out: Any, options: tuple[Any, ...]
     ) -> T:
-        """`usual(lesson, *args, out, *options)`, or the replay that an earlier one taught.
+        """`usual(cold, *args, out, *options)`, or the replay that an earlier one left.
 
         Calls are alike if their `options` are equal, and their `args` and `out` have the same
         layouts or are of the same other types. So one of the options must name the layer.
@@ -78,14 +78,14 @@ class Repeats(Replays):
             if list in map(type, options):
                 frozen = tuple(tuple(each) if type(each) is list else each for each in options)
                 return self.call(usual, args, out, frozen)
-            return usual(Lesson(self._port, self, None, args), *args, out, *options)
+            return usual(ColdCall(self._port, self, None, args), *args, out, *options)
         replay = self.get(key)
         if replay and (result := replay(args, out)) is not None:
             return result  # type: ignore[return-value]
-        return usual(Lesson(self._port, self, key, args), *args, out, *options)
+        return usual(ColdCall(self._port, self, key, args), *args, out, *options)
 
 
-class Lesson:
+class ColdCall:
     """A call that goes the usual way. If all its work was one operation on its buffers as they
     lie, with one result, it can then say how to do that again."""
 
@@ -97,11 +97,11 @@ class Lesson:
         self._repeats = repeats
         self._key = key
 
-    def forgotten(self) -> Lesson:
-        """One that teaches nothing."""
-        return Lesson(self.port, self._repeats, None, self._args)
+    def unremembered(self) -> ColdCall:
+        """One that leaves no replay."""
+        return ColdCall(self.port, self._repeats, None, self._args)
 
-    def kernel(
+    def remember_kernel(
         self, name: str, source: str, entry: str, geometry: bytes, tail: bytes, result: Layout,
         inputs: int,
     ) -> None:  # fmt: skip
@@ -115,15 +115,17 @@ class Lesson:
             words = [operator.itemgetter(k) for k in places]
             self._remember(name, launch, tuple(range(inputs)), result, words)
 
-    def routine(self, name: str, routine: Routine, result: Layout) -> None:
+    def remember_routine(self, name: str, routine: Routine, result: Layout) -> None:
         """For a call with no `out`, whose `args` are buffers or None."""
         if self._key:
             inputs = tuple(i for i, arg in enumerate(self._args) if arg is not None)
             self._remember(name, routine, inputs, result, ())
 
-    def graph(self, name: str, graph: Graph, numbers: tuple[float, ...], result: Layout) -> None:
-        """As `routine`, for one of cuDNN's graphs, which takes `numbers` after its addresses."""
-        self.routine(name, Routine(_repeat, (graph, numbers)), result)
+    def remember_graph(
+        self, name: str, graph: Graph, numbers: tuple[float, ...], result: Layout
+    ) -> None:
+        """The same for one of cuDNN's graphs, which takes `numbers` after its addresses."""
+        self.remember_routine(name, Routine(_repeat, (graph, numbers)), result)
 
     def _remember(
         self, name: str, work: Launch | Routine, inputs: tuple[int, ...], result: Layout, words: Any

@@ -21,7 +21,7 @@ from .base import DnnBase
 from .call import FLOATS, Call
 from .generated import Step, apply
 from .legacy import MOST_ELEMENTS, Packed, described
-from .repeats import Lesson
+from .repeats import ColdCall
 
 #: Several are taken together, as if they were one.
 Axes = int | Sequence[int]
@@ -99,13 +99,13 @@ def _run(
 
 
 def _apply(
-    lesson: Lesson, what: str, operands: tuple[GpuBuffer, ...], axis: Axes, out: GpuBuffer | None
+    cold: ColdCall, what: str, operands: tuple[GpuBuffer, ...], axis: Axes, out: GpuBuffer | None
 ) -> GpuBuffer:
     """`operands` are x alone, or y and its gradient."""
     plan = _plan(what, operands[0]._layout, _axes(axis))
     if isinstance(plan, Step):
-        return apply(lesson, plan, operands, out)
-    call = Call(lesson.port, what)
+        return apply(cold, plan, operands, out)
+    call = Call(cold.port, what)
     sources = [call.read(operand, "an operand", plan.layout) for operand in operands]
     result, target = call.write(out, plan.layout)
     call.run(_run, plan.algorithm, plan.parts, target, *sources)
@@ -113,18 +113,18 @@ def _apply(
 
 
 def _forward(
-    lesson: Lesson, x: GpuBuffer, out: GpuBuffer | None, what: str, axis: Axes
+    cold: ColdCall, x: GpuBuffer, out: GpuBuffer | None, what: str, axis: Axes
 ) -> GpuBuffer:
-    lesson.port.read(x, "x")
-    return _apply(lesson, what, (x,), axis, out)
+    cold.port.read(x, "x")
+    return _apply(cold, what, (x,), axis, out)
 
 
 def _backward(
-    lesson: Lesson, y: GpuBuffer, grad: GpuBuffer, out: GpuBuffer | None, what: str, axis: Axes
+    cold: ColdCall, y: GpuBuffer, grad: GpuBuffer, out: GpuBuffer | None, what: str, axis: Axes
 ) -> GpuBuffer:
-    lesson.port.read(y, "y")
-    check_operand(lesson.port, what, "grad", grad, y.shape, y.dtype)
-    return _apply(lesson, what, (y, grad), axis, out)
+    cold.port.read(y, "y")
+    check_operand(cold.port, what, "grad", grad, y.shape, y.dtype)
+    return _apply(cold, what, (y, grad), axis, out)
 
 
 class Softmax(DnnBase):

@@ -13,7 +13,7 @@ from ...core.memory import Block
 from ...driver.memory import copies
 from ...driver.session.actor import Actor
 from .._shared import PlanCache
-from .cache import Built, CacheInfo, build, table_bytes
+from .cache import CacheInfo, CufftPlan, build, table_bytes
 from .callbacks import FftCallback, compile_callback, setter
 from .spec import KINDS, Spec, has_large_factor
 
@@ -44,7 +44,7 @@ class FftActor(Actor):
     def __init__(self, session: Session, lane: Lane) -> None:
         super().__init__(session, lane)
         self.lib = session.platform.load("cufft")
-        self._plans = PlanCache[Spec, Built](
+        self._plans = PlanCache[Spec, CufftPlan](
             MOST_PLANS,
             lambda plan: self.lib.cufftDestroy(plan.handle),
             nbytes=operator.attrgetter("table_bytes"),
@@ -85,7 +85,7 @@ class FftActor(Actor):
             self._execute(plan, dst, src, direction)
         return plan is not None
 
-    def _execute(self, plan: Built, dst: int, src: int, direction: int) -> None:
+    def _execute(self, plan: CufftPlan, dst: int, src: int, direction: int) -> None:
         if plan.stream != self.stream:
             plan.stream = 0
             self.lib.cufftSetStream(plan.handle, self.stream)
@@ -156,7 +156,7 @@ class FftActor(Actor):
         self._plans.shrink(0, 0)
         self._shared_bytes = 0
 
-    def _plan(self, spec: Spec) -> Built:
+    def _plan(self, spec: Spec) -> CufftPlan:
         if plan := self._plans.get(spec):
             self._plans.move_to_end(spec)
             return plan
@@ -171,7 +171,7 @@ class FftActor(Actor):
         self._built += 1
         return plan
 
-    def _work_area(self, plan: Built) -> Block:
+    def _work_area(self, plan: CufftPlan) -> Block:
         """Borrowed for one execution. Plans ask for one size, so the pool lends them one block."""
         size = max(plan.work_bytes, self._shared_bytes)
         block = self.scratch(size)

@@ -38,7 +38,7 @@ class CacheInfo(NamedTuple):
 
 
 @dataclass(slots=True)
-class Built:
+class CufftPlan:
     handle: int
     #: `cufftExec<kind>`, and that function unchecked.
     symbol: str
@@ -63,7 +63,7 @@ def table_bytes(spec: Spec) -> int:
     return sum(entries) * KINDS[spec.kind].alignment
 
 
-def build(actor: FftActor, spec: Spec) -> Built:
+def build(actor: FftActor, spec: Spec) -> CufftPlan:
     """A plan with no work area of its own."""
     lib, out = actor.lib, actor.lib.ffi.new("cufftHandle*")
     execute = lib.unchecked(symbol := f"cufftExec{spec.kind}")
@@ -81,7 +81,7 @@ def build(actor: FftActor, spec: Spec) -> Built:
                 error.add_note(_LINKING_ADVICE)
         raise
     takes_direction = not KINDS[spec.kind].real
-    return Built(out[0], symbol, execute, takes_direction, work_bytes, table_bytes(spec), lent)
+    return CufftPlan(out[0], symbol, execute, takes_direction, work_bytes, table_bytes(spec), lent)
 
 
 def _make(actor: FftActor, handle: int, spec: Spec, lent: list[object]) -> int:

@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 #: `Draw` in kernels/rng.cu. The 48 bytes are `PARAMETERS`.
 _DRAW = struct.Struct("<3Q48sQ2IQ")
 _DRAW_BYTES = _DRAW.size
-#: A draw's count, its two scalars, its two arrays, and its law's place in `LAWS`.
+#: A draw's count, its two scalars, its two arrays, and its place in `DISTRIBUTIONS`.
 PARAMETERS = struct.Struct("<Q8s8s3Q")
-#: Each law's general kernel, and whether it has a faster one of its own name.
-LAWS = {
+#: Each distribution's general kernel, and whether it has a faster one of its own name.
+DISTRIBUTIONS = {
     "uniform": ("direct", True), "normal": ("direct", True), "lognormal": ("direct", True),
     "exponential": ("direct", True), "cauchy": ("direct", False), "integers": ("direct", True),
     "gamma": ("searching", True),

@@ -21,7 +21,7 @@ from ...driver.session.replay import attempt
 from . import laws
 from .actor import ORIGIN, RngActor
 from .kinds import PHILOX
-from .laws import INT64, Law, Plan
+from .laws import INT64, Distribution, DrawPlan
 from .position import Position
 
 # The types of parameters for which plans are cached.
@@ -36,31 +36,31 @@ class Draws:
         self.position = Position()
 
     def real(
-        self, law: Law, a: Any, b: Any, size: Any, dtype: Any, out: GpuBuffer | None
+        self, dist: Distribution, a: Any, b: Any, size: Any, dtype: Any, out: GpuBuffer | None
     ) -> GpuBuffer:
-        """A law with one parameter ignores `b`."""
+        """A distribution with one parameter ignores `b`."""
         layout = None if out is None else self._layout_of(out)
         if type(a) in _NUMBERS and type(b) in _NUMBERS:
             if size is not None and type(size) is not int:
                 size = as_shape(size)
             if dtype is not None and type(dtype) is not type:
                 dtype = np.dtype(dtype)
-            return self.run(law.name, laws.scalar_plan(law, a, b, size, dtype, layout), out)
-        result, given = laws.arguments(law, (a, b), size, dtype, layout)
+            return self.run(dist.name, laws.scalar_plan(dist, a, b, size, dtype, layout), out)
+        result, given = laws.arguments(dist, (a, b), size, dtype, layout)
         values: list[bytes | int] = []
         reads = []
-        for name, value in zip(law.rules, given, strict=True):
+        for name, value in zip(dist.rules, given, strict=True):
             if isinstance(value, np.ndarray) and value.size == 1:
                 values.append(value.tobytes())
                 continue
-            array = self._spread(value, name, result.shape, law.parameter_dtype(result.dtype))
+            array = self._spread(value, name, result.shape, dist.parameter_dtype(result.dtype))
             values.append(array._address)
             reads.append(array._block())
-        values += law.limits(result.dtype)
+        values += dist.limits(result.dtype)
         # Only the kernel sees what a buffer holds.
-        report = token(self._port, law.problem) if reads and result.size else 0
-        plan = laws.plan(law.name, result, law.drawn(result.dtype), *values, report=report)
-        return self.run(law.name, plan, out, tuple(reads))
+        report = token(self._port, dist.problem) if reads and result.size else 0
+        plan = laws.plan(dist.name, result, dist.drawn(result.dtype), *values, report=report)
+        return self.run(dist.name, plan, out, tuple(reads))
 
     def result(
         self, what: str, size: Any, dtype: Any, out: GpuBuffer | None, *dtypes: Any
@@ -113,7 +113,7 @@ class Draws:
         return out
 
     def run(
-        self, name: str, plan: Plan, out: GpuBuffer | None, reads: tuple[Block, ...] = ()
+        self, name: str, plan: DrawPlan, out: GpuBuffer | None, reads: tuple[Block, ...] = ()
     ) -> GpuBuffer:
         port = self._port
         result, layout, work = plan
@@ -143,7 +143,7 @@ class Draws:
             self._arrays.copy(out, drawn, RngActor)
         return out
 
-    def _origin(self, plan: Plan) -> bytes:
+    def _origin(self, plan: DrawPlan) -> bytes:
         """Takes a recorded draw's numbers for one launch."""
         self._check_philox()
         sequence, offset = self.position.reserve(plan)

@@ -16,7 +16,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, Shape, as_shape, packed
 from .._shared import REAL, name_of
-from .actor import BLOCK_BYTES, LAWS, PARAMETERS, Work, geometry
+from .actor import BLOCK_BYTES, DISTRIBUTIONS, PARAMETERS, Work, geometry
 
 Values = NDArray[Any]
 #: A parameter: checked on the host, or as it was given on the device.
@@ -28,7 +28,7 @@ WHOLE = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 6
 _MOST_POISSON = 1e15
 
 
-class Plan(NamedTuple):
+class DrawPlan(NamedTuple):
     """How to make one result."""
 
     result: Layout
@@ -50,7 +50,7 @@ _POSITIVE = Rule("finite and above 0", lambda x: np.isfinite(x) & (x > 0))
 _MEAN = Rule(f"from 0 to {_MOST_POISSON:g}", lambda x: (x >= 0) & (x <= _MOST_POISSON))
 
 
-class Law:
+class Distribution:
     """A distribution with real parameters. `rules` has their names, in order."""
 
     dtypes: tuple[str, ...] = REAL
@@ -75,7 +75,7 @@ class Law:
         return dtype
 
     def parameter_dtype(self, dtype: DType) -> DType:
-        return dtype if LAWS[self.name][0] == "direct" else FLOAT64
+        return dtype if DISTRIBUTIONS[self.name][0] == "direct" else FLOAT64
 
     def checked(self, given: list[Argument], dtype: DType) -> list[Argument]:
         return [
@@ -92,7 +92,7 @@ class Law:
         return cast
 
 
-class _Uniform(Law):
+class _Uniform(Distribution):
     def _demands(self) -> str:
         return "high - low to be finite and at least 0"
 
@@ -114,7 +114,7 @@ class _Uniform(Law):
         return [inside, high]
 
 
-class _Poisson(Law):
+class _Poisson(Distribution):
     dtypes = WHOLE + REAL
     default = INT64
 
@@ -141,12 +141,12 @@ def _most_mean(dtype: DType) -> float:
 
 
 UNIFORM = _Uniform("uniform", low=_FINITE, high=_FINITE)
-NORMAL = Law("normal", loc=_FINITE, scale=_NOT_NEGATIVE)
-LOGNORMAL = Law("lognormal", mean=_FINITE, sigma=_NOT_NEGATIVE)
-EXPONENTIAL = Law("exponential", scale=_NOT_NEGATIVE)
-CAUCHY = Law("cauchy", loc=_FINITE, scale=_NOT_NEGATIVE)
-GAMMA = Law("gamma", shape=_NOT_NEGATIVE, scale=_NOT_NEGATIVE)
-BETA = Law("beta", a=_POSITIVE, b=_POSITIVE)
+NORMAL = Distribution("normal", loc=_FINITE, scale=_NOT_NEGATIVE)
+LOGNORMAL = Distribution("lognormal", mean=_FINITE, sigma=_NOT_NEGATIVE)
+EXPONENTIAL = Distribution("exponential", scale=_NOT_NEGATIVE)
+CAUCHY = Distribution("cauchy", loc=_FINITE, scale=_NOT_NEGATIVE)
+GAMMA = Distribution("gamma", shape=_NOT_NEGATIVE, scale=_NOT_NEGATIVE)
+BETA = Distribution("beta", a=_POSITIVE, b=_POSITIVE)
 POISSON = _Poisson("poisson", lam=_MEAN)
 
 
@@ -187,34 +187,36 @@ def result_layout(
     return out
 
 
-def plan(law: str, result: Layout, dtype: DType, *values: bytes | int, report: int = 0) -> Plan:
+def plan(
+    dist: str, result: Layout, dtype: DType, *values: bytes | int, report: int = 0
+) -> DrawPlan:
     """`values` has each parameter's bytes, or the address of an array of them. The kernel checks
     those, and `report` is its token."""
     token = report.to_bytes(8, "little")
     pairs = [(token, v) if isinstance(v, int) else (v, 0) for v in (*values, b"", b"")[:2]]
     scalars, arrays = zip(*pairs, strict=True)
-    parameters = PARAMETERS.pack(result.size, *scalars, *arrays, list(LAWS).index(law))
-    (general, has_own), bits = LAWS[law], 8 * dtype.itemsize
+    parameters = PARAMETERS.pack(result.size, *scalars, *arrays, list(DISTRIBUTIONS).index(dist))
+    (general, has_own), bits = DISTRIBUTIONS[dist], 8 * dtype.itemsize
     # Either end may be in mid-block.
     blocks = result.size * dtype.itemsize // BLOCK_BYTES + 2
-    in_blocks = (f"{law}{bits}", geometry(blocks)) if has_own and not any(arrays) else None
+    in_blocks = (f"{dist}{bits}", geometry(blocks)) if has_own and not any(arrays) else None
     work = Work(f"{general}{bits}", result.size, dtype.itemsize, parameters, in_blocks)
     direct = result.c_contiguous and result.dtype == dtype
-    return Plan(result, result if direct else packed(result.shape, dtype), work)
+    return DrawPlan(result, result if direct else packed(result.shape, dtype), work)
 
 
 def arguments(
-    law: Law, values: tuple[Any, ...], size: Any, dtype: Any, out: Layout | None
+    dist: Distribution, values: tuple[Any, ...], size: Any, dtype: Any, out: Layout | None
 ) -> tuple[Layout, list[Argument]]:
     """The result's layout, and parameters that broadcast to it."""
-    given = [real(value, name) for value, name in zip(values, law.rules, strict=False)]
-    shapes = {name: value.shape for name, value in zip(law.rules, given, strict=True)}
+    given = [real(value, name) for value, name in zip(values, dist.rules, strict=False)]
+    shapes = {name: value.shape for name, value in zip(dist.rules, given, strict=True)}
     if size is None and out is None:
         size = _broadcast(shapes)
-    result = result_layout(law.name, size, dtype, out, law.dtypes, law.default)
+    result = result_layout(dist.name, size, dtype, out, dist.dtypes, dist.default)
     if _broadcast({**shapes, "the result": result.shape}) != result.shape:
         raise ValueError(f"parameters of shapes {shapes} do not fit a result of {result.shape}")
-    return result, law.checked(given, result.dtype)
+    return result, dist.checked(given, result.dtype)
 
 
 def _broadcast(shapes: dict[str, Shape]) -> Shape:
@@ -225,11 +227,13 @@ def _broadcast(shapes: dict[str, Shape]) -> Shape:
 
 
 @functools.lru_cache(maxsize=1024)
-def scalar_plan(law: Law, a: float, b: float, size: Any, dtype: Any, out: Layout | None) -> Plan:
+def scalar_plan(
+    dist: Distribution, a: float, b: float, size: Any, dtype: Any, out: Layout | None
+) -> DrawPlan:
     # As a key, -0.0 is 0.0.
-    result, checked = arguments(law, (a + 0, b + 0), size, dtype, out)
+    result, checked = arguments(dist, (a + 0, b + 0), size, dtype, out)
     values = [np.asarray(value).tobytes() for value in checked]
-    return plan(law.name, result, law.drawn(result.dtype), *values)
+    return plan(dist.name, result, dist.drawn(result.dtype), *values)
 
 
 def whole(value: Any, name: str) -> int:
@@ -240,7 +244,7 @@ def whole(value: Any, name: str) -> int:
 
 
 @functools.lru_cache(maxsize=1024)
-def integer_plan(low: int, high: int, result: Layout) -> Plan:
+def integer_plan(low: int, high: int, result: Layout) -> DrawPlan:
     """For integers from `low` to `high - 1`."""
     dtype = result.dtype
     least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
@@ -254,7 +258,7 @@ def integer_plan(low: int, high: int, result: Layout) -> Plan:
 
 
 @functools.lru_cache(maxsize=1024)
-def raw_plan(result: Layout) -> Plan:
+def raw_plan(result: Layout) -> DrawPlan:
     found = integer_plan(0, 1 << 8 * result.dtype.itemsize, result)
     return found._replace(work=found.work._replace(raw=True))
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._shared import choice
 from .kinds import KINDS, MOST_AT_ONCE, MOST_DIMENSIONS, PHILOX, Kind, Sequence
-from .laws import Plan, whole
+from .laws import DrawPlan, whole
 
 # Seconds of work, for a generator that must draw its way there.
 _FURTHEST_WITHOUT_JUMPS = 1 << 38
@@ -50,7 +50,7 @@ class Position:
         with self._lock:
             self._sequence, self._offset = Sequence(kind, seed, dimensions), offset
 
-    def reserve(self, plan: Plan) -> tuple[Sequence, int]:
+    def reserve(self, plan: DrawPlan) -> tuple[Sequence, int]:
         """The sequence and offset of a draw, which no other draw will get."""
         count, width = plan.work.size, plan.work.width
         with self._lock:

@@ -15,7 +15,7 @@ from .._shared import LibraryActor, PlanCache, address_of, type_code
 from .stored import arithmetic, is_double
 
 if TYPE_CHECKING:
-    from .products import Plan
+    from .products import ProductPlan
 
 #: Alpha and beta: two numbers, or a block that holds both.
 Scalars = tuple[complex, complex] | Block
@@ -37,7 +37,7 @@ class SparseActor(LibraryActor):
     lifecycle = ("cusparseCreate", "cusparseSetStream", "cusparseDestroy")
 
     @functools.cached_property
-    def plans(self) -> PlanCache[Hashable, Plan]:
+    def plans(self) -> PlanCache[Hashable, ProductPlan]:
         return PlanCache(
             MOST_PLANS,
             lambda plan: plan.job.close(),

@@ -19,7 +19,7 @@ from .actor import SparseActor
 from .conversions import as_csr, retyped
 from .host import Array
 from .job import Job
-from .products import Plan, Product
+from .products import Product, ProductPlan
 from .stored import INT32, OPERATIONS, Dense, Form, Stored
 from .symbolic import Pattern
 from .triangular import analysed, as_reals, weak_diagonal
@@ -92,7 +92,9 @@ class System:
         self._b, self._x, self._residual, self._step = vectors
         self._product = Product(OPERATIONS["N"], self._dtype, Dense(self.n), Dense(self.n))
         scalars = job.actor.scalars((-1, 1), self._dtype)
-        self._subtract = Plan(job, matrix, self._product, self._x.ptr, self._residual.ptr, scalars)
+        self._subtract = ProductPlan(
+            job, matrix, self._product, self._x.ptr, self._residual.ptr, scalars
+        )
 
     def lu(self, tol: float) -> Solver | None:
         """None if a pivot is too small."""

@@ -49,7 +49,7 @@ class Product(NamedTuple):
             yield self._replace(x=x_form, y=y_form), x + x_skip, y + y_skip
 
 
-class Plan:
+class ProductPlan:
     """The descriptors and workspace of one matrix's `Product`. They belong to `job`."""
 
     def __init__(
@@ -107,7 +107,7 @@ def multiply(
             if product.operation == _T:
                 operand, product = transposed(job, operand), product._replace(operation=_N)
             operand = as_csr(job, operand)
-        plan = Plan(job, operand, product, x, y, addresses)
+        plan = ProductPlan(job, operand, product, x, y, addresses)
         plan.run(x, y, addresses)
         # A converted copy would not follow changes to the values.
         if operand is a and not actor.capturing:

@@ -91,7 +91,7 @@ def test_they_take_the_short_way(name, monkeypatch):
         x = dev.zeros(SHAPE, np.float16)
         for _ in range(2):
             LAYERS[name](dev, x, 2)
-        monkeypatch.setattr(repeats, "Lesson", None)
+        monkeypatch.setattr(repeats, "ColdCall", None)
         assert LAYERS[name](dev, x, 2).dtype == np.float16
 
 

@@ -18,7 +18,7 @@ from ...rng import RngGenerator
 from ..arguments import check_operand, check_target, finite, probability
 from ..base import DnnBase
 from ..gradients import Outs, delivered, outs_of
-from ..repeats import Lesson
+from ..repeats import ColdCall
 from ..seeds import key_of
 from ..tapes import kept, recalled
 from . import composed, decode, fused
@@ -130,20 +130,20 @@ class Attention(DnnBase):
 
 
 def _forward(
-    lesson: Lesson, q: GpuBuffer, k: GpuBuffer, v: GpuBuffer, mask: GpuBuffer | None, seed: Seed,
+    cold: ColdCall, q: GpuBuffer, k: GpuBuffer, v: GpuBuffer, mask: GpuBuffer | None, seed: Seed,
     out: GpuBuffer | None, what: str, causal: bool, window: int | None, scale: float | None,
     dropout_p: float, return_tape: bool,
 ) -> GpuBuffer | tuple[GpuBuffer, AttentionTape]:  # fmt: skip
-    port = lesson.port
+    port = cold.port
     route = _route(port, q, k, v, mask, causal, window, scale, dropout_p, False)
     check_target(port, out, route.shape, q.dtype)
     p = route.problem
     if not return_tape and decode.takes(p):
         # With other ranks, the operands in the problem's shapes may be copies.
-        teaches = seed is None and q.ndim == 4
+        repeatable = seed is None and q.ndim == 4
         operands = tuple(map(_in_shape, (q, k, v), p.shapes))
         return decode.forward(
-            lesson if teaches else lesson.forgotten(), p, operands, route.shape, out
+            cold if repeatable else cold.unremembered(), p, operands, route.shape, out
         )
     word = _seed(port, seed) if p.dropout_p else None
     given, logsumexp = _operands(port, route, q, k, v, mask, word), None
@@ -157,7 +157,7 @@ def _forward(
     if inputs:
         return result, AttentionTape(p, inputs, kept(output) if route.fused else None, logsumexp)
     if route.direct and all(each is None for each in (mask, seed, word, out)):
-        fused.teach(lesson, p, q._layout, k._layout, v._layout)
+        fused.remember(cold, p, q._layout, k._layout, v._layout)
     return result
 
 

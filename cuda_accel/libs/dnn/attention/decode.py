@@ -16,7 +16,7 @@ from ....tensor.source import C_TYPES
 from ..._shared import HALF, name_of
 from ..generated import Launch, Step, apply
 from ..graph import ALIGNMENT
-from ..repeats import Lesson
+from ..repeats import ColdCall
 from .problem import Problem
 
 _WIDTH, _MOST_LANES, _MOST_THREADS, _MOST_GROUPS = 8, 32, 512, 32
@@ -39,11 +39,11 @@ def takes(p: Problem) -> bool:
 
 
 def forward(
-    lesson: Lesson, p: Problem, given: tuple[GpuBuffer, ...], shape: Shape, out: GpuBuffer | None
+    cold: ColdCall, p: Problem, given: tuple[GpuBuffer, ...], shape: Shape, out: GpuBuffer | None
 ) -> GpuBuffer:
     """`given` are q, k and v in the problem's shapes. `shape` is the output's."""
     aligned = not any(x._address % ALIGNMENT for x in given)
-    return apply(lesson, _step(p, shape, aligned, *(x._layout for x in given)), given, out)
+    return apply(cold, _step(p, shape, aligned, *(x._layout for x in given)), given, out)
 
 
 @functools.lru_cache(maxsize=256)

@@ -18,7 +18,7 @@ from ....tensor.fusion import fuse
 from ..actor import DnnActor
 from ..call import Call, lies_as
 from ..graph import ALIGNMENT
-from ..repeats import Lesson
+from ..repeats import ColdCall
 from . import graphs
 from .problem import MOST_ELEMENTS, Operands, Problem
 
@@ -33,7 +33,7 @@ _OLDEST = (9, 10, 2)
 _LAST_TO_OVERRUN, _KEY_TILE = (9, 15, 0), 128
 
 
-class _Plan(NamedTuple):
+class _AttentionPlan(NamedTuple):
     layouts: tuple[Layout, ...]
     mask: Layout | None
     fused: graphs.Fused
@@ -88,11 +88,11 @@ def backward(
     return [gradient for gradient, _ in written[:3]]
 
 
-def teach(lesson: Lesson, p: Problem, q: Layout, k: Layout, v: Layout) -> None:
+def remember(cold: ColdCall, p: Problem, q: Layout, k: Layout, v: Layout) -> None:
     """After a call with no mask, dropout, tape or `out`."""
     plan = _forward_plan(p, q, k, v, q, None, True, False)
     if all(map(lies_as, (q, k, v), plan.layouts)):
-        lesson.graph("attention", *plan.fused, plan.layouts[3])
+        cold.remember_graph("attention", *plan.fused, plan.layouts[3])
 
 
 def _options(port: Port, call: Call, given: Operands, layout: Layout | None) -> list[int]:
@@ -116,21 +116,21 @@ def _additive(visible: Any, dtype: Any) -> Any:
 def _forward_plan(
     p: Problem, q: Layout, k: Layout, v: Layout, model: Layout, mask: Layout | None,
     aligned: bool, save: bool,
-) -> _Plan:  # fmt: skip
+) -> _AttentionPlan:  # fmt: skip
     layouts = *(_readable(x, aligned) for x in (q, k, v)), _fresh(model, q, p.shapes[3])
     bias = _bias(p, mask)
-    return _Plan(layouts, bias, graphs.forward(p, layouts, bias, save))
+    return _AttentionPlan(layouts, bias, graphs.forward(p, layouts, bias, save))
 
 
 @functools.lru_cache(maxsize=1024)
 def _backward_plan(
     p: Problem, inputs: tuple[Layout, ...], models: tuple[Layout, ...], mask: Layout | None,
     aligned: bool,
-) -> _Plan:  # fmt: skip
+) -> _AttentionPlan:  # fmt: skip
     gradients = (_fresh(model, inputs[0], model.shape) for model in models)
     layouts, bias = (*(_readable(x, aligned) for x in inputs), *gradients), _bias(p, mask)
     bounded = graphs.backward(p, layouts, bias, True) if p.keys % _KEY_TILE else None
-    return _Plan(layouts, bias, graphs.backward(p, layouts, bias, False), bounded)
+    return _AttentionPlan(layouts, bias, graphs.backward(p, layouts, bias, False), bounded)
 
 
 def _readable(x: Layout, aligned: bool) -> Layout:

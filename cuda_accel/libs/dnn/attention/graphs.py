@@ -173,12 +173,12 @@ class _Builder(GraphBuilder):
     def kept(self) -> Tensor:
         """One where dropout keeps a weight, and zero elsewhere."""
         out, (seed, offset) = self.virtual(_SINGLE, self._problem.scores), self._stream
-        law = node(
+        how = node(
             "RNG",
             DISTRIBUTION=Typed("RNG_DISTRIBUTION", "RNG_DISTRIBUTION_BERNOULLI"),
             BERNOULLI_DIST_PROBABILITY=1.0 - self._problem.dropout_p,
         )
-        self.add("RNG", YDESC=out, SEED=seed, OFFSET_DESC=offset, DESC=law)
+        self.add("RNG", YDESC=out, SEED=seed, OFFSET_DESC=offset, DESC=how)
         return out
 
     def scores(self, q: Tensor, k: Tensor) -> Tensor:

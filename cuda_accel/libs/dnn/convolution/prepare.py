@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
-from ..repeats import Lesson
+from ..repeats import ColdCall
 from .steps import INPUTS, Gradients, Steps
 
 
@@ -40,12 +40,12 @@ def forward(
 
 
 def _forward(
-    lesson: Lesson, x: GpuBuffer, weight: GpuBuffer, residual: GpuBuffer | None,
+    cold: ColdCall, x: GpuBuffer, weight: GpuBuffer, residual: GpuBuffer | None,
     bias: GpuBuffer | None, out: GpuBuffer | None, name: str, rank: int, activation: str | None,
     tuning: Collection[tuple[str, bool]], *window: Any,
 ) -> GpuBuffer:  # fmt: skip
-    steps = Steps(lesson.port, name, rank, x, weight, window, dict(tuning))
-    return steps.forward(lesson, bias, residual, activation, out)
+    steps = Steps(cold.port, name, rank, x, weight, window, dict(tuning))
+    return steps.forward(cold, bias, residual, activation, out)
 
 
 def backward(

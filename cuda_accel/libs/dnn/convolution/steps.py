@@ -14,7 +14,7 @@ from ..._shared import shares_memory
 from ..actor import DnnActor
 from ..arguments import check_target
 from ..call import Call, laid_out
-from ..repeats import Lesson
+from ..repeats import ColdCall
 from . import kernels, work
 from .geometry import Edges
 from .kernels import Image
@@ -40,7 +40,7 @@ class Steps:
         self._problem = problem_of(name, rank, self._x._layout, weight._layout, window, tuning)
 
     def forward(
-        self, lesson: Lesson, bias: GpuBuffer | None, residual: GpuBuffer | None,
+        self, cold: ColdCall, bias: GpuBuffer | None, residual: GpuBuffer | None,
         activation: str | None, out: GpuBuffer | None,
     ) -> GpuBuffer:  # fmt: skip
         p, epilogue = self._problem, epilogue_of(residual, bias, activation)
@@ -53,7 +53,7 @@ class Steps:
             call, job = Call(self._port, self._name), p.forward(epilogue, self._autotune)
             y = self._convolve(call, job, self._staged(self._x), residual, bias, target)
             if call.as_given and self._batched and not p.edges and out is None:
-                lesson.routine(self._name, Routine(work.repeat, job), p.y)
+                cold.remember_routine(self._name, Routine(work.repeat, job), p.y)
         elif epilogue == NO_EPILOGUE:
             y = self._zeros(p.y, target) if p.empty else self._spread(self._x, target)
         else:

@@ -12,7 +12,7 @@ from ....driver.memory.arrays import Arrays
 from ..._shared import name_of, shares_memory
 from ..arguments import check_operand, check_target, finite, real
 from ..gradients import Outs, delivered, outs_of
-from ..repeats import Lesson
+from ..repeats import ColdCall
 from ..tapes import kept, recalled
 from . import composed, fused
 from .grouping import Grouping, Kind, Operands, Statistics, grouping_of
@@ -55,16 +55,16 @@ def forward(
 
 
 def rows(
-    lesson: Lesson, x: GpuBuffer, weight: GpuBuffer | None, bias: GpuBuffer | None,
+    cold: ColdCall, x: GpuBuffer, weight: GpuBuffer | None, bias: GpuBuffer | None,
     out: GpuBuffer | None, kind: Kind, normalized_shape: ShapeLike, eps: float, return_tape: bool,
 ) -> GpuBuffer | tuple[GpuBuffer, NormTape]:  # fmt: skip
     """A layer or RMS norm."""
-    port, shape, given = lesson.port, as_shape(normalized_shape), Operands(x, weight, bias)
+    port, shape, given = cold.port, as_shape(normalized_shape), Operands(x, weight, bias)
     result = forward(port, kind, shape, given, eps, out, return_tape)
     if out is None and not return_tape:
         g = _grouping(port, kind, shape, given)
         if fused.is_fused(g, _capability(port), False, False):
-            fused.teach(lesson, g, given, _epsilon(eps))
+            fused.remember(cold, g, given, _epsilon(eps))
     return result
 
 

@@ -15,7 +15,7 @@ from ..._shared import name_of
 from ..actor import DnnActor
 from ..call import Call, lies_as
 from ..graph import ALIGNMENT, Graph, GraphBuilder, Tensor, Typed, packed_strides
-from ..repeats import Lesson
+from ..repeats import ColdCall
 from .grouping import Grouping, Operands, Statistics
 
 _MOST_ELEMENTS = (1 << 31) - 1
@@ -24,7 +24,7 @@ _CHANNELS_LAST = (0, 2, 3, 1)
 _ADVICE = "float64 needs no engine, so convert with astype"
 
 
-class _Plan(NamedTuple):
+class _NormPlan(NamedTuple):
     graph: Graph
     #: Of the weight and the bias, and their gradients.
     parameters: Layout
@@ -102,13 +102,13 @@ def backward(
     return d_x, d_weight[0] if d_weight else None, d_bias[0] if d_bias else None
 
 
-def teach(lesson: Lesson, g: Grouping, given: Operands, eps: float) -> None:
+def remember(cold: ColdCall, g: Grouping, given: Operands, eps: float) -> None:
     """After a layer or RMS norm with no tape and no `out`."""
     weight, bias = map(_layout, given[1:3])
     plan = _forward_plan(g, weight, bias, False, False)
     parameters = (lies_as(p, plan.parameters) for p in (weight, bias) if p)
     if lies_as(given.x._layout, g.result) and all(parameters):
-        lesson.graph(g.name, plan.graph, (eps,), g.result)
+        cold.remember_graph(g.name, plan.graph, (eps,), g.result)
 
 
 def _layout(parameter: GpuBuffer | None) -> Layout | None:
@@ -118,7 +118,7 @@ def _layout(parameter: GpuBuffer | None) -> Layout | None:
 @functools.lru_cache(maxsize=1024)
 def _forward_plan(
     g: Grouping, weight: Layout | None, bias: Layout | None, tracks: bool, saves: bool
-) -> _Plan:
+) -> _NormPlan:
     b = _Builder(g, weight, bias)
     tensors = {
         "XDESC": b.like_x(),
@@ -138,7 +138,7 @@ def _forward_plan(
 
 
 @functools.lru_cache(maxsize=1024)
-def _backward_plan(g: Grouping, weight: Layout | None, bias: Layout | None) -> _Plan:
+def _backward_plan(g: Grouping, weight: Layout | None, bias: Layout | None) -> _NormPlan:
     b = _Builder(g, weight, bias)
     b.add(
         "NORM_BACKWARD", MODE=b.mode, XDESC=b.like_x(), DYDESC=b.like_x(), **b.statistics(),
@@ -171,9 +171,9 @@ class _Builder(GraphBuilder):
         names = ("INV_VARIANCE_DESC",) if g.kind == "rms" else ("MEAN_DESC", "INV_VARIANCE_DESC")
         return {name: self._shaped(g.compute, g.statistics, written) for name in names}
 
-    def plan(self) -> _Plan:
+    def plan(self) -> _NormPlan:
         g = self._grouping
-        return _Plan(self.build(), self._parameters, packed(g.statistics, g.compute))
+        return _NormPlan(self.build(), self._parameters, packed(g.statistics, g.compute))
 
     def _shaped(self, dtype: DType, grouped: Shape, written: bool) -> Tensor:
         shape = grouped[0], math.prod(grouped[1:3]), grouped[3], 1

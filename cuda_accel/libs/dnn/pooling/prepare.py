@@ -21,7 +21,7 @@ from ..actor import DnnActor
 from ..arguments import check_operand
 from ..call import FLOATS, Call, dense, is_channels_last
 from ..generated import Launch, Step, apply, run
-from ..repeats import Lesson
+from ..repeats import ColdCall
 from . import kernels
 from .kernels import Windows, launch_of
 
@@ -45,7 +45,7 @@ class Request(NamedTuple):
     divisor: Sizes = None
 
 
-class Plan(NamedTuple):
+class PoolingPlan(NamedTuple):
     x: Layout
     y: Layout
     indices: Layout
@@ -145,7 +145,7 @@ def _mean(what: str, axes: Shape) -> Formula:
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan(what: str, request: Request, given: Layout) -> Plan:
+def _plan(what: str, request: Request, given: Layout) -> PoolingPlan:
     check_dtype(what, "x", given.dtype, FLOATS)
     rank, shape = request.rank, given.shape
     if len(shape) - rank not in (1, 2):
@@ -181,19 +181,21 @@ def _plan(what: str, request: Request, given: Layout) -> Plan:
     is_mean = request.kind != "max" and covered and math.prod(pooled) == 1 and not divisor
     mean = _mean(what, tuple(range(len(leading), len(shape)))) if is_mean and x.size else None
     y, indices = laid_out(pooled, given.dtype), laid_out(pooled, as_dtype(np.int64))
-    return Plan(x, y, indices, launches, Step(what, launches.get(names[0]), (("x", x),), y), mean)
+    return PoolingPlan(
+        x, y, indices, launches, Step(what, launches.get(names[0]), (("x", x),), y), mean
+    )
 
 
 def forward(
-    lesson: Lesson, x: GpuBuffer, out: GpuBuffer | None, what: str, kind: Callable[..., Request],
+    cold: ColdCall, x: GpuBuffer, out: GpuBuffer | None, what: str, kind: Callable[..., Request],
     *options: Any,
 ) -> GpuBuffer:  # fmt: skip
-    lesson.port.read(x, "x")
+    cold.port.read(x, "x")
     plan = _plan(what, kind(*options), x._layout)
     if plan.mean:
         # A reduction shares one large window out among threads.
-        return lesson.port.parts[TensorPart]._evaluate(plan.mean, (x,), out, DnnActor)  # type: ignore[no-any-return]
-    return apply(lesson, plan.forward, (x,), out)
+        return cold.port.parts[TensorPart]._evaluate(plan.mean, (x,), out, DnnActor)  # type: ignore[no-any-return]
+    return apply(cold, plan.forward, (x,), out)
 
 
 def with_indices(

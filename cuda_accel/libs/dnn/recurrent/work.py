@@ -169,10 +169,10 @@ def backward(
     reserve: int, dy: int, dhy: int, dcy: int, dx: int, dhx: int, dcx: int, dw: int,
 ) -> None:  # fmt: skip
     d = _descriptors(actor, problem)
-    work, spoilt = actor.scratch(d.work_bytes[True]), actor.scratch(d.reserve_bytes)
+    work, copy = actor.scratch(d.work_bytes[True]), actor.scratch(d.reserve_bytes)
     # The backward calls overwrite the reserve space, and a tape may be used again.
-    actor.cu.cuMemcpyDtoDAsync_v2(spoilt.ptr, reserve, d.reserve_bytes, actor.stream)
-    spaces = d.work_bytes[True], work.ptr, d.reserve_bytes, spoilt.ptr
+    actor.cu.cuMemcpyDtoDAsync_v2(copy.ptr, reserve, d.reserve_bytes, actor.stream)
+    spaces = d.work_bytes[True], work.ptr, d.reserve_bytes, copy.ptr
     actor.call(
         "cudnnRNNBackwardData_v8", d.rnn, 0, d.y, y, dy, d.x, dx, d.h, hx, dhy, dhx,
         d.c, cx, dcy, dcx, d.weight_bytes, weights, *spaces,

@@ -51,14 +51,14 @@ _PLAIN = (int, float)
 _METHODS = {name: name for name in ("lu", "cholesky", "qr")}
 
 
-class _Planned(NamedTuple):
+class MatmulPlan(NamedTuple):
     result: Layout
     #: None if an operand has to be copied, or there is nothing to multiply.
     product: Product | None
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan(form: Form, x: Layout, out: Layout | None, trans: str, adds: bool) -> _Planned:
+def _plan(form: Form, x: Layout, out: Layout | None, trans: str, adds: bool) -> MatmulPlan:
     dtype = common_dtype("matmul", form.dtype, x=x.dtype)
     operation = operation_for(trans, form.dtype)
     rows, inner = (form.columns, form.rows) if operation else (form.rows, form.columns)
@@ -75,8 +75,8 @@ def _plan(form: Form, x: Layout, out: Layout | None, trans: str, adds: bool) -> 
     out = out or result
     x_form, y_form = dense_form(x), dense_form(out)
     if x_form and y_form and x.dtype == out.dtype == dtype and form.entries and out.size:
-        return _Planned(result, Product(operation, dtype, x_form, y_form))
-    return _Planned(result, None)
+        return MatmulPlan(result, Product(operation, dtype, x_form, y_form))
+    return MatmulPlan(result, None)
 
 
 class Sparse:
