@@ -101,7 +101,7 @@ class System:
         it uses their devices again. Or each rank may have another thread of its own.
         """
         with imports.lock:
-            from .libs.nccl.joining import join_all
+            from .libs.nccl.api.joining import join_all
 
         self._check_open()
         ranks = self.devices if devices is None else [self._own(each) for each in devices]

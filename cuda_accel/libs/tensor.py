@@ -12,8 +12,7 @@ from ..core.buffer import GpuBuffer
 from ..core.layout import layout_of
 from ..tensor.scans import Scans
 from .contraction import Contractions
-from .cutensor.forms import Forms
-from .cutensor.routing import Routed
+from .cutensor.api import Forms, Routed
 
 _SAME = {
     np.broadcast_to, np.concatenate, np.einsum, np.stack, np.tensordot, np.tril, np.triu,

@@ -9,10 +9,9 @@ from ..core.protocols import KernelOp
 from ..driver.memory import copies as cuda_copies
 from ..driver.memory.transfers import DownloadActor, UploadActor
 from ..libs.blas.actor import BlasActor
-from ..libs.fft import kernels as fft_kernels
-from ..libs.fft import program as fft_program
 from ..libs.fft.actor import FftActor, Step
-from ..libs.fft.spec import Spec
+from ..libs.fft.actor import kernels as fft_kernels
+from ..libs.fft.actor.spec import Spec
 from ..tensor import execute
 from . import copies, products, programs, transfers, transforms
 from .gpu import Gpu, unsupported
@@ -52,7 +51,7 @@ TABLE: dict[Callable[..., Any], Callable[..., Any]] = {
     FftActor.transform_each: transforms.transform,
     fft_kernels.in_place: transforms.scale,
     fft_kernels.across: transforms.scale,
-    fft_program.clear: _clear,
+    fft_kernels.clear: _clear,
 }
 
 

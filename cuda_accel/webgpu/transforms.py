@@ -14,9 +14,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.layout import Shape
-from ..libs.fft.callbacks import FftCallback
-from ..libs.fft.kernels import Launch
-from ..libs.fft.spec import KINDS, Spec
+from ..libs.fft import FftCallback
+from ..libs.fft.actor.kernels import Launch
+from ..libs.fft.actor.spec import KINDS, Spec
 from . import maps, scalars, storage, walks
 from .gpu import THREADS, Gpu, Operand, unsupported
 from .maps import Map

@@ -11,7 +11,7 @@ from ...actors.port import Port
 from ...core.dtypes import as_dtype
 from ...core.layout import packed
 from ..rng import RngGenerator
-from ..rng.laws import raw_plan
+from ..rng.prepare.distributions import raw_plan
 
 _ONE_WORD = raw_plan(packed((1,), as_dtype(np.uint64)))
 

@@ -1,6 +1,5 @@
 """Collectives between devices, through NCCL."""
 
-from .communicator import Communicator
-from .joining import Nccl
+from .api import Communicator, Nccl
 
 __all__ = ["Communicator", "Nccl"]

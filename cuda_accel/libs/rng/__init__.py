@@ -1,5 +1,5 @@
 """The cuRAND actor."""
 
-from .generator import RngGenerator
+from .api import RngGenerator
 
 __all__ = ["RngGenerator"]

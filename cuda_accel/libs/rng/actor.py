@@ -13,7 +13,6 @@ from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
 from ...driver.session.lanes import LEGACY_STREAM, Lane
 from ...driver.session.launcher import Launcher, flat_geometry
-from .kinds import MOST_AT_ONCE, PHILOX, Sequence
 
 if TYPE_CHECKING:
     from ...driver.session import Session
@@ -38,10 +37,52 @@ _THREADS = 256
 _MOST_BLOCKS = 1 << 13
 #: What Philox makes at once.
 BLOCK_BYTES = 16
-_PHILOX = PHILOX.code
 # A jump makes cuRAND set up all its states again, which costs more than dropping this many.
 _SHORT_GAP = 1 << 12
 _DROPPED_AT_ONCE = 1 << 22
+
+
+class Kind(NamedTuple):
+    name: str
+    #: Its `curandRngType`.
+    code: int
+    #: The bytes in one of its numbers.
+    width: int = 4
+    quasi: bool = False
+    #: Whether the seed changes its numbers.
+    seeded: bool = True
+    #: Whether cuRAND can jump to an offset. If not, the numbers before it are drawn and dropped.
+    jumps: bool = True
+
+    @property
+    def length(self) -> int:
+        """How far offsets go."""
+        return 1 << (8 * self.width if self.quasi else 64)
+
+
+PHILOX = Kind("philox4_32_10", 161)
+_KINDS = (
+    PHILOX,
+    Kind("xorwow", 101),
+    Kind("mrg32k3a", 121),
+    Kind("mtgp32", 141, jumps=False),
+    Kind("mt19937", 142, jumps=False),
+    Kind("sobol32", 201, quasi=True, seeded=False),
+    Kind("scrambled_sobol32", 202, quasi=True),
+    Kind("sobol64", 203, 8, quasi=True, seeded=False),
+    Kind("scrambled_sobol64", 204, 8, quasi=True),
+)
+KINDS = {kind.name: kind for kind in _KINDS}
+KINDS |= {"philox": PHILOX, "pseudo_default": KINDS["xorwow"], "quasi_default": KINDS["sobol32"]}
+_PHILOX = PHILOX.code
+
+
+class Sequence(NamedTuple):
+    """All that decides which numbers there are. Offsets count its numbers, or its points."""
+
+    kind: Kind
+    seed: int
+    dimensions: int
 
 
 class Work(NamedTuple):
@@ -203,3 +244,8 @@ class RngActor(Actor):
     def _drop_into(self, address: int, numbers: int) -> None:
         for left in range(numbers, 0, -_DROPPED_AT_ONCE):
             self._fill(address, min(left, _DROPPED_AT_ONCE), 4)
+
+
+MOST_DIMENSIONS = 20_000
+#: Numbers in one call. cuRAND takes a size_t, but given 2**32 it reports success and stops short.
+MOST_AT_ONCE = 1 << 30

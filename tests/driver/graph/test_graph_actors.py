@@ -9,7 +9,7 @@ from support import needs_nvrtc
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.libs.fft.actor import MOST_PLANS
+from cuda_accel.libs.fft.actor.state import MOST_PLANS
 from cuda_accel.mock.lib import Status
 from cuda_accel.testing.placement import machine_of
 

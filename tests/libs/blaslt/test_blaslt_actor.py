@@ -11,7 +11,7 @@ from support import BACKEND, ISOLATE
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.libs.blaslt.actor import MOST_PLANS
+from cuda_accel.libs.blaslt.actor.state import MOST_PLANS
 from cuda_accel.raw.resources import kernel_file
 
 SEARCH, MATMUL, LAUNCH = "cublasLtMatmulAlgoGetHeuristic", "cublasLtMatmul", "cuLaunchKernelEx"

@@ -12,9 +12,9 @@ from structure_support import assert_equal, check, operand, scattered, seeds, va
 from support import needs_nvrtc
 
 from cuda_accel.core.layout import packed
-from cuda_accel.libs.contraction import gemm
-from cuda_accel.libs.contraction.equation import from_subscripts, label_sizes
-from cuda_accel.libs.contraction.planner import Options, Planner
+from cuda_accel.libs.contraction.prepare import gemm
+from cuda_accel.libs.contraction.prepare.equation import from_subscripts, label_sizes
+from cuda_accel.libs.contraction.prepare.planner import Options, Planner
 
 MATMUL = (((1,), (0,)), ((), ()))
 

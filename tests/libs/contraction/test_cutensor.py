@@ -13,7 +13,7 @@ from support import BACKEND, needs_in_process, needs_nvrtc
 
 import cuda_accel as ca
 from cuda_accel.libs.cutensor import actor
-from cuda_accel.libs.cutensor.forms import UNARY
+from cuda_accel.libs.cutensor.api import UNARY
 from cuda_accel.testing import call_log
 
 on_the_mock = pytest.mark.skipif(BACKEND != "mock", reason="looks inside the mock")

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import needs_nvrtc
 
-from cuda_accel.libs.contraction.path import find_path
+from cuda_accel.libs.contraction.prepare.path import find_path
 
 pytestmark = needs_nvrtc
 

@@ -20,7 +20,7 @@ from support import BACKEND, ISOLATE, ROOT, needs_nvrtc, output_of
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.libs.nccl.holding import _Guard
+from cuda_accel.libs.nccl.prepare.holding import _Guard
 
 pytestmark = needs_nccl
 

@@ -16,7 +16,7 @@ from support import ctrl_c_in, output_of
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.libs.nccl.actor import ranks_of
+from cuda_accel.libs.nccl.actor.operations import ranks_of
 
 TIMED_OUT = "aborted on rank 0 of 2: all_reduce timed out after 0.2 s"
 
@@ -241,7 +241,7 @@ def test_a_slow_rank_is_not_a_lost_one():
 )
 def test_ctrl_c_ends_any_wait(survivor, wait, monkeypatch):
     # So that running ahead has begun to wait by then, and is no longer dropping buffers.
-    monkeypatch.setattr("cuda_accel.libs.nccl.rank._MOST_QUEUED", 3)
+    monkeypatch.setattr("cuda_accel.libs.nccl.actor.rank._MOST_QUEUED", 3)
     survivor.timeout, x = None, survivor.device.full(4, 1.0)
     with pytest.raises(KeyboardInterrupt):
         ctrl_c_soon()
@@ -261,7 +261,7 @@ def test_ctrl_c_ends_any_wait(survivor, wait, monkeypatch):
     ],
 )
 def test_ctrl_c_inside_a_call_leaves_nothing_stuck(survivor, monkeypatch, function, event):
-    monkeypatch.setattr("cuda_accel.libs.nccl.rank._MOST_QUEUED", 3)
+    monkeypatch.setattr("cuda_accel.libs.nccl.actor.rank._MOST_QUEUED", 3)
     survivor.timeout, x = 30, survivor.device.full(4, 1.0)
     (watched,) = ranks_of(survivor._port.backend).values()
     with ctrl_c_in(function, event):

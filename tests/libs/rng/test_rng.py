@@ -280,7 +280,7 @@ def test_a_long_draw_is_made_in_pieces(monkeypatch, kind):
         dev.rng.seed(1, kind=kind)
         expected = dev.rng.random(100).numpy()
         monkeypatch.setattr("cuda_accel.libs.rng.actor.MOST_AT_ONCE", 16)
-        monkeypatch.setattr("cuda_accel.libs.rng.position.MOST_AT_ONCE", 16)
+        monkeypatch.setattr("cuda_accel.libs.rng.prepare.position.MOST_AT_ONCE", 16)
         dev.rng.seed(1)
         assert_array_equal(dev.rng.random(100).numpy(), expected)
         dev.rng.seed(1, kind="sobol32", dimensions=2)

@@ -10,7 +10,7 @@ from sparse_support import SHAPE, assert_buffer, dense_of, laplacian, put, thin
 from support import BACKEND, ROOT, needs_in_process, output_of
 
 import cuda_accel as ca
-from cuda_accel.libs.sparse import actor
+from cuda_accel.libs.sparse.actor import state as actor
 from cuda_accel.raw.resources import kernel_file
 from cuda_accel.testing import call_log, fail, leak_check, stall
 

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import spsolve
 from sparse_support import LAYOUTS, assert_buffer, laplacian, put, thin
 
 import cuda_accel as ca
-from cuda_accel.libs.sparse.symbolic import Pattern
+from cuda_accel.libs.sparse.actor.symbolic import Pattern
 from cuda_accel.testing import call_log
 
 METHODS = ["lu", "cholesky", "qr"]

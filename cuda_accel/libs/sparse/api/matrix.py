@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-import math
 import warnings
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -17,16 +16,15 @@ from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, layout_of, packed
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ..._shared import check_dtype, choice, integer
-from .. import conversions, host
-from ..actor import SparseActor
-from ..stored import BLOCKED, DTYPES, FORMATS, INT32, INT64, Form, Stored, Target, check_fits
+from ..._shared import check_dtype
+from ..actor import SparseActor, conversions
+from ..actor.stored import DTYPES, Form, Stored, Target
+from ..prepare import host
+from ..prepare.operands import Blocksize, target_for
 
 if TYPE_CHECKING:
     from ....device import Device
     from .sparse import Sparse
-
-Blocksize = int | tuple[int, int] | None
 
 _serials = itertools.count()
 
@@ -239,34 +237,3 @@ def stored_of(port: Port, matrix: SparseMatrix, name: str) -> Stored:
 def produced(sparse: Sparse, op: KernelOp) -> SparseMatrix:
     """Run a call's last operation, which allocates its result: only it can know the size."""
     return sparse._port.fetch(op, functools.partial(SparseMatrix, sparse))
-
-
-def target_for(
-    form: Form,
-    format: str | None = None,
-    blocksize: Blocksize = None,
-    index_dtype: DTypeLike | None = None,
-) -> Target:
-    """Checks a user's options. What they leave out stays as in `form`."""
-    format = form.format if format is None else choice(format, "format", {f: f for f in FORMATS})
-    index = form.index_dtype if index_dtype is None else as_dtype(index_dtype)
-    if index not in (INT32, INT64):
-        raise TypeError(f"index_dtype must be int32 or int64, not {index}")
-    check_fits(index, "index_dtype=int32", form.rows, form.columns, math.prod(form.shapes()[0]))
-    if format not in BLOCKED:
-        if blocksize is not None:
-            raise ValueError(f"blocksize is for the formats 'bsr' and 'ell', not {format!r}")
-        return Target(format, form.dtype, index)
-    if blocksize is None and form.format not in BLOCKED:
-        raise ValueError(f"the format {format!r} needs a blocksize")
-    sizes = form.blocksize if blocksize is None else blocksize
-    pair = sizes if isinstance(sizes, tuple | list) else (sizes, sizes)
-    if len(pair) != 2:
-        raise ValueError(f"blocksize is an int or a pair of ints, not {blocksize!r}")
-    height, width = (integer(size, "blocksize", 1) for size in pair)
-    if form.rows % height or form.columns % width:
-        shape = (form.rows, form.columns)
-        raise ValueError(f"blocks of {height} by {width} do not tile the shape {shape}")
-    if format == "ell" and height != width:
-        raise ValueError(f"blocked ELL has square blocks, not {height} by {width}")
-    return Target(format, form.dtype, index, (height, width))

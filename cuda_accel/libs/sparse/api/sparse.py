@@ -2,36 +2,24 @@
 
 from __future__ import annotations
 
-import functools
 import numbers
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType, as_dtype
-from ....core.layout import Layout, kept_order, packed
+from ....core.layout import Layout, packed
 from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
 from ..._shared import Scalar, check_dtype, check_out, choice, name_of, promoted, shares_memory
 from ...blas import Blas
-from .. import conversions, factorisations, host, products, triangular
-from ..actor import Scalars, SparseActor
-from ..operands import (
-    ALIGNMENT,
-    common_dtype,
-    copied,
-    delivered,
-    dense_operand,
-    is_constant,
-    operation_for,
-    scalars_for,
-)
-from ..products import Product
-from ..stored import (
+from ..actor import Scalars, SparseActor, conversions, factorisations, products, triangular
+from ..actor.products import Product
+from ..actor.stored import (
     DTYPES,
     INT32,
     INT64,
@@ -44,39 +32,24 @@ from ..stored import (
     check_fits,
     dense_form,
 )
-from .matrix import Blocksize, SparseMatrix, produced, stored_of, target_for
+from ..prepare import host
+from ..prepare.operands import (
+    ALIGNMENT,
+    Blocksize,
+    common_dtype,
+    copied,
+    delivered,
+    dense_operand,
+    is_constant,
+    operation_for,
+    plan_matmul,
+    scalars_for,
+    target_for,
+)
+from .matrix import SparseMatrix, produced, stored_of
 
 _PLAIN = (int, float)
-
 _METHODS = {name: name for name in ("lu", "cholesky", "qr")}
-
-
-class MatmulPlan(NamedTuple):
-    result: Layout
-    #: None if an operand has to be copied, or there is nothing to multiply.
-    product: Product | None
-
-
-@functools.lru_cache(maxsize=1024)
-def _plan(form: Form, x: Layout, out: Layout | None, trans: str, adds: bool) -> MatmulPlan:
-    dtype = common_dtype("matmul", form.dtype, x=x.dtype)
-    operation = operation_for(trans, form.dtype)
-    rows, inner = (form.columns, form.rows) if operation else (form.rows, form.columns)
-    if len(x.shape) not in (1, 2) or x.shape[0] != inner:
-        raise ValueError(
-            f"cannot multiply a sparse matrix of shape {(rows, inner)} by shape {x.shape}: that "
-            f"takes a vector of {inner} elements or a matrix of {inner} rows"
-        )
-    shape = (rows, *x.shape[1:])
-    if out is not None:
-        check_out(out, shape, dtype)
-        dtype = promoted(dtype, out.dtype) if adds else dtype
-    result = packed(shape, dtype, kept_order(x))
-    out = out or result
-    x_form, y_form = dense_form(x), dense_form(out)
-    if x_form and y_form and x.dtype == out.dtype == dtype and form.entries and out.size:
-        return MatmulPlan(result, Product(operation, dtype, x_form, y_form))
-    return MatmulPlan(result, None)
 
 
 class Sparse:
@@ -239,12 +212,12 @@ class Sparse:
         if out is None:
             if adds:
                 raise ValueError("beta multiplies what is in out, so it needs out=")
-            result, product = _plan(stored.form, x._layout, None, trans, False)
+            result, product = plan_matmul(stored.form, x._layout, None, trans, False)
             out = port.empty(result)
             block_y = out._allocation.block
         else:
             block_y = port.write(out, "out")
-            result, product = _plan(stored.form, x._layout, out._layout, trans, adds)
+            result, product = plan_matmul(stored.form, x._layout, out._layout, trans, adds)
         reads: tuple[Block, ...] = (block_x, stored.data, stored.major, stored.minor)
         scalars: Scalars
         if type(alpha) in _PLAIN and type(beta) in _PLAIN:

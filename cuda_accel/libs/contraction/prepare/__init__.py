@@ -1,0 +1,1 @@
+"""Turns an equation and its operands' layouts into steps."""

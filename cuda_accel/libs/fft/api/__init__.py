@@ -1,0 +1,6 @@
+"""What users call."""
+
+from .fft import Fft
+from .plan import FftPlan
+
+__all__ = ["Fft", "FftPlan"]

@@ -1,0 +1,265 @@
+"""`dev.fft`: the functions of `numpy.fft`, and cuFFT's own plans."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Literal
+
+from ....actors.port import Port
+from ....core.buffer import GpuBuffer
+from ....core.layout import Shape, ShapeLike
+from ....core.protocols import FftKind, KernelOp
+from ....driver.memory.arrays import Arrays
+from ....driver.session.replay import attempt
+from ..._shared import shares_memory
+from ..actor import FftActor, FftCallback
+from ..actor.plans import CacheInfo
+from ..prepare.plans import read_plan, staged
+from ..prepare.program import LOW_BITS, program_for
+from ..prepare.request import Lengths, as_ints
+from .plan import FftPlan
+
+Norm = Literal["backward", "ortho", "forward"] | None
+Ints = Sequence[int] | None
+
+_TRANSFORM, _AGAIN = FftActor.transform, FftActor.transform_again
+
+
+class Fft:
+    """`dev.fft`: the functions of `numpy.fft`, and below them cuFFT's own plans.
+
+    Any thread may call it. Arguments are checked before anything is queued. A call waits for the
+    device only when it has to make a plan.
+    """
+
+    def __init__(self, port: Port) -> None:
+        self._port = port
+
+    def plan(
+        self,
+        shape: ShapeLike,
+        kind: str | FftKind = "C2C",
+        batch: int | None = None,
+        *,
+        inembed: ShapeLike | None = None,
+        istride: int = 1,
+        idist: int | None = None,
+        onembed: ShapeLike | None = None,
+        ostride: int = 1,
+        odist: int | None = None,
+        load: FftCallback | None = None,
+        store: FftCallback | None = None,
+    ) -> FftPlan:
+        """A plan for `batch` transforms of `shape`, which has 1 to 3 axes.
+
+        `kind` is "R2C", "C2R", "C2C", "D2Z", "Z2D", "Z2Z" or an `FftKind`. Input element (i, j) of
+        transform b is at `b * idist + (i * inembed[1] + j) * istride`, and the output likewise. By
+        default both are packed. A callback that does not compile raises `CompileError`.
+        """
+        for name, callback in (("load", load), ("store", store)):
+            if not isinstance(callback, FftCallback | None):
+                raise TypeError(f"{name} must be an FftCallback, not {type(callback).__name__}")
+        port, sides = self._port, ((inembed, istride, idist), (onembed, ostride, odist))
+        spec, direction = read_plan(shape, kind, batch, *sides)
+        args, given = (staged(spec, bool(load)), load, store), (spec.source, direction, bool(batch))
+        op = KernelOp("make an fft plan", FftActor, FftActor.prepare, args)
+        return port.fetch(op, lambda made: FftPlan(port, made[0], made[1], *given))
+
+    def cache_info(self) -> CacheInfo:
+        """The plan cache's `plans` and `nbytes`, their limits, and more."""
+        op = KernelOp("fft cache info", FftActor, FftActor.cache_info)
+        return self._port.fetch(op, lambda info: info)  # type: ignore[no-any-return]
+
+    def clear_cache(self) -> None:
+        """Destroy the cached plans, once they have run. Each is made again when it is needed."""
+        self._port.run(KernelOp("clear the fft cache", FftActor, FftActor.clear_cache))
+
+    def fft(
+        self,
+        a: GpuBuffer,
+        n: int | None = None,
+        axis: int = -1,
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The discrete Fourier transform along one axis, cut or padded with zeros to `n`."""
+        return self._along("fft", a, n, axis, norm, out)
+
+    def ifft(
+        self,
+        a: GpuBuffer,
+        n: int | None = None,
+        axis: int = -1,
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The inverse of `fft`."""
+        return self._along("ifft", a, n, axis, norm, out)
+
+    def rfft(
+        self,
+        a: GpuBuffer,
+        n: int | None = None,
+        axis: int = -1,
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The first `n // 2 + 1` terms of the transform of real numbers."""
+        return self._along("rfft", a, n, axis, norm, out)
+
+    def irfft(
+        self,
+        a: GpuBuffer,
+        n: int | None = None,
+        axis: int = -1,
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The inverse of `rfft`. Without `n`, the result's length is taken to be even."""
+        return self._along("irfft", a, n, axis, norm, out)
+
+    def fft2(
+        self,
+        a: GpuBuffer,
+        s: Ints = None,
+        axes: Ints = (-2, -1),
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The transform over `axes`, by default the last two axes, cut or padded to `s`."""
+        return self._over("fft2", a, s, axes, norm, out)
+
+    def ifft2(
+        self,
+        a: GpuBuffer,
+        s: Ints = None,
+        axes: Ints = (-2, -1),
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The inverse of `fft2`."""
+        return self._over("ifft2", a, s, axes, norm, out)
+
+    def rfft2(
+        self,
+        a: GpuBuffer,
+        s: Ints = None,
+        axes: Ints = (-2, -1),
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """As `fft2`, for real numbers: the last of `axes` is halved."""
+        return self._over("rfft2", a, s, axes, norm, out)
+
+    def irfft2(
+        self,
+        a: GpuBuffer,
+        s: Ints = None,
+        axes: Ints = (-2, -1),
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The inverse of `rfft2`. Without `s`, the last length is taken to be even."""
+        return self._over("irfft2", a, s, axes, norm, out)
+
+    def fftn(
+        self,
+        a: GpuBuffer,
+        s: Ints = None,
+        axes: Ints = None,
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The transform over `axes`, by default every axis, cut or padded to `s`."""
+        return self._over("fftn", a, s, axes, norm, out)
+
+    def ifftn(
+        self,
+        a: GpuBuffer,
+        s: Ints = None,
+        axes: Ints = None,
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The inverse of `fftn`."""
+        return self._over("ifftn", a, s, axes, norm, out)
+
+    def rfftn(
+        self,
+        a: GpuBuffer,
+        s: Ints = None,
+        axes: Ints = None,
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """As `fftn`, for real numbers: the last of `axes` is halved."""
+        return self._over("rfftn", a, s, axes, norm, out)
+
+    def irfftn(
+        self,
+        a: GpuBuffer,
+        s: Ints = None,
+        axes: Ints = None,
+        norm: Norm = None,
+        out: GpuBuffer | None = None,
+    ) -> GpuBuffer:
+        """The inverse of `rfftn`. Without `s`, the last length is taken to be even."""
+        return self._over("irfftn", a, s, axes, norm, out)
+
+    def _along(
+        self, name: str, a: GpuBuffer, n: int | None, axis: int, norm: Norm, out: GpuBuffer | None
+    ) -> GpuBuffer:
+        try:
+            lengths, axes = None if n is None else (operator.index(n),), (operator.index(axis),)
+        except TypeError:
+            raise TypeError(f"n and axis must be ints, not {n!r} and {axis!r}") from None
+        return self._transform(name, a, lengths, axes, norm, out)
+
+    def _over(
+        self, name: str, a: GpuBuffer, s: Ints, axes: Ints, norm: Norm, out: GpuBuffer | None
+    ) -> GpuBuffer:
+        lengths = as_ints(s, "s", blanks=True)
+        return self._transform(name, a, lengths, as_ints(axes, "axes"), norm, out)
+
+    def _transform(
+        self,
+        name: str,
+        a: GpuBuffer,
+        lengths: Lengths | None,
+        axes: Shape | None,
+        norm: Norm,
+        out: GpuBuffer | None,
+    ) -> GpuBuffer:
+        port = self._port
+        source = port.read(a, "a")
+        src = source.ptr + a._offset
+        if out is None:
+            program = program_for(name, a._layout, src & LOW_BITS, lengths, axes, norm, None, 0)
+            out = port.empty(program.result)
+            target = out._allocation.block
+            dst, whole = target.ptr, True
+        else:
+            target = port.write(out, "out")
+            dst, whole = target.ptr + out._offset, out._layout.nbytes == target.nbytes
+            program = program_for(
+                name, a._layout, src & LOW_BITS, lengths, axes, norm, out._layout, dst & LOW_BITS
+            )
+            same = dst == src and out._layout is a._layout
+            if target is source and not same and shares_memory(out, a):
+                result = self._transform(name, a, lengths, axes, norm, None)
+                port.parts[Arrays].copy(out, result, FftActor)
+                return out
+        _, steps, temporaries = program
+        if len(steps) == 1 and steps[0].run is _TRANSFORM:
+            ends = dst, src, *steps[0].args
+            if attempt(port, FftActor, name, _AGAIN, ends, (source,), target):
+                return out
+        addresses, writes = [src, dst], [target]
+        for nbytes in temporaries:
+            writes.append(port.backend.allocate(nbytes))
+            addresses.append(writes[-1].ptr)
+        if steps:
+            args = (steps, addresses)
+            port.run(KernelOp(name, FftActor, FftActor.perform, args, (source,), (*writes,), whole))
+        return out

@@ -1,0 +1,175 @@
+"""`dev.rng`: NumPy's names for what the kernels draw."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ...actors.port import Port
+from ...core.buffer import GpuBuffer
+from ...core.errors import NotSupported
+from ...core.layout import ShapeLike, as_shape
+from .prepare import distributions
+from .prepare.distributions import INT64, UINT32, WHOLE, whole
+from .prepare.draws import Draws
+
+#: A number, or an array on the host or the device that broadcasts to the result.
+Parameter = ArrayLike | GpuBuffer
+Size = ShapeLike | None
+Dtype = DTypeLike | None
+Out = GpuBuffer | None
+
+
+class RngGenerator:
+    """`dev.rng`: random numbers on the device, under the names of `numpy.random.Generator`.
+
+    Each call fills and returns `out`, which may be any writable view, or else a new buffer. `size`
+    and `dtype` default to `out`'s, and without it to the parameters' shape and to float64 or int64.
+
+    It starts with a seed from the operating system.
+
+    Any thread may call it. Calls take their numbers in the order in which they are made or
+    submitted, and no restart, of the actor or of the device, moves the position.
+    """
+
+    def __init__(self, port: Port) -> None:
+        self._port = port
+        self._draws = Draws(port)
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """Where the next draw starts. `seed(**state)` goes back there, on any device."""
+        return self._draws.position.state()
+
+    def seed(
+        self, seed: int | None, *, kind: str | None = None, offset: int = 0,
+        dimensions: int | None = None,
+    ) -> None:  # fmt: skip
+        """Start again, at `offset` in the sequence of `seed`. None takes a seed from the system.
+
+        `kind` is "philox4_32_10" (at first), "xorwow", "mrg32k3a", "mtgp32", "mt19937", "sobol32",
+        "sobol64", "scrambled_sobol32" or "scrambled_sobol64". Without it, kind and `dimensions`
+        stay as they are. Sobol's points have `dimensions` values, along a result's last axis.
+        """
+        self._port.backend.check()
+        self._port.refuse_capture("dev.rng.seed", "seed before graph.launch()")
+        self._draws.position.move(seed, kind, offset, dimensions)
+
+    def random_raw(self, size: Size = None, dtype: Dtype = None, out: Out = None) -> GpuBuffer:
+        """The generator's own bits, as uint32 (the default) or uint64."""
+        result = self._draws.result("random_raw", size, dtype, out, ("uint32", "uint64"), UINT32)
+        return self._draws.run("random_raw", distributions.raw_plan(result), out)
+
+    def integers(
+        self, low: int, high: int | None = None, size: Size = None, dtype: Dtype = None,
+        endpoint: bool = False, out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        """Each of [low, high), or of [0, low), equally often. `endpoint` includes the last."""
+        low = whole(low, "low")
+        low, high = (0, low) if high is None else (low, whole(high, "high"))
+        result = self._draws.result("integers", size, dtype, out, (*WHOLE, "bool"), INT64)
+        plan = distributions.integer_plan(low, high + bool(endpoint), result)
+        return self._draws.run("integers", plan, out)
+
+    def choice(
+        self, a: int | ArrayLike | GpuBuffer, size: Size = None, replace: bool = True,
+        p: ArrayLike | None = None, axis: int = 0, shuffle: bool = True, dtype: Dtype = None,
+        out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        """Integers below `a`, or slices of the array `a` along `axis`, with probabilities `p`.
+
+        `p` is on the host. `shuffle` has no effect, as in NumPy when `replace` is true.
+        """
+        if not replace:
+            raise NotSupported(
+                "choice draws only with replacement: for replace=False, choose with NumPy and "
+                "upload the result"
+            )
+        if a.ndim if isinstance(a, GpuBuffer) else np.ndim(a):
+            shape = None if size is None else as_shape(size)
+            return self._draws.picks(a, p, whole(axis, "axis"), shape, dtype, out)
+        if (count := whole(a, "a, unless it is an array,")) < 0:
+            raise ValueError(f"a must be at least 0, not {count}")
+        result = self._draws.result("choice", size, dtype, out, WHOLE, INT64)
+        return self._draws.indices(count, p, result, out)
+
+    def random(self, size: Size = None, dtype: Dtype = None, out: Out = None) -> GpuBuffer:
+        """Uniform on [0, 1)."""
+        return self._draws.real(distributions.UNIFORM, 0.0, 1.0, size, dtype, out)
+
+    def uniform(
+        self, low: Parameter = 0.0, high: Parameter = 1.0, size: Size = None, dtype: Dtype = None,
+        out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        """Uniform on [low, high). No value rounds to `high`, or to less than `low`."""
+        return self._draws.real(distributions.UNIFORM, low, high, size, dtype, out)
+
+    def standard_normal(self, size: Size = None, dtype: Dtype = None, out: Out = None) -> GpuBuffer:
+        """Normal, with mean 0 and standard deviation 1."""
+        return self._draws.real(distributions.NORMAL, 0.0, 1.0, size, dtype, out)
+
+    def normal(
+        self, loc: Parameter = 0.0, scale: Parameter = 1.0, size: Size = None,
+        dtype: Dtype = None, out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        """Normal, with mean `loc` and standard deviation `scale`."""
+        return self._draws.real(distributions.NORMAL, loc, scale, size, dtype, out)
+
+    def lognormal(
+        self, mean: Parameter = 0.0, sigma: Parameter = 1.0, size: Size = None,
+        dtype: Dtype = None, out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        """The exponential of `normal(mean, sigma)`."""
+        return self._draws.real(distributions.LOGNORMAL, mean, sigma, size, dtype, out)
+
+    def standard_exponential(
+        self, size: Size = None, dtype: Dtype = None, method: str = "zig", out: Out = None
+    ) -> GpuBuffer:
+        """Exponential, with mean 1. Both of NumPy's methods give the same numbers here."""
+        if method not in ("zig", "inv"):
+            raise ValueError(f"method must be 'zig' or 'inv', not {method!r}")
+        return self._draws.real(distributions.EXPONENTIAL, 1.0, 0, size, dtype, out)
+
+    def exponential(
+        self, scale: Parameter = 1.0, size: Size = None, dtype: Dtype = None, out: Out = None
+    ) -> GpuBuffer:
+        """Exponential, with mean `scale`."""
+        return self._draws.real(distributions.EXPONENTIAL, scale, 0, size, dtype, out)
+
+    def standard_cauchy(self, size: Size = None, dtype: Dtype = None, out: Out = None) -> GpuBuffer:
+        """Cauchy, with median 0 and quartiles at 1 and -1."""
+        return self._draws.real(distributions.CAUCHY, 0.0, 1.0, size, dtype, out)
+
+    def cauchy(
+        self, loc: Parameter = 0.0, scale: Parameter = 1.0, size: Size = None,
+        dtype: Dtype = None, out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        """Cauchy, with median `loc` and quartiles `scale` away from it."""
+        return self._draws.real(distributions.CAUCHY, loc, scale, size, dtype, out)
+
+    def standard_gamma(
+        self, shape: Parameter, size: Size = None, dtype: Dtype = None, out: Out = None
+    ) -> GpuBuffer:
+        """Gamma, with mean `shape`."""
+        return self._draws.real(distributions.GAMMA, shape, 1.0, size, dtype, out)
+
+    def gamma(
+        self, shape: Parameter, scale: Parameter = 1.0, size: Size = None, dtype: Dtype = None,
+        out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        """Gamma, with mean `shape * scale`."""
+        return self._draws.real(distributions.GAMMA, shape, scale, size, dtype, out)
+
+    def beta(
+        self, a: Parameter, b: Parameter, size: Size = None, dtype: Dtype = None, out: Out = None
+    ) -> GpuBuffer:
+        """Beta, with mean `a / (a + b)`."""
+        return self._draws.real(distributions.BETA, a, b, size, dtype, out)
+
+    def poisson(
+        self, lam: Parameter = 1.0, size: Size = None, dtype: Dtype = None, out: Out = None
+    ) -> GpuBuffer:
+        """Poisson, with mean `lam`, in any integer dtype, float32 or float64."""
+        return self._draws.real(distributions.POISSON, lam, 0, size, dtype, out)
