@@ -8,7 +8,7 @@ from scipy import special
 from support import needs_nvrtc
 
 import cuda_accel as ca
-from cuda_accel.libs.dnn import softmax
+from cuda_accel.libs.dnn.prepare import softmax
 
 pytestmark = needs_nvrtc
 

@@ -11,9 +11,9 @@ from support import BACKEND
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.libs.dnn import actor
-from cuda_accel.libs.dnn.call import Call, dense
-from cuda_accel.libs.dnn.graph import GraphBuilder, described
+from cuda_accel.libs.dnn.actor import state as actor
+from cuda_accel.libs.dnn.actor.graph import GraphBuilder, described
+from cuda_accel.libs.dnn.prepare.call import Call, dense
 from cuda_accel.mock.cudnn import MockCudnn
 
 

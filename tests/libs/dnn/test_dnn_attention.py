@@ -8,7 +8,7 @@ from attention_reference import close, draw, permuted, spaced
 from support import BACKEND, needs_in_process, needs_nvrtc
 
 import cuda_accel as ca
-from cuda_accel.libs.dnn.attention import composed
+from cuda_accel.libs.dnn.prepare.attention import composed
 from cuda_accel.mock.cudnn import MockCudnn
 
 pytestmark = needs_nvrtc

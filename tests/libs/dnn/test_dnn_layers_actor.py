@@ -9,7 +9,7 @@ from support import BACKEND, ROOT, needs_nvrtc, output_of
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.libs.dnn import actor
+from cuda_accel.libs.dnn.actor import state as actor
 from cuda_accel.mock.cudnn.legacy.network import Network
 
 pytestmark = needs_nvrtc

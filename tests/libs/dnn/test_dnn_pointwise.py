@@ -6,9 +6,9 @@ import scipy.special
 from convolution_support import ACTIVATIONS
 
 from cuda_accel.libs.dnn.actor import DnnActor
-from cuda_accel.libs.dnn.call import Call, dense
-from cuda_accel.libs.dnn.convolution.kernels import ACTIVATIONS as MODES
-from cuda_accel.libs.dnn.graph import GraphBuilder, Typed, data_type, described, node
+from cuda_accel.libs.dnn.actor.convolution import ACTIVATIONS as MODES
+from cuda_accel.libs.dnn.actor.graph import GraphBuilder, Typed, data_type, described, node
+from cuda_accel.libs.dnn.prepare.call import Call, dense
 
 SHAPE = 2, 8, 3, 5
 

@@ -6,7 +6,7 @@ import pytest
 from dnn_layers_support import LAYOUTS, assert_close, every_dtype, place, sample
 from support import needs_nvrtc
 
-from cuda_accel.libs.dnn.pooling import kernels, prepare
+from cuda_accel.libs.dnn.prepare.pooling import calls, kernels
 
 pytestmark = needs_nvrtc
 
@@ -91,10 +91,10 @@ def test_without_a_batch(dev, rng):
 def test_wide_positions(dev, rng, monkeypatch):
     """What arrays of a billion elements take."""
     monkeypatch.setattr(kernels, "_NARROW", 1)
-    prepare._plan.cache_clear()
+    calls._plan.cache_clear()
     check_max(dev, rng, *WINDOWS[2], indices=False)
     check_average(dev, rng, *WINDOWS[2])
-    prepare._plan.cache_clear()
+    calls._plan.cache_clear()
 
 
 def test_a_huge_window_visits_only_the_input(dev, rng):

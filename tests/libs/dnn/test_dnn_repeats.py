@@ -7,7 +7,8 @@ from support import BACKEND, needs_nvrtc
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.libs.dnn import actor, repeats
+from cuda_accel.libs.dnn.actor import state as actor
+from cuda_accel.libs.dnn.prepare import repeats
 
 pytestmark = needs_nvrtc
 

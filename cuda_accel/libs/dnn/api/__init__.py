@@ -1,0 +1,5 @@
+"""What users call."""
+
+from .dnn import Dnn
+
+__all__ = ["Dnn"]

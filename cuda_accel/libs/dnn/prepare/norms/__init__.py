@@ -1,0 +1,1 @@
+"""Prepares the norms."""
