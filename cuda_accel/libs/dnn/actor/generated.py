@@ -7,7 +7,8 @@ import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ....tensor.modules import function
+from ....tensor.modules import function, template
+from ....tensor.source import C_TYPES
 from .state import DnnActor
 
 ENTRY = "layer"
@@ -21,6 +22,13 @@ class Launch(NamedTuple):
     variant: Any
     geometry: bytes
     tail: bytes
+
+
+def source_of(file: str, dtype: str, constants: dict[str, int], *more: str, entry: str = "") -> str:
+    """kernels/dnn/<file>.cuh for a type `T`, after its `constants` and any `more` definitions."""
+    lines = [template("tensor/types.cuh"), f"typedef {C_TYPES[dtype]} T;"]
+    lines += [f"constexpr int {name.upper()} = {value:d};" for name, value in constants.items()]
+    return "\n".join([*lines, *more, template(f"dnn/{file}.cuh"), entry])
 
 
 @functools.cache

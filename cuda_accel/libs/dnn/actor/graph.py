@@ -16,7 +16,7 @@ from ..._shared import name_of
 #: cuDNN's fast kernels want addresses that are multiples of this.
 ALIGNMENT = 16
 
-_DATA_TYPES = {
+DATA_TYPES = {
     "float16": "HALF", "bfloat16": "BFLOAT16", "float32": "FLOAT", "float64": "DOUBLE",
     "int32": "INT32", "int64": "INT64", "bool": "BOOLEAN",
 }  # fmt: skip
@@ -107,7 +107,7 @@ def node(kind: str, **attributes: Any) -> Node:
 
 
 def data_type(dtype: str) -> Typed:
-    return Typed("DATA_TYPE", f"DATA_{_DATA_TYPES[dtype]}")
+    return Typed("DATA_TYPE", f"DATA_{DATA_TYPES[dtype]}")
 
 
 def compute_type(dtype: str) -> str:

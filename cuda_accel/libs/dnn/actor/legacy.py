@@ -8,12 +8,12 @@ import numpy as np
 
 from ....core.layout import Shape
 from ..._shared import Descriptors
+from .graph import DATA_TYPES
 from .state import DnnActor
 
 #: These calls count a tensor's elements with an int.
 MOST_ELEMENTS = (1 << 31) - 1
 
-_TYPES = {"float16": "HALF", "bfloat16": "BFLOAT16", "float32": "FLOAT", "float64": "DOUBLE"}
 _FLOATS, _DOUBLES = np.array([1, 0], np.float32), np.array([1, 0], np.float64)
 
 _CROSS_CHANNEL = 0
@@ -36,7 +36,7 @@ class Described(NamedTuple):
 
 
 def data_type(actor: DnnActor, dtype: str) -> int:
-    return int(getattr(actor.lib, f"CUDNN_DATA_{_TYPES[dtype]}"))
+    return int(getattr(actor.lib, f"CUDNN_DATA_{DATA_TYPES[dtype]}"))
 
 
 def create(owner: Descriptors, kind: str) -> int:

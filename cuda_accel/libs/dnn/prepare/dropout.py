@@ -18,11 +18,9 @@ from ....core.dtypes import as_dtype
 from ....core.layout import Layout
 from ....driver.session.launcher import flat_geometry
 from ....tensor.fusion import fuse
-from ....tensor.modules import template
-from ....tensor.source import C_TYPES
 from ..._shared import HALF, check_dtype, name_of, widened
 from ..actor import DnnActor
-from ..actor.generated import Launch
+from ..actor.generated import Launch, source_of
 from .arguments import check_operand, check_target, dense_like, probability
 from .call import FLOATS, Step, apply
 from .repeats import ColdCall
@@ -54,8 +52,7 @@ def mask_of(values: Layout) -> Layout:
 
 @functools.cache
 def _source(dtype: str) -> str:
-    generated = f"typedef {C_TYPES[dtype]} T;\nconstexpr int WIDTH = {_width(dtype)};\n"
-    return template("tensor/types.cuh") + generated + template("dnn/dropout.cuh")
+    return source_of("dropout", dtype, {"width": _width(dtype)})
 
 
 def _scale(p: float) -> float:

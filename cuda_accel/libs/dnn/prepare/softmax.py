@@ -19,10 +19,8 @@ from ....core.buffer import GpuBuffer
 from ....core.errors import NotSupported
 from ....core.layout import Layout, Shape, memory_order, packed_in
 from ....driver.session.launcher import flat_geometry
-from ....tensor.modules import template
-from ....tensor.source import C_TYPES
 from ..._shared import check_dtype, name_of
-from ..actor.generated import Launch
+from ..actor.generated import Launch, source_of
 from ..actor.graph import ALIGNMENT
 from ..actor.legacy import MOST_ELEMENTS, Packed, run_softmax
 from .arguments import check_operand, dense_like
@@ -154,7 +152,5 @@ def launch_of(layout: Layout, length: int, log: bool, backward: bool) -> Launch:
 @functools.lru_cache(maxsize=256)
 def _source(variant: tuple[str, bool, Constants]) -> str:
     dtype, backward, constants = variant
-    lines = [f"typedef {C_TYPES[dtype]} T;"]
-    lines += [f"constexpr int {name.upper()} = {n:d};" for name, n in constants._asdict().items()]
     entry = f'extern "C" __global__ void __launch_bounds__(THREADS) {_ENTRIES[backward]}'
-    return "\n".join([template("tensor/types.cuh"), *lines, template("dnn/softmax.cuh"), entry])
+    return source_of("softmax", dtype, constants._asdict(), entry=entry)

@@ -11,10 +11,8 @@ import struct
 from .....core.buffer import GpuBuffer
 from .....core.layout import Layout, Shape, packed
 from .....driver.session.launcher import flat_geometry
-from .....tensor.modules import template
-from .....tensor.source import C_TYPES
 from ...._shared import HALF, name_of
-from ...actor.generated import Launch
+from ...actor.generated import Launch, source_of
 from ...actor.graph import ALIGNMENT
 from ..call import Step, apply
 from ..repeats import ColdCall
@@ -73,10 +71,4 @@ def _has_rows(x: Layout) -> bool:
 @functools.cache
 def _source(variant: tuple[str, int, int]) -> str:
     dtype, threads, lanes = variant
-    lines = (
-        template("tensor/types.cuh"),
-        f"using T = {C_TYPES[dtype]};",
-        f"constexpr int THREADS = {threads}, LANES = {lanes}, WIDTH = {_WIDTH};",
-        template("dnn/decode.cuh"),
-    )
-    return "\n".join(lines)
+    return source_of("decode", dtype, {"threads": threads, "lanes": lanes, "width": _WIDTH})

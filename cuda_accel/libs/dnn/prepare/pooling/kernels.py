@@ -14,10 +14,8 @@ from typing import NamedTuple
 from .....core.errors import NotSupported
 from .....core.layout import Layout, Shape
 from .....driver.session.launcher import flat_geometry
-from .....tensor.modules import template
-from .....tensor.source import C_TYPES
 from ...._shared import name_of
-from ...actor.generated import Launch
+from ...actor.generated import Launch, source_of
 from ...actor.graph import ALIGNMENT
 
 MOST_UNROLLED = 32
@@ -27,6 +25,8 @@ AVERAGES = ("average", "average_backward")
 _THREADS = 256
 _MOST_BLOCKS = (1 << 31) - 1
 _NARROW = 1 << 30
+#: The kernels have three axes. These are the windows along one that is not pooled.
+_UNUSED_AXIS = {"kernel": 1, "stride": 1, "dilation": 1, "before": 0, "after": 0}
 
 #: Each kernel's pointers, and its call into the template.
 _KERNELS = {
@@ -98,26 +98,18 @@ def _source(variant: Variant) -> str:
     rank = len(windows.kernel)
     spans = ((k - 1) * d + 1 for k, d in zip(windows.kernel, windows.dilation, strict=True))
     unrolled = not windows.adaptive and math.prod(spans) <= MOST_UNROLLED
-    types = {"T": C_TYPES[dtype], "Pos": "i64" if wide else "i32"}
-    types["Found"] = "i64" if kernel == "max_and_places" else "Pos"
     constants = {
-        "RANK": rank,
-        "WIDTH": width,
-        "UNROLL": MOST_UNROLLED if unrolled else 1,
-        "ADAPTIVE": int(windows.adaptive),
-        "COUNT_PADDING": int(windows.count_padding),
+        "rank": rank,
+        "width": width,
+        "unroll": MOST_UNROLLED if unrolled else 1,
+        "adaptive": windows.adaptive,
+        "count_padding": windows.count_padding,
     }
-    lines = [f"typedef {ctype} {name};" for name, ctype in types.items()]
-    lines += [f"constexpr int {name} = {value};" for name, value in constants.items()]
-    for name, unused in (
-        ("kernel", 1),
-        ("stride", 1),
-        ("dilation", 1),
-        ("before", 0),
-        ("after", 0),
-    ):
+    found = "i64" if kernel == "max_and_places" else "Pos"
+    lines = [f"typedef {'i64' if wide else 'i32'} Pos;", f"typedef {found} Found;"]
+    for name, unused in _UNUSED_AXIS.items():
         values = ", ".join(map(str, (unused,) * (3 - rank) + getattr(windows, name)))
         lines.append(f"constexpr Pos {name.upper()}[] = {{{values}}};")
     pointers, body = _KERNELS[kernel]
     entry = f'extern "C" __global__ void layer({pointers}, const Sizes s) {{ {body}; }}'
-    return "\n".join([template("tensor/types.cuh"), *lines, template("dnn/pooling.cuh"), entry])
+    return source_of("pooling", dtype, constants, *lines, entry=entry)
