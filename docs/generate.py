@@ -38,7 +38,7 @@ RESULTS = (
     "libs.dnn.prepare.recurrent.calls:RnnGradients",
     "libs.dnn.prepare.recurrent.calls:RnnTape",
     "libs.dnn.prepare.recurrent.weights:RnnWeights",
-    "libs.fft.actor.plans:CacheInfo",
+    "libs.fft.actor.state:CacheInfo",
     "peers:PeerLink",
     "libs.solver.api:QRResult",
     "libs.solver.api:EighResult",

@@ -14,8 +14,7 @@ from ...core.dtypes import as_dtype
 from .._shared import Scalar, choice, integer
 from .._shared.cublaslt import advised_workspace
 from .actor.problem import EPILOGUES
-from .prepare.call import multiply
-from .prepare.scalars import place_scalars
+from .prepare.call import multiply, place_scalars
 from .prepare.shapes import Request
 
 _Plain = Literal["none", "bias", "relu", "relu_bias", "gelu", "gelu_bias", "drelu", "dgelu"]

@@ -21,9 +21,8 @@ from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
 from .._shared import COMPLEX, REAL, check_dtype, check_out, choice, shares_memory
 from .actor import SolverActor, iterative
-from .actor.job import Problem, perform
+from .actor.job import Problem, perform, perform_with_care
 from .actor.matrices import LIMIT, PRECISIONS, WIDER, Matrices, Precision
-from .actor.retry import perform_with_care
 from .actor.script import BUFFERS, placeholder
 
 #: Where results go: one buffer, or for several results a tuple, in which None stands for a new one.

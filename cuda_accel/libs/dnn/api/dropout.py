@@ -9,7 +9,7 @@ from ..actor.generated import run
 from ..prepare import dropout
 from ..prepare.arguments import probability
 from ..prepare.call import Call
-from ..prepare.seeds import key_of, next_draw
+from ..prepare.dropout import key_of, next_draw
 from .base import DnnBase
 
 

@@ -7,18 +7,21 @@ for each seed. So this has a kernel whose generator has no state.
 from __future__ import annotations
 
 import functools
+import operator
 import struct
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
-from ....core.layout import Layout
+from ....core.layout import Layout, packed
 from ....driver.session.launcher import flat_geometry
 from ....tensor.fusion import fuse
 from ..._shared import HALF, check_dtype, name_of, widened
+from ...rng import RngGenerator
+from ...rng.prepare.distributions import raw_plan
 from ..actor import DnnActor
 from ..actor.generated import Launch, source_of
 from .arguments import check_operand, check_target, dense_like, probability
@@ -28,6 +31,32 @@ from .repeats import ColdCall
 _BOOL = as_dtype(np.bool_)
 _THREADS = 256
 KEY = struct.Struct("<2Q")
+
+_ONE_WORD = raw_plan(packed((1,), as_dtype(np.uint64)))
+
+
+class Key(NamedTuple):
+    seed: int
+    draw: int
+
+
+def key_of(seed: Any) -> Key:
+    try:
+        number = operator.index(seed)
+    except TypeError:
+        raise TypeError(f"seed must be an int or None, not {type(seed).__name__}") from None
+    if not 0 <= number < 1 << 64:
+        raise ValueError(f"seed must be from 0 to 2**64 - 1, not {number}")
+    return Key(number, 0)
+
+
+def next_draw(port: Port) -> tuple[Key, object]:
+    """Moves `dev.rng` on by one 64-bit word, with no work on the device.
+
+    The second result is the same object until `dev.rng` is seeded again or its state is taken.
+    """
+    sequence, offset = port.parts[RngGenerator]._draws.position.reserve(_ONE_WORD)
+    return Key(sequence.seed, offset), sequence
 
 
 def _width(dtype: str) -> int:

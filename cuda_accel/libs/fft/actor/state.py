@@ -6,15 +6,15 @@ import itertools
 import operator
 import struct
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ....core.errors import NotSupported, OutOfMemory
+from ....core.errors import LibraryError, NotSupported, OutOfMemory
 from ....core.memory import Block
 from ....driver.memory import copies
 from ....driver.session.actor import Actor
 from ..._shared import PlanCache
-from .callbacks import FftCallback, compile_callback, setter
-from .plans import CacheInfo, CufftPlan, build, table_bytes
+from .callbacks import FftCallback, attach, compile_callback, setter
 from .spec import KINDS, Spec, has_large_factor
 
 if TYPE_CHECKING:
@@ -26,6 +26,14 @@ MOST_BYTES = 1 << 30
 
 # A plan that needs more than this borrows just that, so that small ones never ask for so much.
 _MOST_SHARED = 64 << 20
+# A long transform is split into short ones, so its tables stay small.
+_MOST_TWIDDLES = 1 << 16
+# Bluestein's tables have up to this many entries for each element.
+_CHIRP_FACTOR = 8
+_LINKING_ADVICE = (
+    "cuFFT links the callbacks into its own kernels. Whatever both define must be static or "
+    "inline, and nvJitLink must be at least as new as NVRTC."
+)
 
 
 class Step(NamedTuple):
@@ -35,6 +43,46 @@ class Step(NamedTuple):
     dst: int
     src: int
     args: tuple[Any, ...]
+
+
+class CacheInfo(NamedTuple):
+    """The state of a device's plan cache."""
+
+    plans: int
+    max_plans: int
+    #: An estimate of the device memory in the plans' tables.
+    nbytes: int
+    max_bytes: int
+    #: How many plans have been made.
+    built: int
+    #: The most that one of the plans borrows from the pool while it runs.
+    work_bytes: int
+
+
+@dataclass(slots=True)
+class CufftPlan:
+    handle: int
+    #: `cufftExec<kind>`, and that function unchecked.
+    symbol: str
+    execute: Callable[..., int]
+    takes_direction: bool
+    work_bytes: int
+    table_bytes: int
+    #: Host memory that cuFFT points to.
+    lent: list[object]
+    #: The stream and the work area that it was last given.
+    stream: int = 0
+    area: int = 0
+    #: When it was last put on the stream.
+    used: int = 0
+
+
+def table_bytes(spec: Spec) -> int:
+    """What a plan may hold on the device. cuFFT does not tell."""
+    entries = (
+        n * _CHIRP_FACTOR if has_large_factor(n) else min(n, _MOST_TWIDDLES) for n in spec.lengths
+    )
+    return sum(entries) * KINDS[spec.kind].alignment
 
 
 class FftActor(Actor):
@@ -62,11 +110,6 @@ class FftActor(Actor):
         self._plans.close()
         if self._slots:
             self.cu.cuMemFree_v2(self._slots)
-
-    def slots(self, spec: Spec) -> int:
-        """Where a plan's callbacks find their two data pointers."""
-        self._slots = self._slots or self.context.create("cuMemAlloc_v2", 32)
-        return self._slots + 16 * spec.for_graphs
 
     def perform(self, steps: Sequence[Step], addresses: Sequence[int]) -> None:
         for run, dst, src, args in steps:
@@ -120,10 +163,10 @@ class FftActor(Actor):
         pointers = struct.pack("<QQ", load_data, store_data)
         if self.capturing:
             spec = spec._replace(for_graphs=True)
-            copies.fill(self, self.slots(spec), [], pointers)
+            copies.fill(self, self._slots_for(spec), [], pointers)
         elif pointers != self._pointers:
             self._pointers = b""
-            copies.fill(self, self.slots(spec), [], pointers)
+            copies.fill(self, self._slots_for(spec), [], pointers)
             self._pointers = pointers
         self.transform(dst, src, spec, direction)
 
@@ -162,14 +205,19 @@ class FftActor(Actor):
             return plan
         self._plans.make_room(table_bytes(spec))
         try:
-            plan = build(self, spec)
+            plan = self._build(spec)
         except OutOfMemory:
             self._plans.shrink(0, 0)
             self.session.relieve(in_turn=True)
-            plan = build(self, spec)
+            plan = self._build(spec)
         self._plans[spec] = plan
         self._built += 1
         return plan
+
+    def _slots_for(self, spec: Spec) -> int:
+        """Where a plan's callbacks find their two data pointers."""
+        self._slots = self._slots or self.context.create("cuMemAlloc_v2", 32)
+        return self._slots + 16 * spec.for_graphs
 
     def _work_area(self, plan: CufftPlan) -> Block:
         """Borrowed for one execution. Plans ask for one size, so the pool lends them one block."""
@@ -182,3 +230,44 @@ class FftActor(Actor):
             self.lib.cufftSetWorkArea(plan.handle, block.ptr)
             plan.area = block.ptr
         return block
+
+    def _build(self, spec: Spec) -> CufftPlan:
+        """A plan with no work area of its own."""
+        lib, out = self.lib, self.lib.ffi.new("cufftHandle*")
+        execute = lib.unchecked(symbol := f"cufftExec{spec.kind}")
+        lent: list[object] = []
+        lib.cufftCreate(out)
+        try:
+            # For some lengths, such as primes, cuFFT synchronises the context.
+            with self.context.gate.no_capture():
+                work_bytes = self._make(out[0], spec, lent)
+        except BaseException as error:
+            lib.unchecked("cufftDestroy")(out[0])
+            if isinstance(error, LibraryError):
+                error.add_note(f"The plan: {spec.kind}, lengths {spec.lengths}, batch {spec.batch}")
+                if spec.load or spec.store:
+                    error.add_note(_LINKING_ADVICE)
+            raise
+        takes_direction = not KINDS[spec.kind].real
+        return CufftPlan(
+            out[0], symbol, execute, takes_direction, work_bytes, table_bytes(spec), lent
+        )
+
+    def _make(self, handle: int, spec: Spec, lent: list[object]) -> int:
+        lib, kind = self.lib, KINDS[spec.kind]
+        lib.cufftSetAutoAllocation(handle, 0)
+        slots = self._slots_for(spec) if spec.load or spec.store else 0
+        if spec.load:
+            lent.append(attach(lib, handle, "load", kind.source, spec.load, slots))
+        if spec.store:
+            lent.append(attach(lib, handle, "store", kind.target, spec.store, slots + 8))
+        source, target = (
+            (None if spec.basic else list(side.embed), side.stride, side.dist)
+            for side in (spec.source, spec.target)
+        )
+        size = lib.ffi.new("size_t*")
+        lib.cufftMakePlanMany64(
+            handle, len(spec.lengths), list(spec.lengths), *source, *target,
+            getattr(lib, f"CUFFT_{spec.kind}"), spec.batch, size,
+        )  # fmt: skip
+        return int(size[0])

@@ -14,7 +14,7 @@ from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
 from ..._shared import shares_memory
 from ..actor import FftActor, FftCallback
-from ..actor.plans import CacheInfo
+from ..actor.state import CacheInfo
 from ..prepare.plans import read_plan, staged
 from ..prepare.program import LOW_BITS, program_for
 from ..prepare.request import Lengths, as_ints

@@ -1,29 +1,35 @@
-"""`dev.nccl`: the ways to become a rank."""
+"""`dev.nccl`: the ways to become a rank, and to let its calls end before its program does."""
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import os
+import sys
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ....actors.closing import log_unseen
 from ....actors.port import Port
 from ....actors.waiting import Deadline, poll
 from ....core.errors import AskTimeout, GpuRuntimeError
-from ....core.protocols import KernelOp
+from ....core.protocols import Backend, KernelOp
 from ....driver.control.actor import control
 from ..._shared import integer
-from ..actor import operations
+from ..actor import NcclActor, operations
 from ..actor.handles import ID_BYTES
 from ..actor.operations import JoinActor
 from ..prepare.holding import Team
 from .communicator import Communicator, checked_timeout
-from .leaving import finish_at_exit
 
 DEFAULT_TIMEOUT = 300.0
 
 _MOST_RANKS = 2**31 - 1
 # A broadcast cannot be cancelled, so MPI may yet write to the buffers of these.
 _unfinished_broadcasts: list[Any] = []
+
+_backends = weakref.WeakSet[Backend]()
 
 
 class Nccl:
@@ -53,7 +59,7 @@ class Nccl:
     ) -> Communicator:
         """Become `rank`, and wait for all the others. Each needs a GPU of its own."""
         comm = _begin(self._port, unique_id, rank, world_size, timeout)
-        finish_at_exit(self._port.backend)
+        _finish_at_exit(self._port.backend)
         with _aborting([comm]):
             if self._port.recording():
                 args = handles = (comm._block,)
@@ -153,3 +159,27 @@ def _broadcast(comm: Any, token: bytearray, deadline: Deadline) -> None:
             "communicator must call from_mpi"
         ) from None
     _unfinished_broadcasts.remove(request)
+
+
+def _finish_at_exit(backend: Backend) -> None:
+    """Other programs wait for this one's unfinished calls."""
+    _backends.add(backend)
+    # Last in, so that it runs before the ranks and the backends shut down.
+    atexit.unregister(_at_exit)
+    atexit.register(_at_exit)
+
+
+def _at_exit() -> None:
+    # As at the end of a `with` block, an uncaught exception gives the calls up.
+    if hasattr(sys, "last_value"):
+        return
+    for backend in list(_backends):
+        if backend.health() == "ready":
+            try:
+                backend.run(KernelOp("exit", NcclActor, NcclActor.finish_all))
+            except GpuRuntimeError as error:
+                log_unseen([error])
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_backends.clear)

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....core.layout import Shape
+from ....core.dtypes import DType
+from ....core.errors import LinAlgError
+from ....core.layout import Shape, coalesce
 from ....driver.memory import copies
 from ....driver.session.launcher import flat_geometry
 from .failures import Failure, member_index
-from .matrices import PRECISIONS, Matrices
+from .matrices import PRECISIONS, WIDER, Matrices
 from .script import HOST, SCRATCH, STATUSES, Script, Step, placeholder, play, slot_of, step
 from .state import SolverActor
 
@@ -61,6 +63,45 @@ def perform(actor: SolverActor, problem: Problem, addresses: list[int]) -> None:
         actor.refuse_capture(f"{problem.name}, which waits in {waits_in},", "call it outside")
     host, block = actor.host_workspace(host_bytes), actor.scratch(scratch_bytes)
     play(steps, (0, block.ptr, block.ptr + statuses_at, host, *addresses))
+
+
+def perform_with_care(actor: SolverActor, problem: Problem, addresses: list[int]) -> None:
+    """As `perform`, and again in double precision if single precision loses digits or fails.
+
+    NumPy computes in double whatever it is given. Most matrices do not need that, and most GPUs are
+    many times slower at it. The recipe takes its inputs, and then its one result.
+    """
+    try:
+        return perform(actor, problem, addresses)
+    except LinAlgError:
+        pass
+    args = problem.recipe, PRECISIONS[problem.letter].dtype, *problem.args
+    letter = WIDER[problem.letter]
+    again = problem._replace(recipe=_in_double, args=args, letter=letter, doubting=False)
+    perform(actor, again, addresses)
+
+
+def _in_double(job: Job, recipe: Callable[..., None], single: DType, *stacks: Any) -> None:
+    # The recipes rely on the order in which a result lies.
+    wide = [
+        job.empty(each.rows, each.columns, each.members)
+        if each.ld
+        else job.empty(each.columns, each.rows, each.members).T
+        for each in stacks
+    ]
+    for copy, source in zip(wide[:-1], stacks, strict=False):
+        _convert(job, copy, source, job.type.dtype, single)
+    recipe(job, *wide)
+    _convert(job, stacks[-1], wide[-1], single, job.type.dtype)
+
+
+def _convert(job: Job, dst: Matrices, src: Matrices, to: DType, dtype: DType) -> None:
+    if dst.ld:
+        dst, src = dst.T, src.T
+    if dst.size:
+        strides = (tuple(n * x.itemsize for n in (x.step, x.down, x.across)) for x in (dst, src))
+        axes = coalesce((dst.members, dst.rows, dst.columns), *strides)
+        job.add(copies.convert, job.actor, dst.ptr, src.ptr, axes, to, dtype)
 
 
 class Job:

@@ -16,9 +16,9 @@ from .....driver.memory.arrays import Arrays
 from ...._shared import check_dtype, integer
 from ....rng import RngGenerator
 from ..arguments import check_operand, check_target, finite, probability
+from ..dropout import key_of
 from ..gradients import Outs, delivered, kept, outs_of, recalled
 from ..repeats import ColdCall
-from ..seeds import key_of
 from . import composed, decode, fused
 from .problem import Operands, Problem, is_fused, problem_of
 

@@ -17,7 +17,7 @@ from .....core.protocols import KernelOp
 from .....driver.memory.arrays import Arrays
 from ...actor import DnnActor
 from ...actor import recurrent as work
-from ..seeds import Key, key_of, next_draw
+from ..dropout import Key, key_of, next_draw
 
 _MOST_SIZES = 1024
 
