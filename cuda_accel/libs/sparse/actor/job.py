@@ -42,7 +42,8 @@ class Job(Descriptors):
         lane, now = self.actor.lane, self.actor.session.lanes.now
         while self._blocks:
             self._blocks.pop().uses[lane] = now
-        super().close()
+        if self._undo:
+            super().close()
 
     def empty(self, nbytes: int) -> Block:
         self._blocks.append(block := self.actor.scratch(nbytes))

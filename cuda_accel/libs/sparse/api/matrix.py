@@ -210,9 +210,8 @@ class SparseMatrix:
     def _converted(self, target: Target, transpose: bool = False) -> SparseMatrix:
         stored = stored_of(self._port, self, "the matrix")
         args = (stored, target, transpose)
-        return produced(
-            self._sparse, KernelOp("convert", SparseActor, conversions.convert, args, stored[1:])
-        )
+        op = KernelOp("convert", SparseActor, conversions.convert, args, stored[1:])
+        return self._port.fetch(op, self._sparse._wrap)
 
 
 @functools.lru_cache(maxsize=256)
@@ -232,8 +231,3 @@ def stored_of(port: Port, matrix: SparseMatrix, name: str) -> Stored:
     read = port.read
     data, major = read(matrix._data, name), read(matrix._major, name)
     return Stored(matrix._form, data, major, read(matrix._minor, name))
-
-
-def produced(sparse: Sparse, op: KernelOp) -> SparseMatrix:
-    """Run a call's last operation, which allocates its result: only it can know the size."""
-    return sparse._port.fetch(op, functools.partial(SparseMatrix, sparse))

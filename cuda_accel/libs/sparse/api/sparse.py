@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from typing import Any, overload
 
@@ -46,7 +47,7 @@ from ..prepare.operands import (
     scalars_for,
     target_for,
 )
-from .matrix import SparseMatrix, produced, stored_of
+from .matrix import SparseMatrix, stored_of
 
 _PLAIN = (int, float)
 _METHODS = {name: name for name in ("lu", "cholesky", "qr")}
@@ -61,6 +62,8 @@ class Sparse:
 
     def __init__(self, port: Port) -> None:
         self._port = port
+        #: Takes the result of an operation that allocates it, since only that can know its size.
+        self._wrap = functools.partial(SparseMatrix, self)
 
     def upload(
         self,
@@ -112,9 +115,8 @@ class Sparse:
         target = target_for(form, format, blocksize, index_dtype)
         dense, dense_as = dense_operand(port, dense, dense.dtype)
         args, reads = (form, dense_as, dense._address, target), (dense._block(),)
-        return produced(
-            self, KernelOp("from_dense", SparseActor, conversions.from_dense, args, reads)
-        )
+        op = KernelOp("from_dense", SparseActor, conversions.from_dense, args, reads)
+        return port.fetch(op, self._wrap)
 
     def to_dense(self, a: SparseMatrix, out: GpuBuffer | None = None) -> GpuBuffer:
         """SciPy's `toarray`, as a buffer."""
@@ -264,7 +266,7 @@ class Sparse:
         if isinstance(scalars, Block):
             reads += (scalars,)
         args = (stored, target_for(stored.form)._replace(dtype=dtype), factors, scalars)
-        return produced(self, KernelOp("sddmm", SparseActor, products.sddmm, args, reads))
+        return port.fetch(KernelOp("sddmm", SparseActor, products.sddmm, args, reads), self._wrap)
 
     def _multiply_copies(
         self, a: SparseMatrix, x: GpuBuffer, out: GpuBuffer, result: Layout,
@@ -310,7 +312,7 @@ class Sparse:
         index = INT64 if INT64 in (a.index_dtype, b.index_dtype) else INT32
         args = (left, right, Target("csr", promoted(a.dtype, b.dtype), index))
         reads = left[1:] + right[1:]
-        return produced(self, KernelOp("spgemm", SparseActor, products.spgemm, args, reads))
+        return port.fetch(KernelOp("spgemm", SparseActor, products.spgemm, args, reads), self._wrap)
 
     def solve(
         self, a: SparseMatrix, b: GpuBuffer, method: str = "lu",
