@@ -105,7 +105,7 @@ class System:
 
         self._check_open()
         ranks = self.devices if devices is None else [self._own(each) for each in devices]
-        made = join_all([each._port for each in ranks], timeout)
+        made = join_all([each.nccl for each in ranks], timeout)
         self._communicators.update(made)
         return made
 

@@ -88,8 +88,9 @@ class Nccl:
         return self.join(bytes(token), rank, comm.Get_size(), timeout=timeout)
 
 
-def join_all(ports: Sequence[Port], timeout: float | None) -> list[Communicator]:
-    """Make each device a rank, in order."""
+def join_all(actors: Sequence[Nccl], timeout: float | None) -> list[Communicator]:
+    """Make each one's device a rank, in order."""
+    ports = [nccl._port for nccl in actors]
     if not ports:
         raise ValueError("a communicator needs at least one device")
     backends = {port.backend.name for port in ports}
@@ -104,7 +105,7 @@ def join_all(ports: Sequence[Port], timeout: float | None) -> list[Communicator]
                 f"ranks {first} and {rank} are both on GPU {gpus[rank]}, but NCCL needs one for "
                 "each: spawn each device with its own device_id"
             )
-    team, unique_id = Team(), ports[0].parts[Nccl].unique_id()
+    team, unique_id = Team(), actors[0].unique_id()
     with _aborting(team.members):
         for rank, port in enumerate(ports):
             team.members.append(_begin(port, unique_id, rank, len(ports), timeout, team))
