@@ -264,7 +264,7 @@ class Machine:
         """A region of its own keeps the bounds exact, while queued work still has the old one."""
         with self.lock:
             old = self.space.find(address)
-            if old is None or old not in self.allocations:
+            if old is None or old not in self.allocations or old.size == nbytes:
                 return address
             new = self.space.allocate(nbytes, old.kind)
             if gpu := self.allocations.setdefault(new, self.allocations.pop(old)):

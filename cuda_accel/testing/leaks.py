@@ -89,9 +89,7 @@ def _count(actor: Actor, exempt: list[Block]) -> Counter[str]:
     pool = session.pool
     pool.take_back_lent()
     pool.collect()
-    census = Counter(
-        {_BYTES: pool.held_bytes - pool.cached_bytes, _OTHERS: session.resources.count}
-    )
+    census = Counter({_BYTES: pool.allocated_bytes, _OTHERS: session.resources.count})
     for block in {*exempt, *_blocks_under([session.kept, *states])}:
         if isinstance(block, Resource):
             census[_OTHERS] -= 1

@@ -12,7 +12,7 @@ from support import BACKEND
 
 import cuda_accel as ca
 from cuda_accel import testing
-from cuda_accel.driver.session import pool
+from cuda_accel.driver.session import bins, pool
 from cuda_accel.driver.session.actor import Actor
 from cuda_accel.mock.cuda.devices import ATTRIBUTES
 from kernels import held, saxpy_of
@@ -173,7 +173,7 @@ def interrupted_at(step, action):
 
     def interrupt(frame, kind, _):
         where = frame.f_back if kind == "return" else frame
-        ours = kind != "c_call" and where.f_code.co_filename == pool.__file__
+        ours = kind != "c_call" and where.f_code.co_filename in (pool.__file__, bins.__file__)
         if ours and where.f_code.co_name != "__del__" and next(steps) == step:
             raise KeyboardInterrupt
 
@@ -200,3 +200,23 @@ def test_ctrl_c_anywhere_in_the_pool_frees_nothing_twice(rng, action):
                 break
             assert_array_equal(dev.upload(values).numpy(), values)
     assert step > 10
+
+
+@pytest.mark.parametrize("checked", [True, False])
+def test_small_allocations_bring_the_cache_back_within_its_limit(monkeypatch, rng, checked):
+    """On a GPU no memory checker listens, and a dropped block goes straight to its bin."""
+    with ca.open_device(mock=ca.MockOptions(memory=64 * MB)) as dev:
+        if not checked:
+            monkeypatch.setattr(dev._port.backend.pool, "_observer", None)
+        dev.empty(100, np.uint8)
+        large = [dev.empty(MB + n, np.uint8) for n in range(30)]
+        with testing.call_log(dev) as log:
+            del large
+            dev.empty(100, np.uint8)
+        assert log.names().count("cuMemFreeAsync") >= 22
+        assert "cuMemAllocFromPoolAsync" not in log.names()
+        for n in rng.integers(1, 3000, 100).tolist():
+            host = rng.integers(256, size=n, dtype=np.uint8)
+            assert_array_equal(dev.upload(host).copy().numpy(), host)
+        stats = dev.stats()
+        assert stats.allocated_bytes == 0 and 0 < stats.cached_bytes <= 8 * MB

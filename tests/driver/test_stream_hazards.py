@@ -11,7 +11,7 @@ import pytest
 
 import cuda_accel as ca
 from cuda_accel.actors.scheduler import Scheduler
-from cuda_accel.driver.session import ordering, pool
+from cuda_accel.driver.session import bins, ordering, pool
 from cuda_accel.testing import stall
 from kernels import saxpy_of
 
@@ -210,14 +210,14 @@ WAITS = [
     ),
     Wait(
         pool_reuse,
-        pool._PoolBlock.__del__,
+        bins.PoolBlock.__del__,
         "self.uses, self.writer, self.owner",
         "{}, None, None",
         "an upload writes.* a copy reads",
     ),
     Wait(
         eviction,
-        pool.Pool._evict_oldest,
+        pool.Pool._evict,
         "take_over(self._lanes, lane, block)",
         "pass",
         "cuMemFreeAsync writes.* a copy reads",

@@ -165,7 +165,7 @@ class Session:
             compute_cap_major=major,
             compute_cap_minor=minor,
             busy_streams=busy,
-            allocated_bytes=self.pool.held_bytes - self.pool.cached_bytes,
+            allocated_bytes=self.pool.allocated_bytes,
             cached_bytes=self.pool.cached_bytes,
             staging_bytes=self.staging_bytes,
             actor_restarts=sum(cell.restarts for cell in list(self.scheduler.cells.values())),

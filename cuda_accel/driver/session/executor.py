@@ -54,7 +54,7 @@ class Executor:
             self._call(actor.dispose, actor, actor.close)
 
     def execute(self, actor: Actor, op: KernelOp) -> Any:
-        if len(self._pool.returned) > self._pool.patience:
+        if self._pool.returned:
             self._pool.collect()
         if op.stream is None and not (op.peers or self._synchronous or self.observers):
             if op.waits and not op.writes and actor.needs_stream:

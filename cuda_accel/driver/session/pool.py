@@ -6,9 +6,8 @@ import copy
 import gc
 import threading
 import weakref
-from collections import deque
 from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 from ...actors.threads import log
 from ...actors.waiting import WouldWait, may_wait
@@ -17,21 +16,13 @@ from ...core.info import DeviceProperties
 from ...core.memory import Block, Lifetime
 from ...raw.library import Library
 from ...raw.platform import PoolObserver
+from .bins import Bin, Bins, PoolBlock, Spare, Usage
 from .lanes import Lane, Lanes
 from .ordering import take_over
 from .properties import attribute
 
-#: A block without a buffer: the arguments of `Block` after the first, and its size class.
-_Spare = tuple[int, int, dict[Any, int], Any, Any, int]
-
 _MOST_BLOCKS = 4096
-# So many dropped blocks may stay outside the cache, for as long as allocations find theirs there.
-_AT_HAND = 32
-# The driver gives no less. Above it there are eight classes to each doubling.
-_LEAST_ROOM, _CLASS_BITS = 512, 3
-# Beyond this, or a thousandth of the device, a trip to the driver matters less than waste would.
-_LARGEST_CLASS = 64 << 20
-_LEAST_CACHE = 64 << 20
+_LEAST_CACHE = 256 << 20
 # Once sizes vary so much that the cache is filling up, a small buffer takes up to twice its room.
 _MOST_BORROWED, _WELL_STOCKED = 4 << 20, _LEAST_CACHE // 2
 # At each synchronisation the driver's pool gives back whatever it holds unused beyond this.
@@ -41,36 +32,15 @@ _WORTH_CHECKING = 1 << 30
 _MOST_LENT_BACK, _MOST_LENT_BACK_BYTES = 64, 1 << 30
 
 #: For each driver, the GPU, the addresses and the returns of what closed pools still had on loan.
-_orphans = weakref.WeakKeyDictionary[Library, list[tuple[int, set[int], deque[_Spare]]]]()
+_orphans = weakref.WeakKeyDictionary[Library, list[tuple[int, set[int], Bin]]]()
 _orphans_lock = threading.Lock()
-
-
-class _PoolBlock(Block):
-    __slots__ = ("home", "room")
-
-    def __init__(self, life: Lifetime, spare: _Spare, home: deque[_Spare]) -> None:
-        # Calling Block's would add a tenth to the cost of an allocation.
-        self.ptr, self.nbytes, self.uses, self.writer, self.owner, self.room = spare
-        self.home, self.life, self.shared, self.error = home, life, False, None
-        self.watchers = None
-
-    def __del__(self) -> None:
-        try:  # noqa: SIM105 (`suppress` would slow every free)
-            self.home.append((self.ptr, self.nbytes, self.uses, self.writer, self.owner, self.room))
-        except AttributeError:  # Ctrl-C came before `__init__`. The pool's `close` frees it.
-            pass
-
-
-def _step(nbytes: int) -> int:
-    """How far apart the size classes are, from this size on."""
-    return 1 << nbytes.bit_length() - 1 - _CLASS_BITS
 
 
 class Pool:
     """A cached block keeps its record of uses, so its next buffer is ordered behind them all.
 
-    Blocks are cached by size class, and counted by the size that they last had. The cache holds no
-    more than buffers once held at one time, and at most an eighth of the device.
+    Blocks are cached by size class. The cache holds no more than buffers once held at one time,
+    and at most an eighth of the device.
     """
 
     def __init__(
@@ -81,17 +51,13 @@ class Pool:
         streams: Callable[[str], Lane],
         relieve: Callable[[bool], None],
     ) -> None:
-        #: Where finalizers put blocks.
-        self.returned: deque[_Spare] = deque()
-        #: How many may wait there during an operation. A memory checker must hear of each first.
-        self.patience = 0 if observer else _AT_HAND
-        self.cached_bytes = 0
-        self.held_bytes = 0
+        self._usage = Usage()
+        #: Dropped blocks that are yet to be sorted, since a memory checker must hear of them first.
+        self.returned = Bin(self._usage)
         self._lanes = lanes
         self._context = lanes.context
         self._life: Lifetime = lanes.context.life
         self._total = properties.total_memory
-        self._largest_class = min(_LARGEST_CLASS, self._total >> 10)
         self._device_id = properties.device_id
         self._observer = observer
         self._streams = streams
@@ -99,13 +65,14 @@ class Pool:
         self._lock = threading.RLock()
         #: True on top of a call that has the cache half changed, as for a signal handler.
         self._holds_lock = self._lock._is_owned  # type: ignore[attr-defined]
-        self._cache: dict[int, list[_Spare]] = {}
-        self._cached_blocks = 0
+        self._bins = Bins(self._usage, self._total)
         self._limit = min(_LEAST_CACHE, self._total // 8)
+        #: The cache is over that limit once buffers hold fewer bytes than this.
+        self._floor = 0
         #: What `close` frees. An address leaves before it is freed, or Ctrl-C could free it twice.
-        self._held: set[int] = set()
+        self._held: dict[int, Bin] = {}
         self._lent: set[int] = set()
-        self._lent_back: deque[_Spare] = deque()
+        self._lent_back = Bin(self._usage)
         self._context.call(self._free_orphans)
         self.handle = self._context.call(self._create)
 
@@ -122,82 +89,78 @@ class Pool:
         cu.cuMemPoolSetAttribute(handle, cu.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, reserve)
         return handle
 
+    @property
+    def allocated_bytes(self) -> int:
+        return self._usage.nbytes
+
+    @property
+    def cached_bytes(self) -> int:
+        return self._bins.cached_bytes()
+
     def allocate(self, nbytes: int, in_turn: bool = False) -> Block:
         """`in_turn` says that the caller is an actor, which cannot wait for the mailboxes."""
-        if self._context.error:
+        block: PoolBlock = PoolBlock()
+        home, usage = self._bins[nbytes], self._usage
+        # There is no call between the test and the end, so nothing can come between.
+        if home and usage.nbytes >= self._floor and not (self._context.error or self._observer):
+            block.ptr, block.uses, block.writer, block.owner = home[-1]
+            del home[-1]
+        elif self._context.error:
             raise copy.copy(self._context.error)
-        returned = self.returned
-        # In a loop, the block that is wanted has just been dropped. There is no call between the
-        # test and the taking, so nothing can come between.
-        if len(returned) <= _AT_HAND and returned and returned[-1][1] == nbytes:
-            spare = returned.pop()
-        elif not nbytes:
-            return Block(self._life, 0, 0, {})
+        elif nbytes:
+            home, (block.ptr, block.uses, block.writer, block.owner) = self._find(nbytes, in_turn)
         else:
-            for spare in [*returned] if len(returned) <= _AT_HAND else ():
-                if spare[1] == nbytes:
-                    try:
-                        returned.remove(spare)
-                        break
-                    except ValueError:  # Another thread has taken it.
-                        pass
-            else:
-                return _PoolBlock(self._life, self._find(nbytes, in_turn), returned)
-        if self._observer:
-            self._observer.block_returned(spare[0])
-            self._observer.block_taken(spare[0])
-        return _PoolBlock(self._life, spare, returned)
+            return Block(self._life, 0, 0, {})
+        block.home, block.life, block.nbytes = home, self._life, nbytes
+        block.shared = False
+        block.error = block.watchers = None
+        usage.nbytes += nbytes
+        return block
 
-    def _find(self, nbytes: int, in_turn: bool) -> _Spare:
-        room, spare = nbytes, None
-        if nbytes <= self._largest_class:
-            room = nbytes + -nbytes % _step(nbytes) if nbytes > _LEAST_ROOM else _LEAST_ROOM
-        returned = self.returned
-        if room not in self._cache and len(returned) <= self.patience:
-            for candidate in [*returned]:
-                if candidate[5] == room:
-                    try:
-                        returned.remove(candidate)
-                    except ValueError:  # Another thread has taken it.
-                        continue
-                    spare = candidate
-                    break
-        if spare is None and not self._holds_lock():
-            with self._lock:
-                if returned and (room not in self._cache or len(returned) > self.patience):
-                    spare = self._collect(room)
-                if spare is None and room in self._cache:
-                    spare = self._take(room)
-                elif spare is None and room <= _MOST_BORROWED and self.cached_bytes > _WELL_STOCKED:
-                    for larger in range(room, 2 * room + 1, _step(room)):
-                        if larger in self._cache:
-                            spare = self._take(larger)
-                            break
-        if spare is None:
-            spare = self._fresh(room, nbytes, in_turn)
-        elif self._observer:
-            self._observer.block_taken(spare[0])
-        if spare[1] == nbytes:
-            return spare
-        ptr = spare[0]
-        with self._lock:
-            if self._observer:
-                self._held.remove(ptr)
-                self._held.add(ptr := self._observer.block_resized(ptr, nbytes))
-            self.held_bytes += nbytes - spare[1]
-        return ptr, nbytes, *spare[2:]
-
-    def collect(self) -> None:
-        """Move the blocks that finalizers gave back into the cache."""
+    def _find(self, nbytes: int, in_turn: bool) -> tuple[Bin, Spare]:
+        """A block, and where its finalizer is to put it."""
+        spare = None
         if not self._holds_lock():
             with self._lock:
-                self._collect(0)
+                self._sort_returned()
+                spare = self._cached(nbytes)
+                try:
+                    if spare is None or self._usage.nbytes + nbytes < self._floor:
+                        self._shrink(nbytes if spare else 0)
+                except BaseException:
+                    self.returned.extend([spare] if spare else [])
+                    raise
+        ptr, *uses = spare = spare or self._fresh(nbytes, in_turn)
+        if not self._observer:
+            return self._held[ptr], spare
+        with self._lock:
+            self._observer.block_taken(ptr)
+            home = self._held.pop(ptr)
+            self._held[ptr := self._observer.block_resized(ptr, nbytes)] = home
+        return self.returned, cast(Spare, (ptr, *uses))
+
+    def _cached(self, nbytes: int) -> Spare | None:
+        if spare := self._bins[nbytes].take(-1):
+            return spare
+        if nbytes <= _MOST_BORROWED and self.cached_bytes > _WELL_STOCKED:
+            return self._bins.up_to_twice(nbytes).take(-1)
+        return None
+
+    def collect(self) -> None:
+        """Put dropped blocks in the cache, and bring that within its limits."""
+        over = self._usage.nbytes < self._floor or len(self._held) > _MOST_BLOCKS
+        if (over or self.returned) and not self._holds_lock():
+            with self._lock:
+                self._sort_returned()
+                if over:
+                    self._shrink()
 
     def lend(self, block: Block) -> None:
         """Another library has its address, and may have work on streams that we cannot see."""
-        cast(_PoolBlock, block).home = self._lent_back
+        cast(PoolBlock, block).home = self._lent_back
         self._lent.add(block.ptr)
-        sizes = [spare[1] for spare in list(self._lent_back)]
+        with self._lock:
+            sizes = [self._held[spare[0]].room for spare in list(self._lent_back)]
         if len(sizes) >= _MOST_LENT_BACK or sum(sizes) >= _MOST_LENT_BACK_BYTES:
             self.take_back_lent()
 
@@ -208,6 +171,8 @@ class Pool:
                 for _ in range(count):
                     self._lent.discard(self._lent_back[0][0])
                     self.returned.append(self._lent_back.popleft())
+                self._sort_returned()
+                self._shrink()
 
     def _free_orphans(self) -> None:
         cu = self._context.cu
@@ -221,53 +186,39 @@ class Pool:
                         cu.cuMemFree_v2(ptr)
             loans[:] = [loan for loan in loans if loan[1]]
 
-    def _collect(self, wanted: int) -> _Spare | None:
-        found = None
-        while self.returned:
-            spare = self.returned.pop()
+    def _sort_returned(self) -> None:
+        while spare := self.returned.take(0):
             if self._observer:
                 self._observer.block_returned(spare[0])
-            if spare[5] == wanted and found is None:
-                found = spare
-            else:
-                # Not `setdefault`, after which Ctrl-C could leave an empty list.
-                if (room := spare[5]) in self._cache:
-                    self._cache[room].append(spare)
-                else:
-                    self._cache[room] = [spare]
-                self.cached_bytes += spare[1]
-                self._cached_blocks += 1
-        while self.cached_bytes > self._limit or self._cached_blocks > _MOST_BLOCKS:
-            try:
-                self._context.call(self._evict_oldest)
-            except BaseException:
-                self.returned.extend([found] if found else [])
-                raise
-        return found
+            self._held[spare[0]].append(spare)
 
-    def _take(self, room: int) -> _Spare:
-        spares = self._cache[room]
-        if len(spares) == 1:
-            del self._cache[room]
-        self.cached_bytes -= spares[-1][1]
-        self._cached_blocks -= 1
-        return spares.pop()
+    def _shrink(self, taking: int = 0) -> None:
+        """Evict what is over the limits. So many bytes have left the cache for a new buffer."""
+        # In this order, a block that is dropped meanwhile makes the floor too high, not too low.
+        in_use, spare_room = self._usage.nbytes + taking, self._limit - self.cached_bytes
+        surplus = self._bins.cached_blocks() - _MOST_BLOCKS if len(self._held) > _MOST_BLOCKS else 0
+        for home in self._bins.oldest_first() if spare_room < 0 or surplus > 0 else ():
+            while (spare_room < 0 or surplus > 0) and self._context.call(self._evict, home):
+                spare_room, surplus = spare_room + home.room, surplus - 1
+        self._floor = in_use - spare_room
 
-    def _evict_oldest(self) -> None:
-        block = Block(self._life, *self._take(room := next(iter(self._cache)))[:5])
+    def _evict(self, home: Bin) -> bool:
+        """Free its oldest block, if it has any."""
+        if not (spare := home.take(0)):
+            return False
+        block = Block(self._life, spare[0], home.room, *spare[1:])
         # A lane of its own waits for the block's last uses, so that no other work has to.
         try:
             lane = self._streams("free")
             take_over(self._lanes, lane, block)
-            self._held.remove(block.ptr)
+            del self._held[block.ptr]
             self._free(block.ptr, lane)
         except Exception:
-            self._held.add(block.ptr)
-            self.returned.append(
-                (block.ptr, block.nbytes, block.uses, block.writer, block.owner, room)
-            )
+            self._held[block.ptr] = home
+            home.append((block.ptr, block.uses, block.writer, block.owner))
             raise
-        self.held_bytes -= block.nbytes
+        self._bins.lose(home)
+        return True
 
     def _free(self, ptr: int, lane: Lane) -> None:
         if self.handle is None:
@@ -276,12 +227,12 @@ class Pool:
             self._context.cu.cuMemFreeAsync(ptr, lane.handle)
             lane.recent["free"] = self._lanes.now
 
-    def _fresh(self, room: int, nbytes: int, in_turn: bool) -> _Spare:
+    def _fresh(self, nbytes: int, in_turn: bool) -> Spare:
         # Reference cycles may hold dead buffers, but looking for them is slow, so that comes last.
         remedies = (self._relieve, lambda in_turn: (gc.collect(), self._relieve(in_turn)))
         for remedy in (*remedies, None) if nbytes <= self._total else ():
             try:
-                return self._context.call(self._from_driver, room)
+                return self._context.call(self._from_driver, nbytes)
             except OutOfMemory:
                 if not (in_turn or may_wait()):
                     raise WouldWait from None
@@ -291,24 +242,26 @@ class Pool:
         raise OutOfMemory(
             f"cannot allocate {nbytes:,} bytes on device {self._device_id}: "
             f"{self._context.call(self.free_bytes):,} of its {self._total:,} are free, "
-            f"and this device's buffers hold {self.held_bytes - self.cached_bytes:,}"
+            f"and this device's buffers hold {self.allocated_bytes:,}"
         )
 
-    def _from_driver(self, nbytes: int) -> _Spare:
+    def _from_driver(self, nbytes: int) -> Spare:
+        room = self._bins.room_for(nbytes)
         # Before it fails, the driver's pool takes all that is free, starving other processes.
-        if nbytes >= _WORTH_CHECKING and nbytes > self.free_bytes() - self.cached_bytes:
+        if room >= _WORTH_CHECKING and room > self.free_bytes() - self.cached_bytes:
             raise OutOfMemory
         lane = self._streams("idle")
         if self.handle is None:
-            ptr = self._context.create("cuMemAlloc_v2", nbytes)
+            ptr = self._context.create("cuMemAlloc_v2", room)
         else:
-            ptr = self._context.create("cuMemAllocFromPoolAsync", nbytes, self.handle, lane.handle)
+            ptr = self._context.create("cuMemAllocFromPoolAsync", room, self.handle, lane.handle)
         with self._lock:
-            self._held.add(ptr)
-            self.held_bytes += nbytes
-            live = self.held_bytes - self.cached_bytes
-            self._limit = min(max(self._limit, live), self._total // 8)
-        return ptr, nbytes, {lane: self._lanes.now}, lane, lane, nbytes
+            self._held[ptr] = self._bins.gain(room)
+            live = self._bins.held_bytes - self.cached_bytes
+            limit = min(max(self._limit, live), self._total // 8)
+            self._floor += nbytes + self._limit - limit
+            self._limit = limit
+        return ptr, {lane: self._lanes.now}, lane, lane
 
     def empty_cache(self) -> None:
         """Hand every cached block to the driver's pool. Call `trim` once the device is idle."""
@@ -316,10 +269,12 @@ class Pool:
             return
         with self._lock:
             self.take_back_lent()
-            self._collect(0)
-            while self._cache:
-                self._context.call(self._evict_oldest)
+            self._sort_returned()
+            for home in self._bins.oldest_first():
+                while home:
+                    self._context.call(self._evict, home)
             self._limit = min(_LEAST_CACHE, self._total // 8)
+            self._shrink()
 
     def trim(self) -> None:
         if self.handle is not None:
@@ -346,7 +301,7 @@ class Pool:
                 loan = self._device_id, self._lent, self._lent_back
                 _orphans.setdefault(self._context.cu, []).append(loan)
         lane = self._streams("idle")
-        for ptr in self._held - self._lent:
+        for ptr in self._held.keys() - self._lent:
             self._free(ptr, lane)
         self._context.cu.cuStreamSynchronize(lane.handle)
         if self.handle is not None:
