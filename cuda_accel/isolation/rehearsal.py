@@ -42,9 +42,8 @@ def _multiply(actor: Actor, ptr: int) -> None:
         square = packed((side, side), as_dtype(dtype))
         launch = plan_matmul(square, square, None, False).launch
         assert launch
-        run, product, _, more = launch
         actor.cu.cuMemsetD8Async(ptr, 0, square.nbytes, actor.stream)
-        run(actor, product, ptr, ptr, ptr + square.nbytes, *more)
+        launch.run(actor, launch.product, ptr, ptr, ptr + square.nbytes, *launch.more)
 
 
 #: A first use and the scratch bytes that it needs, by the actor's name. For any other actor it is

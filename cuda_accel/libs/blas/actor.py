@@ -7,11 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...core.errors import OutOfMemory
 from ...core.info import DeviceProperties
 from ...core.layout import Shape
 from ...core.memory import Block
+from ...driver.session import Session
+from ...driver.session.lanes import Lane
 from ..common import LibraryActor
-from .precision import Product
+from .precision import SCALAR_CODES, Product
 from .tuned import ALIGNMENT, TunedProducts
 
 #: An address or another integer, or the bytes of a scalar on the host.
@@ -20,6 +23,7 @@ Argument = int | bytes
 #: CUBLAS_GEMM_DEFAULT
 ANY_ALGORITHM = -1
 
+_CONJUGATED = 2
 _SLOT = 16
 # NVIDIA's advice for Hopper and later, for earlier GPUs, and the least that every routine accepts.
 _HOPPER_WORKSPACE, _WORKSPACE, _LEAST_WORKSPACE = 32 << 20, 4 << 20, 16 << 10
@@ -30,8 +34,13 @@ class BlasActor(LibraryActor):
     library = "cublas"
     lifecycle = ("cublasCreate_v2", "cublasSetStream_v2", "cublasDestroy_v2")
 
-    _own_workspace = 0
     _tuned: TunedProducts | None = None
+
+    def __init__(self, session: Session, lane: Lane) -> None:
+        #: Products on different streams run side by side, so each stream has its own. They are not
+        #: from the pool: like the handle's other memory, they are no buffers of the user's.
+        self._workspaces: dict[Lane, int] = {}
+        super().__init__(session, lane)
 
     def configure(self) -> None:
         # cuBLAS reads host scalars during the call, so two slots serve every call.
@@ -42,13 +51,13 @@ class BlasActor(LibraryActor):
         self._constants = np.array([1, 0, 0, 0], np.float32), np.array([1, 0, 0, 0], np.float64)
         self._ones = [array.ctypes.data for array in self._constants]
         self._zero = self._ones[1] + _SLOT
-        #: The handle's modes. None while they are changing, in case Ctrl-C interrupts that.
+        #: The handle's modes and lane. None while they are changing, in case Ctrl-C comes then.
         self._modes: tuple[bool, bool] | None = None
-        # Not from the pool: like the handle's other memory, it is no buffer of the user's.
+        self._bound: Lane | None = None
         self._workspace_size = size = _workspace_size(self.session.properties)
-        self._workspace = self._own_workspace = self.context.create("cuMemAlloc_v2", size)
+        self._workspaces[self.lane] = self.context.create("cuMemAlloc_v2", size)
         self._borrowed: Block | None = None
-        self.call("cublasSetWorkspace_v2", self._workspace, size)
+        self._bind()
         self._tuned = TunedProducts(self.session.platform.load("cublasLt"), size)
         self._lt_matmul = self._tuned.lib.unchecked("cublasLtMatmul")
 
@@ -56,15 +65,23 @@ class BlasActor(LibraryActor):
         super().close()
         if self._tuned:
             self._tuned.close()
-        if self._own_workspace:
-            self.cu.cuMemFree_v2(self._own_workspace)
+        for workspace in self._workspaces.values():
+            self.cu.cuMemFree_v2(workspace)
 
     def stream_changed(self) -> None:
-        super().stream_changed()
         # A graph runs beside later calls, so it cannot share their workspace.
         self._borrowed = self.scratch(self._workspace_size) if self.capturing else None
-        self._workspace = self._borrowed.ptr if self._borrowed else self._own_workspace
-        self.call("cublasSetWorkspace_v2", self._workspace, self._workspace_size)
+        self._bind()
+
+    def settle_in(self) -> bool:
+        """Whether it has a workspace for the present lane, which may be another actor's."""
+        if self.lane not in self._workspaces:
+            try:
+                workspace = self.context.create("cuMemAlloc_v2", self._workspace_size)
+            except OutOfMemory:
+                return False
+            self._workspaces[self.lane] = workspace
+        return True
 
     def routine(
         self, symbol: str, on_device: bool, pedantic: bool, args: tuple[Argument, ...]
@@ -83,13 +100,23 @@ class BlasActor(LibraryActor):
     def multiply(self, product: Product, a: int, b: int, c: int) -> None:
         trans_a, trans_b, m, n, k, lda, ldb, ldc, code, compute, double = product
         one, zero, products = self._ones[double], self._zero, self._tuned
+        if m == n == 1 and max(trans_a, trans_b) < _CONJUGATED:
+            # As a product of matrices, it would take the GPU several times as long.
+            self._set_modes(True, False)
+            self.call(
+                "cublasDotEx_64", k, a, code, 1 if trans_a else lda, b, code,
+                ldb if trans_b else 1, c, code, SCALAR_CODES[code],
+            )  # fmt: skip
+            return
         if products and not (a | b | c) % ALIGNMENT and (tuned := products.find(product)):
-            operation, form_a, form_b, form_c, algorithm, fastest, _, _ = tuned
-            if self.capturing:
-                algorithm = fastest
+            operation, form_a, form_b, form_c, algorithm, fastest, _ = tuned
+            if self._borrowed:
+                algorithm, workspace = fastest, self._borrowed.ptr
+            else:
+                workspace = self._workspaces[self.lane]
             if status := self._lt_matmul(
                 products.handle, operation, one, a, form_a, b, form_b, zero, c, form_c,
-                c, form_c, algorithm, self._workspace, self._workspace_size, self.stream,
+                c, form_c, algorithm, workspace, self._workspace_size, self.stream,
             ):  # fmt: skip
                 raise products.lib.error("cublasLtMatmul", status)
             return
@@ -122,7 +149,17 @@ class BlasActor(LibraryActor):
                 at_c, code, ldc, stride_c, count, compute, ANY_ALGORITHM,
             )  # fmt: skip
 
+    def _bind(self) -> None:
+        workspace = self._borrowed.ptr if self._borrowed else self._workspaces[self.lane]
+        self._bound = None
+        # A new stream makes the handle forget its workspace.
+        self.call("cublasSetStream_v2", self.stream)
+        self.call("cublasSetWorkspace_v2", workspace, self._workspace_size)
+        self._bound = self.lane
+
     def _set_modes(self, on_device: bool, pedantic: bool) -> None:
+        if self._bound is not self.lane:
+            self._bind()
         if self._modes != (on_device, pedantic):
             self._modes = None
             math = self.lib.CUBLAS_PEDANTIC_MATH if pedantic else self.lib.CUBLAS_DEFAULT_MATH

@@ -57,7 +57,7 @@ class Matmul:
         if plan.launch is None:
             self._multiply_copies(a, b, out, plan, tf32)
             return out
-        run, product, swapped, more = plan.launch
+        run, product, swapped, more, follows = plan.launch
         left, right = block_a.ptr + a._offset, block_b.ptr + b._offset
         if swapped:
             left, right = right, left
@@ -65,7 +65,8 @@ class Matmul:
         uses = (block_a, block_b), (block_c,), out._layout.nbytes == block_c.nbytes
         port.run(KernelOp("matmul", BlasActor, run, args + more, *uses))
         if key and self._replays.wanted(key, BlasActor):
-            routine, inputs = Routine(_multiply, plan.launch), (1, 0) if swapped else (0, 1)
+            routine = Routine(_multiply, plan.launch, follows=follows)
+            inputs = (1, 0) if swapped else (0, 1)
             call = Prepared("matmul", BlasActor, routine, inputs, out._layout)
             self._replays.remember(key, call, _measure)
         return out
@@ -96,5 +97,8 @@ def _measure(key: tuple[Any, ...]) -> tuple[Layout, Launch | None]:
     return key[2] or plan.result, plan.launch
 
 
-def _multiply(actor: BlasActor, launch: Launch, ends: tuple[int, ...]) -> None:
+def _multiply(actor: BlasActor, launch: Launch, ends: tuple[int, ...]) -> bool:
+    if actor.lane is not actor.own_lane and not actor.settle_in():
+        return False
     launch.run(actor, launch.product, *ends, *launch.more)
+    return True

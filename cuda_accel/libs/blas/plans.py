@@ -15,6 +15,7 @@ from ...core.symbols import opaque
 from ..common import check_dtype, check_out, column_major, promoted
 from .actor import BlasActor
 from .precision import EXTENDED, Product, precision_of
+from .tuned import MOST_WORK
 
 # Batch axes that no single stride walks take a call for each index. Beyond this many calls, each
 # on fewer bytes than this, it is quicker to copy the operands into one stack.
@@ -30,6 +31,8 @@ class Launch(NamedTuple):
     #: Whether a and b change places: a row-major C is the column-major C^T = B^T A^T.
     swapped: bool
     more: tuple[Any, ...]
+    #: Whether it is so little work that it may run on the stream that it depends on.
+    follows: bool
 
 
 class Plan(NamedTuple):
@@ -143,8 +146,8 @@ def _launch(a: Layout, b: Layout, c: Layout, tf32: bool) -> Launch:
         form_a.ld, form_b.ld, form_c.ld, precision.code,
         precision.compute_tf32 if tf32 else precision.compute, precision.real.itemsize == 8,
     )  # fmt: skip
+    follows = c.size * k <= MOST_WORK
     if axes := _batch_axes(a, b, c):
-        return _launch_of(
-            BlasActor.multiply_stacks, product, swapped, (tuple(axes), c.dtype.itemsize)
-        )
-    return _launch_of(BlasActor.multiply, product, swapped, ())
+        more = tuple(axes), c.dtype.itemsize
+        return _launch_of(BlasActor.multiply_stacks, product, swapped, more, follows)
+    return _launch_of(BlasActor.multiply, product, swapped, (), follows)

@@ -60,6 +60,8 @@ _TABLE = {
 _PRECISIONS = {
     name: Precision(*row, CUDA_TYPES[name], CUDA_TYPES[row[1].name]) for name, row in _TABLE.items()
 }
+#: For the `cudaDataType` of the data, that of the arithmetic.
+SCALAR_CODES = {each.code: each.scalar_code for each in _PRECISIONS.values()}
 _FORMATS = {_F32: "=f", _F64: "=d", _C64: "=ff", _C128: "=dd"}
 
 

@@ -7,18 +7,19 @@ from __future__ import annotations
 
 import contextlib
 from collections import OrderedDict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...core.errors import LibraryError
 from ...raw.library import Library
 from ..common import CUDA_TYPES
-from .precision import Product
+from .precision import SCALAR_CODES, Product
 
 #: What cuBLASLt's choice assumes of every address.
 ALIGNMENT = 256
 
 # Beyond this many multiplications the choosing hides behind the work.
-_MOST_WORK = 1 << 30
+MOST_WORK = 1 << 30
 # Splitting a sum takes a second launch, which costs more than it saves on one this short.
 _SHORT_SUM = 512
 _MOST_KEPT = 256
@@ -26,6 +27,9 @@ _MOST_KEPT = 256
 # and on Hopper picks a kernel that costs 3 µs more to launch than this plain one does.
 _TINY = 128
 _PLAIN_ALGORITHM = 20
+_FOR_EACH_SHAPE = (
+    "cublasLtMatrixLayoutCreate", "cublasLtMatrixLayoutDestroy", "cublasLtMatmulAlgoGetHeuristic",
+)  # fmt: skip
 
 
 class Tuned(NamedTuple):
@@ -40,7 +44,6 @@ class Tuned(NamedTuple):
     fastest: int
     #: Hold the algorithms.
     choices: tuple[Any, Any]
-    descriptors: contextlib.ExitStack
 
 
 class TunedProducts:
@@ -50,52 +53,64 @@ class TunedProducts:
         self._kept: OrderedDict[Product, Tuned | None] = OrderedDict()
         self._shared: dict[tuple[int, ...], tuple[int, int]] = {}
         self._owned = contextlib.ExitStack()
-        self.handle = self._create(self._owned, "cublasLt")
+        self.handle = self._create("cublasLt")
+        # Where shapes keep changing, these calls are as frequent as products.
+        self._describe, self._forget, self._heuristic = map(lib.unchecked, _FOR_EACH_SHAPE)
+        self._out = lib.ffi.new("uintptr_t*")
+        self._out_at = int(lib.ffi.cast("uintptr_t", self._out))
+        self._choice = lib.ffi.typeof("cublasLtMatmulHeuristicResult_t*")
 
     def find(self, product: Product) -> Tuned | None:
         """None if the product is large, or cuBLASLt has no kernel for it."""
         try:
             return self._kept[product]
         except KeyError:
-            if product.m * product.n * product.k > _MOST_WORK or max(product) >> 31:
+            if product.m * product.n * product.k > MOST_WORK or max(product) >> 31:
                 return None
         if len(self._kept) >= _MOST_KEPT and (oldest := self._kept.popitem(last=False)[1]):
-            oldest.descriptors.close()
+            self._destroy(oldest[1:4])
+        layouts: list[int] = []
+        tuned = None
         try:
-            with contextlib.ExitStack() as descriptors:
-                self._kept[product] = self._choose(product, descriptors)
-        except LibraryError as error:
-            if error.code != self.lib.CUBLAS_STATUS_NOT_SUPPORTED:
-                raise
-            self._kept[product] = None
-        return self._kept[product]
+            tuned = self._kept[product] = self._choose(product, layouts)
+        finally:
+            if not tuned:
+                self._destroy(layouts)
+        return tuned
 
     def close(self) -> None:
         for tuned in filter(None, self._kept.values()):
-            tuned.descriptors.close()
+            self._destroy(tuned[1:4])
         self._owned.close()
 
-    def _choose(self, p: Product, owner: contextlib.ExitStack) -> Tuned | None:
-        lib, ffi = self.lib, self.lib.ffi
+    def _destroy(self, layouts: Sequence[int]) -> None:
+        for layout in layouts:
+            self._forget(layout)
+
+    def _choose(self, p: Product, layouts: list[int]) -> Tuned | None:
+        """Adds the descriptors that it makes to `layouts`."""
+        lib, ffi, out = self.lib, self.lib.ffi, self._out
+        trans_a, trans_b, m, n, k, lda, ldb, ldc, code, compute, _ = p
         operation, wishes = self._settings(p)
-        a, b, c = (
-            self._create(owner, "cublasLtMatrixLayout", p.type_code, *shape[:: -1 if op else 1], ld)
-            for shape, op, ld in (
-                ((p.m, p.k), p.trans_a, p.lda),
-                ((p.k, p.n), p.trans_b, p.ldb),
-                ((p.m, p.n), 0, p.ldc),
-            )
-        )
-        choice, found = ffi.new("cublasLtMatmulHeuristicResult_t*"), ffi.new("int*")
-        lib.cublasLtMatmulAlgoGetHeuristic(
-            self.handle, operation, a, b, c, c, wishes, 1, choice, found
-        )
-        if not found[0]:
+        shapes = (k, m, lda) if trans_a else (m, k, lda), (n, k, ldb) if trans_b else (k, n, ldb)
+        for shape in (*shapes, (m, n, ldc)):
+            if status := self._describe(self._out_at, code, *shape):
+                raise lib.error(_FOR_EACH_SHAPE[0], status)
+            layouts.append(out[0])
+        a, b, c = layouts
+        choice, out[0] = ffi.new(self._choice), 0
+        # A choice starts with its algorithm.
+        usual = fastest = int(ffi.cast("uintptr_t", choice))
+        problem = self.handle, operation, a, b, c, c, wishes
+        status = self._heuristic(*problem, 1, fastest, self._out_at)
+        if status and status != lib.CUBLAS_STATUS_NOT_SUPPORTED:
+            raise lib.error(_FOR_EACH_SHAPE[2], status)
+        if status or not out[0]:
             return None
-        tiny = p.compute == lib.CUBLAS_COMPUTE_32F_PEDANTIC and max(p.m, p.n, p.k) <= _TINY
-        choices = (tiny and self._plain(p, operation, a, b, c)) or choice, choice
-        usual, fastest = (int(ffi.cast("uintptr_t", ffi.addressof(x, "algo"))) for x in choices)
-        return Tuned(operation, a, b, c, usual, fastest, choices, owner.pop_all())
+        tiny = max(m, n, k) <= _TINY and compute == lib.CUBLAS_COMPUTE_32F_PEDANTIC
+        if plain := tiny and self._plain(p, operation, a, b, c):
+            usual = int(ffi.cast("uintptr_t", plain))
+        return Tuned(operation, a, b, c, usual, fastest, (plain, choice))
 
     def _settings(self, p: Product) -> tuple[int, int]:
         """The operation's descriptor and the preference, which products of many sizes share."""
@@ -103,12 +118,11 @@ class TunedProducts:
         if key in self._shared:
             return self._shared[key]
         lib, ffi = self.lib, self.lib.ffi
-        halves = CUDA_TYPES["float16"], CUDA_TYPES["bfloat16"]
-        scalar_code = CUDA_TYPES["float32"] if p.type_code in halves else p.type_code
-        operation = self._create(self._owned, "cublasLtMatmulDesc", p.compute, scalar_code)
+        scalar_code = SCALAR_CODES[p.type_code]
+        operation = self._create("cublasLtMatmulDesc", p.compute, scalar_code)
         for name, value in (("TRANSA", p.trans_a), ("TRANSB", p.trans_b)):
             self._set("Desc", operation, f"DESC_{name}", ffi.new("int32_t[]", [value]))
-        wishes = self._create(self._owned, "cublasLtMatmulPreference")
+        wishes = self._create("cublasLtMatmulPreference")
         workspace = ffi.new("uint64_t[]", [self._workspace_size])
         self._set("Preference", wishes, "PREF_MAX_WORKSPACE_BYTES", workspace)
         # The other ways to split a sum keep its parts in the output's precision.
@@ -141,10 +155,10 @@ class TunedProducts:
             return None
         return None if checked.state or checked.workspaceSize else choice
 
-    def _create(self, owner: contextlib.ExitStack, kind: str, *args: int) -> int:
+    def _create(self, kind: str, *args: int) -> int:
         out = self.lib.ffi.new("uintptr_t*")
         getattr(self.lib, f"{kind}Create")(out, *args)
-        owner.callback(getattr(self.lib, f"{kind}Destroy"), out[0])
+        self._owned.callback(getattr(self.lib, f"{kind}Destroy"), out[0])
         return int(out[0])
 
     def _set(self, kind: str, descriptor: int, attribute: str, value: Any) -> None:

@@ -50,6 +50,8 @@ class Routine(NamedTuple):
     job: Any
     #: Whether the result's block is one more value, at the end.
     takes_block: bool = False
+    #: Whether it may run on the stream that it depends on, though not all its actor's calls may.
+    follows: bool = False
 
 
 class Prepared(NamedTuple):
@@ -138,7 +140,7 @@ class Replays(dict[object, Replay]):
         port, work = self._port, call.work
         launches = isinstance(work, Launch)
         form = call.inputs, len(call.numbers), bool(call.masks), call.in_place, call.result_first
-        follows = launches or call.actor.follows
+        follows = isinstance(work, Launch) or work.follows or call.actor.follows
         takes_block = isinstance(work, Routine) and work.takes_block
         return _maker(*form, launches, follows, takes_block, sized)(
             session, cell, port.recordings, port, call.name, port.device, session.allocate,
