@@ -274,8 +274,7 @@ class GpuBuffer(Arithmetic):
         keepdims: bool = False,
     ) -> GpuBuffer:
         """The variance over `axis`: the squared deviations' sum, over their number less `ddof`."""
-        variance, result = self._variance(axis, dtype, ddof, keepdims)
-        return _delivered(variance, result, out)
+        return self._device.tensor._spread("var", self, axis, dtype, out, ddof, keepdims)
 
     def std(
         self,
@@ -286,22 +285,7 @@ class GpuBuffer(Arithmetic):
         keepdims: bool = False,
     ) -> GpuBuffer:
         """The square root of `var`."""
-        variance, result = self._variance(axis, dtype, ddof, keepdims)
-        return _delivered(self._device.tensor.sqrt(variance), result, out)
-
-    def _variance(
-        self, axis: Axis, dtype: DTypeLike | None, ddof: float, keepdims: bool
-    ) -> tuple[GpuBuffer, DType]:
-        """It is in at least float32, since halves would overflow. Also the dtype to round it to."""
-        exact = self.dtype.kind in "biu"
-        wanted = exact_dtype(dtype if dtype is not None else np.float64 if exact else self.dtype)
-        if wanted.kind in "biu" or (self.dtype.kind == "c") != (wanted.kind == "c"):
-            raise TypeError(f"the variance of {self.dtype} cannot be computed in {wanted}")
-        tensor, wide = self._device.tensor, np.promote_types(wanted, np.float32)
-        deviations = tensor.subtract(self, self.mean(axis, wide, keepdims=True), dtype=wide)
-        total = tensor.sum_squares(deviations, axis, keepdims)
-        tensor.divide(total, max(self.size / max(total.size, 1) - ddof, 0), total)
-        return total, total.dtype if wanted.kind == "c" else wanted
+        return self._device.tensor._spread("std", self, axis, dtype, out, ddof, keepdims)
 
     def __getitem__(self, key: Any) -> GpuBuffer:
         layout, offset = _indexed(self._layout, key)
@@ -456,7 +440,8 @@ class GpuBuffer(Arithmetic):
         return block
 
     def _view(self, layout: Layout, offset: int = 0) -> GpuBuffer:
-        self._block()
+        if (life := self._allocation.block.life).ended:
+            life.check()
         return GpuBuffer(self._device, self._allocation, self._offset + offset, layout)
 
 
@@ -478,6 +463,8 @@ def _indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
     if type(key) is int:
         return _by_plain_key(layout, key)
     # Anything else, such as 1.0, may equal a key that means something different.
+    if type(key) is slice and key.step is None and {type(key.start), type(key.stop)} <= _BOUNDS:
+        return _by_plain_key(layout, (key.start, key.stop))
     plain: list[Any] = [layout]
     for item in key if type(key) is tuple else (key,):
         if type(item) is slice:
@@ -502,16 +489,6 @@ _transposed = functools.lru_cache(maxsize=1024)(layouts.transposed)
 
 def _has_ellipsis(key: Any) -> bool:
     return key is ... or (isinstance(key, tuple) and any(item is ... for item in key))
-
-
-def _delivered(result: GpuBuffer, dtype: DType, out: GpuBuffer | None) -> GpuBuffer:
-    if out is None:
-        return result if result.dtype == dtype else result.astype(dtype)
-    result._device._port.write(out, "out")
-    if out.shape != result.shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has {result.shape}")
-    out.copy_from(result)
-    return out
 
 
 def overlap(a: GpuBuffer, b: GpuBuffer) -> bool:

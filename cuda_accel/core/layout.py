@@ -35,24 +35,18 @@ class Layout:
         self.strides = strides
         self.dtype = dtype
         self.writable = writable
-        self.size = math.prod(shape)
-        self.nbytes: int = self.size * dtype.itemsize
+        self.size = size = math.prod(shape)
+        self.nbytes: int = size * (itemsize := dtype.itemsize)
         #: What it has in common with layouts of other sizes.
         self.form = dtype, len(shape), writable
-        self.c_contiguous = self._packed(shape[::-1], strides[::-1])
-        self.f_contiguous = self._packed(shape, strides)
+        if len(shape) == 1:
+            self.c_contiguous = self.f_contiguous = strides[0] == itemsize or size < 2
+        else:
+            self.c_contiguous = _is_dense(shape[::-1], strides[::-1], itemsize) or not size
+            self.f_contiguous = _is_dense(shape, strides, itemsize) or not size
         #: The dtype if a `const` pointer may take it, and if any pointer may. Otherwise None.
         self.dense = dtype if self.c_contiguous else None
         self.dense_target = self.dense if writable else None
-
-    def _packed(self, shape: Shape, strides: Shape) -> bool:
-        """With the first axis the fastest."""
-        step = self.dtype.itemsize
-        for axis, n in enumerate(shape):
-            if strides[axis] != step and n != 1:
-                return not self.size
-            step *= n
-        return True
 
     def with_axes(self, shape: Sequence[int], strides: Sequence[int]) -> Layout:
         return layout_of(tuple(shape), tuple(strides), self.dtype, self.writable)
@@ -63,6 +57,15 @@ class Layout:
             return 0, 0
         reach = [(n - 1) * step for n, step in zip(self.shape, self.strides, strict=True)]
         return sum(r for r in reach if r < 0), sum(r for r in reach if r > 0) + self.dtype.itemsize
+
+
+def _is_dense(shape: Shape, strides: Shape, step: int) -> bool:
+    """With the first axis the fastest."""
+    for axis, n in enumerate(shape):
+        if strides[axis] != step and n != 1:
+            return False
+        step *= n
+    return True
 
 
 @functools.lru_cache(maxsize=4096)
@@ -80,8 +83,8 @@ def packed(shape: Shape, dtype: DType, order: str = "C") -> Layout:
     if shape and min(shape) < 0:
         raise ValueError(f"negative dimensions are not allowed: {shape}")
     if order == "C":
-        return layout_of(shape, _c_strides(shape, dtype.itemsize), dtype, True)
-    return layout_of(shape, _c_strides(shape[::-1], dtype.itemsize)[::-1], dtype, True)
+        return layout_of(shape, c_strides(shape, dtype.itemsize), dtype, True)
+    return layout_of(shape, c_strides(shape[::-1], dtype.itemsize)[::-1], dtype, True)
 
 
 def packed_in(order: Sequence[int], shape: Shape, dtype: DType) -> Layout:
@@ -104,14 +107,14 @@ def _flat(length: int, dtype: type, order: str) -> Layout:
 
 def as_shape(shape: Any) -> Shape:
     try:
-        if isinstance(shape, tuple | list) or (isinstance(shape, np.ndarray) and shape.ndim):
+        if isinstance(shape, (tuple, list)) or (isinstance(shape, np.ndarray) and shape.ndim):
             return tuple(map(operator.index, shape))
         return (operator.index(shape),)
     except TypeError:
         raise TypeError(f"a shape is an int or a tuple of ints, not {shape!r}") from None
 
 
-def _c_strides(shape: Shape, itemsize: int) -> Shape:
+def c_strides(shape: Shape, itemsize: int) -> Shape:
     strides = []
     for n in reversed(shape):
         strides.append(itemsize)
@@ -123,16 +126,18 @@ def indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
     """NumPy's basic indexing: the view's layout, and its offset in bytes."""
     items = key if isinstance(key, tuple) else (key,)
     rank = len(layout.shape)
-    used = sum(item is not None and item is not ... for item in items)
+    used, ellipses = len(items), 0
+    for item in items:
+        if item is None or item is ...:
+            used, ellipses = used - 1, ellipses + (item is ...)
     if used > rank:
         raise IndexError(f"too many indices: the buffer has {rank} axes, but {used} were indexed")
-    ellipses = sum(item is ... for item in items)
     if ellipses > 1:
         raise IndexError("an index can hold only one ellipsis")
     shape: list[int] = []
     strides: list[int] = []
     offset = axis = 0
-    for item in items if ellipses else (*items, ...):
+    for item in items if ellipses or used == rank else (*items, ...):
         if item is None:
             shape.append(1)
             strides.append(0)
@@ -150,7 +155,7 @@ def indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
             else:
                 offset += stride * _position(item, n, axis)
             axis += 1
-    return layout.with_axes(shape, strides), offset
+    return layout_of(tuple(shape), tuple(strides), layout.dtype, layout.writable), offset
 
 
 def _position(item: Any, n: int, axis: int) -> int:
@@ -212,7 +217,7 @@ def resolve_shape(shape: Shape, size: int) -> Shape:
 def reshaped(layout: Layout, shape: Shape) -> Layout | None:
     """The same elements in C order under another shape, or None if that takes a copy."""
     if layout.c_contiguous:
-        return layout.with_axes(shape, _c_strides(shape, layout.dtype.itemsize))
+        return layout.with_axes(shape, c_strides(shape, layout.dtype.itemsize))
     runs = [(n, steps[0]) for n, steps in coalesce(layout.shape, layout.strides)]
     strides: list[int] = []
     left, stride = runs.pop()

@@ -4,6 +4,9 @@ A symbol has a value, so the planner takes its usual course. Each comparison on 
 condition of the function. A symbol is not an int and has no hash, so a use that cannot be followed
 raises `TypeError`: wrap that step in `opaque`.
 
+Most of a planner's comparisons follow from earlier ones, or from the layouts being contiguous. So a
+trace keeps bounds on each symbol, and leaves out the conditions that those decide.
+
 Only names and numbers made in this package go into the generated code.
 """
 
@@ -16,6 +19,8 @@ import operator
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, ParamSpec, TypeVar, cast
 
+from . import layout as layouts
+from .dtypes import DType
 from .layout import Layout, Shape
 
 _P = ParamSpec("_P")
@@ -23,6 +28,11 @@ _R = TypeVar("_R")
 
 #: An expression, and its truth.
 Condition = tuple[str, bool]
+#: The least and the most that a number can be.
+Bounds = tuple[float, float]
+
+_ANY: Bounds = -math.inf, math.inf
+_USUAL_LENGTHS = 2, (1 << 31) - 1
 
 
 class Names:
@@ -60,6 +70,7 @@ class Trace:
     def __init__(self, names: Names) -> None:
         self.names = names
         self._conditions: dict[str, bool] = {}
+        self._bounds: dict[str, Bounds] = {}
 
     def argument(self, values: Sequence[Any]) -> tuple[Any, ...]:
         """The function's argument, with symbols for the sizes of the layouts in it."""
@@ -72,7 +83,35 @@ class Trace:
         symbol = Symbol(self, self.names.of(template, *parts), value)
         if type(value) is tuple:
             return tuple(self.result(item, "{}[{}]", symbol, k) for k, item in enumerate(value))
-        return _SymbolicLayout(symbol) if type(value) is Layout else symbol
+        return self._layout(symbol) if type(value) is Layout else symbol
+
+    def _layout(self, symbol: Symbol) -> _SymbolicLayout:
+        value = symbol.value
+        shape = tuple(map(self._length, self.result(value.shape, "{}.shape", symbol)))
+        strides = self.result(value.strides, "{}.strides", symbol)
+        if self.decide(value.c_contiguous, "{}.c_contiguous", symbol) and value.size:
+            dense = layouts.c_strides(shape, value.dtype.itemsize)
+            # An axis of length one may have any stride.
+            strides = tuple((dense if n > 1 else strides)[k] for k, n in enumerate(value.shape))
+        layout = _SymbolicLayout(symbol, shape, strides)
+        layout.c_contiguous = value.c_contiguous
+        return layout
+
+    def _length(self, n: Symbol) -> Any:
+        least, most = _USUAL_LENGTHS
+        if self.decide(least <= n.value <= most, "{} <= {} <= {}", least, n, most):
+            return self.bound(n, _USUAL_LENGTHS)
+        return n.value if n.value < least and n == n.value else n
+
+    def bounds(self, number: Any) -> Bounds:
+        if type(number) is Symbol:
+            return self._bounds.get(number.name, _ANY)
+        return (number, number) if isinstance(number, int | float) else _ANY
+
+    def bound(self, symbol: Symbol, bounds: Bounds) -> Symbol:
+        least, most = self.bounds(symbol)
+        self._bounds[symbol.name] = max(least, bounds[0]), min(most, bounds[1])
+        return symbol
 
     def decide(self, truth: bool, template: str, *parts: Any) -> bool:
         self._conditions[self.names.of(template, *parts)] = truth
@@ -101,22 +140,63 @@ class Trace:
         return made.pop("sizes"), conditions
 
 
+def _sum(a: Bounds, b: Bounds) -> Bounds:
+    return a[0] + b[0], a[1] + b[1]
+
+
+def _difference(a: Bounds, b: Bounds) -> Bounds:
+    return a[0] - b[1], a[1] - b[0]
+
+
+def _product(a: Bounds, b: Bounds) -> Bounds:
+    return (a[0] * b[0], a[1] * b[1]) if min(a[0], b[0]) > 0 else _ANY
+
+
+def _quotient(a: Bounds, b: Bounds) -> Bounds:
+    return (a[0] // b[1], a[1] // b[0]) if min(a[0], b[0]) > 0 and a[1] + b[1] < math.inf else _ANY
+
+
+_BOUNDS = {"+": _sum, "-": _difference, "*": _product, "//": _quotient}
+
+
 def _arithmetic(sign: str, function: Any, neutral: int | None, reflected: bool = False) -> Any:
     def method(self: Symbol, other: Any) -> Any:
         if type(other) is int and other == neutral:
             return self
-        pair = (other, self) if reflected else (self, other)
-        return self.trace.result(function(*map(_value, pair)), f"{{}} {sign} {{}}", *pair)
+        trace, pair = self.trace, (other, self) if reflected else (self, other)
+        if sign == "*" and type(other) is int and not other:
+            return 0
+        if sign == "*" and type(other) is Symbol and other.name < self.name:
+            pair = other, self
+        result = trace.result(function(*map(_value, pair)), f"{{}} {sign} {{}}", *pair)
+        if sign in _BOUNDS:
+            trace.bound(result, _BOUNDS[sign](*map(trace.bounds, pair)))
+        return result
 
     return method
 
 
 def _comparison(sign: str, function: Any) -> Any:
     def method(self: Symbol, other: Any) -> bool:
-        truth = bool(function(self.value, _value(other)))
+        trace, truth = self.trace, bool(function(self.value, _value(other)))
         if type(other) is Symbol and other.name == self.name:
             return truth
-        return self.trace.decide(truth, f"{{}} {sign} {{}}", self, other)
+        (least, most), (other_least, other_most) = trace.bounds(self), trace.bounds(other)
+        if sign == "==":
+            settled = most < other_least or least > other_most
+        else:
+            settled = function(least, other_most) == function(most, other_least)
+        if settled:
+            return truth
+        trace.decide(truth, f"{{}} {sign} {{}}", self, other)
+        if sign == "==" and truth and type(other) is Symbol:
+            # From here on they are one, so that what is made of them has one name too.
+            self.name = other.name = trace.bound(other, (least, most)).name
+        elif sign != "==" and type(other) is int and type(self.value) is int:
+            gap = not function(other, other) if truth else function(other, other)
+            below = truth == ("<" in sign)
+            trace.bound(self, (-math.inf, other - gap) if below else (other + gap, math.inf))
+        return truth
 
     return method
 
@@ -130,6 +210,7 @@ class Symbol:
     __add__ = _arithmetic("+", operator.add, 0)
     __radd__ = _arithmetic("+", operator.add, 0, reflected=True)
     __sub__ = _arithmetic("-", operator.sub, 0)
+    __rsub__ = _arithmetic("-", operator.sub, None, reflected=True)
     __mul__ = __rmul__ = _arithmetic("*", operator.mul, 1)
     __floordiv__ = _arithmetic("//", operator.floordiv, 1)
     __rfloordiv__ = _arithmetic("//", operator.floordiv, None, reflected=True)
@@ -141,13 +222,17 @@ class Symbol:
     __hash__ = None  # type: ignore[assignment]
 
     def __neg__(self) -> Any:
-        return self.trace.result(-self.value, "-{}", self)
+        least, most = self.trace.bounds(self)
+        return self.trace.bound(self.trace.result(-self.value, "-{}", self), (-most, -least))
 
     def __abs__(self) -> Any:
+        if self.trace.bounds(self)[0] >= 0:
+            return self
         return self.trace.result(abs(self.value), "abs({})", self)
 
     def __bool__(self) -> bool:
-        return self.trace.decide(bool(self.value), "{}", self)
+        least, most = self.trace.bounds(self)
+        return least > 0 or most < 0 or self.trace.decide(bool(self.value), "{}", self)
 
 
 class _SymbolicLayout(Layout):
@@ -156,21 +241,26 @@ class _SymbolicLayout(Layout):
     __slots__ = ("name", "trace", "value")
     __hash__ = None  # type: ignore[assignment]
 
-    def __init__(self, symbol: Symbol, *axes: Shape) -> None:
+    def __init__(self, symbol: Symbol, shape: Shape, strides: Shape) -> None:
         self.trace, self.name, self.value = symbol.trace, symbol.name, symbol.value
         self.dtype, self.writable = self.value.dtype, self.value.writable
-        self.shape, self.strides = axes or (self._follow("shape"), self._follow("strides"))
-        self.size = math.prod(self.shape) if axes else self._follow("size")
+        self.shape, self.strides, self.size = shape, strides, math.prod(shape)
         self.nbytes = self.size * self.dtype.itemsize
-
-    def _follow(self, name: str) -> Any:
-        return self.trace.result(getattr(self.value, name), f"{{}}.{name}", self)
 
     def with_axes(self, shape: Sequence[int], strides: Sequence[int]) -> Layout:
         """The generated code makes it only if it is needed whole."""
         axes = tuple(shape), tuple(strides)
         name = self.trace.names.of("{}.with_axes({}, {})", self, *axes)
         return _SymbolicLayout(Symbol(self.trace, name, self.value.with_axes(*_value(axes))), *axes)
+
+
+def packed(shape: Shape, dtype: DType) -> Layout:
+    """As `layout.packed`, for lengths that may be symbols."""
+    if (trace := _trace_in(shape)) is None:
+        return layouts.packed(shape, dtype)
+    value = layouts.packed(_value(shape), dtype)
+    symbol = Symbol(trace, trace.names.of("{}({}, {})", layouts.packed, shape, dtype), value)
+    return _SymbolicLayout(symbol, shape, layouts.c_strides(shape, dtype.itemsize))
 
 
 def opaque(function: Callable[_P, _R]) -> Callable[_P, _R]:

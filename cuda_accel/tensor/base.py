@@ -46,12 +46,11 @@ class TensorPart:
         )
         target = out._layout if type(out) is GpuBuffer else type(out)
         key = (known_as or formula.token, actor, target, *kinds)
-        replay = self._replays.get(key)
-        if replay is None:
-            if (result := self._replays.resized(key, args, out)) is not None:
+        if not known_as:
+            replay = self._replays.get(key)
+            result = replay(args, out) if replay else self._replays.resized(key, args, out)
+            if result is not None:
                 return result
-        elif not known_as and (result := replay(args, out)) is not None:
-            return result
         if Tracer in kinds:
             if out is not None:
                 raise TypeError("out= is not for use inside a fused function")

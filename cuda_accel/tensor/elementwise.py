@@ -212,7 +212,9 @@ class Elementwise(TensorPart):
             a._layout if type(a) is GpuBuffer else type(a),
             b._layout if type(b) is GpuBuffer else type(b),
         )
-        if (replay := self._replays.get(key)) and (result := replay(args, out)) is not None:
+        replay = self._replays.get(key)
+        result = replay(args, out) if replay else self._replays.resized(key, args, out)
+        if result is not None:
             return result
         return self._evaluate(_formula(name, None, "same_kind", 0), args, out, known_as=name)
 

@@ -54,7 +54,11 @@ def _load(actor: Actor, source: str) -> dict[str, Function]:
     session, context = actor.session, actor.context
     arch = "sm_{}{}".format(*session.properties.compute_capability)
     nvrtc = session.platform.load("nvrtc")
-    built = compile_source(Source(source, "generated.cu"), arch=arch, nvrtc=nvrtc, typed=False)
+    # It leaves out the runtime's and textures' declarations, which take a sixth of the time.
+    options = ["--minimal"] if nvrtc.version >= (12, 4) else []
+    built = compile_source(
+        Source(source, "generated.cu"), arch=arch, options=options, nvrtc=nvrtc, typed=False
+    )
     handle = context.create("cuModuleLoadData", built.image + b"\0")
     module = session.resources.adopt(handle, functools.partial(context.cu.cuModuleUnload, handle))
     return {

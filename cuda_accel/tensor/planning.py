@@ -18,10 +18,9 @@ from ..core.layout import (
     broadcast_shapes,
     broadcast_strides,
     memory_order,
-    packed,
     packed_in,
 )
-from ..core.symbols import opaque
+from ..core.symbols import opaque, packed
 from .functions import name_of
 from .host_steps import Getter, getter
 from .program import Node, Program, Reduction, Task
@@ -34,7 +33,7 @@ _MOST_REDUCTIONS = 4
 _MOST_TRACES = 256
 _MOST_PLANS = 512
 _NEED_ELEMENTS = ("min", "max", "argmin", "argmax")
-_packed, _packed_in = opaque(packed), opaque(packed_in)
+_packed_in = opaque(packed_in)
 
 
 class Graph(NamedTuple):
@@ -176,7 +175,7 @@ def _like(inputs: Sequence[Layout], shape: Shape, dtype: DType) -> Layout:
         if layout.shape == shape and all(layout.strides[axis] for axis in long)
     }
     if len(orders) != 1 or orders == {tuple(long)}:
-        return _packed(shape, dtype)
+        return packed(shape, dtype)
     order = [*(axis for axis in range(len(shape)) if axis not in long), *orders.pop()]
     return _packed_in(tuple(order), shape, dtype)
 
@@ -192,7 +191,7 @@ def _reduced_output(position: int, held: Reduced, shape: Shape, out: Layout | No
     result = tuple(n for axis, n in enumerate(kept) if held.keepdims or axis not in axes)
     if out is not None and out.shape != result:
         raise ValueError(f"out has shape {out.shape}, but the result's is {result}")
-    return _Output(position, held, out or _packed(result, held.dtype), shape, axes)
+    return _Output(position, held, out or packed(result, held.dtype), shape, axes)
 
 
 def _groups(outputs: Sequence[_Output]) -> list[list[_Output]]:
@@ -236,7 +235,8 @@ def _step(traced: Graph, args: Sequence[Any], group: Sequence[_Output]) -> Step:
         steps = list(broadcast_strides(layout, len(layout.shape)))
         if isinstance(held, Reduced):
             through = held.casts[:-1] if held.dtype == layout.dtype else held.casts
-            reductions.append(Reduction(held.op, number, dtype, tuple(map(name_of, through))))
+            casts = tuple(map(name_of, through))
+            reductions.append(Reduction(held.op, number, dtype, casts, held.ddof))
             for axis in () if held.keepdims else reduced or ():
                 steps.insert(axis, 0)
         elif dtype == kept[number].dtype:

@@ -29,13 +29,15 @@ class Node(NamedTuple):
 
 
 class Reduction(NamedTuple):
-    #: "sum", "mean", "prod", "min", "max", "argmin" or "argmax".
+    #: "sum", "mean", "prod", "min", "max", "argmin", "argmax", "var" or "std".
     op: str
     #: It is accumulated at least as precisely as this node's dtype, and as float32.
     node: int
     #: What the result is stored as, and what it is cast to on the way there.
     dtype: str
     through: tuple[str, ...] = ()
+    #: What "var" and "std" take from the number of elements.
+    ddof: float = 0
 
 
 class Program(NamedTuple):

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core.arithmetic import Axis
@@ -13,8 +14,13 @@ from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, exact_dtype
 from .base import TensorPart
 from .planning import Formula
-from .rules import accumulated_in, as_axes
+from .rules import accumulated_in, as_axes, spread_dtype
 from .tracing import Tracer
+
+_OF_BOTH_PARTS = {
+    "var": Formula("var", lambda a, b: a + b),
+    "std": Formula("std", lambda a, b: np.sqrt(a + b)),
+}
 
 
 @functools.lru_cache(maxsize=1024)
@@ -22,6 +28,13 @@ def _formula(
     name: str, axis: tuple[int, ...] | None, dtype: DType | None, keepdims: bool
 ) -> Formula:
     return Formula(name, lambda x: x._reduce(name, axis, dtype, None, keepdims))
+
+
+@functools.lru_cache(maxsize=1024)
+def _spread_formula(
+    name: str, axis: tuple[int, ...] | None, dtype: DType | None, keepdims: bool, ddof: float
+) -> Formula:
+    return Formula(name, lambda x: x._spread(name, axis, dtype, keepdims, float(ddof)))
 
 
 def _accumulating(name: str, doc: str) -> Callable[..., GpuBuffer]:
@@ -100,3 +113,17 @@ class Reductions(TensorPart):
             dtype = accumulated_in(name, x.dtype, out)
         formula = _formula(name, as_axes(axis), dtype, bool(keepdims))
         return self._evaluate(formula, (x,), out)  # type: ignore[no-any-return]
+
+    def _spread(
+        self, name: str, x: GpuBuffer, axis: Axis, dtype: Any, out: Any, ddof: float, keepdims: bool
+    ) -> GpuBuffer:
+        """The "var" or the "std"."""
+        dtype = None if dtype is None else exact_dtype(dtype)
+        if x._layout.dtype.kind != "c":
+            formula = _spread_formula(name, as_axes(axis), dtype, bool(keepdims), ddof)
+            return self._evaluate(formula, (x,), out)  # type: ignore[no-any-return]
+        real = spread_dtype(x.dtype, dtype).type(0).real.dtype
+        a, b = (part.var(axis, real, None, ddof, keepdims) for part in (x.real, x.imag))
+        if isinstance(out, GpuBuffer) and out.shape != a.shape:
+            raise ValueError(f"out has shape {out.shape}, but the result's is {a.shape}")
+        return self._evaluate(_OF_BOTH_PARTS[name], (a, b), out)  # type: ignore[no-any-return]

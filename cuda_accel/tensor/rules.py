@@ -152,6 +152,8 @@ _COMPOSED: dict[str, Callable[..., Value]] = {
 def as_axes(axis: Any) -> tuple[int, ...] | None:
     if axis is None:
         return None
+    if type(axis) is int:
+        return (axis,)
     if isinstance(axis, bool):
         raise TypeError(f"axis must be None, an int or a tuple of ints, not {axis}")
     try:
@@ -190,6 +192,14 @@ def reduced_dtype(name: str, dtype: DType) -> DType:
     if name in ("min", "max") or dtype.kind not in "biu":
         return _real_dtype(dtype) if name == "sum_squares" else dtype
     return as_dtype(np.float64) if name == "mean" else _UINT64 if dtype.kind == "u" else _INT64
+
+
+def spread_dtype(dtype: DType, asked: DType | None) -> DType:
+    """What a variance is computed in."""
+    wanted = reduced_dtype("mean", dtype) if asked is None else asked
+    if wanted.kind in "biu" or (dtype.kind == "c") != (wanted.kind == "c"):
+        raise TypeError(f"the variance of {dtype} cannot be computed in {wanted}")
+    return wanted
 
 
 def accumulated_in(name: str, dtype: DType, out: Any) -> DType:

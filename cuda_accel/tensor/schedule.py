@@ -5,13 +5,13 @@ Sizes may be symbols: see core/symbols.py. Each comparison of them can split a f
 
 from __future__ import annotations
 
+import functools
 import math
 import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..core.dtypes import as_dtype
-from ..core.layout import Shape, coalesce, packed
+from ..core.layout import Shape, c_strides, coalesce
 from ..core.symbols import opaque
 from ..driver.memory.tiling import divider
 from .program import ITEMSIZES, Task
@@ -20,8 +20,8 @@ from .source import THREAD_BITS, THREADS, TOTAL_BYTES, Variant, counts_positions
 #: Lengths and each operand's strides, fastest first.
 Axes = list[tuple[int, Shape]]
 
-#: With fewer elements a launch takes longer than its kernel, so all share the plainest variant.
-SMALL = 1 << 15
+#: With fewer elements a kernel takes no longer than its launch, so all share the plainest variant.
+SMALL = 1 << 20
 #: Counts from here on are divided in 64 bits.
 WIDE = 1 << 31
 
@@ -33,8 +33,11 @@ _REDUCE_IN_FLIGHT = 64
 _BLOCKS = 4096
 # It does not spread its work so thin that a thread gets fewer packs than this.
 _LEAST_SHARE = 16
-_WARP_BITS = 5
-_pack, _divider, _packed = opaque(struct.pack), opaque(divider), opaque(packed)
+# A small one takes a second launch only where a thread would have more elements than this.
+_MOST_SMALL_SHARE = 32
+# So many neighbouring threads fill a warp, and a sector of memory.
+_WARP_BITS, _SECTOR_BITS = 5, 3
+_pack, _divider = opaque(struct.pack), opaque(functools.lru_cache(4096)(divider))
 
 
 class Launch(NamedTuple):
@@ -70,7 +73,7 @@ def _map(task: Task, large: bool, packs: bool) -> Schedule:
     count = _count(axes)
     variant = Variant((len(axes),), width, unroll, repeated, len(axes) == 1 or count >= WIDE)
     grid = (_ceil(count, THREADS * unroll), 1, 1)
-    return Schedule(variant, (Launch("map", grid, _walk(axes)),), masks)
+    return Schedule(variant, (Launch("map", grid, _tail("", (), axes)),), masks)
 
 
 def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
@@ -89,12 +92,10 @@ def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
     inner[:] = _in_packs(inner, width)
     unroll = _unroll(task, width, repeated, _REDUCE_IN_FLIGHT, 8) if large else 1
     tasks, steps = _count(kept), _count(reduced)
-    lane_bits = _lane_bits(tasks, steps, across)
-    blocks = _ceil(tasks, THREADS >> lane_bits)
-    splits = _splits(blocks, steps, lane_bits)
+    lane_bits, blocks, splits = _spread(tasks, steps, kept[0][0] if across else 0, large)
 
     def tail(lane_bits: int) -> bytes:
-        return _pack("<dII", terms, splits, lane_bits) + _walk(kept) + _walk(reduced)
+        return _tail("dII", (terms, splits, lane_bits), kept, reduced)
 
     wide = tasks >= WIDE or steps >= WIDE
     ranks = len(kept), len(reduced)
@@ -110,26 +111,34 @@ def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
 
 
 @opaque
-def _splits(blocks: int, steps: int, lane_bits: int) -> int:
-    return max(min(_BLOCKS // blocks, steps // (_LEAST_SHARE << lane_bits)), 1)
+def _spread(tasks: int, steps: int, run: int, large: bool) -> tuple[int, int, int]:
+    """The `_lane_bits`, the blocks that cover the results, and the blocks that share each."""
+    lane_bits = _lane_bits(tasks, steps, run, large)
+    blocks = -(-tasks // (THREADS >> lane_bits))
+    if steps <= _MOST_SMALL_SHARE << lane_bits and not large:
+        return lane_bits, blocks, 1
+    return lane_bits, blocks, min(_BLOCKS // blocks, steps // (_LEAST_SHARE << lane_bits)) or 1
 
 
 @opaque
 def _finishing_lane_bits(results: int, splits: int, across: bool) -> int:
     # Few results have many partial totals each, which a handful of threads would be slow to add.
-    return max(_lane_bits(results, splits, across), _bits(splits // _LEAST_SHARE))
+    return max(_lane_bits(results, splits, results * across, True), _bits(splits // _LEAST_SHARE))
 
 
-@opaque
-def _lane_bits(tasks: int, steps: int, across: bool) -> int:
-    """How many threads of a block share one result, as a power of two."""
-    if across:
-        # A warp reads a run of memory if there is one, and the other threads take turns.
-        return min(THREAD_BITS - min(_bits(tasks), _WARP_BITS), _bits(steps // 4))
-    plenty = tasks * steps >= _BLOCKS * THREADS
-    # Fewer lanes have less to combine, but four are needed to read whole sectors.
-    wanted = max(_bits(steps // _LEAST_SHARE), min(_bits(steps), 2)) if plenty else _bits(steps)
-    return min(wanted, THREAD_BITS)
+def _lane_bits(tasks: int, steps: int, run: int, large: bool) -> int:
+    """How many threads of a block share one result, as a power of two.
+
+    `run` is how many results have neighbouring elements in memory, if that runs along a kept axis.
+    """
+    if run:
+        # Neighbouring threads read a run of memory, and the others take turns.
+        neighbours = min(_bits(run), _WARP_BITS if large else _SECTOR_BITS)
+        return min(THREAD_BITS - neighbours, _bits(steps // 4))
+    if tasks * steps < _BLOCKS * THREADS:
+        return min(_bits(steps), THREAD_BITS)
+    # Fewer lanes have less to combine, but four are needed to read whole sectors of longer rows.
+    return min(max(_bits(steps // _LEAST_SHARE), 2 * (steps > 4)), THREAD_BITS)
 
 
 def _memory_order(shape: Shape, strides: Sequence[Shape]) -> list[int]:
@@ -142,7 +151,7 @@ def _memory_order(shape: Shape, strides: Sequence[Shape]) -> list[int]:
 
 def _positions(task: Task) -> Shape:
     lengths = tuple(task.shape[axis] for axis in task.axes)
-    steps = dict(zip(task.axes, _packed(lengths, as_dtype("uint8")).strides, strict=True))
+    steps = dict(zip(task.axes, c_strides(lengths, 1), strict=True))
     return tuple(steps.get(axis, 0) for axis in range(len(task.shape)))
 
 
@@ -162,11 +171,15 @@ def _packing(
     length, steps = inner
     moving = {k: size for k, size in enumerate(sizes) if steps[k]}
     width = min(widest, _PACK_BYTES // max(moving.values(), default=_PACK_BYTES))
-    fits = not length % width and all(
-        steps[k] == size and not any(strides[k] % (size * width) for _, strides in others)
-        for k, size in moving.items()
+    fits = (
+        width > 1
+        and not length % width
+        and all(
+            steps[k] == size and not any(strides[k] % (size * width) for _, strides in others)
+            for k, size in moving.items()
+        )
     )
-    if width == 1 or not fits:
+    if not fits:
         return 1, (), ()
     repeated = tuple(k for k in range(len(sizes)) if k not in moving)
     masks = tuple(moving[k] * width - 1 if k in moving else 0 for k in range(len(dtypes)))
@@ -184,12 +197,15 @@ def _unroll(task: Task, width: int, repeated: tuple[int, ...], in_flight: int, m
     return min(1 << _bits(_ceil(in_flight, loaded or in_flight)), most)
 
 
-def _walk(axes: Axes) -> bytes:
-    """A `Walk` of kernels/tensor/walk.cuh."""
-    fields = [_count(axes)]
-    for length, steps in axes:
-        fields += length, *(_divider(length) if 0 < length < WIDE else (0, 0)), *steps
-    return _pack("<Q" + f"QII{len(axes[0][1])}q" * len(axes), *fields)
+def _tail(form: str, fields: tuple[int, ...], *walks: Axes) -> bytes:
+    """The fields, and then each as a `Walk` of kernels/tensor/walk.cuh."""
+    for axes in walks:
+        form += "Q" + f"QII{len(axes[0][1])}q" * len(axes)
+        fields += (_count(axes),)
+        for number, (length, steps) in enumerate(axes, 1):
+            divides = number < len(axes) and 0 < length < WIDE
+            fields += length, *(_divider(length) if divides else (0, 0)), *steps
+    return _pack(f"<{form}", *fields)
 
 
 def _count(axes: Axes) -> int:
@@ -198,8 +214,8 @@ def _count(axes: Axes) -> int:
 
 def _bits(n: int) -> int:
     """The exponent of the least power of two that is at least `n`."""
-    return max(n - 1, 0).bit_length()
+    return (n - 1).bit_length() if n else 0
 
 
 def _ceil(n: int, unit: int) -> int:
-    return -(-n // unit)
+    return (n + (unit - 1)) // unit

@@ -185,11 +185,16 @@ def _totals(program: Program) -> str:
         merges=" ".join(f"r{r}.merge(other.r{r});" for r, _ in numbered),
         stores=" ".join(
             f"*({C_TYPES[each.dtype]}*)({_address(first + r)}) = "
-            f"{_stored(f'r{r}.result(terms)', each)};"
+            f"{_stored(f'r{r}.result({_terms(each)})', each)};"
             for r, each in numbered
         ),
         room=TOTAL_BYTES * len(numbered),
     )
+
+
+def _terms(reduction: Reduction) -> str:
+    (bits,) = struct.unpack("<Q", struct.pack("<d", reduction.ddof))
+    return f"terms - from_bits<f64>({bits:#x}ULL, 0)" if reduction.ddof else "terms"
 
 
 def _stored(total: str, reduction: Reduction) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from ..core.arithmetic import Arithmetic, Axis
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype, exact_dtype
+from ..core.layout import Shape
 from . import host_steps, rules
 from .functions import CASTINGS
 from .values import Number, Reduced, Trace, Value
@@ -86,6 +87,15 @@ class Tracer(Arithmetic):
         dtype = None if dtype is None else as_dtype(dtype)
         held = rules.reduce(trace, name, x, rules.as_axes(axis), dtype, bool(keepdims))
         return type(self)(trace, held)
+
+    def _spread(
+        self, name: str, axis: Shape | None, dtype: DType | None, keepdims: bool, ddof: float
+    ) -> Tracer:
+        x = rules.concrete(self._trace, _operand(self._trace, self))
+        dtype = rules.spread_dtype(x.dtype, dtype)
+        # Elements are not rounded to halves first.
+        x = rules.cast(self._trace, x, np.promote_types(dtype, np.float32))
+        return Tracer(self._trace, Reduced(name, name, x, dtype, axis, keepdims, ddof=ddof))
 
     def _has_elements(self) -> bool:
         return isinstance(self._held, Value) and self._held.node in self._trace.arrays

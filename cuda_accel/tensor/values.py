@@ -84,3 +84,4 @@ class Reduced(NamedTuple):
     keepdims: bool
     #: The dtypes that `astype` has since given it, in order.
     casts: tuple[DType, ...] = ()
+    ddof: float = 0

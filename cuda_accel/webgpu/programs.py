@@ -28,6 +28,15 @@ _MERGES = {
     "max": ("maximum", False),
 }
 _ORDERS = {"argmin": "less", "argmax": "greater"}
+_SPREADS = ("var", "std")
+# A total is a count, a first element, the mean's distance from that, and the squared deviations.
+_MERGE_SPREADS = """
+    let x = bitcast<vec4f>(a);
+    let y = bitcast<vec4f>(b);
+    let apart = (y.y - x.y) + (y.z - x.z);
+    let step = apart * (y.x / (x.x + y.x));
+    return bitcast<vec4u>(vec4f(x.x + y.x, x.y, x.z + step, x.w + y.w + apart * step * x.x));
+"""
 
 
 def run(gpu: Gpu, task: Task, addresses: Sequence[int], scalars: Sequence[bytes]) -> None:
@@ -88,12 +97,14 @@ def _reduce(
             reduced.append((n, (*steps, terms * (reduction.op in _ORDERS))))
             terms *= n
     if not terms:
-        item = np.array(_MERGES[reduction.op][1], reduction.dtype)
+        nothing = math.nan if reduction.op in _SPREADS else _MERGES[reduction.op][1]
+        item = np.array(nothing, reduction.dtype)
         copies.fill(gpu, ptrs[0], kept, item.tobytes())
         return
     if reduction.op in _ORDERS and terms >> 32:
         raise unsupported(f"{reduction.op} over {terms:,} elements", "indices have 32 bits")
-    values = {**values, **storage.words("count", struct.pack("<f", terms))}
+    count = struct.pack("<f", max(terms - reduction.ddof, 0))
+    values = {**values, **storage.words("count", count)}
     folds.apply(gpu, fold, ptrs, folds.ordered(kept), folds.ordered(reduced), values)
 
 
@@ -138,7 +149,7 @@ def _expression(program: Program, number: int, first_input: int) -> str:
 
 
 def _fold(program: Program, reduction: Reduction, inputs: Sequence[int]) -> Fold:
-    op, node, dtype, _ = reduction
+    op, node, dtype, *_ = reduction
     of = program.nodes[node].dtype
     value, result = scalar(of), scalar(dtype)
     sizes, statements = (result.size, *inputs), _statements(program, [node], 1)
@@ -161,6 +172,14 @@ def _fold(program: Program, reduction: Reduction, inputs: Sequence[int]) -> Fold
         merge = f"return {function('running_product', of)}(a, b);"
         total = f"{function('final_product', of)}(total)"
         return Fold(sizes, 16, term, merge, _stored(total, of, reduction))
+    if op in _SPREADS:
+        if value.type != "f32":
+            raise unsupported(f"the {op} of {of}", "convert it first with astype(np.float32)")
+        squares = f"select(0x7fc00000u, 0u, {function('isfinite', of)}(n{node}))"
+        term = f"{statements}let term = vec4u(bitcast<u32>(1.0f), {bits}, 0u, {squares});"
+        total = "divide_f32(bitcast<f32>(total.w), bitcast<f32>(p.count_0))"
+        total = f"{function('sqrt', of)}({total})" if op == "std" else total
+        return Fold(sizes, 16, term, _MERGE_SPREADS, _stored(total, of, reduction))
     merged = f"{function(_MERGES[op][0], of)}({value.decoded('a')}, {value.decoded('b')})"
     total = value.decoded("total")
     if op == "mean":

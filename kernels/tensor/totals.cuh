@@ -56,6 +56,39 @@ template <class T> struct Mean : Sum<T> {
     }
 };
 
+// Sums of the distances from a pivot, and of their squares. A pivot is one of the elements, or
+// their mean so far, so little cancels however far they all are from zero.
+template <class T> struct Var {
+    f64 count, pivot, sum, squares;
+
+    INLINE void start() { count = pivot = sum = squares = 0; }
+    INLINE void take(f64 x) {
+        if (count == 0) pivot = x;
+        count += 1, sum += x - pivot, squares += (x - pivot) * (x - pivot);
+    }
+    INLINE void move(f64 to) {
+        const f64 by = pivot - to;
+        squares += by * (2 * sum + count * by), sum += count * by, pivot = to;
+    }
+    INLINE void merge(Var other) {
+        if (other.count == 0) return;
+        if (count == 0) pivot = other.pivot;
+        const f64 both = count + other.count;
+        move(pivot + (sum + other.sum + other.count * (other.pivot - pivot)) / both);
+        other.move(pivot);
+        count = both, sum += other.sum, squares += other.squares;
+    }
+    INLINE f64 result(f64 degrees) const {
+        const bool overflowed = op::isfinite(sum) && !op::isfinite(squares);
+        const f64 total = overflowed ? infinity<f64>() : squares - sum * (sum / count);
+        return (total < 0 ? 0 : total) / (degrees < 0 ? 0 : degrees);
+    }
+};
+
+template <class T> struct Std : Var<T> {
+    INLINE f64 result(f64 degrees) const { return sqrt(Var<T>::result(degrees)); }
+};
+
 template <class T> struct Prod {
     decltype(factor(T())) value;
 

@@ -275,6 +275,25 @@ def test_variance_at_its_edges(dev, rng):
         buffer.var(dtype=np.int32)
 
 
+@needs_nvrtc
+@pytest.mark.parametrize("count", [7, 20_000])
+def test_variance_loses_nothing_to_a_far_mean_or_a_first_outlier(dev, rng, count):
+    host = rng.normal(1e9, 1e-3, (3, count))
+    host[1, 0], host[2] = 1e12, host[2, 0]
+    exact = (host.astype(np.longdouble) - host[:, 1:2]).var(axis=1).astype(float)
+    assert_allclose(dev.upload(host).var(axis=1).numpy(), exact, rtol=1e-12)
+    assert_allclose(dev.upload(host.T.copy()).std(axis=0).numpy(), exact**0.5, rtol=1e-12)
+
+
+@needs_nvrtc
+def test_variance_of_what_is_not_finite(dev):
+    host = np.array([[1, np.inf, 2], [np.nan, 1, 2], [1e200, -1e200, 3], [np.inf] * 3, [1, 2, 4]])
+    with np.errstate(all="ignore"):
+        assert_allclose(dev.upload(host).var(axis=1).numpy(), host.var(axis=1))
+    assert dev.upload(host[-1]).var(ddof=5).item() == np.inf
+    assert_allclose(dev.upload(host[-1]).std(ddof=0.5).item(), host[-1].std(ddof=0.5))
+
+
 def test_numpys_other_functions_say_what_to_call(dev):
     buffer = dev.zeros((2, 2))
     for call, words in [

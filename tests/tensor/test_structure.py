@@ -164,3 +164,20 @@ def test_submitted_and_captured(dev, rng):
 def test_refusals(dev, call, error, message):
     with pytest.raises(error, match=message):
         call(dev.tensor, dev.zeros((2, 3)))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "c16", "u1,u2"])
+@pytest.mark.parametrize("lengths", [(3,), (4, 0, 8), (1, 2, 3, 1, 2, 3, 1, 2), (2,) * 9], ids=str)
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_small_parts_are_joined_wherever_they_lie(dev, rng, dtype, lengths, axis):
+    size = np.dtype(dtype).itemsize
+    host = rng.integers(60, size=400 * size, dtype=np.uint8).view(dtype)
+    for first in (0, 0, 1, 0):
+
+        def parts(line, first=first):
+            shapes = [np.insert([2, 4], axis % 3, n) for n in lengths]
+            starts = [first + 16 * k for k in range(len(shapes))]
+            return [line[i : i + s.prod()].reshape(s) for i, s in zip(starts, shapes, strict=True)]
+
+        found = np.concatenate(parts(dev.upload(host)), axis).numpy()
+        np.testing.assert_array_equal(found, np.concatenate(parts(host), axis), strict=True)

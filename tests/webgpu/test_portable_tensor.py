@@ -185,6 +185,17 @@ def test_reductions(device, rng, dtype, axis):
             np.testing.assert_array_equal(result.numpy(), expected, name, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_variance(device, rng, dtype):
+    host = rng.normal(1e4, 1, (5, 600)).astype("f4").view(dtype)
+    host[3, 7] = np.inf
+    x, wide = device.upload(host), host.astype(np.promote_types(dtype, "f8"))
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_allclose(x.var(axis=1).numpy(), wide.var(axis=1), rtol=1e-5)
+        np.testing.assert_allclose(x.std(0, ddof=1).numpy(), wide.std(0, ddof=1), rtol=1e-5)
+    assert np.isnan(x[:0].var().item())
+
+
 def test_reductions_of_nans_of_nothing_and_of_several_axes(device, rng):
     host, tensor = random(rng, (4, 5, 300), "f4"), device.tensor
     assert_near(

@@ -37,8 +37,12 @@ class Arrays:
         self._replays = Replays(port)
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike, order: str = "C") -> GpuBuffer:
-        buffer = self._port.empty(fresh_layout(shape, dtype, order), False)
-        self.repeat(buffer, bytes(buffer.itemsize))
+        layout = fresh_layout(shape, dtype, order)
+        item = bytes(layout.dtype.itemsize)
+        # With no axes, a replay's result would be a scalar.
+        replay = layout.shape and self._replays.get((layout, item, MemoryActor))
+        if not replay or (buffer := replay((), None)) is None:
+            self.repeat(buffer := self._port.empty(layout, False), item)
         return buffer
 
     def full(
@@ -124,6 +128,10 @@ class Arrays:
     def assign(self, dst: GpuBuffer, src: GpuBuffer | ArrayLike, casting: Casting) -> None:
         block, layout = self._port.write(dst, "the destination"), dst._layout
         if isinstance(src, GpuBuffer):
+            # As at the end of `x[1:] += y`.
+            same = src._layout is layout and src._allocation is dst._allocation
+            if same and src._offset == dst._offset:
+                return
             if casting != "unsafe" and src._layout.dtype is not layout.dtype:
                 _check_cast(src.dtype, layout.dtype, casting)
             self.copy(dst, src)

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ...core import symbols
 from ...core.layout import Layout, Shape, broadcast_shapes, broadcast_strides, coalesce, packed
 from ...core.symbols import opaque
 from ..common import check_dtype, check_out, column_major, promoted
@@ -70,7 +71,7 @@ def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
 
 
 plan_matmul = functools.lru_cache(maxsize=1024)(make_plan)
-_packed, _launch_of, _product = opaque(packed), opaque(Launch), opaque(Product)
+_launch_of, _product = opaque(Launch), opaque(Product)
 
 
 def _result(a: Layout, b: Layout) -> tuple[Shape, Layout]:
@@ -86,7 +87,7 @@ def _result(a: Layout, b: Layout) -> tuple[Shape, Layout]:
     if (batch := broadcast_shapes(a.shape[:-2], b.shape[:-2])) is None:
         raise ValueError(f"{refusal}: their batch axes do not broadcast")
     columns = b.shape[-1:] if len(b.shape) > 1 else ()
-    return batch, _packed(batch + a.shape[-2:-1] + columns, promoted(a.dtype, b.dtype))
+    return batch, symbols.packed(batch + a.shape[-2:-1] + columns, promoted(a.dtype, b.dtype))
 
 
 def _stacks(a: Layout, b: Layout, c: Layout, batch: Shape) -> tuple[Layout, Layout, Layout]:

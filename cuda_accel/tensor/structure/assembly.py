@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,9 +15,13 @@ from numpy.typing import DTypeLike
 
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype, exact_dtype
-from ...core.layout import Layout, packed
+from ...core.layout import Layout
+from ...core.protocols import KernelOp
+from ...core.symbols import packed
+from ...driver.session.replay import Prepared
 from ..base import TensorPart
-from . import lookups
+from ..modules import TensorActor
+from . import joining, lookups
 from .results import building, check_cast, copy, fill, result_for, workplace
 
 
@@ -30,7 +35,14 @@ class Assembly(TensorPart):
         dtype: DTypeLike | None = None,
     ) -> GpuBuffer:
         """`numpy.concatenate`."""
-        port, parts = self._port, self._parts(arrays)
+        port, parts, key = self._port, list(arrays), None
+        if out is dtype is None and type(axis) is int:
+            key = "join", axis, *[x._layout if type(x) is GpuBuffer else None for x in parts]
+            replay = self._replays.get(key)
+            result = replay(parts, None) if replay else self._replays.resized(key, parts, None)
+            if result is not None:
+                return result
+        self._parts(parts)
         if axis is None:
             parts, axis = [part.reshape(-1) for part in parts], 0
         if dtype is not None:
@@ -40,6 +52,9 @@ class Assembly(TensorPart):
         layouts = tuple([part._layout for part in parts])
         whole = _joined(layouts, axis := operator.index(axis), dtype)
         result = result_for(port, out, whole.shape, whole.dtype)
+        if key and joining.fits(layouts, whole) and port.backend.supports("kernels"):
+            self._join(key, parts, result)
+            return result
         target = result if out is None else workplace(port, result, whole.dtype, parts)
         for part, window in zip(parts, _windows(target._layout, layouts, axis), strict=True):
             copy(port, target._view(*window), part)
@@ -145,6 +160,20 @@ class Assembly(TensorPart):
         """`numpy.triu`. `axes` are those of the rows and the columns."""
         return self._triangle(x, -1, operator.index(k), axes, out)
 
+    def _join(self, key: tuple[Any, ...], parts: list[GpuBuffer], result: GpuBuffer) -> None:
+        _, axis, *layouts = key
+        addresses, whole = tuple(x._address for x in (result, *parts)), result._layout
+        alignment = math.gcd(16, *addresses)
+        join = joining.plan(layouts, whole, axis % result.ndim, alignment)
+        uses = tuple(part._block() for part in parts), (result._block(),)
+        op = KernelOp("concatenate", TensorActor, joining.run, (join, addresses), *uses, True)
+        self._port.run(op)
+        session = self._replays.wanted(key, TensorActor)
+        if session and (launch := joining.as_launch(session, join, len(addresses))):
+            inputs, masks = tuple(range(len(parts))), (join.unit - 1,) * len(addresses)
+            call = Prepared(op.name, TensorActor, launch, inputs, whole, (), masks, False, True)
+            self._replays.remember(key, call, functools.partial(_measure_join, alignment))
+
     def _triangle(
         self, x: GpuBuffer, sign: int, k: int, axes: tuple[int, int], out: GpuBuffer | None
     ) -> GpuBuffer:
@@ -181,8 +210,14 @@ def _per_axis(value: Any, name: str, *shape: int) -> Any:
         raise ValueError(f"{name}={value!r} does not broadcast to shape {shape}") from None
 
 
-@functools.lru_cache(maxsize=256)
-def _joined(parts: tuple[Layout, ...], axis: int, dtype: DType | None) -> Layout:
+def _measure_join(alignment: int, key: tuple[Any, ...]) -> tuple[Any, ...]:
+    _, axis, *parts = key
+    whole = _join_layouts(parts, axis, parts[0].dtype)
+    joining.fits(parts, whole)  # For the comparisons that it makes.
+    return whole, *joining.plan(parts, whole, axis % len(whole.shape), alignment)[1:]
+
+
+def _join_layouts(parts: Sequence[Layout], axis: int, dtype: DType | None) -> Layout:
     first = parts[0].shape
     axis = normalize_axis_index(axis, len(first))
     before, after = first[:axis], first[axis + 1 :]
@@ -196,6 +231,9 @@ def _joined(parts: tuple[Layout, ...], axis: int, dtype: DType | None) -> Layout
             )
         check_cast(part.dtype, f"array {index}", dtype)
     return packed((*before, sum(part.shape[axis] for part in parts), *after), dtype)
+
+
+_joined = functools.lru_cache(maxsize=256)(_join_layouts)
 
 
 @functools.lru_cache(maxsize=256)
