@@ -90,6 +90,17 @@ class Block:
             self.owner = self.writer
 
 
+class Token(Block):
+    """Stands for something whose uses must be ordered, and has no contents."""
+
+    __slots__ = ()
+
+    holds_data = False
+
+    def __init__(self, life: Lifetime) -> None:
+        super().__init__(life, 0, 0, {})
+
+
 class Allocation:
     """What a buffer and its views share, so that freeing one frees them all."""
 

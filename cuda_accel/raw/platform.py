@@ -48,6 +48,8 @@ class Platform:
         self.started = False
         #: By GPU, what closed devices could not release, since others still had it.
         self.leftovers: dict[int, list[Any]] = {}
+        #: The modules whose kernels other libraries' graphs may launch.
+        self.in_foreign_graphs: set[Any] = set()
         self._libraries: dict[str, Library] = {}
         self._lock = threading.RLock()
 

@@ -1,4 +1,5 @@
 import pytest
+from foreign_support import Library
 from support import BACKEND
 
 import cuda_accel as ca
@@ -13,3 +14,8 @@ def system():
 @pytest.fixture
 def ours(system):
     return system.spawn_device(backend=BACKEND)
+
+
+@pytest.fixture
+def library(system):
+    return Library(system.spawn_device(backend=BACKEND))

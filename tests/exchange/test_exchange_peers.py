@@ -6,7 +6,7 @@ import os
 import ml_dtypes
 import numpy as np
 import pytest
-from support import BACKEND, needs_in_process
+from support import BACKEND, ROOT, needs_in_process, run_script
 
 import cuda_accel as ca
 from kernels import held, saxpy_of
@@ -208,12 +208,12 @@ def test_a_lazily_conjugated_or_negated_tensor_is_refused(dev, torch, rng):
 
 def test_pytorchs_capture_survives_a_refused_launch(dev, torch):
     kernel, graph = saxpy_of(dev).kernel, torch.cuda.CUDAGraph()
-    x = torch.ones(300, device="cuda").mul_(1)
+    x, ours = torch.ones(300, device="cuda").mul_(1), dev.ones(300, np.float32)
     kernel(1.0, x, x, 300, grid=2, block=256)
     with torch.cuda.graph(graph):
         x.mul_(3)
         with pytest.raises(ca.CaptureError, match="another library is capturing"):
-            kernel(1.0, x, x, 300, grid=2, block=256)
+            kernel(1.0, ours, x, 300, grid=2, block=256)
     graph.replay()
     kernel(1.0, x, x, 300, grid=2, block=256)
     assert x.tolist() == [12] * 300
@@ -309,3 +309,70 @@ def test_a_hand_over_inside_pytorchs_capture_leaves_it_whole(dev, torch, way):
             ways[way]()
     graph.replay()
     assert tensor.tolist() == [2] * 4
+
+
+@pytest.mark.parametrize("warm", [False, True])
+def test_a_launch_is_recorded_into_pytorchs_graph(dev, torch, warm):
+    saxpy, x = saxpy_of(dev).kernel, torch.ones(300, device="cuda").mul_(1).clone()
+    for _ in range(2 * warm):
+        saxpy(0.0, x, x, 300, grid=2, block=256)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        y = x.clone()
+        saxpy(2.0, y, x, 300, grid=2, block=256)
+    for _ in range(2):
+        graph.replay()
+    assert x.tolist() == [9] * 300
+
+
+def test_a_launch_is_recorded_into_cupys_graph(dev, cupy):
+    saxpy, x = saxpy_of(dev).kernel, cupy.ones(300, np.float32)
+    for _ in range(2):
+        saxpy(0.0, x, x, 300, grid=2, block=256)
+    dev.synchronize()
+    with cupy.cuda.Stream() as stream:
+        stream.begin_capture()
+        saxpy(2.0, x, x, 300, grid=2, block=256)
+        graph = stream.end_capture()
+        for _ in range(2):
+            graph.launch()
+        assert x.tolist() == [9] * 300
+
+
+def test_a_parameter_is_taken_and_autograd_is_left_alone(dev, torch):
+    saxpy, x = saxpy_of(dev).kernel, torch.nn.Parameter(torch.full((300,), 3.0, device="cuda"))
+    square, y = x * x, torch.zeros(300, device="cuda")
+    for _ in range(3):
+        saxpy(1.0, x, y, 300, grid=2, block=256)
+        saxpy(1.0, square, y, 300, grid=2, block=256)
+    square.sum().backward()
+    assert (y.tolist(), x.grad.tolist()) == ([36] * 300, [6] * 300)
+
+
+def test_a_replay_checks_tensors_as_a_first_launch_does(dev, torch):
+    saxpy, x = saxpy_of(dev).kernel, torch.ones(600, device="cuda")
+    for _ in range(3):
+        saxpy(0.0, x, x, 300, grid=2, block=256)
+    for wrong, words in [(x.double(), "float64"), (x[::2], "contiguous"), (x.cpu(), "Tensor")]:
+        with pytest.raises((TypeError, ValueError), match=words):
+            saxpy(1.0, wrong, x, 300, grid=2, block=256)
+
+
+def test_a_tensor_dropped_under_another_stream_is_not_reused_early(dev, torch):
+    saxpy, y = saxpy_of(dev).kernel, torch.zeros(300, device="cuda")
+    for _ in range(3):
+        x = torch.ones(300, device="cuda")
+        torch.cuda.synchronize()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            torch.cuda._sleep(50_000_000)
+            saxpy(1.0, x, y, 300, grid=2, block=256)
+        del x
+        torch.full((300,), 100.0, device="cuda")
+    dev.synchronize()
+    assert y.tolist() == [3] * 300
+
+
+@pytest.mark.slow
+def test_the_custom_op_example(torch):
+    done = run_script((ROOT / "examples" / "torch_custom_op.py").read_text(), timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("agrees") == 4

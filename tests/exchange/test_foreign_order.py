@@ -7,68 +7,12 @@ import weakref
 
 import numpy as np
 import pytest
+from foreign_support import Array, N
 from numpy.testing import assert_array_equal
-from support import BACKEND
 
 import cuda_accel as ca
 from cuda_accel.driver.session import loans
 from kernels import held, saxpy_of
-
-N = 300
-
-
-class Library:
-    """Has a current stream, and works on raw memory in that stream's order alone."""
-
-    def __init__(self, dev):
-        self.dev, self.saxpy, self.stream = dev, saxpy_of(dev).kernel, 1
-        self.cu = dev.raw("cuda")
-
-    def array(self, host):
-        return Array(self, host)
-
-    def double(self, array):
-        with self.dev._port.backend.context.current():
-            # Straight on the handle, which a launch of ours would translate.
-            self.cu.cuLaunchKernel(
-                self.saxpy.handle, 2, 1, 1, 256, 1, 1, 0, self.stream,
-                self._parameters(array.address), None,
-            )  # fmt: skip
-
-    def _parameters(self, address):
-        ffi = self.cu.ffi
-        types_and_values = (
-            ("float*", 1),
-            ("uint64_t*", address),
-            ("uint64_t*", address),
-            ("int*", N),
-        )
-        self._cells = [ffi.new(*each) for each in types_and_values]
-        return ffi.new("void*[]", self._cells)
-
-    def read(self, array):
-        host = np.empty(N, np.float32)
-        with self.dev._port.backend.context.current():
-            self.cu.cuMemcpyDtoHAsync_v2(host, array.address, host.nbytes, self.stream)
-            self.cu.cuStreamSynchronize(self.stream)
-        return host
-
-
-class Array:
-    def __init__(self, library, host):
-        self.library, self.buffer = library, library.dev.upload(host)
-        self.address = self.buffer._address
-        library.dev.synchronize()
-
-    @property
-    def __cuda_array_interface__(self):
-        described = {"data": (self.address, False), "shape": self.buffer.shape, "typestr": "<f4"}
-        return described | {"stream": self.library.stream, "version": 3}
-
-
-@pytest.fixture
-def library(system):
-    return Library(system.spawn_device(backend=BACKEND))
 
 
 @pytest.mark.parametrize("how", ["plain", "submitted", "behind a backlog"])

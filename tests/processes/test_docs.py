@@ -21,6 +21,7 @@ EXAMPLES = {
     "poisson.py": "test_fft_actor.py",
     "quickstart.py": "test_docs.py",
     "resnet18.py": "test_resnet18.py",
+    "torch_custom_op.py": "test_exchange_peers.py",
     "train_convnet.py": "test_dnn_layers_actor.py",
 }
 

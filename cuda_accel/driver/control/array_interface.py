@@ -15,6 +15,8 @@ from ..session.lanes import LEGACY_STREAM
 
 _ARRAYS = (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array"))
 _libraries = weakref.WeakKeyDictionary[type, str | None]()
+_torch_streams: dict[tuple[int, int], Any] = {}
+_MOST_STREAMS = 256
 
 
 class ForeignArray(NamedTuple):
@@ -24,6 +26,12 @@ class ForeignArray(NamedTuple):
     stream: int
     #: What keeps its memory from being freed or reused.
     owner: object
+
+
+def interface_of(array: Any) -> dict[str, Any] | None:
+    if library_of(array) == "torch" and getattr(array, "requires_grad", False):
+        array = array.detach()
+    return getattr(array, "__cuda_array_interface__", None)
 
 
 def read_interface(array: Any, interface: dict[str, Any]) -> ForeignArray:
@@ -81,6 +89,17 @@ def bytes_held(array: Any, layout: Layout) -> int:
         return int(array.data.mem.size)
     low, high = layout.extent()
     return high - low
+
+
+def hold_on_current_stream(tensor: Any, device_id: int, stream: int) -> None:
+    """PyTorch will not reuse the tensor's memory before `stream`, which is current, has passed the
+    point where the tensor is dropped. A reference would upset its memory pools for graphs."""
+    if (known := _torch_streams.get((device_id, stream))) is None:
+        if len(_torch_streams) >= _MOST_STREAMS:
+            _torch_streams.clear()
+        known = sys.modules["torch"].cuda.current_stream(device_id)
+        _torch_streams[device_id, stream] = known
+    tensor.record_stream(known)
 
 
 def current_stream(library: str, device_id: int) -> int:

@@ -36,7 +36,7 @@ def lend_stream(port: Port, stream: object, handle: int, reads: list[Block]) -> 
     session = local(port, "another library's stream")
     if port.recordings:
         # The work is queued later, when the caller may have dropped the stream.
-        reads.append(block := session.borrow(stream, None, 0))
+        reads.append(block := session.borrow(stream, 0, 0))
         block.watch(EVERY_USE, Joining())
     return joinable(session, handle) if handle == PER_THREAD_STREAM else handle
 

@@ -22,8 +22,8 @@ from ...core.host import CTYPES
 from ...core.layout import Layout
 from ...core.memory import Block
 from ...core.signature import Parameter, Signature
-from ..control.array_interface import bytes_held, read_interface
-from ..control.foreign import joinable, local
+from ..control.array_interface import ForeignArray, interface_of, read_interface
+from ..control.foreign import local
 from .structs import check_items, check_rows, check_value, holds_only_bytes
 
 _FLOAT_CODES = {"float16": "<e", "float32": "<f", "float64": "<d"}
@@ -38,14 +38,15 @@ _UNTYPED = Parameter("pointer", 8)
 class Arguments:
     """One launch's packed parameters, and the memory that they refer to."""
 
-    __slots__ = ("data", "peers", "port", "reaches", "reads", "writes")
+    __slots__ = ("data", "foreign", "port", "reaches", "reads", "writes")
 
     def __init__(self, port: Port) -> None:
         self.port = port
         self.data = b""
         self.reads: list[Block] = []
         self.writes: list[Block] = []
-        self.peers: tuple[int, ...] = ()
+        #: Other libraries' arrays, each as it was given and as it was read.
+        self.foreign: list[tuple[Any, ForeignArray]] = []
         #: Whether one is a bare address.
         self.reaches = False
 
@@ -81,6 +82,11 @@ def struct_code(parameter: Parameter) -> str | None:
 
 def only_size_is_known(parameter: Parameter) -> bool:
     return parameter.kind == "bits" and parameter.dtype is None
+
+
+def as_pointer(parameter: Parameter) -> Parameter:
+    """What an array is checked against, where it may take one."""
+    return parameter if parameter.kind == "pointer" else _UNTYPED
 
 
 def _converter(parameter: Parameter) -> Converter:
@@ -259,14 +265,14 @@ def _pointer(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
     if isinstance(value, GpuBuffer):
         block = arguments.port.read(value, "the buffer")
         address = block.ptr + value._offset
-        _check_array(parameter, value._layout, address)
+        check_array(parameter, value._layout, address)
         (arguments.reads if parameter.const else arguments.writes).append(block)
     elif value is None:
         address = 0
     elif isinstance(value, Pointer):
         address, arguments.reaches = operator.index(value.address), True
-    elif interface := getattr(value, "__cuda_array_interface__", None):
-        address = _borrow(parameter, value, interface, arguments)
+    elif interface := interface_of(value):
+        address = _foreign(parameter, value, interface, arguments)
     elif isinstance(value, np.ndarray):
         raise TypeError("expected a GpuBuffer, not a host array: pass dev.upload(array)")
     else:
@@ -275,19 +281,18 @@ def _pointer(parameter: Parameter, value: Any, arguments: Arguments) -> bytes:
     return address.to_bytes(8, "little")
 
 
-def _borrow(parameter: Parameter, value: Any, interface: Any, arguments: Arguments) -> int:
-    """The address of another library's array, which the launch keeps alive and is ordered with."""
+def _foreign(parameter: Parameter, value: Any, interface: Any, arguments: Arguments) -> int:
     session = local(arguments.port, "another library's array")
-    address, layout, stream, owner = read_interface(value, interface)
-    _check_array(parameter, layout, address)
-    if stream not in arguments.peers and (peer := joinable(session, stream)) not in arguments.peers:
-        arguments.peers += (peer,)
-    held = bytes_held(value, layout)
-    arguments.reads.append(session.borrow(owner, address if layout.size else None, held))
-    return address
+    array = read_interface(value, interface)
+    check_array(parameter, array.layout, array.address)
+    if array.layout.size:
+        session.check_home(array.address)
+    arguments.foreign.append((value, array))
+    (arguments.reads if parameter.const else arguments.writes).append(session.foreign_arrays)
+    return array.address
 
 
-def _check_array(parameter: Parameter, layout: Layout, address: int) -> None:
+def check_array(parameter: Parameter, layout: Layout, address: int) -> None:
     if not layout.c_contiguous:
         advice = "its .T" if layout.f_contiguous else "its .copy()"
         raise ValueError(

@@ -45,6 +45,8 @@ class Code:
         self.variables = (
             Variables(image, self.stateful, port.forgiven, port.exposed) if restarts else None
         )
+        #: Another library launches its graphs unseen, so only one of these can hold.
+        self.in_foreign_graph = self.variables_taken = False
         self._lock = threading.RLock()
         self._adopt(block, port.backend.generation)
 
@@ -69,7 +71,13 @@ class Code:
 
     def variable(self, module: Block, symbol: str) -> tuple[int, int] | None:
         """Its address and size."""
+        if self.in_foreign_graph:
+            raise ValueError(
+                f"a kernel of {self.image.name} is in another library's graph, whose launches "
+                "cannot be ordered with uses of its variables: pass the data as an argument"
+            )
         found: tuple[int, int] | None = self.ask(module, LookupActor.variable, module.ptr, symbol)
+        self.variables_taken |= bool(found)
         if found and self.variables:
             self.variables.found(symbol, *found)
         return found

@@ -37,13 +37,14 @@ class Kernel(functools.partial[None]):
     def __new__(cls, site: Site) -> Self:
         def launch(args: Any, grid: Any, block: Any, shared: Any, options: Any) -> None:
             site.launch(args, grid, block, shared, **options)
-            if bound[0] is not port.backend and not port.recordings and (kernel := this()):
+            served = [port.backend, site.takes_foreign]
+            if bound != served and not port.recordings and (kernel := this()):
                 # From now on, calls go to the replay.
-                bound[0], function = port.backend, replay_of(site, again()) or _calling(again())
+                bound[:], function = served, replay_of(site, again()) or _calling(again())
                 function.__name__ = function.__qualname__ = site.name
                 kernel.__setstate__((function, (), None, vars(kernel)))  # type: ignore[attr-defined]
 
-        port, bound = site.code.port, list[object]([None])
+        port, bound = site.code.port, list[object]()
         self = super().__new__(cls, _calling(launch))
         self.func.__name__ = self.func.__qualname__ = site.name
         # Weakly, so that dropping the kernel lets go of its module at once.

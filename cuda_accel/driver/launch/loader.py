@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from ...compiler import Image, Source, compile_source, cuda_version_for_ptx
 from ...core.errors import CompileError, LibraryError
 from ...core.memory import Block
 from ..session.actor import Actor
 from ..session.launcher import GEOMETRY, Dim3
+from ..session.resources import Resource
 
 _LOG_BYTES = 64 << 10
 DEFAULT_SHARED = 48 << 10
@@ -192,6 +193,22 @@ class KernelActor(Actor):
                 f"a cooperative launch needs all its blocks on the device at once: {most} blocks "
                 f"of {threads} threads fit, not {blocks}"
             )
+
+
+class ForeignGraphActor(KernelActor):
+    """Records launches on a stream that another library is capturing.
+
+    With no stream of its own it is never waited for, which would end that capture.
+    """
+
+    name = "foreign graph"
+    needs_stream = hosts = observed = False
+
+    def record(self, module: Block, *launch: Any) -> None:
+        self.launch(*launch)
+        # Nothing tells when that graph has gone, so the module stays for the rest of the process.
+        self.session.resources.outlive(cast(Resource, module))
+        self.session.platform.in_foreign_graphs.add(module)
 
 
 def occupancy(actor: Actor, info: FunctionInfo, threads: int, shared: int) -> int:

@@ -9,16 +9,18 @@ import numpy as np
 
 from ...compiler.symbol_types import only_sizes, typed_by_symbol
 from ...core.buffer import GpuBuffer
-from ...core.errors import NotSupported
+from ...core.errors import NotSupported, uncapturable
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...core.signature import Signature
+from ..control.foreign import local
 from ..control.streams import stream_handle
 from ..memory.variables import Launch, described
+from . import foreign
 from .arguments import Arguments, converters, spelled
 from .code import Code
 from .geometry import Limits
-from .loader import FunctionInfo, KernelActor, LookupActor
+from .loader import ForeignGraphActor, FunctionInfo, KernelActor, LookupActor
 
 # No driver gives out an address below this.
 _LOWEST_ADDRESS = 1 << 32
@@ -43,6 +45,8 @@ class Site:
         self._carriers = [i for i, each in enumerate(signature or ()) if each.holds_pointers]
         #: Whether some arguments could give it an address that is not itself a pointer's.
         self.may_reach = code.stores_addresses or bool(self._carriers)
+        #: Whether it has been given another library's array.
+        self.takes_foreign = False
         self._symbol = symbol
         self._converters = converters(signature or ())
         self._loaded = loaded
@@ -120,15 +124,34 @@ class Site:
             stream = stream_handle(port, stream, packed.reads)
         if not geometry:
             return
+        call = (info, geometry, self.sizes, packed.data, bool(cooperative), cluster)
+        if packed.foreign and (captured := foreign.captured_stream(packed, stream)):
+            self._record(packed, module, (*call, captured))
+            return
+        peers = foreign.hand_over(packed) if packed.foreign else ()
+        self.takes_foreign |= bool(peers)
         (packed.writes if self.code.stateful else packed.reads).append(module)
-        call = (info, geometry, self.sizes, packed.data, bool(cooperative), cluster, stream)
         reads, writes = tuple(packed.reads), tuple(packed.writes)
-        op = KernelOp(self.label, KernelActor, KernelActor.launch, call, reads, writes)
-        op.stream, op.peers = stream, packed.peers
+        op = KernelOp(self.label, KernelActor, KernelActor.launch, (*call, stream), reads, writes)
+        op.stream, op.peers = stream, peers
         op.reaches = uses is None and (packed.reaches or (self.may_reach and self.reaches(args)))
         if variables := self.code.variables:
             op = described(op, Launch, symbol=self._symbol, variables=variables)
         port.run(op)
+
+    def _record(self, packed: Arguments, module: Block, call: tuple[Any, ...]) -> None:
+        """Into another library's graph."""
+        code, session = self.code, local(self.code.port, "another library's graph")
+        what = f"{self.label}, on a stream that another library is capturing,"
+        if any(block is not session.foreign_arrays for block in packed.reads + packed.writes):
+            raise uncapturable(
+                what, "that graph can hold no GpuBuffer. Pass what from_dlpack made of it earlier"
+            )
+        if code.variables_taken:
+            raise uncapturable(what, "its launches would race with get_global's buffers")
+        run, actor = ForeignGraphActor.record, ForeignGraphActor
+        code.port.run(KernelOp(self.label, actor, run, (module, *call), handles=(module,)))
+        code.in_foreign_graph = True
 
     def reaches(self, args: Sequence[Any]) -> bool:
         """Whether these do."""

@@ -24,7 +24,8 @@ from ..session.lanes import Lane
 from ..session.launcher import Launcher
 from ..session.ordering import LATEST
 from ..session.replay.guard import LAUNCH, Code, cell_of, maker
-from .arguments import check_elements, only_size_is_known, struct_code, usual_dtype
+from .arguments import as_pointer, check_elements, only_size_is_known, struct_code, usual_dtype
+from .foreign import CurrentStream, Pointers
 from .geometry import INTEGERS, Limits
 from .loader import DEFAULT_SHARED, KernelActor
 from .prepare import Site
@@ -37,10 +38,37 @@ if type(a{i}) is GpuBuffer:
     b{i} = a{i}._allocation.block
     v{i} = b{i}.ptr + a{i}._offset if a{i}._offset else b{i}.ptr
     if not ({conditions}):
-        break
+        break{otherwise}"""
+_NO_ARRAY = """
+elif {plain}:
+    v{i}, b{i} = a{i} or 0, nothing
 else:
-    {otherwise}
-    b{i} = nothing"""
+    break"""
+_ANY_ARRAY = """
+elif {plain}:
+    v{i}, b{i} = a{i} or 0, nothing
+elif v{i} := address{i}(a{i}):
+    b{i} = session.foreign_arrays
+    arrays.append(a{i})
+else:
+    break"""
+_ON_THEIR_STREAM = """
+if not arrays:
+    stream = theirs = None
+elif found := current.prepare(arrays):
+    stream, theirs, loan = found
+else:
+    break"""
+_LAUNCH_ANYWHERE = """
+if (handle := stream or lane.handle) != on:
+    config.hStream, on = handle, handle
+if stream:
+    status = in_context(current.launch, stream, lane, call, config_address, function, table, 0)
+else:
+    status = call(config_address, function, table, 0)
+if status:
+    raise session.context.cu.error("cuLaunchKernelEx", status)
+"""
 _PACK = """
 if grid is not last.grid or block is not last.block or shared is not last.shared:
     if not last.configure(grid, block, shared):
@@ -80,7 +108,9 @@ def replay_of(site: Site, general: Any) -> Callable[..., None] | None:
     code, port = site.code, site.code.port
     if site.signature is None or not (found := cell_of(port, KernelActor)):
         return None
-    make = _maker(site.signature, code.has_variables, code.stateful, site.may_reach)
+    make = _maker(
+        site.signature, code.has_variables, code.stateful, site.may_reach, site.takes_foreign
+    )
     (module, info), (session, cell) = site.loaded(), found
     if make is None or info.required_cluster or module.life is not session.context.life:
         return None
@@ -88,6 +118,14 @@ def replay_of(site: Site, general: Any) -> Callable[..., None] | None:
     launcher, lane = Launcher(session.context.cu, sum(site.sizes)), session.streams.named("kernel")
     # It stands for the block of a pointer that is not a buffer's.
     nothing = Block(module.life, 0, 0, {lane: 0}, lane, lane)
+    if site.takes_foreign:
+        device_id = session.properties.device_id
+        finders = {
+            f"address{i}": Pointers(as_pointer(each), device_id).address
+            for i, each in enumerate(site.signature)
+            if _takes_arrays(each)
+        }
+        make = functools.partial(make, current=CurrentStream(session), **finders)
     return make(
         session, cell, port.recordings, port, site.label, general, module, nothing, port.exposed,
         site.reaches, _Geometry(launcher, site.limits(info)), launcher.parameters, launcher.call,
@@ -97,7 +135,7 @@ def replay_of(site: Site, general: Any) -> Callable[..., None] | None:
 
 @functools.lru_cache(maxsize=256)
 def _maker(
-    signature: Signature, has_variables: bool, stateful: bool, may_reach: bool
+    signature: Signature, has_variables: bool, stateful: bool, may_reach: bool, foreign: bool
 ) -> Callable[..., Callable[..., None]] | None:
     codes = [struct_code(parameter) for parameter in signature]
     if None in codes:
@@ -108,13 +146,13 @@ def _maker(
         "reals": frozenset((int, np.float32, np.float64)),
         "claim": _claim,
     }
-    checks, values = ["if rest or options:\n    break"], []
+    checks, values = ["if rest or options:\n    break", "arrays = []" * foreign], []
     reads, writes = list[str](), list[str]()
     if has_variables:
         (writes if stateful else reads).append("module")
     for i, parameter in enumerate(signature):
-        if parameter.kind == "pointer" or (parameter.kind == "bits" and parameter.size == 8):
-            checks.append(_buffer_check(i, parameter, constants))
+        if _takes_arrays(parameter):
+            checks.append(_buffer_check(i, parameter, constants, foreign))
             values.append(f"v{i}")
             (reads if parameter.const else writes).append(f"b{i}")
         else:
@@ -142,7 +180,19 @@ def _maker(
         result="None",
         declined=f"general({given}, grid, block, shared, options)",
     )
+    if foreign:
+        finders = [f"address{i}" for i, each in enumerate(signature) if _takes_arrays(each)]
+        code = code._replace(
+            constants=(*code.constants, "current", *finders),
+            before=code.before + _ON_THEIR_STREAM,
+            work=_LAUNCH_ANYWHERE,
+            own="(theirs or actor.lane)",
+        )
     return functools.partial(maker(code, MISSING=_MISSING, present=_present), **constants)
+
+
+def _takes_arrays(parameter: Parameter) -> bool:
+    return parameter.kind == "pointer" or (parameter.kind == "bits" and parameter.size == 8)
 
 
 def _present(args: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -159,7 +209,7 @@ def _claim(exposed: dict[int, weakref.ref[Block]], lane: Lane) -> bool:
     return True
 
 
-def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any]) -> str:
+def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any], foreign: bool) -> str:
     conditions, dense = [], f"a{i}._layout.{'dense' if parameter.const else 'dense_target'}"
     aligned, usual = 1, usual_dtype(parameter)
     if parameter.kind != "pointer" or not parameter.element.size:
@@ -182,9 +232,8 @@ def _buffer_check(i: int, parameter: Parameter, constants: dict[str, Any]) -> st
         conditions.append(f"not v{i} % {int(parameter.align)}")
     if parameter.kind == "bits":
         constants[f"integers{i}"] = _integers(parameter)
-        otherwise = f"if type(a{i}) not in integers{i}:\n        break\n    v{i} = a{i}"
-    else:
-        otherwise = f"if a{i} is not None:\n        break\n    v{i} = 0"
+    plain = f"type(a{i}) in integers{i}" if parameter.kind == "bits" else f"a{i} is None"
+    otherwise = (_ANY_ARRAY if foreign else _NO_ARRAY).format(i=i, plain=plain)
     return _BUFFER.format(i=i, conditions=" and ".join(conditions), otherwise=otherwise)
 
 

@@ -18,7 +18,7 @@ from ...actors.threads import log
 from ...actors.waiting import Deadline, poll
 from ...core.errors import AskTimeout, ContextPoisoned, GpuRuntimeError, KernelFault, Unrecoverable
 from ...core.info import DeviceLoad
-from ...core.memory import Block
+from ...core.memory import Block, Token
 from ...core.options import DeviceOptions
 from ...core.protocols import Health
 from ...raw.platform import REAL, Platform
@@ -84,6 +84,8 @@ class Session:
         self.attempts: dict[object, Callable[..., bool]] = {}
         #: By `id`, the `Replays` that would keep it in memory after its end.
         self.replays = weakref.WeakValueDictionary[int, Any]()
+        #: Stands for all the arrays of other libraries that kernels are given.
+        self.foreign_arrays = Token(self.context.life)
         self.staging_bytes = 0
         #: The operations' names of kernels that may use the grid's barrier, which can trap.
         self.syncs_grid: set[str] = set()
@@ -120,10 +122,13 @@ class Session:
     def pinned(self, nbytes: int) -> NDArray[Any]:
         return self.context.call(self.resources.pinned, nbytes)
 
-    def borrow(self, owner: object, address: int | None, held: int) -> Block:
+    def borrow(self, owner: object, address: int, held: int) -> Block:
         """A block that keeps another library's array alive for the work that uses it."""
-        device_id = self.properties.device_id
-        return self.context.call(self.resources.borrowed, owner, address, held, device_id)
+        return self.context.call(self.resources.borrowed, owner, address, held)
+
+    def check_home(self, address: int) -> None:
+        """Raises `ValueError` unless it is this device's memory."""
+        self.context.call(self.resources.check_home, address, self.properties.device_id)
 
     def synchronize(self, timeout: float | None = None) -> None:
         deadline = Deadline(timeout)

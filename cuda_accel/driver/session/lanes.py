@@ -123,12 +123,21 @@ class Lanes:
         self._events: list[int] = []
         self._record = context.checked("cuEventRecord")
         self._wait = context.checked("cuStreamWaitEvent")
+        self._is_capturing = context.checked("cuStreamIsCapturing")
         self.query_event = context.cu.unchecked("cuEventQuery")
 
     @cached_property
     def default(self) -> Lane:
-        """CUDA's legacy default stream, where other libraries work. It is not one of `all`."""
-        return Lane(LEGACY_STREAM, self._event(), True)
+        """CUDA's legacy default stream, where other libraries work."""
+        return Lane(LEGACY_STREAM, self._event(), False)
+
+    def adopt_default(self) -> Lane:
+        """Make the default stream one of `all`, so that work of ours may go on it."""
+        if LEGACY_STREAM not in self.all:
+            self.all[LEGACY_STREAM] = self.default
+            if self.fence:
+                self.follow(self.default, self.fence, 0)
+        return self.default
 
     def create(self, shared: bool = False) -> Lane:
         cu, event = self.context.cu, self._event()
@@ -178,12 +187,15 @@ class Lanes:
         finally:
             self._spare[False].append(event)
 
+    def is_captured(self, stream: int) -> bool:
+        ffi = self.context.cu.ffi
+        status = ffi.new("int*")
+        self._is_capturing(stream, int(ffi.cast("uintptr_t", status)))
+        return bool(status[0])
+
     def refuse_captured(self, stream: int) -> None:
         """A bridge would draw a lane into another library's capture, or break that."""
-        cu = self.context.cu
-        status = cu.ffi.new("CUstreamCaptureStatus*")
-        cu.cuStreamIsCapturing(stream, status)
-        if status[0] != cu.CU_STREAM_CAPTURE_STATUS_NONE:
+        if self.is_captured(stream):
             raise uncapturable(
                 "this call", "another library is capturing its stream. Make it outside that capture"
             )
@@ -215,7 +227,7 @@ class Lanes:
         return list(dict.fromkeys(name for name, _ in sorted(noted, key=lambda item: item[1])))
 
     def close(self) -> None:
-        for handle in self.all:
+        for handle in self.all.keys() - {LEGACY_STREAM}:
             self.context.cu.cuStreamDestroy_v2(handle)
         for event in self._events:
             self.context.cu.cuEventDestroy_v2(event)

@@ -160,18 +160,16 @@ class Resources:
         ptr = self._context.create("cuMemAllocManaged", max(nbytes, 1), cu.CU_MEM_ATTACH_GLOBAL)
         return self.adopt(ptr, lambda: cu.cuMemFree_v2(ptr), nbytes, ManagedBlock)
 
-    def borrowed(self, owner: object, address: int | None, held: int, device_id: int) -> Block:
+    def borrowed(self, owner: object, address: int, held: int) -> Block:
         """A block that stands for `owner`, which holds so many bytes of another library's."""
-        if address is not None:
-            self._check_home(address, device_id)
-        return self._loan(Resource, owner, address or 0, 0, held)
+        return self._loan(Resource, owner, address, 0, held)
 
     def imported(
         self, owner: object, address: int, nbytes: int, held: int, device_id: int
     ) -> Block:
         """A block over another library's memory, which `owner` keeps alive."""
         if nbytes:
-            self._check_home(address, device_id)
+            self.check_home(address, device_id)
         block = self._share(self._loan(SharedBlock, owner, address, nbytes, held))
         # For whoever this is exported to in turn, after the device has closed.
         block.lender = owner
@@ -192,7 +190,7 @@ class Resources:
         block.shared, block.uses, block.writer = True, {default: LATEST}, default
         return block
 
-    def _check_home(self, address: int, device_id: int) -> None:
+    def check_home(self, address: int, device_id: int) -> None:
         cu = self._context.cu
         ordinal = cu.ffi.new("int*")
         try:

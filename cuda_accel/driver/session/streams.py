@@ -60,5 +60,6 @@ class Streams:
             lane = self._stand_ins.pop(handle, None)
             if lane is None and len(self._stand_ins) == _STAND_INS:
                 lane = self._stand_ins.pop(next(iter(self._stand_ins)))
+                lane.waits = True
             lane = self._stand_ins[handle] = lane or self._lanes.create()
             return lane

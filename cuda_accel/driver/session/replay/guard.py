@@ -46,7 +46,7 @@ def make(session, cell, recordings, {constants}):
                         break
                     lane = {lane}
                     if {unready}:
-                        lane = arrange(actor, ({reads}), ({writes}), {follows})
+                        lane = arrange(actor, {own}, ({reads}), ({writes}), {follows})
                         if lane is None:
                             break
 {inside}
@@ -98,6 +98,8 @@ class Code(NamedTuple):
     declined: str
     #: Whether it may run on another actor's stream: see `ordering.choose`.
     follows: bool = False
+    #: An expression for the lane that it otherwise runs on.
+    own: str = "actor.lane"
 
 
 @functools.lru_cache(maxsize=1024)
@@ -107,7 +109,7 @@ def maker(code: Code, **names: Any) -> Callable[..., Callable[..., Any]]:
     # without more ado has an owner. So these conditions pass nothing that `arrange` would not.
     unready = [f"lane not in {block}.uses or {block}.error" for block in code.reads]
     unready += [f"{block}.owner is not lane" for block in code.writes[code.follows :]]
-    lane = "actor.lane"
+    lane = code.own
     if code.follows:
         lane = f"{code.writes[0]}.owner"
         busy_there = f"lane and lane.hosts is lanes and {code.writes[0]}.uses[lane] >= lane.done"
@@ -144,7 +146,7 @@ def _indented(statements: str, levels: int) -> str:
 
 
 def _arrange(
-    actor: Actor, reads: tuple[Block, ...], writes: tuple[Block, ...], follows: bool
+    actor: Actor, own: Lane, reads: tuple[Block, ...], writes: tuple[Block, ...], follows: bool
 ) -> Lane | None:
     """The lane to use, now ordered after the blocks' earlier uses. None to decline."""
     life, lanes = actor.context.life, actor.session.lanes
@@ -156,7 +158,7 @@ def _arrange(
     for block in writes:
         if block.life is not life or block.error or block.shared or block.watchers:
             return None
-    lane, waits = choose(actor.lane, reads, writes, follows)
+    lane, waits = choose(own, reads, writes, follows)
     if waits:
         actor.context.call(order, lanes, lane, reads, writes)
     else:

@@ -1,0 +1,140 @@
+"""Other libraries' arrays as a kernel's arguments: their order, their lifetime, and their graphs.
+
+A first launch runs on our stream, between two bridges to the arrays' streams. A replay on PyTorch's
+or CuPy's arrays goes straight onto that library's current stream.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ...core.c_type import decoded
+from ...core.errors import GpuRuntimeError
+from ...core.memory import Block
+from ...core.signature import Parameter
+from ..control.array_interface import (
+    bytes_held,
+    current_stream,
+    hold_on_current_stream,
+    interface_of,
+    library_of,
+    read_interface,
+)
+from ..control.foreign import joinable, local
+from ..session import Session
+from ..session.lanes import LEGACY_STREAM, PER_THREAD_STREAM, Lane
+from .arguments import Arguments, check_array
+
+_MOST_KINDS = 256
+
+
+def captured_stream(arguments: Arguments, chosen: int | None) -> int | None:
+    """The stream of all the arrays, if it is being captured and no other one has been chosen."""
+    stream, *others = {array.stream for _, array in arguments.foreign}
+    port = arguments.port
+    if others or stream == LEGACY_STREAM or chosen not in (None, stream) or port.recording():
+        return None
+    session = local(port, "another library's array")
+    return stream if session.context.call(session.lanes.is_captured, stream) else None
+
+
+def hand_over(arguments: Arguments) -> tuple[int, ...]:
+    """Keeps the arrays' memory for the launch, and gives the streams to order it with."""
+    port = arguments.port
+    session = local(port, "another library's array")
+    streams = {array.stream for _, array in arguments.foreign}
+    peers = tuple({joinable(session, stream) for stream in streams})
+    for value, (address, layout, stream, owner) in arguments.foreign:
+        if library_of(value) == "torch" and not port.recording():
+            hold_on_current_stream(value, session.properties.device_id, stream)
+        else:
+            arguments.reads.append(session.borrow(owner, address, bytes_held(value, layout)))
+    return peers
+
+
+class Pointers:
+    """For a replay: finds the addresses in PyTorch's and CuPy's arrays, for one parameter."""
+
+    def __init__(self, parameter: Parameter, device_id: int) -> None:
+        self._parameter, self._device_id = parameter, device_id
+        self._align = parameter.align or 1
+        self._by_shape = bool(parameter.layout and decoded(parameter.layout).fields)
+        self._passed: set[Any] = set()
+
+    def address(self, array: Any) -> int:
+        """Zero, to leave it to the general path."""
+        kind, torch, cupy = type(array), sys.modules.get("torch"), sys.modules.get("cupy")
+        try:
+            # Subclasses may have no memory of their own.
+            if torch and (kind is torch.Tensor or kind is torch.nn.Parameter):
+                here = array.is_cuda and array.get_device() == self._device_id
+                if not (here and array.is_contiguous()) or array.is_conj() or array.is_neg():
+                    return 0
+                address: int = array.data_ptr()
+            elif cupy and kind is cupy.ndarray:
+                if array.data.device_id != self._device_id or not array.flags.c_contiguous:
+                    return 0
+                address = array.data.ptr
+            else:
+                return 0
+            key = kind, array.dtype, self._by_shape and array.shape
+            if key not in self._passed:
+                self._check(array, key)
+        except Exception:
+            return 0
+        return 0 if address % self._align else address
+
+    def _check(self, array: Any, key: Any) -> None:
+        found = read_interface(array, interface_of(array) or {})
+        check_array(self._parameter, found.layout, found.address)
+        if len(self._passed) >= _MOST_KINDS:
+            self._passed.clear()
+        self._passed.add(key)
+
+
+class CurrentStream:
+    """For a replay: launches on the stream that is current in the arrays' library."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._lanes = session, session.lanes
+        self._device_id = session.properties.device_id
+        self._default = session.context.call(session.lanes.adopt_default)
+
+    def prepare(self, arrays: list[Any]) -> tuple[int, Lane, Block | None] | None:
+        """The stream, the lane that stands for it, and a loan to keep until the launch is made."""
+        library = library_of(arrays[0])
+        for array in arrays:
+            if type(array) is not type(arrays[0]) and library_of(array) != library:
+                return None
+        session, lane = self._session, self._default
+        stream = current_stream(str(library), self._device_id)
+        try:
+            if stream != LEGACY_STREAM and not (lane := session.context.call(self._lane, stream)):
+                return None
+            if library == "cupy":
+                held = sum([array.data.mem.size for array in arrays])
+                return stream, lane, session.borrow(arrays, arrays[0].data.ptr, held)
+        except GpuRuntimeError:
+            return None
+        for tensor in arrays:
+            hold_on_current_stream(tensor, self._device_id, stream)
+        return stream, lane, None
+
+    def _lane(self, stream: int) -> Any:
+        if stream == PER_THREAD_STREAM or self._lanes.is_captured(stream):
+            return None
+        return self._session.streams.for_handle(stream)
+
+    def launch(self, stream: int, lane: Lane, call: Callable[..., int], *args: int) -> int:
+        """Call it inside the context. It gives the status."""
+        if stream == lane.handle:
+            return call(*args)
+        if lane.waits:
+            self._lanes.bridge(stream, after=lane.handle)
+            lane.waits = False
+        try:
+            return call(*args)
+        finally:
+            self._lanes.bridge(lane.handle, after=stream)
