@@ -303,6 +303,12 @@ class GpuBuffer(Arithmetic):
     def __setitem__(self, key: Any, value: GpuBuffer | ArrayLike) -> None:
         self._device._arrays.assign(self._view(*_indexed(self._layout, key)), value, "unsafe")
 
+    def __pow__(self, exponent: Any) -> Any:
+        # As in NumPy. It is exact, and far less work for the compiler and the GPU.
+        if type(exponent) is int and exponent == 2 and self._layout.dtype.kind == "f":
+            return self._device.tensor._compute("square", (self,))
+        return super().__pow__(exponent)
+
     def __matmul__(self, other: GpuBuffer) -> GpuBuffer:
         # A sparse matrix knows how to; a host array gets matmul's advice to upload it.
         if not isinstance(other, (GpuBuffer, np.ndarray)):

@@ -56,15 +56,24 @@ class TensorPart:
                 raise TypeError("out= is not for use inside a fused function")
             return formula.function(*args)
 
-        port = self._port
+        port, offsets = self._port, out._offset if type(out) is GpuBuffer else 0
         for position, arg in enumerate(args):
             if type(arg) is GpuBuffer:
+                offsets |= arg._offset
                 if arg._device is not port.device or arg._allocation.block.life.ended:
                     port.read(arg, f"argument {position + 1} of {formula.name}")
             elif type(arg) not in _PLAIN and not isinstance(arg, np.generic):
                 number = as_number(arg, f"argument {position + 1} of {formula.name}")
                 args = (*args[:position], number, *args[position + 1 :])
                 return self._evaluate(formula, args, out, actor)
+        keys = [key]
+        if offsets & 15:
+            # Such views may need another kernel than their layouts otherwise do.
+            keys.append(other := ((key[0], "misaligned"), *key[1:]))
+            replay = self._replays.get(other)
+            result = replay(args, out) if replay else self._replays.resized(other, args, out)
+            if result is not None:
+                return result
         if out is None:
             planned = formula.plan(kinds, None)
             results = [as_result(port.empty(layout)) for layout in planned.results]
@@ -73,9 +82,11 @@ class TensorPart:
             outs = tuple(out) if isinstance(out, tuple | list) else (out,)
             planned, results = self._into(formula, kinds, args, outs, actor)
         single = len(planned.steps) == 1 and not (planned.several or isinstance(out, tuple | list))
-        session = single and self._replays.wanted(key, actor)
-        if session and (call := execute.prepared(port, session, formula.name, actor, planned)):
-            self._replays.remember(key, call, functools.partial(_measure, formula, call))
+        for each in keys if single else ():
+            if session := self._replays.wanted(each, actor):
+                call = execute.prepared(port, session, formula.name, actor, planned, each is key)
+                if call:
+                    self._replays.remember(each, call, functools.partial(_measure, formula, call))
         return tuple(results) if planned.several else results[0]
 
     def _into(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import struct
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..actors.port import Port
@@ -35,6 +36,7 @@ class Ready(NamedTuple):
     head: struct.Struct
     #: Each kernel, its geometry and the rest of its parameters.
     launches: tuple[tuple[Function, bytes, bytes], ...]
+    #: Those of the aligned schedule, even if this is the other.
     masks: tuple[int, ...]
     scratch: int
 
@@ -48,10 +50,20 @@ def getters(port: Port, step: Step) -> tuple[Getter, ...]:
 
 def run(actor: Actor, task: Task, addresses: tuple[int, ...], scalars: tuple[bytes, ...]) -> None:
     """`addresses` are those of the operands' first elements."""
-    ready = _prepare(actor, task, aligned=True)
-    if ready.masks and any(map(operator.and_, addresses, ready.masks)):
-        ready = _prepare(actor, task, aligned=False)
+    kept = actor.session.kept
+    known: dict[tuple[str, bool], Ready] = kept.get(Ready) or kept.setdefault(Ready, {})
+    either = known.get((task.key, True)) or known.get((task.key, False))
+    aligned = _fit(addresses, either.masks if either else schedule(task, aligned=True).masks)
+    if (ready := known.get((task.key, aligned))) is None:
+        # Starting afresh needs no lock, and costs no compilation.
+        if len(known) >= _MOST_READY:
+            known.clear()
+        ready = known[task.key, aligned] = _load(actor, task, aligned)
     _launch(actor, ready, (*addresses, *scalars))
+
+
+def _fit(addresses: Sequence[int], masks: tuple[int, ...]) -> bool:
+    return not (masks and any(map(operator.and_, addresses, masks)))
 
 
 def _launch(actor: Actor, ready: Ready, values: tuple[Any, ...]) -> None:
@@ -66,11 +78,11 @@ def _launch(actor: Actor, ready: Ready, values: tuple[Any, ...]) -> None:
 
 
 def prepared(
-    port: Port, session: Session, name: str, actor: type[Actor], plan: Plan
+    port: Port, session: Session, name: str, actor: type[Actor], plan: Plan, aligned: bool
 ) -> Prepared | None:
-    """What `run` did for a plan of one step and aligned operands, if it still has that."""
+    """What `run` did for a plan of one step and such operands, if it still has that."""
     (step,) = plan.steps
-    ready: Ready | None = session.kept.get(Ready, {}).get((step.task.key, True))
+    ready: Ready | None = session.kept.get(Ready, {}).get((step.task.key, aligned))
     if ready is None:
         return None
     work: Launch | Routine = Routine(_launch, ready)
@@ -79,12 +91,15 @@ def prepared(
         sizes = (ready.head.size + len(tail),)
         work = Launch(kernel.handle, kernel.module, geometry, ready.head.format, tail, sizes)
     numbers, in_place = getters(port, step), not step.task.program.reductions
-    return Prepared(name, actor, work, step.inputs, plan.results[0], numbers, ready.masks, in_place)
+    call = Prepared(name, actor, work, step.inputs, plan.results[0], numbers, ready.masks, in_place)
+    return call._replace(misaligned=not aligned)
 
 
 def measured(call: Prepared, plan: Plan) -> tuple[Any, ...]:
     """The parts of `call` that depend on sizes, from its plan made again with symbols."""
     _, launches, _, scratch = schedule(plan.steps[0].task, aligned=True)
+    if call.misaligned:
+        _, launches, _, scratch = schedule(plan.steps[0].task, aligned=False)
     sized = [(_geometry(*grid, THREADS, 1, 1, 0), tail) for _, grid, tail in launches]
     if isinstance(call.work, Launch):
         return plan.results[0], *sized[0]
@@ -93,21 +108,11 @@ def measured(call: Prepared, plan: Plan) -> tuple[Any, ...]:
     return plan.results[0], opaque(Ready)(head, kernels, masks, scratch)
 
 
-def _prepare(actor: Actor, task: Task, aligned: bool) -> Ready:
-    kept = actor.session.kept
-    known: dict[tuple[str, bool], Ready] = kept.get(Ready) or kept.setdefault(Ready, {})
-    key = task.key, aligned
-    if (ready := known.get(key)) is None:
-        # Starting afresh needs no lock, and costs no compilation.
-        if len(known) >= _MOST_READY:
-            known.clear()
-        ready = known[key] = _load(actor, task, aligned)
-    return ready
-
-
 def _load(actor: Actor, task: Task, aligned: bool) -> Ready:
     program = task.program
     variant, launches, masks, scratch = schedule(task, aligned)
+    if not aligned:
+        masks = schedule(task, aligned=True).masks
     source = generate(program, variant)
     head = f"<{len(task.strides)}Q" + "8x" * counts_positions(program)
     head += "".join(f"{slot(dtype)}s" for dtype in program.dtypes_of("scalar"))

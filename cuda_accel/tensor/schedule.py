@@ -15,7 +15,7 @@ from ..core.layout import Shape, c_strides, coalesce
 from ..core.symbols import opaque
 from ..driver.memory.tiling import divider
 from .program import ITEMSIZES, Task
-from .source import THREAD_BITS, THREADS, TOTAL_BYTES, Variant, counts_positions
+from .source import THREAD_BITS, THREADS, TOTAL_BYTES, Variant, choice_of, counts_positions
 
 #: Lengths and each operand's strides, fastest first.
 Axes = list[tuple[int, Shape]]
@@ -73,7 +73,9 @@ def _map(task: Task, large: bool, packs: bool) -> Schedule:
     count = _count(axes)
     variant = Variant((len(axes),), width, unroll, repeated, len(axes) == 1 or count >= WIDE)
     grid = (_ceil(count, THREADS * unroll), 1, 1)
-    return Schedule(variant, (Launch("map", grid, _tail("", (), axes)),), masks)
+    choice = choice_of(task.program)
+    tail = _tail("", (), axes) if choice is None else _tail("Q", (choice,), axes)
+    return Schedule(variant, (Launch("map", grid, tail),), masks)
 
 
 def _reduction(task: Task, large: bool, packs: bool) -> Schedule:

@@ -25,6 +25,17 @@ TOTAL_BYTES = 32
 
 _TAKE_STORED = ("nextafter", "spacing")
 
+#: Programs that are just one of these on two floats share a kernel, which a parameter tells
+#: which. They are half of what array code compiles, and memory is their limit anyway.
+_ARITHMETIC = ("add", "subtract", "multiply", "divide")
+_CHOSEN = """
+template <class T> INLINE T chosen(u32 choice, T x, T y) {
+    const T a = choice & 1 ? y : x, b = choice & 1 ? x : y;
+    if (choice >= 6) return op::divide(a, b);
+    return choice >= 4 ? op::multiply(a, b) : choice >= 2 ? op::subtract(a, b) : op::add(a, b);
+}
+"""
+
 _NATURAL = """
 template <class T> INLINE T natural(T exponent, u64 token) {
     if (exponent < 0) report(token, exponent, 0);
@@ -93,9 +104,23 @@ def slot(dtype: str) -> int:
     return max(ITEMSIZES[dtype], 8)
 
 
+def choice_of(program: Program) -> int | None:
+    """For a program that shares its kernel, the parameter that follows its scalars."""
+    *leaves, last = program.nodes
+    if len(leaves) != 2 or program.stores != (2,) or program.reductions:
+        return None
+    plain = all(leaf.op in ("input", "scalar") and leaf.dtype == last.dtype for leaf in leaves)
+    if not (plain and last.op in _ARITHMETIC and last.dtype in ("float32", "float64")):
+        return None
+    return 2 * _ARITHMETIC.index(last.op) + last.args[0]
+
+
 @functools.lru_cache(maxsize=256)
 def generate(program: Program, variant: Variant) -> str:
     """The kernel `map`, or for a program with reductions, `reduce` and perhaps `finish`."""
+    if shared := choice_of(program) is not None:
+        *leaves, last = program.nodes
+        program = program._replace(nodes=(*leaves, Node("chosen", last.dtype, (0, 1))))
     constants = {
         "OPERANDS": len(program.operand_dtypes()) + counts_positions(program),
         "THREADS": THREADS,
@@ -106,7 +131,7 @@ def generate(program: Program, variant: Variant) -> str:
     }
     ranks = ("KEPT", "REDUCED") if program.reductions else ("RANK",)
     constants.update(zip(ranks, variant.ranks, strict=True))
-    parts = [template("tensor/types.cuh"), template("tensor/real.cuh")]
+    parts = [template("tensor/types.cuh"), template("tensor/real.cuh"), _CHOSEN * shared]
     if any(node.dtype.startswith("complex") for node in program.nodes):
         parts.append(template("tensor/complex.cuh"))
     if program.doubtful_powers():
@@ -136,7 +161,8 @@ def _item(program: Program, variant: Variant) -> str:
         body.append(f"totals[ACROSS ? v : 0].r{r}.take(widen(x{reduction.node}){position});")
     return _ITEM.format(
         scalars=" ".join(f"alignas(8) {C_TYPES[d]} s{k};" for k, d in enumerate(scalars))
-        + " u64 token;" * bool(doubtful),
+        + " u64 token;" * bool(doubtful)
+        + " u64 choice;" * (program.nodes[-1].op == "chosen"),
         inputs=" ".join(
             f"Pack<{C_TYPES[d]}, {1 if k in variant.repeated else 'WIDTH'}> in{k};"
             for k, d in enumerate(inputs)
@@ -166,6 +192,8 @@ def _expression(node: Node, variant: Variant, doubtful: bool) -> str:
         return f"from_bits<{ctype}>({low:#x}ULL, {high:#x}ULL)"
     if node.op == "cast":
         return f"convert<{ctype}>(x{node.args[0]})"
+    if node.op == "chosen":
+        return "chosen(p.choice, x0, x1)"
     if doubtful:
         return "op::power(x{}, natural(x{}, p.token))".format(*node.args)
     args = (f"x{n}" if node.op in _TAKE_STORED else f"widen(x{n})" for n in node.args)

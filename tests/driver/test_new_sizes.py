@@ -11,7 +11,7 @@ from support import needs_nvrtc
 import cuda_accel as ca
 from cuda_accel import testing
 from cuda_accel.driver.session.replay import Replays, sizes
-from cuda_accel.tensor import schedule
+from cuda_accel.tensor import execute, schedule
 
 pytestmark = needs_nvrtc
 
@@ -167,3 +167,30 @@ def test_many_sizes_stop_reaching_the_driver_s_allocator(rng):
         with testing.call_log(dev) as log:
             allocate()
         assert log.names().count("cuMemAllocFromPoolAsync") <= 16
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_misaligned_views_are_replayed_with_a_kernel_of_their_own(mock, rng, monkeypatch, first):
+    monkeypatch.setattr(schedule, "SMALL", 200)
+    host = rng.normal(size=260).astype("f4")
+    x, sums = mock.upload(host), {}
+    for turn in range(6):
+        if turn == 2:
+            monkeypatch.setattr(execute, "run", None)
+        start = (first + turn) % 2
+        view, part = x[start : start + 256], host[start : start + 256]
+        assert_array_equal((view - 1).numpy(), part - 1)
+        assert sums.setdefault(start, view.sum().item()) == view.sum().item()
+        assert sums[start] == pytest.approx(part.sum(dtype="f8"))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_four_operators_share_a_kernel_in_either_order(mock, rng, dtype):
+    hosts = rng.normal(size=(2, 3, 5)).astype(dtype)
+    x, y = map(mock.upload, hosts)
+    with testing.call_log(mock) as log:
+        for operator in (np.add, np.subtract, np.multiply, np.divide):
+            assert_array_equal(operator(x, y).numpy(), operator(*hosts))
+            assert_array_equal(operator(x, 0.3).numpy(), operator(hosts[0], 0.3))
+            assert_array_equal(operator(0.3, x).numpy(), operator(0.3, hosts[0]))
+    assert log.names().count("cuModuleLoadData") == 2

@@ -99,11 +99,12 @@ def test_a_large_product_overlaps_with_independent_work(dev, monkeypatch):
     doubled = a * 2
     for _ in range(3):
         np.matmul(doubled, slow, out=product)
+    kept = x + 1  # So that its kernel is loaded.
     stream = dev.stream()
     with concurrent.futures.ThreadPoolExecutor() as pool, held(dev, slow, stream=stream):
         np.multiply(a, 2, out=doubled)
         np.matmul(doubled, slow, out=product)
-        assert_array_equal(pool.submit(lambda: (x + 1).numpy()).result(20), 2)
+        assert_array_equal(pool.submit(lambda: (x + 1).numpy()).result(20), kept.numpy())
     assert_array_equal(product.numpy(), 0)
 
 
@@ -112,6 +113,7 @@ def test_submitted_work_of_two_actors_overlaps(dev):
     slow, stream = dev.ones((6, 5), np.float32), dev.stream()
     for _ in range(3):
         dev.submit(dev.blas.matmul, a * 1, slow).result(20)
+    assert_array_equal((x + 1).numpy(), 2)
     dev.synchronize()
     with held(dev, slow, stream=stream):
         product = dev.submit(dev.blas.matmul, a * 1, slow)

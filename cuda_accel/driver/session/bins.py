@@ -88,14 +88,6 @@ class Bins(dict[int, Bin]):
             return nbytes
         return nbytes + -nbytes % (1 << nbytes.bit_length() - 1 - _CLASS_BITS)
 
-    def up_to_twice(self, nbytes: int) -> Bin:
-        """The first larger bin that has a block."""
-        room = least = self.room_for(nbytes)
-        while (room := self.room_for(room + 1)) <= min(2 * least, self._largest_class):
-            if home := self._by_room.get(room):
-                return home
-        return self._none
-
     def gain(self, room: int) -> Bin:
         """The bin of one more block from the driver."""
         home = self._by_room.get(room)

@@ -23,8 +23,6 @@ from .properties import attribute
 
 _MOST_BLOCKS = 4096
 _LEAST_CACHE = 256 << 20
-# Once sizes vary so much that the cache is filling up, a small buffer takes up to twice its room.
-_MOST_BORROWED, _WELL_STOCKED = 4 << 20, _LEAST_CACHE // 2
 # At each synchronisation the driver's pool gives back whatever it holds unused beyond this.
 _DRIVER_RESERVE = 256 << 20
 _WORTH_CHECKING = 1 << 30
@@ -123,7 +121,7 @@ class Pool:
         if not self._holds_lock():
             with self._lock:
                 self._sort_returned()
-                spare = self._cached(nbytes)
+                spare = self._bins[nbytes].take(-1)
                 try:
                     if spare is None or self._usage.nbytes + nbytes < self._floor:
                         self._shrink(nbytes if spare else 0)
@@ -138,13 +136,6 @@ class Pool:
             home = self._held.pop(ptr)
             self._held[ptr := self._observer.block_resized(ptr, nbytes)] = home
         return self.returned, cast(Spare, (ptr, *uses))
-
-    def _cached(self, nbytes: int) -> Spare | None:
-        if spare := self._bins[nbytes].take(-1):
-            return spare
-        if nbytes <= _MOST_BORROWED and self.cached_bytes > _WELL_STOCKED:
-            return self._bins.up_to_twice(nbytes).take(-1)
-        return None
 
     def collect(self) -> None:
         """Put dropped blocks in the cache, and bring that within its limits."""

@@ -71,6 +71,8 @@ class Prepared(NamedTuple):
     in_place: bool = False
     #: Whether the result's address comes first instead.
     result_first: bool = False
+    #: Whether it is for the addresses that `masks` refuse, instead.
+    misaligned: bool = False
 
 
 class Replays(dict[object, Replay]):
@@ -139,7 +141,8 @@ class Replays(dict[object, Replay]):
     def _replay(self, session: Session, cell: Any, call: Prepared, sized: bool) -> Replay:
         port, work = self._port, call.work
         launches = isinstance(work, Launch)
-        form = call.inputs, len(call.numbers), bool(call.masks), call.in_place, call.result_first
+        masked = ("not " * call.misaligned + "({})") * bool(call.masks)
+        form = call.inputs, len(call.numbers), masked, call.in_place, call.result_first
         follows = isinstance(work, Launch) or work.follows or call.actor.follows
         takes_block = isinstance(work, Routine) and work.takes_block
         return _maker(*form, launches, follows, takes_block, sized)(
@@ -197,7 +200,7 @@ if done is False:
 def _maker(
     inputs: tuple[int, ...],
     numbers: int,
-    masked: bool,
+    masked: str,
     in_place: bool,
     result_first: bool,
     launches: bool,
@@ -217,7 +220,8 @@ def _maker(
         _FIND_RESULT.format(overlaps=overlaps or "False"),
     ]
     if masked:
-        before.append(f"if {' or '.join(f'{at} & mask_{at}' for at in addresses)}:\n    break")
+        misfits = " or ".join(f"{at} & mask_{at}" for at in addresses)
+        before.append(f"if {masked.format(misfits)}:\n    break")
     values = "".join(f"{value}, " for value in (*addresses, *(f"n{k}" for k in range(numbers))))
     launch = "pack", "placed", "call", "config", "config_address", "function", "table"
     inside = f"placed[:] = geometry\npack({values}tail)" if sized else f"pack({values})"
