@@ -35,16 +35,21 @@ class Kernel(functools.partial[None]):
     # It is a `partial` so that a call goes straight to code written for this signature. A
     # `__call__` method would have its keywords packed into a dict first.
     def __new__(cls, site: Site) -> Self:
+        port, foreign = site.code.port, False
+        backend: object = None
+
         def launch(args: Any, grid: Any, block: Any, shared: Any, options: Any) -> None:
+            nonlocal backend, foreign
             site.launch(args, grid, block, shared, **options)
-            served = [port.backend, site.takes_foreign]
-            if bound != served and not port.recordings and (kernel := this()):
+            if port.recordings or (backend is port.backend and foreign is site.takes_foreign):
+                return
+            if kernel := this():
                 # From now on, calls go to the replay.
-                bound[:], function = served, replay_of(site, again()) or _calling(again())
+                backend, foreign = port.backend, site.takes_foreign
+                function = replay_of(site, again()) or _calling(again())
                 function.__name__ = function.__qualname__ = site.name
                 kernel.__setstate__((function, (), None, vars(kernel)))  # type: ignore[attr-defined]
 
-        port, bound = site.code.port, list[object]()
         self = super().__new__(cls, _calling(launch))
         self.func.__name__ = self.func.__qualname__ = site.name
         # Weakly, so that dropping the kernel lets go of its module at once.

@@ -117,22 +117,24 @@ class Site:
             cluster = limits.cluster(cluster, geometry)
         if cooperative and not port.backend.properties.cooperative_launch:
             raise NotSupported(f"{port.backend.properties.name} has no cooperative launches")
-        for buffer in (uses,) if isinstance(uses, GpuBuffer) else uses or ():
-            used = port.read(buffer, "each of uses")
-            (packed.reads if buffer.readonly else packed.writes).append(used)
+        if uses is not None:
+            for buffer in (uses,) if isinstance(uses, GpuBuffer) else uses:
+                used = port.read(buffer, "each of uses")
+                (packed.reads if buffer.readonly else packed.writes).append(used)
         if stream is not None:
             stream = stream_handle(port, stream, packed.reads)
         if not geometry:
             return
-        call = (info, geometry, self.sizes, packed.data, bool(cooperative), cluster)
-        if packed.foreign and (captured := foreign.captured_stream(packed, stream)):
-            self._record(packed, module, (*call, captured))
-            return
-        peers = foreign.hand_over(packed) if packed.foreign else ()
-        self.takes_foreign |= bool(peers)
+        call = (info, geometry, self.sizes, packed.data, bool(cooperative), cluster, stream)
+        peers: tuple[int, ...] = ()
+        if packed.foreign:
+            if captured := foreign.captured_stream(packed, stream):
+                self._record(packed, module, (*call[:-1], captured))
+                return
+            peers, self.takes_foreign = foreign.hand_over(packed), True
         (packed.writes if self.code.stateful else packed.reads).append(module)
         reads, writes = tuple(packed.reads), tuple(packed.writes)
-        op = KernelOp(self.label, KernelActor, KernelActor.launch, (*call, stream), reads, writes)
+        op = KernelOp(self.label, KernelActor, KernelActor.launch, call, reads, writes)
         op.stream, op.peers = stream, peers
         op.reaches = uses is None and (packed.reaches or (self.may_reach and self.reaches(args)))
         if variables := self.code.variables:

@@ -6,7 +6,6 @@ import functools
 import itertools
 import math
 import struct
-from collections.abc import Callable
 from typing import NamedTuple
 
 from ...core.dtypes import DType
@@ -77,7 +76,8 @@ def is_dense(axes: Axes) -> bool:
 
 
 def copy_bytes(actor: Actor, nbytes: int, ends: tuple[int, ...]) -> None:
-    _checked(actor, "cuMemcpyDtoDAsync_v2")(*ends, nbytes, actor.stream)
+    if status := actor.cu.unchecked("cuMemcpyDtoDAsync_v2")(*ends, nbytes, actor.stream):
+        raise actor.cu.error("cuMemcpyDtoDAsync_v2", status)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -135,12 +135,9 @@ def plan_memset(nbytes: int, pattern: bytes) -> tuple[str, int, int]:
 
 
 def set_bytes(actor: Actor, plan: tuple[str, int, int], ends: tuple[int, ...]) -> None:
-    _checked(actor, plan[0])(ends[0], plan[1], plan[2], actor.stream)
-
-
-def _checked(actor: Actor, function: str) -> Callable[..., None]:
-    kept = actor.session.kept
-    return kept.get(function) or kept.setdefault(function, actor.context.checked(function))  # type: ignore[no-any-return]
+    function, pattern, count = plan
+    if status := actor.cu.unchecked(function)(ends[0], pattern, count, actor.stream):
+        raise actor.cu.error(function, status)
 
 
 def _moves(name: str, axes: Axes, ends: int, *more: bytes) -> tuple[Move, ...]:

@@ -21,8 +21,9 @@ from .sizes import Family, Key, form_of
 Replay = Callable[[Sequence[Any], Any], GpuBuffer | None]
 
 _MOST_REPLAYS = 1024
-# After so many calls, working the sizes out has cost as much as the general path does once.
-_WORTH_A_REPLAY = 24
+# One call of new sizes in so many is counted. A key that is counted so often gets a replay of its
+# own, since working its sizes out has by then cost about as much as the general path does once.
+_SAMPLED, _WORTH_A_REPLAY = 7, 3
 
 
 class Launch(NamedTuple):
@@ -86,23 +87,30 @@ class Replays(dict[object, Replay]):
         self._port = port
         self._families: dict[Key, Family] = {}
         self._branches = 0
-        #: How often each key has been served by its family.
         self._served: dict[Key, int] = {}
+        self._countdown = _SAMPLED
 
     def resized(self, key: Key, args: Sequence[Any], out: Any) -> GpuBuffer | None:
         """As a replay, for a key that has none, by what was remembered for other sizes."""
-        if (family := self._families.get(form_of(key))) is None:
+        if not self._families or (family := self._families.get(form_of(key))) is None:
             return None
-        served = self._served
+        self._countdown -= 1
+        if self._countdown < 0 and self._keeps_coming(key):
+            return None
+        return family.run(key, args, out)
+
+    def _keeps_coming(self, key: Key) -> bool:
+        self._countdown, served = _SAMPLED - 1, self._served
         if len(served) >= _MOST_REPLAYS:
             served.clear()
         count = served[key] = served.get(key, 0) + 1
-        return family.run(key, args, out) if count < _WORTH_A_REPLAY else None
+        return count >= _WORTH_A_REPLAY
 
     def wanted(self, key: object, kind: type[Actor]) -> Session | None:
         """The session, if it could remember a call under `key` and has none yet."""
         # A recorded call has not run yet, and may still be refused.
-        if self._port.recordings or not (found := cell_of(self._port, kind)):
+        port = self._port
+        if port.recordings or port.backend.isolated or not (found := cell_of(port, kind)):
             return None
         if len(self) >= _MOST_REPLAYS:
             self.clear()

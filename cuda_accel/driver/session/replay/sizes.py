@@ -6,6 +6,7 @@ import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ....core.buffer import GpuBuffer
 from ....core.layout import Layout
 from ....core.symbols import Condition, Names, Trace
 
@@ -21,7 +22,7 @@ class _Branch(NamedTuple):
     #: From a key, the replay's last arguments. Or the number of the condition that fails.
     sizes: Callable[[Key], Any]
     conditions: list[Condition]
-    replay: Any
+    replay: Callable[..., GpuBuffer | None]
     #: For a condition that has failed, the branch to try next, or how often there was none.
     others: dict[int, Any]
 
@@ -37,7 +38,7 @@ class Family:
         self._names = Names()
         self._first: dict[int, Any] = {}
 
-    def run(self, key: Key, args: Any, out: Any) -> Any:
+    def run(self, key: Key, args: Any, out: Any) -> GpuBuffer | None:
         """As a replay."""
         branch = self._first.get(0)
         while type(branch) is _Branch:
