@@ -39,6 +39,19 @@ class NumPyLike:
     def concatenate(self, arrays, axis):
         return self.xp.concatenate(arrays, axis=axis)
 
+    @property
+    def fft(self):
+        return self.xp.fft
+
+    def solve(self, a, b):
+        return self.xp.linalg.solve(a, b)
+
+    def rows(self, table, indices):
+        return table[indices]
+
+    def row_deviation(self, array):
+        return array.std(axis=1, keepdims=True)
+
     def small_calls(self, z):
         """Each is spelled out, since one more Python call would show in its time."""
         xp, shape, dtype, wide = self.xp, z.shape, z.dtype, np.float64
@@ -68,6 +81,16 @@ class Ours(NumPyLike):
 
     def get(self, array):
         return array.numpy()
+
+    @property
+    def fft(self):
+        return self.dev.fft
+
+    def solve(self, a, b):
+        return self.dev.solver.solve(a, b)
+
+    def rows(self, table, indices):
+        return np.take(table, indices, axis=0)
 
     def small_calls(self, z):
         dev, shape, dtype = self.dev, z.shape, z.dtype
@@ -115,6 +138,9 @@ class PyTorch(NumPyLike):
 
     def concatenate(self, arrays, axis):
         return torch.cat(arrays, axis)
+
+    def row_deviation(self, array):
+        return array.std(1, correction=0, keepdim=True)
 
     def small_calls(self, z):
         shape, dtype, device, wide = z.shape, z.dtype, self.device, torch.float64

@@ -23,6 +23,7 @@ from cuda_accel import testing
 from . import dialects, peers
 from .core import SOURCE, N, check_launches
 from .harness import OURS, Skip, compare, duration, group, note, row
+from .more_workloads import MORE_PROGRAMS
 from .peers import FRAMEWORKS
 from .workloads import PROGRAMS
 
@@ -81,9 +82,9 @@ def with_empty_caches():
             yield found
 
 
-@group([(name,) for name in PROGRAMS], with_empty_caches, limit=180, alone=True)
-def whole(libraries, name):
-    prepare, about, tolerance = PROGRAMS[name]
+def timed_program(libraries, name, program):
+    """Its row, and each library's time for its first run."""
+    prepare, about, tolerance = program
     sizes, first, results = libraries.sizes.get(name, {}), {}, {}
     runs = libraries.each(lambda lib: prepare(lib, np.random.default_rng(0), **sizes))
     for library, run in runs.items():
@@ -96,12 +97,23 @@ def whole(libraries, name):
     times = compare(runs, libraries.sync, span=0, least=7)
     # Each has run as often as the others, so they have come to the same shapes and tokens.
     libraries.check({library: run() for library, run in runs.items()}, tolerance)
-    libraries.warm[name] = times
+    return row(f"`{name}`: {about}", times, (FRAMEWORKS, AT_WORST)), first
+
+
+@group([(name,) for name in PROGRAMS], with_empty_caches, limit=180, alone=True)
+def whole(libraries, name):
+    found, first = timed_program(libraries, name, PROGRAMS[name])
+    libraries.warm[name] = found["times"]
     # PyTorch's kernels are compiled when it is built.
     libraries.first[name] = {library: first[library] for library in (OURS, "CuPy")}
-    yield row(f"`{name}`: {about}", times, (FRAMEWORKS, AT_WORST))
+    yield found
     if len(libraries.warm) == len(PROGRAMS):
         yield from over_all_programs(libraries.warm, libraries.first)
+
+
+@group([(name,) for name in MORE_PROGRAMS], on_the_gpu, limit=120)
+def more(libraries, name):
+    yield timed_program(libraries, name, MORE_PROGRAMS[name])[0]
 
 
 def geometric_means(times):

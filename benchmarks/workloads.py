@@ -21,9 +21,9 @@ class Program(NamedTuple):
 PROGRAMS = {}
 
 
-def program(about, tolerance):
+def program(about, tolerance, table=PROGRAMS):
     def register(prepare):
-        PROGRAMS[prepare.__name__] = Program(prepare, about, tolerance)
+        table[prepare.__name__] = Program(prepare, about, tolerance)
         return prepare
 
     return register

@@ -21,6 +21,11 @@ SIZES = {
     "new_shapes": {"most": 9, "shapes": 2},
     "gpt2": GPT2,
     "gpt2_half": GPT2,
+    "lstm": {"batch": 2, "width": 3, "steps": 2},
+    "burgers": {"rows": 2, "n": 8, "steps": 1},
+    "newton": {"n": 9, "features": 3, "steps": 2},
+    "life": {"shape": (4, 6), "steps": 2},
+    "ragged": {"words": 7, "width": 4, "longest": 6, "texts": 2},
 }
 
 
@@ -38,7 +43,7 @@ def rows(dev, spoil):
         ours.get = lambda array: array.numpy() * 1.1
     all_three = [ours, stand_in("CuPy"), pytorch or stand_in("PyTorch")]
     libraries = programs.Libraries(all_three, dev.synchronize, SIZES)
-    for group in programs.whole, programs.small_calls, programs.chain:
+    for group in programs.whole, programs.more, programs.small_calls, programs.chain:
         for case in group.cases:
             yield from group.function(libraries, *case)
     yield from programs.memory.function(dev, 5, 4)

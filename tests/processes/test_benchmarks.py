@@ -166,7 +166,7 @@ def test_the_programs_agree_with_numpy_on_the_mock():
     done = dry_run()
     assert done.returncode == 0, done.stderr
     rows = [json.loads(line) for line in done.stdout.splitlines()]
-    assert len({row["work"] for row in rows}) == len(rows) == 32
+    assert len({row["work"] for row in rows}) == len(rows) == 37
 
     def ratio(row):
         ours, *peers = row["times"].values()
