@@ -10,11 +10,13 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ...core import symbols
 from ...core.layout import Layout, Shape, broadcast_shapes, broadcast_strides, coalesce, packed
 from ...core.symbols import opaque
 from .._shared import check_dtype, check_out, column_major, promoted
 from .actor import BlasActor
 from .precision import EXTENDED, Product, precision_of
+from .tuned import MOST_WORK
 
 # Batch axes that no single stride walks take a call for each index. Beyond this many calls, each
 # on fewer bytes than this, it is quicker to copy the operands into one stack.
@@ -30,6 +32,8 @@ class Launch(NamedTuple):
     #: Whether a and b change places: a row-major C is the column-major C^T = B^T A^T.
     swapped: bool
     more: tuple[Any, ...]
+    #: Whether it is so little work that it may run on the stream that it depends on.
+    follows: bool
 
 
 class Plan(NamedTuple):
@@ -67,7 +71,7 @@ def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
 
 
 plan_matmul = functools.lru_cache(maxsize=1024)(make_plan)
-_packed, _launch_of, _product = opaque(packed), opaque(Launch), opaque(Product)
+_launch_of, _product = opaque(Launch), opaque(Product)
 
 
 def _result(a: Layout, b: Layout) -> tuple[Shape, Layout]:
@@ -83,7 +87,7 @@ def _result(a: Layout, b: Layout) -> tuple[Shape, Layout]:
     if (batch := broadcast_shapes(a.shape[:-2], b.shape[:-2])) is None:
         raise ValueError(f"{refusal}: their batch axes do not broadcast")
     columns = b.shape[-1:] if len(b.shape) > 1 else ()
-    return batch, _packed(batch + a.shape[-2:-1] + columns, promoted(a.dtype, b.dtype))
+    return batch, symbols.packed(batch + a.shape[-2:-1] + columns, promoted(a.dtype, b.dtype))
 
 
 def _stacks(a: Layout, b: Layout, c: Layout, batch: Shape) -> tuple[Layout, Layout, Layout]:
@@ -143,8 +147,8 @@ def _launch(a: Layout, b: Layout, c: Layout, tf32: bool) -> Launch:
         form_a.ld, form_b.ld, form_c.ld, precision.code,
         precision.compute_tf32 if tf32 else precision.compute, precision.real.itemsize == 8,
     )  # fmt: skip
+    follows = c.size * k <= MOST_WORK
     if axes := _batch_axes(a, b, c):
-        return _launch_of(
-            BlasActor.multiply_stacks, product, swapped, (tuple(axes), c.dtype.itemsize)
-        )
-    return _launch_of(BlasActor.multiply, product, swapped, ())
+        more = tuple(axes), c.dtype.itemsize
+        return _launch_of(BlasActor.multiply_stacks, product, swapped, more, follows)
+    return _launch_of(BlasActor.multiply, product, swapped, (), follows)

@@ -21,8 +21,9 @@ from .sizes import Family, Key, form_of
 Replay = Callable[[Sequence[Any], Any], GpuBuffer | None]
 
 _MOST_REPLAYS = 1024
-# After so many calls, working the sizes out has cost as much as the general path does once.
-_WORTH_A_REPLAY = 24
+# One call of new sizes in so many is counted. A key that is counted so often gets a replay of its
+# own, since working its sizes out has by then cost about as much as the general path does once.
+_SAMPLED, _WORTH_A_REPLAY = 7, 3
 
 
 class Launch(NamedTuple):
@@ -50,6 +51,8 @@ class Routine(NamedTuple):
     job: Any
     #: Whether the result's block is one more value, at the end.
     takes_block: bool = False
+    #: Whether it may run on the stream that it depends on, though not all its actor's calls may.
+    follows: bool = False
 
 
 class Prepared(NamedTuple):
@@ -69,6 +72,8 @@ class Prepared(NamedTuple):
     in_place: bool = False
     #: Whether the result's address comes first instead.
     result_first: bool = False
+    #: Whether it is for the addresses that `masks` refuse, instead.
+    misaligned: bool = False
 
 
 class Replays(dict[object, Replay]):
@@ -82,23 +87,30 @@ class Replays(dict[object, Replay]):
         self._port = port
         self._families: dict[Key, Family] = {}
         self._branches = 0
-        #: How often each key has been served by its family.
         self._served: dict[Key, int] = {}
+        self._countdown = _SAMPLED
 
     def resized(self, key: Key, args: Sequence[Any], out: Any) -> GpuBuffer | None:
         """As a replay, for a key that has none, by what was remembered for other sizes."""
-        if (family := self._families.get(form_of(key))) is None:
+        if not self._families or (family := self._families.get(form_of(key))) is None:
             return None
-        served = self._served
+        self._countdown -= 1
+        if self._countdown < 0 and self._keeps_coming(key):
+            return None
+        return family.run(key, args, out)
+
+    def _keeps_coming(self, key: Key) -> bool:
+        self._countdown, served = _SAMPLED - 1, self._served
         if len(served) >= _MOST_REPLAYS:
             served.clear()
         count = served[key] = served.get(key, 0) + 1
-        return family.run(key, args, out) if count < _WORTH_A_REPLAY else None
+        return count >= _WORTH_A_REPLAY
 
     def wanted(self, key: object, kind: type[Actor]) -> Session | None:
         """The session, if it could remember a call under `key` and has none yet."""
         # A recorded call has not run yet, and may still be refused.
-        if self._port.recordings or not (found := cell_of(self._port, kind)):
+        port = self._port
+        if port.recordings or port.backend.isolated or not (found := cell_of(port, kind)):
             return None
         if len(self) >= _MOST_REPLAYS:
             self.clear()
@@ -137,8 +149,9 @@ class Replays(dict[object, Replay]):
     def _replay(self, session: Session, cell: Any, call: Prepared, sized: bool) -> Replay:
         port, work = self._port, call.work
         launches = isinstance(work, Launch)
-        form = call.inputs, len(call.numbers), bool(call.masks), call.in_place, call.result_first
-        follows = launches or call.actor.follows
+        masked = ("not " * call.misaligned + "({})") * bool(call.masks)
+        form = call.inputs, len(call.numbers), masked, call.in_place, call.result_first
+        follows = isinstance(work, Launch) or work.follows or call.actor.follows
         takes_block = isinstance(work, Routine) and work.takes_block
         return _maker(*form, launches, follows, takes_block, sized)(
             session, cell, port.recordings, port, call.name, port.device, session.allocate,
@@ -195,7 +208,7 @@ if done is False:
 def _maker(
     inputs: tuple[int, ...],
     numbers: int,
-    masked: bool,
+    masked: str,
     in_place: bool,
     result_first: bool,
     launches: bool,
@@ -215,7 +228,8 @@ def _maker(
         _FIND_RESULT.format(overlaps=overlaps or "False"),
     ]
     if masked:
-        before.append(f"if {' or '.join(f'{at} & mask_{at}' for at in addresses)}:\n    break")
+        misfits = " or ".join(f"{at} & mask_{at}" for at in addresses)
+        before.append(f"if {masked.format(misfits)}:\n    break")
     values = "".join(f"{value}, " for value in (*addresses, *(f"n{k}" for k in range(numbers))))
     launch = "pack", "placed", "call", "config", "config_address", "function", "table"
     inside = f"placed[:] = geometry\npack({values}tail)" if sized else f"pack({values})"
