@@ -36,7 +36,7 @@ def _download(actor: DownloadActor, ptr: int) -> None:
 def _multiply(actor: Actor, ptr: int) -> None:
     # cuBLAS loads a dtype's heuristics at its first product, which takes about 100 ms.
     with imports.lock:
-        from ..libs.blas.plans import plan_matmul
+        from ..libs.blas.prepare.plans import plan_matmul
 
     for side, dtype in itertools.product(_SIDES, _DTYPES):
         square = packed((side, side), as_dtype(dtype))

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import needs_nvrtc
 
 from cuda_accel import testing
-from cuda_accel.libs.blas import plans
+from cuda_accel.libs.blas.prepare import plans
 from kernels import held, saxpy_of
 
 pytestmark = needs_nvrtc

@@ -26,3 +26,8 @@ def column_major(layout: Layout) -> ColumnMajor | None:
         if (rows == 1 or down == itemsize) and across >= rows * itemsize and not across % itemsize:
             return ColumnMajor(transposed, across // itemsize)
     return None
+
+
+def with_axis(layout: Layout, at: int) -> Layout:
+    shape, strides = layout.shape, layout.strides
+    return layout.with_axes((*shape[:at], 1, *shape[at:]), (*strides[:at], 0, *strides[at:]))

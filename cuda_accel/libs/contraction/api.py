@@ -11,9 +11,8 @@ from ...core.buffer import GpuBuffer, as_result
 from ...core.dtypes import as_dtype
 from ...core.layout import Layout
 from ...tensor.base import TensorPart
-from .._shared import Scalar, check_scalar, shares_memory
-from ..blas.call import is_zero
-from ..blas.precision import precision_of
+from .._shared import Scalar, check_scalar, precision_of, shares_memory
+from ..blas.prepare.call import is_zero
 from ..cutensor import prepare as cutensor
 from .prepare.engines import Casting, plan_contraction
 from .prepare.equation import Equation, axis_pairs, from_dimensions, from_sublists, from_subscripts

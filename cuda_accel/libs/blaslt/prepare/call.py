@@ -15,8 +15,7 @@ from ....core.layout import packed
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
-from ..._shared import HALF, REAL, Scalar, check_dtype, check_scalar, shares_memory
-from ...blas.precision import scalar_bytes
+from ..._shared import HALF, REAL, Scalar, check_dtype, check_scalar, scalar_bytes, shares_memory
 from ..actor import BlasLtActor
 from ..actor.problem import FULL_ALIGNMENT
 from .plans import OperandPlan, StandIn, plan_product

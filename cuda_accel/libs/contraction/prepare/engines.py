@@ -9,8 +9,7 @@ from typing import Literal
 from ....core.dtypes import DType
 from ....core.layout import Layout, packed
 from ....tensor.functions import can_cast, common
-from ..._shared import check_out, name_of
-from ...blas.precision import EXTENDED
+from ..._shared import EXTENDED, check_out, name_of
 from ...cutensor import prepare as cutensor
 from ...cutensor.actor import Kind
 from .equation import Equation, Label, Labels, label_sizes

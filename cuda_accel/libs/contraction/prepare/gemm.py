@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from ....core.dtypes import DType
 from ....core.layout import Layout, Shape, coalesce
-from ..._shared import column_major
-from ...blas.precision import Product, precision_of
+from ..._shared import column_major, precision_of
+from ...blas.actor import Product
 from .equation import Label, Labels
 
 #: In bytes, for each label that is longer than 1.

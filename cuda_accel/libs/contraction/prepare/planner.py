@@ -12,9 +12,8 @@ from ....core.dtypes import DType
 from ....core.layout import Layout, coalesce, layout_of
 from ....driver.session.actor import Actor
 from ....tensor.modules import TensorActor
-from ..._shared import name_of
+from ..._shared import EXTENDED, name_of
 from ...blas.actor import BlasActor
-from ...blas.precision import EXTENDED
 from . import steps
 from .equation import Equation, Label, Labels
 from .gemm import Gemm, Problem, Strides, best_fit, dense, slowest_first

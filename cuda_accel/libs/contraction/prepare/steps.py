@@ -14,10 +14,9 @@ from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.actor import Actor
 from ....tensor.fusion import fuse
-from ..._shared import Scalar, widened
-from ...blas.actor import ANY_ALGORITHM, BlasActor
-from ...blas.call import Call, is_zero
-from ...blas.precision import EXTENDED, Product
+from ..._shared import EXTENDED, Scalar, widened
+from ...blas.actor import ANY_ALGORITHM, BlasActor, Product
+from ...blas.prepare.call import Call, is_zero
 from .gemm import Gemm
 
 

@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...actors.port import Port
-from ...core.buffer import GpuBuffer, as_result
-from ...core.dtypes import DType
-from ...core.layout import Layout, packed
-from ...core.memory import Block
-from ...core.protocols import KernelOp
-from ...driver.memory.arrays import Arrays
-from .._shared import Scalar, check_scalar, same_dtype, shares_memory
-from .actor import Argument, BlasActor
-from .precision import precision_of, scalar_bytes
+from ....actors.port import Port
+from ....core.buffer import GpuBuffer, as_result
+from ....core.dtypes import DType
+from ....core.layout import Layout, packed
+from ....core.memory import Block
+from ....core.protocols import KernelOp
+from ....driver.memory.arrays import Arrays
+from ..._shared import Scalar, check_scalar, precision_of, same_dtype, scalar_bytes, shares_memory
+from ..actor import Argument, BlasActor
 
 
 class Operand(NamedTuple):

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import functools
 
-from ...core.buffer import GpuBuffer
-from ...core.layout import Layout
-from .._shared import column_major, integer
+from ....core.buffer import GpuBuffer
+from ....core.layout import Layout
+from ..._shared import column_major, integer
 
 _LOWEST = -(1 << 63)
 

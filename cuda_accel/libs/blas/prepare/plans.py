@@ -10,13 +10,20 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...core import symbols
-from ...core.layout import Layout, Shape, broadcast_shapes, broadcast_strides, coalesce, packed
-from ...core.symbols import opaque
-from .._shared import check_dtype, check_out, column_major, promoted
-from .actor import BlasActor
-from .precision import EXTENDED, Product, precision_of
-from .tuned import MOST_WORK
+from ....core import symbols
+from ....core.layout import Layout, Shape, broadcast_shapes, broadcast_strides, coalesce, packed
+from ....core.symbols import opaque
+from ..._shared import (
+    EXTENDED,
+    check_dtype,
+    check_out,
+    column_major,
+    precision_of,
+    promoted,
+    with_axis,
+)
+from ..actor import BlasActor, Product
+from ..actor.tuned import MOST_WORK
 
 # Batch axes that no single stride walks take a call for each index. Beyond this many calls, each
 # on fewer bytes than this, it is quicker to copy the operands into one stack.
@@ -36,7 +43,7 @@ class Launch(NamedTuple):
     follows: bool
 
 
-class Plan(NamedTuple):
+class MatmulPlan(NamedTuple):
     #: The layout of a fresh result.
     result: Layout
     #: None if an operand must be copied first, or there is nothing to add up.
@@ -45,12 +52,12 @@ class Plan(NamedTuple):
     copies: tuple[Layout | None, ...] = ()
 
 
-def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
+def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> MatmulPlan:
     batch, result = _result(a, b)
     if out is not None:
         check_out(out, result.shape, result.dtype)
     if not (result.size and a.size):
-        return Plan(result, None)
+        return MatmulPlan(result, None)
     given = a, b, out or result
     stacks = _stacks(*given, batch)
     copies = tuple(
@@ -58,7 +65,7 @@ def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
         for layout, stack in zip(given, stacks, strict=True)
     )
     if any(copies):
-        return Plan(result, None, copies)
+        return MatmulPlan(result, None, copies)
     stacks = _folded(*stacks)
     axes = _batch_axes(*stacks)
     calls = math.prod(length for length, _ in axes[:-1])
@@ -66,8 +73,8 @@ def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> Plan:
         wholes = [
             packed(batch + x.shape[-2:], result.dtype) if x.shape[2:] else None for x in (a, b)
         ]
-        return Plan(result, None, (*wholes, None if given[2].c_contiguous else result))
-    return Plan(result, _launch(*stacks, tf32))
+        return MatmulPlan(result, None, (*wholes, None if given[2].c_contiguous else result))
+    return MatmulPlan(result, _launch(*stacks, tf32))
 
 
 plan_matmul = functools.lru_cache(maxsize=1024)(make_plan)
@@ -93,16 +100,11 @@ def _result(a: Layout, b: Layout) -> tuple[Shape, Layout]:
 def _stacks(a: Layout, b: Layout, c: Layout, batch: Shape) -> tuple[Layout, Layout, Layout]:
     """All three as stacks of matrices, with the same batch axes."""
     if len(b.shape) == 1:
-        b, c = _with_axis(b, 1), _with_axis(c, len(c.shape))
+        b, c = with_axis(b, 1), with_axis(c, len(c.shape))
     if len(a.shape) == 1:
-        a, c = _with_axis(a, 0), _with_axis(c, len(c.shape) - 1)
+        a, c = with_axis(a, 0), with_axis(c, len(c.shape) - 1)
     a, b = (x.with_axes(batch + x.shape[-2:], broadcast_strides(x, len(batch) + 2)) for x in (a, b))
     return a, b, c
-
-
-def _with_axis(layout: Layout, at: int) -> Layout:
-    shape, strides = layout.shape, layout.strides
-    return layout.with_axes((*shape[:at], 1, *shape[at:]), (*strides[:at], 0, *strides[at:]))
 
 
 def _usable(stack: Layout, result: Layout) -> bool:

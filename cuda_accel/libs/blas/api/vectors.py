@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...actors.port import Port
-from ...core.buffer import GpuBuffer
-from ...core.dtypes import as_dtype
-from ...driver.memory.arrays import Arrays
-from .._shared import Scalar
-from .actor import BlasActor
-from .call import Call
-from .operands import vector, vectors
-from .precision import CLASSIC, EXTENDED, precision_of
+from ....actors.port import Port
+from ....core.buffer import GpuBuffer
+from ....core.dtypes import as_dtype
+from ....driver.memory.arrays import Arrays
+from ..._shared import CLASSIC, EXTENDED, Scalar, precision_of
+from ..actor import BlasActor
+from ..prepare.call import Call
+from ..prepare.operands import vector, vectors
 
 _INDEX = as_dtype(np.int64)
 

@@ -1,23 +1,33 @@
-"""NumPy's `matmul`."""
+"""`dev.blas`: NumPy's `matmul`, and BLAS's own routines from the modules beside this."""
 
 from __future__ import annotations
 
 from functools import cached_property
 from typing import Any
 
-from ...actors.port import Port
-from ...core.buffer import GpuBuffer, as_result
-from ...core.layout import Layout
-from ...core.protocols import KernelOp
-from ...driver.memory.arrays import Arrays
-from ...driver.session.replay import Prepared, Replays, Routine
-from .._shared import shares_memory
-from .actor import BlasActor
-from .plans import Launch, Plan, make_plan, plan_matmul
+from ....actors.port import Port
+from ....core.buffer import GpuBuffer, as_result
+from ....core.layout import Layout
+from ....core.protocols import KernelOp
+from ....driver.memory.arrays import Arrays
+from ....driver.session.replay import Prepared, Replays, Routine
+from ..._shared import shares_memory
+from ..actor import BlasActor
+from ..prepare.plans import Launch, MatmulPlan, make_plan, plan_matmul
+from .atomr import AtomrSpellings
+from .matrices import MatrixRoutines
+from .vectors import VectorRoutines
 
 
-class Matmul:
-    _port: Port
+class Blas(VectorRoutines, MatrixRoutines, AtomrSpellings):
+    """`dev.blas`: NumPy's `matmul`, and BLAS's own routines, which are column-major and in place.
+
+    Any thread may call it. Arguments are checked before anything is queued, and no call waits for
+    the device. A scalar is a number or a 0-d buffer.
+    """
+
+    def __init__(self, port: Port) -> None:
+        self._port = port
 
     @cached_property
     def _replays(self) -> Replays:
@@ -72,7 +82,7 @@ class Matmul:
         return out
 
     def _multiply_copies(
-        self, a: GpuBuffer, b: GpuBuffer, out: GpuBuffer, plan: Plan, tf32: bool
+        self, a: GpuBuffer, b: GpuBuffer, out: GpuBuffer, plan: MatmulPlan, tf32: bool
     ) -> None:
         arrays = self._port.parts[Arrays]
         if not plan.copies:

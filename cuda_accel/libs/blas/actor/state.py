@@ -7,15 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.errors import OutOfMemory
-from ...core.info import DeviceProperties
-from ...core.layout import Shape
-from ...core.memory import Block
-from ...driver.session import Session
-from ...driver.session.lanes import Lane
-from .._shared import LibraryActor
-from .precision import SCALAR_CODES, Product
-from .tuned import ALIGNMENT, TunedProducts
+from ....core.errors import OutOfMemory
+from ....core.info import DeviceProperties
+from ....core.layout import Shape
+from ....core.memory import Block
+from ....driver.session import Session
+from ....driver.session.lanes import Lane
+from ..._shared import SCALAR_CODES, LibraryActor
+from .tuned import ALIGNMENT, Product, TunedProducts
 
 #: An address or another integer, or the bytes of a scalar on the host.
 Argument = int | bytes

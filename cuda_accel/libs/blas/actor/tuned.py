@@ -10,10 +10,9 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...core.errors import LibraryError
-from ...raw.library import Library
-from .._shared import CUDA_TYPES
-from .precision import SCALAR_CODES, Product
+from ....core.errors import LibraryError
+from ....raw.library import Library
+from ..._shared import CUDA_TYPES, SCALAR_CODES
 
 #: What cuBLASLt's choice assumes of every address.
 ALIGNMENT = 256
@@ -30,6 +29,23 @@ _PLAIN_ALGORITHM = 20
 _FOR_EACH_SHAPE = (
     "cublasLtMatrixLayoutCreate", "cublasLtMatrixLayoutDestroy", "cublasLtMatmulAlgoGetHeuristic",
 )  # fmt: skip
+
+
+class Product(NamedTuple):
+    """C = op(A) op(B) in column-major terms: all of it but the addresses."""
+
+    trans_a: int
+    trans_b: int
+    m: int
+    n: int
+    k: int
+    lda: int
+    ldb: int
+    ldc: int
+    type_code: int
+    compute: int
+    #: Whether alpha and beta are of double precision.
+    double: bool
 
 
 class Tuned(NamedTuple):

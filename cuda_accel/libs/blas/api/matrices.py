@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from ...actors.port import Port
-from ...core.buffer import GpuBuffer
-from ...core.protocols import GemmShape
-from .._shared import Scalar, choice, integer
-from .actor import ANY_ALGORITHM
-from .call import Call, Operand, is_zero
-from .operands import matrix, vector
-from .precision import CLASSIC, EXTENDED
+from ....actors.port import Port
+from ....core.buffer import GpuBuffer
+from ....core.protocols import GemmShape
+from ..._shared import CLASSIC, EXTENDED, Scalar, choice, integer
+from ..actor import ANY_ALGORITHM
+from ..prepare.call import Call, Operand, is_zero
+from ..prepare.operands import matrix, vector
 
 # cublasOperation_t, cublasFillMode_t, cublasSideMode_t and cublasDiagType_t
 _TRANS = {"N": 0, "T": 1, "C": 2}

@@ -1,0 +1,5 @@
+"""What users call."""
+
+from .blas import Blas
+
+__all__ = ["Blas"]

@@ -1,0 +1,1 @@
+"""Checks arguments, and turns layouts into the plain data that the actor takes."""
