@@ -52,14 +52,18 @@ class PlanCache(OrderedDict[K, V]):
 
     def shrink(self, count: int, nbytes: int) -> None:
         while self and (len(self) > count or self.nbytes > nbytes):
-            key, plan = next(iter(self.items()))
-            if self._actor and not self._is_idle(plan):
-                self._actor.drain()
-            del self[key]
-            if self._actor:
-                self._actor.dispose(plan, functools.partial(self._destroy, plan))
-            else:
-                self._destroy(plan)
+            self.evict()
+
+    def evict(self) -> None:
+        if self._actor is None:
+            self._destroy(self.popitem(last=False)[1])
+            return
+        # It stays until the wait is over, which Ctrl-C may end.
+        key, plan = next(iter(self.items()))
+        if not self._is_idle(plan):
+            self._actor.drain()
+        del self[key]
+        self._actor.dispose(plan, functools.partial(self._destroy, plan))
 
     def close(self) -> None:
         """Destroy them all. The stream is idle."""

@@ -14,6 +14,7 @@ from ....core.memory import Block
 from ....driver.session import Session
 from ....driver.session.lanes import Lane
 from ..._shared import SCALAR_CODES, LibraryActor
+from ..._shared.cublaslt import advised_workspace
 from .tuned import ALIGNMENT, Product, TunedProducts
 
 #: An address or another integer, or the bytes of a scalar on the host.
@@ -24,8 +25,8 @@ ANY_ALGORITHM = -1
 
 _CONJUGATED = 2
 _SLOT = 16
-# NVIDIA's advice for Hopper and later, for earlier GPUs, and the least that every routine accepts.
-_HOPPER_WORKSPACE, _WORKSPACE, _LEAST_WORKSPACE = 32 << 20, 4 << 20, 16 << 10
+#: The least that every routine accepts.
+_LEAST_WORKSPACE = 16 << 10
 
 
 class BlasActor(LibraryActor):
@@ -169,5 +170,4 @@ class BlasActor(LibraryActor):
 
 
 def _workspace_size(gpu: DeviceProperties) -> int:
-    advised = _HOPPER_WORKSPACE if gpu.compute_capability >= (9, 0) else _WORKSPACE
-    return max(min(advised, gpu.total_memory // 1024), _LEAST_WORKSPACE)
+    return max(min(advised_workspace(gpu), gpu.total_memory // 1024), _LEAST_WORKSPACE)

@@ -5,23 +5,19 @@ cuBLAS chooses a kernel anew in every call, which for a small product takes long
 
 from __future__ import annotations
 
-import contextlib
-from collections import OrderedDict
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ....core.errors import LibraryError
 from ....raw.library import Library
-from ..._shared import CUDA_TYPES, SCALAR_CODES
+from ..._shared import CUDA_TYPES, SCALAR_CODES, PlanCache, address_of
+from ..._shared.cublaslt import SHORT_SUM, LtDescriptors
 
 #: What cuBLASLt's choice assumes of every address.
 ALIGNMENT = 256
 
 # Beyond this many multiplications the choosing hides behind the work.
 MOST_WORK = 1 << 30
-# Splitting a sum takes a second launch, which costs more than it saves on one this short.
-_SHORT_SUM = 512
-_MOST_KEPT = 256
+_MOST_PLANS = 256
 # Up to this size a float32 product takes less time than its launch. The heuristic ignores that,
 # and on Hopper picks a kernel that costs 3 µs more to launch than this plain one does.
 _TINY = 128
@@ -66,48 +62,48 @@ class TunedProducts:
     def __init__(self, lib: Library, workspace_size: int) -> None:
         self.lib = lib
         self._workspace_size = workspace_size
-        self._kept: OrderedDict[Product, Tuned | None] = OrderedDict()
+        self._plans = PlanCache[Product, Tuned | None](_MOST_PLANS, self._destroy)
         self._shared: dict[tuple[int, ...], tuple[int, int]] = {}
-        self._owned = contextlib.ExitStack()
-        self.handle = self._create("cublasLt")
-        # Where shapes keep changing, these calls are as frequent as products.
+        self._owned = LtDescriptors(lib)
+        self.handle = self._owned.create("cublasLtCreate", "cublasLtDestroy")
+        # Where shapes keep changing, these calls are as frequent as products, so they are bare.
         self._describe, self._forget, self._heuristic = map(lib.unchecked, _FOR_EACH_SHAPE)
         self._out = lib.ffi.new("uintptr_t*")
-        self._out_at = int(lib.ffi.cast("uintptr_t", self._out))
+        self._out_at = address_of(lib.ffi, self._out)
         self._choice = lib.ffi.typeof("cublasLtMatmulHeuristicResult_t*")
 
     def find(self, product: Product) -> Tuned | None:
         """None if the product is large, or cuBLASLt has no kernel for it."""
         try:
-            return self._kept[product]
+            return self._plans[product]
         except KeyError:
             if product.m * product.n * product.k > MOST_WORK or max(product) >> 31:
                 return None
-        if len(self._kept) >= _MOST_KEPT and (oldest := self._kept.popitem(last=False)[1]):
-            self._destroy(oldest[1:4])
+        if len(self._plans) >= _MOST_PLANS:
+            self._plans.evict()
         layouts: list[int] = []
         tuned = None
         try:
-            tuned = self._kept[product] = self._choose(product, layouts)
+            tuned = self._plans[product] = self._choose(product, layouts)
         finally:
-            if not tuned:
-                self._destroy(layouts)
+            for layout in () if tuned else layouts:
+                self._forget(layout)
         return tuned
 
     def close(self) -> None:
-        for tuned in filter(None, self._kept.values()):
-            self._destroy(tuned[1:4])
+        self._plans.close()
         self._owned.close()
 
-    def _destroy(self, layouts: Sequence[int]) -> None:
-        for layout in layouts:
+    def _destroy(self, tuned: Tuned | None) -> None:
+        for layout in tuned[1:4] if tuned else ():
             self._forget(layout)
 
     def _choose(self, p: Product, layouts: list[int]) -> Tuned | None:
         """Adds the descriptors that it makes to `layouts`."""
         lib, ffi, out = self.lib, self.lib.ffi, self._out
         trans_a, trans_b, m, n, k, lda, ldb, ldc, code, compute, _ = p
-        operation, wishes = self._settings(p)
+        key = compute, code, trans_a, trans_b, k > SHORT_SUM
+        operation, wishes = self._shared.get(key) or self._settings(key)
         shapes = (k, m, lda) if trans_a else (m, k, lda), (n, k, ldb) if trans_b else (k, n, ldb)
         for shape in (*shapes, (m, n, ldc)):
             if status := self._describe(self._out_at, code, *shape):
@@ -128,24 +124,12 @@ class TunedProducts:
             usual = int(ffi.cast("uintptr_t", plain))
         return Tuned(operation, a, b, c, usual, fastest, (plain, choice))
 
-    def _settings(self, p: Product) -> tuple[int, int]:
+    def _settings(self, key: tuple[int, int, int, int, bool]) -> tuple[int, int]:
         """The operation's descriptor and the preference, which products of many sizes share."""
-        key = p.compute, p.type_code, p.trans_a, p.trans_b, p.k > _SHORT_SUM
-        if key in self._shared:
-            return self._shared[key]
-        lib, ffi = self.lib, self.lib.ffi
-        scalar_code = SCALAR_CODES[p.type_code]
-        operation = self._create("cublasLtMatmulDesc", p.compute, scalar_code)
-        for name, value in (("TRANSA", p.trans_a), ("TRANSB", p.trans_b)):
-            self._set("Desc", operation, f"DESC_{name}", ffi.new("int32_t[]", [value]))
-        wishes = self._create("cublasLtMatmulPreference")
-        workspace = ffi.new("uint64_t[]", [self._workspace_size])
-        self._set("Preference", wishes, "PREF_MAX_WORKSPACE_BYTES", workspace)
-        # The other ways to split a sum keep its parts in the output's precision.
-        split = lib.CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE if p.k > _SHORT_SUM else 0
-        schemes = ffi.new("uint32_t[]", [split])
-        self._set("Preference", wishes, "PREF_REDUCTION_SCHEME_MASK", schemes)
-        return self._shared.setdefault(key, (operation, wishes))
+        (compute, code, trans_a, trans_b, may_split), made = key, self._owned
+        operation = made.operation(compute, SCALAR_CODES[code], TRANSA=trans_a, TRANSB=trans_b)
+        self._shared[key] = operation, made.preference(self._workspace_size, may_split)
+        return self._shared[key]
 
     def _plain(self, p: Product, operation: int, a: int, b: int, c: int) -> Any:
         """The kernel that is cheap to launch, if this library and device have it for `p`."""
@@ -170,14 +154,3 @@ class TunedProducts:
         except LibraryError:
             return None
         return None if checked.state or checked.workspaceSize else choice
-
-    def _create(self, kind: str, *args: int) -> int:
-        out = self.lib.ffi.new("uintptr_t*")
-        getattr(self.lib, f"{kind}Create")(out, *args)
-        self._owned.callback(getattr(self.lib, f"{kind}Destroy"), out[0])
-        return int(out[0])
-
-    def _set(self, kind: str, descriptor: int, attribute: str, value: Any) -> None:
-        setter = getattr(self.lib, f"cublasLtMatmul{kind}SetAttribute")
-        code = getattr(self.lib, f"CUBLASLT_MATMUL_{attribute}")
-        setter(descriptor, code, value, self.lib.ffi.sizeof(value))
