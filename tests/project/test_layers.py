@@ -16,6 +16,8 @@ LAYERS = [
     "testing", "cli", "__main__",
 ]  # fmt: skip
 DRIVER_LAYERS = ["session", "control", "memory", "launch", "graph"]
+LIBRARY_LAYERS = ["actor", "prepare", "api"]
+LIBRARIES = sorted(path.parent.name for path in ROOT.glob("libs/[a-z]*/__init__.py"))
 # Besides these, any layer may pass `MockOptions` along.
 MAY_KNOW_THE_MOCK = ("mock", "raw", "testing", "__init__")
 # Their methods are those of a Device, or shorthand for them: `a @ b` is `dev.blas.matmul(a, b)`.
@@ -102,6 +104,30 @@ def test_a_layer_of_the_driver_imports_only_those_before_it(layer):
     for file, name in imports_under(ROOT / "driver" / layer):
         if name.startswith("cuda_accel.driver."):
             assert name.split(".")[2] in allowed, f"{file} imports {name}"
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_library_has_the_same_layers_as_the_others(library):
+    # Other libraries' actors run the contractions.
+    layers = LIBRARY_LAYERS[library == "contraction" :]
+    assert parts_of(ROOT / "libs" / library) - {"__init__"} == set(layers)
+    for index, layer in enumerate(layers):
+        later = [["cuda_accel", "libs", library, each] for each in layers[index + 1 :]]
+        for file, name in imports_under(ROOT / "libs" / library / layer):
+            assert name.split(".")[:4] not in later, f"{file} imports {name}"
+
+
+def test_what_the_libraries_share_knows_none_of_them():
+    for file, name in imports_under(ROOT / "libs" / "_shared"):
+        if name.startswith("cuda_accel.libs."):
+            assert name.split(".")[2] == "_shared", f"{file} imports {name}"
+
+
+def test_the_libraries_packages_only_export():
+    for file in ROOT.glob("libs/**/__init__.py"):
+        _docstring, *statements = ast.parse(file.read_text("utf-8")).body
+        for node in statements:
+            assert ast.unparse(node).startswith(("from .", "__all__ = ")), f"{file}:{node.lineno}"
 
 
 # The mock's devices are the GPUs that it poses as.

@@ -7,6 +7,7 @@ from .descriptors import Descriptors, address_of
 from .dtypes import (
     CLASSIC,
     COMPLEX,
+    CONSTANTS,
     CUDA_TYPES,
     EXTENDED,
     HALF,
@@ -20,13 +21,14 @@ from .dtypes import (
     type_code,
     widened,
 )
-from .matrices import column_major, with_axis
+from .matrices import column_major, product_shape, with_axis
 from .overlap import shares_memory
 from .tuning import fastest
 
 __all__ = [
     "CLASSIC",
     "COMPLEX",
+    "CONSTANTS",
     "CUDA_TYPES",
     "EXTENDED",
     "HALF",
@@ -47,6 +49,7 @@ __all__ = [
     "integer",
     "name_of",
     "precision_of",
+    "product_shape",
     "promoted",
     "same_dtype",
     "scalar_bytes",

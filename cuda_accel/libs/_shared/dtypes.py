@@ -63,9 +63,10 @@ class Precision(NamedTuple):
     #: GEMM's compute type, without and with TF32.
     compute: int
     compute_tf32: int
-    #: The `cudaDataType` of the data, and that of `scalar`.
+    #: The `cudaDataType` of the data, of `scalar` and of `real`.
     code: int
     scalar_code: int
+    real_code: int
 
 
 _F32, _F64, _C64, _C128 = map(as_dtype, CLASSIC)
@@ -78,15 +79,20 @@ _TABLE = {
     "complex128": ("Z", _C128, _F64, _COMPUTE_64F, _COMPUTE_64F),
 }
 _PRECISIONS = {
-    name: Precision(*row, CUDA_TYPES[name], CUDA_TYPES[row[1].name]) for name, row in _TABLE.items()
+    name: Precision(*row, CUDA_TYPES[name], *map(type_code, row[1:3]))
+    for name, row in _TABLE.items()
 }
 #: For the `cudaDataType` of the data, that of the arithmetic.
 SCALAR_CODES = {each.code: each.scalar_code for each in _PRECISIONS.values()}
 _FORMATS = {_F32: "=f", _F64: "=d", _C64: "=ff", _C128: "=dd"}
+_CONSTANTS = {(size, x): np.array([x, 0], f"f{size}") for size in (4, 8) for x in (-1, 0, 1)}
+#: The host addresses of -1, 0 and 1, by the size of a real number. Each is a complex one too.
+CONSTANTS: dict[tuple[int, int], int] = {key: x.ctypes.data for key, x in _CONSTANTS.items()}
 
 
+@functools.lru_cache(maxsize=256)
 def precision_of(dtype: DType) -> Precision:
-    return _PRECISIONS[name_of(dtype)]
+    return _PRECISIONS[dtype.name]
 
 
 def scalar_bytes(value: complex, dtype: DType) -> bytes:

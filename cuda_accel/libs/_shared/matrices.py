@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...core.layout import Layout
+from ...core.layout import Layout, Shape, broadcast_shapes
 
 
 class ColumnMajor(NamedTuple):
@@ -26,6 +26,16 @@ def column_major(layout: Layout) -> ColumnMajor | None:
         if (rows == 1 or down == itemsize) and across >= rows * itemsize and not across % itemsize:
             return ColumnMajor(transposed, across // itemsize)
     return None
+
+
+def product_shape(a: Shape, b: Shape) -> tuple[Shape, Shape]:
+    """The shape of the batch of NumPy's `a @ b`, and that of its result. Sizes may be symbols."""
+    refusal, inner = f"cannot multiply shapes {a} and {b}", b[-2:][0]
+    if a[-1] != inner:
+        raise ValueError(f"{refusal}: the inner sizes, {a[-1]} and {inner}, differ")
+    if (batch := broadcast_shapes(a[:-2], b[:-2])) is None:
+        raise ValueError(f"{refusal}: their batch axes do not broadcast")
+    return batch, batch + a[-2:-1] + (b[-1:] if len(b) > 1 else ())
 
 
 def with_axis(layout: Layout, at: int) -> Layout:

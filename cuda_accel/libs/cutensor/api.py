@@ -23,7 +23,15 @@ from ...tensor.reductions import Reductions
 from ...tensor.structure import Structure
 from ...tensor.structure.results import building, fill, result_for
 from ...tensor.tracing import call
-from .._shared import COMPLEX, HALF, REAL, Scalar, check_dtype, check_scalar, name_of, promoted
+from .._shared import (
+    EXTENDED,
+    HALF,
+    Scalar,
+    check_dtype,
+    check_scalar,
+    name_of,
+    promoted,
+)
 from . import prepare
 from .actor import CutensorActor
 
@@ -117,7 +125,7 @@ def combine(
 ) -> GpuBuffer:
     for x in operands:
         port.read(x, "an operand")
-        check_dtype("this form", "an operand", x.dtype, HALF + REAL + COMPLEX)
+        check_dtype("this form", "an operand", x.dtype, EXTENDED)
     dtype = promoted(*(x.dtype for x in operands))
     if not len(scales) == len(unary) == len(operands):
         raise ValueError(

@@ -19,10 +19,18 @@ from ...core.layout import Layout, Shape
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from .._shared import COMPLEX, REAL, check_dtype, check_out, choice, shares_memory
+from .._shared import (
+    CLASSIC,
+    Precision,
+    check_dtype,
+    check_out,
+    choice,
+    precision_of,
+    shares_memory,
+)
 from .actor import SolverActor, iterative
 from .actor.job import Problem, perform, perform_with_care
-from .actor.matrices import LIMIT, PRECISIONS, WIDER, Matrices, Precision
+from .actor.matrices import LIMIT, PRECISIONS, WIDER, Matrices
 from .actor.script import BUFFERS, placeholder
 
 #: Where results go: one buffer, or for several results a tuple, in which None stands for a new one.
@@ -59,12 +67,12 @@ class Call:
     def widen(self) -> None:
         """Compute in double precision, and round the results. Call it before anything else."""
         narrow, self.type = self.type, PRECISIONS[WIDER[self.type.letter]]
-        self._rounded = {self.type.dtype: narrow.dtype, self.type.real: narrow.real}
+        self._rounded = {self.type.scalar: narrow.scalar, self.type.real: narrow.real}
 
     def input(self, buffer: GpuBuffer, vector: bool = False, convert: bool = True) -> Matrices:
         """Broadcast over the batch. With `vector`, its last axis is a single column."""
         layout = buffer._layout
-        dtype = self.type.dtype if convert else layout.dtype
+        dtype = self.type.scalar if convert else layout.dtype
         form = _form(layout, self.batch, vector, len(self._addresses))
         if form is None or layout.dtype != dtype:
             core = buffer.shape[-1:] if vector else buffer.shape[-2:]
@@ -83,7 +91,7 @@ class Call:
 
     def result(self, *core: int, dtype: DType | None = None, by_columns: bool = False) -> Matrices:
         """A new matrix, vector or number for each member of the batch."""
-        dtype, position = self.type.dtype if dtype is None else dtype, len(self._addresses)
+        dtype, position = self.type.scalar if dtype is None else dtype, len(self._addresses)
         layout, form = _fresh(self._name, self.batch, core, dtype, by_columns, position)
         buffer = self._port.empty(layout)
         block = buffer._allocation.block
@@ -160,10 +168,9 @@ def _plan(
     for name, layout in zip(names, operands, strict=False):
         # As in NumPy, whole numbers count as float64.
         dtypes.append(np.dtype(np.float64) if layout.dtype.kind in "biu" else layout.dtype)
-        check_dtype(call, name, dtypes[-1], REAL + COMPLEX)
+        check_dtype(call, name, dtypes[-1], CLASSIC)
         _check_size(call, name, batch, layout.shape[-2:])
-    dtype = np.result_type(*dtypes)
-    return next(each for each in PRECISIONS.values() if each.dtype == dtype), batch
+    return precision_of(np.result_type(*dtypes)), batch
 
 
 def _check_size(call: str, name: str, batch: Shape, core: Shape) -> None:

@@ -13,7 +13,7 @@ from ....core.layout import Shape
 from ....core.memory import Block
 from ....driver.session import Session
 from ....driver.session.lanes import Lane
-from ..._shared import SCALAR_CODES, LibraryActor
+from ..._shared import CONSTANTS, SCALAR_CODES, LibraryActor
 from ..._shared.cublaslt import advised_workspace
 from .tuned import ALIGNMENT, Product, TunedProducts
 
@@ -47,10 +47,7 @@ class BlasActor(LibraryActor):
         self._slots = np.zeros(2, np.complex128)
         self._slot_bytes = self._slots.view(np.uint8).data
         self._slot_address: int = self._slots.ctypes.data
-        # A complex one starts with a real one, and any zero is zero bytes.
-        self._constants = np.array([1, 0, 0, 0], np.float32), np.array([1, 0, 0, 0], np.float64)
-        self._ones = [array.ctypes.data for array in self._constants]
-        self._zero = self._ones[1] + _SLOT
+        self._ones, self._zero = (CONSTANTS[4, 1], CONSTANTS[8, 1]), CONSTANTS[8, 0]
         #: The handle's modes and lane. None while they are changing, in case Ctrl-C comes then.
         self._modes: tuple[bool, bool] | None = None
         self._bound: Lane | None = None

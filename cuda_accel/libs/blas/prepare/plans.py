@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ....core import symbols
-from ....core.layout import Layout, Shape, broadcast_shapes, broadcast_strides, coalesce, packed
+from ....core.layout import Layout, Shape, broadcast_strides, coalesce, packed
 from ....core.symbols import opaque
 from ..._shared import (
     EXTENDED,
@@ -19,6 +19,7 @@ from ..._shared import (
     check_out,
     column_major,
     precision_of,
+    product_shape,
     promoted,
     with_axis,
 )
@@ -53,7 +54,12 @@ class MatmulPlan(NamedTuple):
 
 
 def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> MatmulPlan:
-    batch, result = _result(a, b)
+    for name, layout in (("a", a), ("b", b)):
+        check_dtype("matmul", name, layout.dtype, EXTENDED)
+        if not layout.shape:
+            raise ValueError(f"matmul needs at least one axis, but {name} is 0-d")
+    batch, shape = product_shape(a.shape, b.shape)
+    result = symbols.packed(shape, promoted(a.dtype, b.dtype))
     if out is not None:
         check_out(out, result.shape, result.dtype)
     if not (result.size and a.size):
@@ -79,22 +85,6 @@ def make_plan(a: Layout, b: Layout, out: Layout | None, tf32: bool) -> MatmulPla
 
 plan_matmul = functools.lru_cache(maxsize=1024)(make_plan)
 _launch_of, _product = opaque(Launch), opaque(Product)
-
-
-def _result(a: Layout, b: Layout) -> tuple[Shape, Layout]:
-    """The batch shape, and the result."""
-    for name, layout in (("a", a), ("b", b)):
-        check_dtype("matmul", name, layout.dtype, EXTENDED)
-        if not layout.shape:
-            raise ValueError(f"matmul needs at least one axis, but {name} is 0-d")
-    refusal = f"cannot multiply shapes {a.shape} and {b.shape}"
-    inner = b.shape[-2:][0]
-    if a.shape[-1] != inner:
-        raise ValueError(f"{refusal}: the inner sizes, {a.shape[-1]} and {inner}, differ")
-    if (batch := broadcast_shapes(a.shape[:-2], b.shape[:-2])) is None:
-        raise ValueError(f"{refusal}: their batch axes do not broadcast")
-    columns = b.shape[-1:] if len(b.shape) > 1 else ()
-    return batch, symbols.packed(batch + a.shape[-2:-1] + columns, promoted(a.dtype, b.dtype))
 
 
 def _stacks(a: Layout, b: Layout, c: Layout, batch: Shape) -> tuple[Layout, Layout, Layout]:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, Shape, broadcast, packed, transposed
-from ..._shared import HALF, REAL, check_dtype, name_of, promoted
+from ..._shared import HALF, REAL, check_dtype, name_of, product_shape, promoted, with_axis
 from ..actor.problem import EPILOGUES, FP8, Epilogue
 
 FLOATS = HALF + REAL + FP8
@@ -57,7 +55,7 @@ def check(request: Request, given: dict[str, Layout]) -> Checked:
     if function == "linear":
         _check_linear(a, b, given.get("bias"))
         b = transposed(b)
-    batch, shape = _result_shape(a.shape, b.shape)
+    batch, shape = product_shape(a.shape, b.shape)
     dtypes = _dtypes(request, given)
     result = packed(shape, dtypes["d"])
     if "d" in given and given["d"].shape != shape:
@@ -105,18 +103,6 @@ def _check_linear(x: Layout, weight: Layout, bias: Layout | None) -> None:
         )
 
 
-def _result_shape(a: Shape, b: Shape) -> tuple[Shape, Shape]:
-    """The batch's shape, and the result's."""
-    refusal, inner = f"cannot multiply shapes {a} and {b}", b[-2:][0]
-    if a[-1] != inner:
-        raise ValueError(f"{refusal}: the inner sizes, {a[-1]} and {inner}, differ")
-    try:
-        batch = np.broadcast_shapes(a[:-2], b[:-2])
-    except ValueError:
-        raise ValueError(f"{refusal}: their batch axes do not broadcast") from None
-    return batch, batch + a[-2:-1] + (b[-1:] if len(b) > 1 else ())
-
-
 def _check_broadcasts(name: str, layout: Layout, shape: Shape) -> None:
     try:
         broadcast(layout, shape)
@@ -144,21 +130,16 @@ def _add_axes(layouts: dict[str, Layout], epilogue: str, shape: Shape) -> None:
     if (is_row or is_column) and (kind.writes_aux or kind.reads_aux or kind.sums):
         raise ValueError(f"the epilogue {epilogue!r} needs a and b to have at least two axes")
     if is_row:
-        layouts["a"] = _with_axis(layouts["a"], 0)
+        layouts["a"] = with_axis(layouts["a"], 0)
     if is_column:
-        layouts["b"] = _with_axis(layouts["b"], 1)
+        layouts["b"] = with_axis(layouts["b"], 1)
     for name in layouts.keys() & {"c", "d", "bias"}:
         layout = layouts[name]
         while len(layout.shape) < len(shape):
-            layout = _with_axis(layout, 0)
+            layout = with_axis(layout, 0)
         if is_column:
-            layout = _with_axis(layout, len(layout.shape))
-        layouts[name] = _with_axis(layout, len(layout.shape) - 1) if is_row else layout
-
-
-def _with_axis(layout: Layout, at: int) -> Layout:
-    shape, strides = layout.shape, layout.strides
-    return layout.with_axes((*shape[:at], 1, *shape[at:]), (*strides[:at], 0, *strides[at:]))
+            layout = with_axis(layout, len(layout.shape))
+        layouts[name] = with_axis(layout, len(layout.shape) - 1) if is_row else layout
 
 
 def _dtypes(request: Request, given: dict[str, Layout]) -> dict[str, DType]:

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ....core.layout import Shape
-from ..._shared import Descriptors
+from ..._shared import CONSTANTS, Descriptors
 from .graph import DATA_TYPES
 from .state import DnnActor
 
 #: These calls count a tensor's elements with an int.
 MOST_ELEMENTS = (1 << 31) - 1
 
-_FLOATS, _DOUBLES = np.array([1, 0], np.float32), np.array([1, 0], np.float64)
 
 _CROSS_CHANNEL = 0
 
@@ -47,8 +44,8 @@ def describe(actor: DnnActor, tensor: Packed, owner: Descriptors) -> Described:
     lib, descriptor = actor.lib, create(owner, "Tensor")
     dtype, shape = data_type(actor, tensor.dtype), tensor.shape
     lib.cudnnSetTensorNdDescriptorEx(descriptor, lib.CUDNN_TENSOR_NCHW, dtype, len(shape), shape)
-    scalars = _DOUBLES if tensor.dtype == "float64" else _FLOATS
-    return Described(descriptor, scalars.ctypes.data, scalars.ctypes.data + scalars.itemsize)
+    size = 8 if tensor.dtype == "float64" else 4
+    return Described(descriptor, CONSTANTS[size, 1], CONSTANTS[size, 0])
 
 
 def described(actor: DnnActor, tensor: Packed) -> Described:

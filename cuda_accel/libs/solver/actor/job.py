@@ -14,6 +14,7 @@ from ....core.errors import LinAlgError
 from ....core.layout import Shape, coalesce
 from ....driver.memory import copies
 from ....driver.session.launcher import flat_geometry
+from ..._shared import CONSTANTS
 from .failures import Failure, member_index
 from .matrices import PRECISIONS, WIDER, Matrices
 from .script import HOST, SCRATCH, STATUSES, Script, Step, placeholder, play, slot_of, step
@@ -32,8 +33,6 @@ _LONGEST_KEPT = 64
 _WAITING = ("Xsyevd", "gvd", "Xgesvd", "Xgesvdp", "gesvdj")
 _RUN = 8
 _MOST_BLOCKS = 1 << 20
-_SCALARS = {(size, x): np.array([x, 0], f"f{size}") for size in (4, 8) for x in (-1, 0, 1)}
-_SCALAR_ADDRESSES: dict[tuple[int, int], int] = {k: x.ctypes.data for k, x in _SCALARS.items()}
 
 
 class Problem(NamedTuple):
@@ -75,7 +74,7 @@ def perform_with_care(actor: SolverActor, problem: Problem, addresses: list[int]
         return perform(actor, problem, addresses)
     except LinAlgError:
         pass
-    args = problem.recipe, PRECISIONS[problem.letter].dtype, *problem.args
+    args = problem.recipe, PRECISIONS[problem.letter].scalar, *problem.args
     letter = WIDER[problem.letter]
     again = problem._replace(recipe=_in_double, args=args, letter=letter, doubting=False)
     perform(actor, again, addresses)
@@ -90,9 +89,9 @@ def _in_double(job: Job, recipe: Callable[..., None], single: DType, *stacks: An
         for each in stacks
     ]
     for copy, source in zip(wide[:-1], stacks, strict=False):
-        _convert(job, copy, source, job.type.dtype, single)
+        _convert(job, copy, source, job.type.scalar, single)
     recipe(job, *wide)
-    _convert(job, stacks[-1], wide[-1], single, job.type.dtype)
+    _convert(job, stacks[-1], wide[-1], single, job.type.scalar)
 
 
 def _convert(job: Job, dst: Matrices, src: Matrices, to: DType, dtype: DType) -> None:
@@ -110,7 +109,8 @@ class Job:
     def __init__(self, actor: SolverActor, problem: Problem) -> None:
         self.actor = actor
         self.type = PRECISIONS[problem.letter]
-        self.itemsize: int = self.type.dtype.itemsize
+        self.itemsize: int = self.type.scalar.itemsize
+        self.complex = self.type.scalar.kind == "c"
         self.checked, self.doubting = problem.check, problem.doubting
         self._problem = problem
         self._steps: list[Step] = []
@@ -224,7 +224,7 @@ class Job:
 
     def named(self, real: str, complex: str | None = None) -> str:
         """A typed function of cuSOLVER, whose name may differ for complex numbers."""
-        return f"cusolverDn{self.type.letter}{complex if complex and self.type.complex else real}"
+        return f"cusolverDn{self.type.letter}{complex if complex and self.complex else real}"
 
     def workspace(self, symbol: str, before: tuple[int, ...], *after: int) -> tuple[int, int]:
         """A 32-bit function's workspace: its address and its length."""
@@ -247,7 +247,7 @@ class Job:
 
     def scalar(self, value: int) -> int:
         """The host address of -1, 0 or 1, which serves both the type and its real type."""
-        return _SCALAR_ADDRESSES[self.type.real.itemsize, value]
+        return CONSTANTS[self.type.real.itemsize, value]
 
 
 def bits_of(number: float) -> int:

@@ -200,7 +200,7 @@ def sum_squares(job: Job, sums: int, a: Matrices) -> None:
 
 def _as_operand(job: Job, a: Matrices) -> tuple[Matrices, int]:
     """Column-major matrices, and the operation that makes `a` of them."""
-    conjugated = a.conjugated and job.type.complex
+    conjugated = a.conjugated and job.complex
     if a.ld and not conjugated:
         return a, N
     if a.T.ld:

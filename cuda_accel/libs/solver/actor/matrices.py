@@ -7,36 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.dtypes import DType, as_dtype
-from ..._shared import CUDA_TYPES
+from ....core.dtypes import as_dtype
+from ..._shared import CLASSIC, precision_of
 
 #: cuSOLVER indexes a matrix, and counts a stack, in 32 bits.
 LIMIT = (1 << 31) - 1
-
-
-class Precision(NamedTuple):
-    """One of LAPACK's four types."""
-
-    letter: str
-    dtype: DType
-    real: DType
-    #: The `cudaDataType` of each.
-    code: int
-    real_code: int
-    complex: bool
-
-
-def _precision(letter: str, name: str, real: str) -> Precision:
-    codes = CUDA_TYPES[name], CUDA_TYPES[real]
-    return Precision(letter, as_dtype(name), as_dtype(real), *codes, name != real)
-
-
-PRECISIONS = {
-    "S": _precision("S", "float32", "float32"),
-    "D": _precision("D", "float64", "float64"),
-    "C": _precision("C", "complex64", "float32"),
-    "Z": _precision("Z", "complex128", "float64"),
-}
+#: LAPACK's four types, by their letters.
+PRECISIONS = {each.letter: each for each in map(precision_of, map(as_dtype, CLASSIC))}
 #: The letter of each type in double precision.
 WIDER = {"S": "D", "D": "D", "C": "Z", "Z": "Z"}
 INT32 = as_dtype(np.int32)

@@ -15,6 +15,7 @@ import numpy as np
 from ....core.dtypes import DType
 from ....core.errors import LinAlgError
 from ....core.memory import Block
+from ..._shared import precision_of
 from .conversions import as_csr, retyped
 from .job import Job
 from .products import Product, ProductPlan
@@ -26,7 +27,6 @@ from .triangular import analysed, as_reals, weak_diagonal
 #: Solves for the system's `residual`, which it may destroy, into its `step`.
 Solver = Callable[[], None]
 
-_LETTERS = {"f": "S", "d": "D", "F": "C", "D": "Z"}
 _MOST_REFINEMENTS = 5
 _SUMMING_THREADS = 1 << 14
 
@@ -66,7 +66,7 @@ class System:
     def __init__(self, job: Job, csr: Stored, equilibrate: bool) -> None:
         self._job, self._dtype, self.n = job, csr.form.dtype, csr.form.rows
         self.eps = float(np.finfo(self._dtype).eps)
-        self._letter, self._reals = _LETTERS[self._dtype.char], as_reals(self._dtype)
+        self._letter, self._reals = precision_of(self._dtype).letter, as_reals(self._dtype)
         self._general = job.create("cusparseCreateMatDescr", "cusparseDestroyMatDescr")
         if not math.isfinite(self._largest(csr.data)[0]):
             raise ValueError("the matrix holds a NaN or an infinity, so it cannot be factorised")

@@ -9,11 +9,10 @@ import numpy as np
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, Shape
 from ....core.memory import Block
-from ..._shared import COMPLEX, HALF, REAL, column_major, name_of
+from ..._shared import HALF, column_major, name_of
 
 FORMATS = ("csr", "csc", "coo", "bsr", "ell")
 BLOCKED = ("bsr", "ell")
-DTYPES = (*HALF, *REAL, *COMPLEX)
 INT32, INT64, FLOAT32 = map(as_dtype, (np.int32, np.int64, np.float32))
 MOST_INT32 = 2**31 - 1
 

@@ -16,9 +16,9 @@ from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, layout_of, packed
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ..._shared import check_dtype
+from ..._shared import EXTENDED, check_dtype
 from ..actor import SparseActor, conversions
-from ..actor.stored import DTYPES, Form, Stored, Target
+from ..actor.stored import Form, Stored, Target
 from ..prepare import host
 from ..prepare.operands import Blocksize, target_for
 
@@ -140,7 +140,7 @@ class SparseMatrix:
 
     def astype(self, dtype: DTypeLike) -> SparseMatrix:
         """A copy whose values are converted to `dtype`."""
-        check_dtype("a sparse matrix", "dtype", new := as_dtype(dtype), DTYPES)
+        check_dtype("a sparse matrix", "dtype", new := as_dtype(dtype), EXTENDED)
         if self.dtype.kind == "c" and new.kind != "c":
             message = "casting complex values to real discards the imaginary part"
             warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)

@@ -16,12 +16,20 @@ from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
-from ..._shared import Scalar, check_dtype, check_out, choice, name_of, promoted, shares_memory
+from ..._shared import (
+    EXTENDED,
+    Scalar,
+    check_dtype,
+    check_out,
+    choice,
+    name_of,
+    promoted,
+    shares_memory,
+)
 from ...blas import Blas
 from ..actor import Scalars, SparseActor, conversions, factorisations, products, triangular
 from ..actor.products import Product
 from ..actor.stored import (
-    DTYPES,
     INT32,
     INT64,
     MOST_INT32,
@@ -108,7 +116,7 @@ class Sparse:
         """The elements of a buffer that are not zero. It waits for their number."""
         port = self._port
         port.read(dense, "dense")
-        check_dtype("from_dense", "dense", dense.dtype, DTYPES)
+        check_dtype("from_dense", "dense", dense.dtype, EXTENDED)
         shape = host.checked_shape(dense.shape)
         index = INT32 if max(dense.size, *shape) <= MOST_INT32 else INT64
         form = Form("csr", *shape, 0, dense.dtype, index)
@@ -156,9 +164,9 @@ class Sparse:
     ) -> SparseMatrix:
         port, data = self._port, matrix.data
         dtype = as_dtype(data.dtype if dtype is None else dtype)
-        if name_of(dtype) not in DTYPES:
+        if name_of(dtype) not in EXTENDED:
             raise TypeError(
-                f"a sparse matrix holds {', '.join(DTYPES)}, not {dtype}: pass one as dtype="
+                f"a sparse matrix holds {', '.join(EXTENDED)}, not {dtype}: pass one as dtype="
             )
         if data.dtype.kind == "c" and dtype.kind != "c":
             raise TypeError(f"the matrix is {data.dtype}, which {dtype} cannot hold")
