@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..libs._shared import CUDA_TYPES
+from ..libs._shared.dtypes import CUDA_TYPES
 from ..libs.blas.actor import Argument, Product
 from ..tensor.program import Node, Program, Reduction, Task
 from . import programs, storage, tiles, walks

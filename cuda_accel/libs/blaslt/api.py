@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
-from .._shared import Scalar, choice, integer
+from .._shared.arguments import Scalar, choice, integer
 from .._shared.cublaslt import advised_workspace
 from .actor.problem import EPILOGUES
 from .prepare.call import multiply, place_scalars

@@ -11,7 +11,9 @@ from ...core.buffer import GpuBuffer, as_result
 from ...core.dtypes import as_dtype
 from ...core.layout import Layout
 from ...tensor.base import TensorPart
-from .._shared import Scalar, check_scalar, precision_of, shares_memory
+from .._shared.arguments import Scalar, check_scalar
+from .._shared.dtypes import precision_of
+from .._shared.overlap import shares_memory
 from ..blas.prepare.call import is_zero
 from ..cutensor import prepare as cutensor
 from .prepare.engines import Casting, plan_contraction

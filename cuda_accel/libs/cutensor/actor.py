@@ -9,7 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ...core.layout import Shape
-from .._shared import CUDA_TYPES, Descriptors, LibraryActor, PlanCache
+from .._shared.actor import LibraryActor
+from .._shared.cache import PlanCache
+from .._shared.descriptors import Descriptors
+from .._shared.dtypes import CUDA_TYPES
 
 #: What follows `cutensorCreate` in the name of the function that describes it.
 Kind = Literal["Contraction", "Reduction", "Permutation", "ElementwiseBinary", "ElementwiseTrinary"]

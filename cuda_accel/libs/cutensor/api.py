@@ -23,15 +23,8 @@ from ...tensor.reductions import Reductions
 from ...tensor.structure import Structure
 from ...tensor.structure.results import building, fill, result_for
 from ...tensor.tracing import call
-from .._shared import (
-    EXTENDED,
-    HALF,
-    Scalar,
-    check_dtype,
-    check_scalar,
-    name_of,
-    promoted,
-)
+from .._shared.arguments import Scalar, check_dtype, check_scalar
+from .._shared.dtypes import EXTENDED, HALF, name_of, promoted
 from . import prepare
 from .actor import CutensorActor
 

@@ -14,7 +14,9 @@ from ...core.errors import NotSupported
 from ...core.layout import Layout, Shape, packed
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from .._shared import check_scalar, choice, name_of, shares_memory, type_code
+from .._shared.arguments import check_scalar, choice
+from .._shared.dtypes import name_of, type_code
+from .._shared.overlap import shares_memory
 from .actor import CutensorActor, Kind, Operand, Problem
 
 # For each dtype, the compute descriptors of cutensor.h's tables. The first is the default.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...driver.memory.arrays import Arrays
-from .._shared import check_dtype, choice
+from .._shared.arguments import check_dtype, choice
 from .actor import iterative, lapack, recipes
 from .actor.matrices import INT32
 from .prepare import Call, Out, sides, svd_method

@@ -19,15 +19,9 @@ from ...core.layout import Layout, Shape
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from .._shared import (
-    CLASSIC,
-    Precision,
-    check_dtype,
-    check_out,
-    choice,
-    precision_of,
-    shares_memory,
-)
+from .._shared.arguments import check_dtype, check_out, choice
+from .._shared.dtypes import CLASSIC, Precision, precision_of
+from .._shared.overlap import shares_memory
 from .actor import SolverActor, iterative
 from .actor.job import Problem, perform, perform_with_care
 from .actor.matrices import LIMIT, PRECISIONS, WIDER, Matrices

@@ -9,7 +9,8 @@ from support import BACKEND, needs_in_process
 
 import cuda_accel as ca
 from cuda_accel.core.protocols import KernelOp
-from cuda_accel.libs._shared import CUDA_TYPES, column_major
+from cuda_accel.libs._shared.dtypes import CUDA_TYPES
+from cuda_accel.libs._shared.matrices import column_major
 from cuda_accel.libs.blas.actor import BlasActor
 
 # Each routine's arguments, given three flat buffers of 24 elements.

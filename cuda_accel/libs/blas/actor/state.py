@@ -13,8 +13,9 @@ from ....core.layout import Shape
 from ....core.memory import Block
 from ....driver.session import Session
 from ....driver.session.lanes import Lane
-from ..._shared import CONSTANTS, SCALAR_CODES, LibraryActor
+from ..._shared.actor import LibraryActor
 from ..._shared.cublaslt import advised_workspace
+from ..._shared.dtypes import CONSTANTS, SCALAR_CODES
 from .tuned import ALIGNMENT, Product, TunedProducts
 
 #: An address or another integer, or the bytes of a scalar on the host.

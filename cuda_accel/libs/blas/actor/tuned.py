@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 from ....core.errors import LibraryError
 from ....raw.library import Library
-from ..._shared import CUDA_TYPES, SCALAR_CODES, PlanCache, address_of
+from ..._shared.cache import PlanCache
 from ..._shared.cublaslt import SHORT_SUM, LtDescriptors
+from ..._shared.descriptors import address_of
+from ..._shared.dtypes import CUDA_TYPES, SCALAR_CODES
 
 #: What cuBLASLt's choice assumes of every address.
 ALIGNMENT = 256

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....driver.memory.arrays import Arrays
-from ..._shared import check_dtype
+from ..._shared.arguments import check_dtype
 
 #: Each routine's default timeout, in seconds.
 _TIMEOUTS = {

@@ -11,7 +11,7 @@ from ....core.layout import Layout
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import Prepared, Replays, Routine
-from ..._shared import shares_memory
+from ..._shared.overlap import shares_memory
 from ..actor import BlasActor
 from ..prepare.plans import Launch, MatmulPlan, make_plan, plan_matmul
 from .atomr import AtomrSpellings

@@ -5,7 +5,8 @@ from __future__ import annotations
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.protocols import GemmShape
-from ..._shared import CLASSIC, EXTENDED, Scalar, choice, integer
+from ..._shared.arguments import Scalar, choice, integer
+from ..._shared.dtypes import CLASSIC, EXTENDED
 from ..actor import ANY_ALGORITHM
 from ..prepare.call import Call, Operand, is_zero
 from ..prepare.operands import matrix, vector

@@ -8,7 +8,8 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
 from ....driver.memory.arrays import Arrays
-from ..._shared import CLASSIC, EXTENDED, Scalar, precision_of
+from ..._shared.arguments import Scalar
+from ..._shared.dtypes import CLASSIC, EXTENDED, precision_of
 from ..actor import BlasActor
 from ..prepare.call import Call
 from ..prepare.operands import vector, vectors

@@ -15,7 +15,9 @@ from ....core.layout import Layout, packed
 from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ..._shared import Scalar, check_scalar, precision_of, same_dtype, scalar_bytes, shares_memory
+from ..._shared.arguments import Scalar, check_scalar, same_dtype
+from ..._shared.dtypes import precision_of, scalar_bytes
+from ..._shared.overlap import shares_memory
 from ..actor import Argument, BlasActor
 
 

@@ -9,7 +9,8 @@ import functools
 
 from ....core.buffer import GpuBuffer
 from ....core.layout import Layout
-from ..._shared import column_major, integer
+from ..._shared.arguments import integer
+from ..._shared.matrices import column_major
 
 _LOWEST = -(1 << 63)
 

@@ -13,16 +13,9 @@ from typing import Any, NamedTuple
 from ....core import symbols
 from ....core.layout import Layout, Shape, broadcast_strides, coalesce, packed
 from ....core.symbols import opaque
-from ..._shared import (
-    EXTENDED,
-    check_dtype,
-    check_out,
-    column_major,
-    precision_of,
-    product_shape,
-    promoted,
-    with_axis,
-)
+from ..._shared.arguments import check_dtype, check_out
+from ..._shared.dtypes import EXTENDED, precision_of, promoted
+from ..._shared.matrices import column_major, product_shape, with_axis
 from ..actor import BlasActor, Product
 from ..actor.tuned import MOST_WORK
 

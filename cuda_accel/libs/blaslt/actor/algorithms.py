@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from ....core.dtypes import as_dtype
 from ....core.errors import LibraryError
 from ....raw.library import Library
-from ..._shared import CUDA_TYPES, precision_of
 from ..._shared.cublaslt import SHORT_SUM, LtDescriptors
+from ..._shared.dtypes import CUDA_TYPES, precision_of
 from .problem import EPILOGUES, FP8, VECTOR_ALIGNMENT, Matrix, Problem
 
 #: The operands whose addresses go in the descriptor, and the attribute of each.

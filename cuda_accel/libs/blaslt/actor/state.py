@@ -7,7 +7,10 @@ import functools
 from ....core.dtypes import as_dtype
 from ....core.errors import NotSupported
 from ....raw.versions import dotted
-from ..._shared import LibraryActor, PlanCache, address_of, fastest
+from ..._shared.actor import LibraryActor
+from ..._shared.cache import PlanCache
+from ..._shared.descriptors import address_of
+from ..._shared.tuning import fastest
 from .algorithms import Algorithm, LtMatmulPlan
 from .composed import Composition
 from .problem import EPILOGUES, FP8, VECTOR_ALIGNMENT, Addresses, Matrix, Problem

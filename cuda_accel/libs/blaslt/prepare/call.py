@@ -15,7 +15,9 @@ from ....core.layout import packed
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
-from ..._shared import HALF, REAL, Scalar, check_dtype, check_scalar, scalar_bytes, shares_memory
+from ..._shared.arguments import Scalar, check_dtype, check_scalar
+from ..._shared.dtypes import HALF, REAL, scalar_bytes
+from ..._shared.overlap import shares_memory
 from ..actor import BlasLtActor
 from ..actor.problem import FULL_ALIGNMENT
 from .plans import OperandPlan, StandIn, plan_product

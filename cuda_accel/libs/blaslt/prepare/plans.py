@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, Shape, broadcast, indexed, packed, reshaped, transposed
-from ..._shared import column_major, name_of
+from ..._shared.dtypes import name_of
+from ..._shared.matrices import column_major
 from ..actor.problem import (
     EPILOGUES,
     FP8,

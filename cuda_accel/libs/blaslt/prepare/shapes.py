@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, Shape, broadcast, packed, transposed
-from ..._shared import HALF, REAL, check_dtype, name_of, product_shape, promoted, with_axis
+from ..._shared.arguments import check_dtype
+from ..._shared.dtypes import HALF, REAL, name_of, promoted
+from ..._shared.matrices import product_shape, with_axis
 from ..actor.problem import EPILOGUES, FP8, Epilogue
 
 FLOATS = HALF + REAL + FP8

@@ -9,7 +9,8 @@ from typing import Literal
 from ....core.dtypes import DType
 from ....core.layout import Layout, packed
 from ....tensor.functions import can_cast, common
-from ..._shared import EXTENDED, check_out, name_of
+from ..._shared.arguments import check_out
+from ..._shared.dtypes import EXTENDED, name_of
 from ...cutensor import prepare as cutensor
 from ...cutensor.actor import Kind
 from .equation import Equation, Label, Labels, label_sizes

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from ....core.dtypes import DType
 from ....core.layout import Layout, Shape, coalesce
-from ..._shared import column_major, precision_of
+from ..._shared.dtypes import precision_of
+from ..._shared.matrices import column_major
 from ...blas.actor import Product
 from .equation import Label, Labels
 

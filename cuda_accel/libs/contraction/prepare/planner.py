@@ -12,7 +12,7 @@ from ....core.dtypes import DType
 from ....core.layout import Layout, coalesce, layout_of
 from ....driver.session.actor import Actor
 from ....tensor.modules import TensorActor
-from ..._shared import EXTENDED, name_of
+from ..._shared.dtypes import EXTENDED, name_of
 from ...blas.actor import BlasActor
 from . import steps
 from .equation import Equation, Label, Labels

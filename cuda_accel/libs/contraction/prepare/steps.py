@@ -14,7 +14,8 @@ from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.actor import Actor
 from ....tensor.fusion import fuse
-from ..._shared import EXTENDED, Scalar, widened
+from ..._shared.arguments import Scalar
+from ..._shared.dtypes import EXTENDED, widened
 from ...blas.actor import ANY_ALGORITHM, BlasActor, Product
 from ...blas.prepare.call import Call, is_zero
 from .gemm import Gemm

@@ -11,7 +11,8 @@ from ....core.layout import Layout
 from ....driver.memory.copies import shipped_kernel
 from ....driver.session.actor import Actor
 from ....driver.session.launcher import flat_geometry
-from ..._shared import fastest, name_of
+from ..._shared.dtypes import name_of
+from ..._shared.tuning import fastest
 from .graph import Graph
 from .state import DnnActor
 

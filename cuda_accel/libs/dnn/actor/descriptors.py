@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._shared import Descriptors
+from ..._shared.descriptors import Descriptors
 from .graph import ALIGNMENT, Node, Tensor, Typed, data_type, node
 
 #: The kinds whose attributes' names do not start with the kind's own.

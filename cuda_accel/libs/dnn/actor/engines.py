@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ....core.errors import LibraryError
-from ..._shared import Descriptors
+from ..._shared.descriptors import Descriptors
 from .descriptors import BackendDescriptors, reference
 from .graph import Graph, Typed, node
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ....core.layout import Layout, Shape
-from ..._shared import name_of
+from ..._shared.dtypes import name_of
 
 #: cuDNN's fast kernels want addresses that are multiples of this.
 ALIGNMENT = 16

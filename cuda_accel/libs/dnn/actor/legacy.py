@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ....core.layout import Shape
-from ..._shared import CONSTANTS, Descriptors
+from ..._shared.descriptors import Descriptors
+from ..._shared.dtypes import CONSTANTS
 from .graph import DATA_TYPES
 from .state import DnnActor
 
 #: These calls count a tensor's elements with an int.
 MOST_ELEMENTS = (1 << 31) - 1
-
 
 _CROSS_CHANNEL = 0
 

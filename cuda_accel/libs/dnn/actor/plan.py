@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-from ..._shared import Descriptors, address_of
+from ..._shared.descriptors import Descriptors, address_of
 from .engines import Choice, Search
 from .graph import Graph
 

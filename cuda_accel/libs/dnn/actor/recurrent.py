@@ -10,7 +10,8 @@ from ....core.dtypes import as_dtype
 from ....core.errors import NotSupported
 from ....core.layout import Shape
 from ....raw.versions import dotted
-from ..._shared import HALF, Descriptors, address_of
+from ..._shared.descriptors import Descriptors, address_of
+from ..._shared.dtypes import HALF
 from .legacy import Packed, create, data_type, describe
 from .state import DnnActor
 

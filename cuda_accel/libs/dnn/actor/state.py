@@ -10,7 +10,10 @@ from ....core.dtypes import as_dtype
 from ....core.errors import NotSupported, OutOfMemory
 from ....core.memory import Block
 from ....raw.versions import dotted
-from ..._shared import Descriptors, LibraryActor, PlanCache, fastest
+from ..._shared.actor import LibraryActor
+from ..._shared.cache import PlanCache
+from ..._shared.descriptors import Descriptors
+from ..._shared.tuning import fastest
 from .engines import Choice
 from .graph import Graph, Tensor
 from .plan import GraphPlan

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....core.buffer import GpuBuffer
-from ..._shared import choice
+from ..._shared.arguments import choice
 from ..prepare import activations
 from ..prepare.activations import activate, activate_backward
 from ..prepare.arguments import finite

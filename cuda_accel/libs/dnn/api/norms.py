@@ -7,7 +7,7 @@ from typing import Literal, overload
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.layout import ShapeLike, as_shape
-from ..._shared import integer
+from ..._shared.arguments import integer
 from ..prepare import lrn
 from ..prepare.gradients import Outs
 from ..prepare.norms.calls import Gradients, NormTape, backward, forward, rows

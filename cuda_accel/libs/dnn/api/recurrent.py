@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, TypedDict, Unpack
 from numpy.typing import DTypeLike
 
 from ....core.buffer import GpuBuffer
-from ..._shared import choice
+from ..._shared.arguments import choice
 from ..prepare.recurrent.calls import RnnGradients, RnnTape, State, backward, forward
 from ..prepare.recurrent.states import States
 from ..prepare.recurrent.weights import RnnWeights, load

@@ -17,7 +17,8 @@ from ....core.buffer import GpuBuffer
 from ....tensor.base import TensorPart
 from ....tensor.planning import Formula
 from ....tensor.tracing import call
-from ..._shared import check_dtype, widened
+from ..._shared.arguments import check_dtype
+from ..._shared.dtypes import widened
 from ..actor import DnnActor
 from .arguments import check_operand, check_target, finite, real
 from .call import FLOATS

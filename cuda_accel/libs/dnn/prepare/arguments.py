@@ -10,7 +10,7 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType
 from ....core.layout import Layout, Shape, memory_order, packed_in
-from ..._shared import check_out
+from ..._shared.arguments import check_out
 
 
 def check_operand(

@@ -13,7 +13,8 @@ from ....core.layout import Layout, Shape, packed_in
 from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ..._shared import check_out, shares_memory
+from ..._shared.arguments import check_out
+from ..._shared.overlap import shares_memory
 from ..actor import DnnActor
 from ..actor.generated import ENTRY, Launch, run
 from ..actor.graph import ALIGNMENT

@@ -19,7 +19,8 @@ from ....core.dtypes import as_dtype
 from ....core.layout import Layout, packed
 from ....driver.session.launcher import flat_geometry
 from ....tensor.fusion import fuse
-from ..._shared import HALF, check_dtype, name_of, widened
+from ..._shared.arguments import check_dtype
+from ..._shared.dtypes import HALF, name_of, widened
 from ...rng import RngGenerator
 from ...rng.prepare.distributions import raw_plan
 from ..actor import DnnActor

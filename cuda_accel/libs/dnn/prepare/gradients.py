@@ -11,7 +11,8 @@ from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType
 from ....driver.memory.arrays import Arrays
 from ....driver.memory.snapshots import current, snapshot
-from ..._shared import check_out, shares_memory
+from ..._shared.arguments import check_out
+from ..._shared.overlap import shares_memory
 
 #: A buffer or None for each gradient.
 Outs = Sequence[GpuBuffer | None] | None

@@ -12,7 +12,8 @@ from ....core.buffer import GpuBuffer
 from ....core.dtypes import as_dtype
 from ....core.layout import Layout, packed
 from ....tensor.fusion import fuse
-from ..._shared import HALF, check_dtype, integer, name_of, widened
+from ..._shared.arguments import check_dtype, integer
+from ..._shared.dtypes import HALF, name_of, widened
 from ..actor import DnnActor
 from ..actor.generated import run
 from ..actor.legacy import MOST_ELEMENTS, LrnOptions, Packed, run_lrn, run_lrn_backward

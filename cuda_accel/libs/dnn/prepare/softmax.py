@@ -19,7 +19,8 @@ from ....core.buffer import GpuBuffer
 from ....core.errors import NotSupported
 from ....core.layout import Layout, Shape, memory_order, packed_in
 from ....driver.session.launcher import flat_geometry
-from ..._shared import check_dtype, name_of
+from ..._shared.arguments import check_dtype
+from ..._shared.dtypes import name_of
 from ..actor.generated import Launch, source_of
 from ..actor.graph import ALIGNMENT
 from ..actor.legacy import MOST_ELEMENTS, Packed, run_softmax

@@ -13,7 +13,7 @@ from ....core.errors import LibraryError, NotSupported, OutOfMemory
 from ....core.memory import Block
 from ....driver.memory import copies
 from ....driver.session.actor import Actor
-from ..._shared import PlanCache
+from ..._shared.cache import PlanCache
 from .callbacks import FftCallback, attach, compile_callback, setter
 from .spec import KINDS, Spec, has_large_factor
 

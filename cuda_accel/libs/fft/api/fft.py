@@ -12,7 +12,7 @@ from ....core.layout import Shape, ShapeLike
 from ....core.protocols import FftKind, KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
-from ..._shared import shares_memory
+from ..._shared.overlap import shares_memory
 from ..actor import FftActor, FftCallback
 from ..actor.state import CacheInfo
 from ..prepare.plans import read_plan, staged

@@ -12,7 +12,7 @@ from ....core.layout import Shape, layout_of, packed
 from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ..._shared import choice
+from ..._shared.arguments import choice
 from ..actor import FftActor, Step, kernels
 from ..actor.spec import FORWARD, INVERSE, KINDS, Side, Spec
 from ..prepare.plans import extent

@@ -7,7 +7,7 @@ from typing import Any
 
 from ....core.layout import Shape, as_shape
 from ....core.protocols import FftKind
-from ..._shared import choice, integer
+from ..._shared.arguments import choice, integer
 from ..actor.spec import FORWARD, INVERSE, KINDS, MOST_AXES, Side, Spec
 
 #: Each portable transform's kind, rank and direction.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....core.layout import Layout, Shape, memory_order, packed_in, transposed
 from ....driver.memory import copies
-from ..._shared import check_out
+from ..._shared.arguments import check_out
 from ..actor import FftActor, Step, kernels
 from ..actor.kernels import clear
 from .embedding import describe, plan_axes

@@ -12,7 +12,8 @@ from numpy.lib.array_utils import normalize_axis_index
 from ....core.dtypes import DType
 from ....core.layout import Layout, Shape, packed
 from ....driver.memory.copies import CONVERTIBLE
-from ..._shared import integer, name_of
+from ..._shared.arguments import integer
+from ..._shared.dtypes import name_of
 from ..actor.spec import FORWARD, INVERSE, KINDS, MOST_AXES, Kind
 
 #: None stands for the default.

@@ -22,7 +22,7 @@ from ....core.protocols import KernelOp
 from ....driver.control.actor import control
 from ....driver.session import Session
 from ....driver.session.replay import Prepared, Replays, Routine
-from ..._shared import Scalar, integer
+from ..._shared.arguments import Scalar, integer
 from ..actor import NcclActor, operations
 from ..actor.handles import Call
 from ..actor.rank import Rank

@@ -16,7 +16,7 @@ from ....actors.waiting import Deadline, poll
 from ....core.errors import AskTimeout, GpuRuntimeError
 from ....core.protocols import Backend, KernelOp
 from ....driver.control.actor import control
-from ..._shared import integer
+from ..._shared.arguments import integer
 from ..actor import NcclActor, operations
 from ..actor.handles import ID_BYTES
 from ..actor.operations import JoinActor

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ....actors.port import Port
 from ....core.errors import GpuRuntimeError
 from ....core.protocols import KernelOp
-from ..._shared import shares_memory
+from ..._shared.overlap import shares_memory
 from ..actor.handles import Call
 from .steps import Step
 

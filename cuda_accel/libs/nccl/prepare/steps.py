@@ -17,7 +17,8 @@ from ....core.layout import Shape, packed
 from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ..._shared import check_out, check_scalar, choice, name_of
+from ..._shared.arguments import check_out, check_scalar, choice
+from ..._shared.dtypes import name_of
 from ..actor import NcclActor
 from ..actor.handles import Call
 

@@ -15,7 +15,7 @@ from ....actors.reports import Problem
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, Shape, as_shape, packed
-from ..._shared import REAL, name_of
+from ..._shared.dtypes import REAL, name_of
 from ..actor import BLOCK_BYTES, DISTRIBUTIONS, PARAMETERS, Work, geometry
 
 Values = NDArray[Any]

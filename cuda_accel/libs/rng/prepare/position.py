@@ -6,7 +6,7 @@ import os
 import threading
 from typing import Any
 
-from ..._shared import choice
+from ..._shared.arguments import choice
 from ..actor import KINDS, MOST_AT_ONCE, MOST_DIMENSIONS, PHILOX, Kind, Sequence
 from .distributions import DrawPlan, whole
 

@@ -14,7 +14,7 @@ from ....core.errors import LinAlgError
 from ....core.layout import Shape, coalesce
 from ....driver.memory import copies
 from ....driver.session.launcher import flat_geometry
-from ..._shared import CONSTANTS
+from ..._shared.dtypes import CONSTANTS
 from .failures import Failure, member_index
 from .matrices import PRECISIONS, WIDER, Matrices
 from .script import HOST, SCRATCH, STATUSES, Script, Step, placeholder, play, slot_of, step

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.dtypes import as_dtype
-from ..._shared import CLASSIC, precision_of
+from ..._shared.dtypes import CLASSIC, precision_of
 
 #: cuSOLVER indexes a matrix, and counts a stack, in 32 bits.
 LIMIT = (1 << 31) - 1

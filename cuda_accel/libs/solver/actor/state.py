@@ -9,7 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._shared import Descriptors, LibraryActor, PlanCache
+from ..._shared.actor import LibraryActor
+from ..._shared.cache import PlanCache
+from ..._shared.descriptors import Descriptors
 from ...blas.actor import BlasActor
 from .script import Script
 

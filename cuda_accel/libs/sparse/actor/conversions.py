@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.dtypes import DType
 from ....driver.memory import copies
-from ..._shared import type_code
+from ..._shared.dtypes import type_code
 from .job import FROM_ZERO, Job
 from .state import SparseActor
 from .stored import BLOCKED, INT32, INT64, ROW_MAJOR, Dense, Form, Stored, Target, check_fits

@@ -15,7 +15,7 @@ import numpy as np
 from ....core.dtypes import DType
 from ....core.errors import LinAlgError
 from ....core.memory import Block
-from ..._shared import precision_of
+from ..._shared.dtypes import precision_of
 from .conversions import as_csr, retyped
 from .job import Job
 from .products import Product, ProductPlan

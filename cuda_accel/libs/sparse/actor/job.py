@@ -15,7 +15,8 @@ from ....core.memory import Block
 from ....driver.memory import copies
 from ....driver.session.launcher import flat_geometry
 from ....raw.library import Library
-from ..._shared import Descriptors, type_code
+from ..._shared.descriptors import Descriptors
+from ..._shared.dtypes import type_code
 from .state import SparseActor
 from .stored import INT32, ROW_MAJOR, Dense, Form, Stored
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ....core.dtypes import DType
 from ....core.memory import Block
-from ..._shared import HALF, name_of
+from ..._shared.dtypes import HALF, name_of
 from .conversions import (
     DEFAULT_ALGORITHM,
     as_csr,

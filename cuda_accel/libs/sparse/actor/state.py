@@ -11,7 +11,10 @@ import numpy as np
 
 from ....core.dtypes import DType
 from ....core.memory import Block
-from ..._shared import LibraryActor, PlanCache, address_of, type_code
+from ..._shared.actor import LibraryActor
+from ..._shared.cache import PlanCache
+from ..._shared.descriptors import address_of
+from ..._shared.dtypes import type_code
 from .stored import arithmetic, is_double
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ import numpy as np
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, Shape
 from ....core.memory import Block
-from ..._shared import HALF, column_major, name_of
+from ..._shared.dtypes import HALF, name_of
+from ..._shared.matrices import column_major
 
 FORMATS = ("csr", "csc", "coo", "bsr", "ell")
 BLOCKED = ("bsr", "ell")

@@ -16,7 +16,8 @@ from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, layout_of, packed
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ..._shared import EXTENDED, check_dtype
+from ..._shared.arguments import check_dtype
+from ..._shared.dtypes import EXTENDED
 from ..actor import SparseActor, conversions
 from ..actor.stored import Form, Stored, Target
 from ..prepare import host

@@ -16,16 +16,9 @@ from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
-from ..._shared import (
-    EXTENDED,
-    Scalar,
-    check_dtype,
-    check_out,
-    choice,
-    name_of,
-    promoted,
-    shares_memory,
-)
+from ..._shared.arguments import Scalar, check_dtype, check_out, choice
+from ..._shared.dtypes import EXTENDED, name_of, promoted
+from ..._shared.overlap import shares_memory
 from ...blas import Blas
 from ..actor import Scalars, SparseActor, conversions, factorisations, products, triangular
 from ..actor.products import Product

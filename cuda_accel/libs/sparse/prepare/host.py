@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....core.errors import LibraryNotFound
-from ..._shared import integer
+from ..._shared.arguments import integer
 from ..actor.stored import Form
 from ..actor.symbolic import Array, expanded, offsets
 

@@ -14,7 +14,8 @@ from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, kept_order, packed
 from ....driver.memory.arrays import Arrays
-from ..._shared import Scalar, check_out, check_scalar, choice, integer, promoted
+from ..._shared.arguments import Scalar, check_out, check_scalar, choice, integer
+from ..._shared.dtypes import promoted
 from ..actor import Scalars, SparseActor
 from ..actor.products import Product
 from ..actor.stored import (

@@ -13,7 +13,7 @@ from .....actors.port import Port
 from .....core.buffer import GpuBuffer
 from .....core.layout import Layout, Shape
 from .....driver.memory.arrays import Arrays
-from ...._shared import check_dtype, integer
+from ...._shared.arguments import check_dtype, integer
 from ....rng import RngGenerator
 from ..arguments import check_operand, check_target, finite, probability
 from ..dropout import key_of

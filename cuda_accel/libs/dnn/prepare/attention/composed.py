@@ -14,7 +14,7 @@ from .....core.buffer import GpuBuffer
 from .....core.layout import Shape, fresh_layout
 from .....driver.memory.arrays import Arrays
 from .....tensor.fusion import fuse
-from ...._shared import name_of
+from ...._shared.dtypes import name_of
 from ....blas import Blas
 from ....blas.actor import BlasActor
 from ...actor.graph import compute_type

@@ -11,7 +11,7 @@ import struct
 from .....core.buffer import GpuBuffer
 from .....core.layout import Layout, Shape, packed
 from .....driver.session.launcher import flat_geometry
-from ...._shared import HALF, name_of
+from ...._shared.dtypes import HALF, name_of
 from ...actor.generated import Launch, source_of
 from ...actor.graph import ALIGNMENT
 from ..call import Step, apply

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from .....core.layout import Layout, Shape
-from ...._shared import name_of
+from ...._shared.dtypes import name_of
 from ...actor.attention import Fused
 from ...actor.graph import GraphBuilder, Tensor, Typed, data_type, described, node
 from .problem import Problem

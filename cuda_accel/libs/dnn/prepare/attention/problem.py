@@ -8,7 +8,8 @@ from typing import NamedTuple
 from .....core.buffer import GpuBuffer
 from .....core.dtypes import DType
 from .....core.layout import Layout, Shape, broadcast
-from ...._shared import HALF, check_dtype, name_of
+from ...._shared.arguments import check_dtype
+from ...._shared.dtypes import HALF, name_of
 from ..call import FLOATS
 
 #: The fused engines take head sizes that are multiples of this.

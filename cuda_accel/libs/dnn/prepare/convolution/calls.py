@@ -10,7 +10,7 @@ from .....core.buffer import GpuBuffer
 from .....core.layout import Layout
 from .....driver.memory.arrays import Arrays
 from .....driver.session.replay import Routine
-from ...._shared import shares_memory
+from ...._shared.overlap import shares_memory
 from ...actor import DnnActor
 from ...actor import convolution as work
 from ...actor.convolution import NO_EPILOGUE, Forward, Image

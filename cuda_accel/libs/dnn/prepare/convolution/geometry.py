@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .....core.layout import Shape
-from ...._shared import integer
+from ...._shared.arguments import integer
 
 #: For each axis of space, the elements before and after the image.
 Edges = tuple[tuple[int, int], ...]

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .....core.layout import Layout, Shape
-from ...._shared import check_dtype, choice, name_of
+from ...._shared.arguments import check_dtype, choice
+from ...._shared.dtypes import name_of
 from ...actor.convolution import ACTIVATIONS, NO_EPILOGUE, Epilogue, Forward, Image
 from ...actor.graph import (
     Engines,

@@ -9,7 +9,8 @@ from .....actors.port import Port
 from .....core.buffer import GpuBuffer
 from .....core.layout import Shape, ShapeLike, as_shape
 from .....driver.memory.arrays import Arrays
-from ...._shared import name_of, shares_memory
+from ...._shared.dtypes import name_of
+from ...._shared.overlap import shares_memory
 from ..arguments import check_operand, check_target, finite, real
 from ..gradients import Outs, delivered, kept, outs_of, recalled
 from ..repeats import ColdCall

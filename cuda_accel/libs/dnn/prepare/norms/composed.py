@@ -15,7 +15,7 @@ from .....core.buffer import GpuBuffer
 from .....core.layout import Layout, Shape, reshaped
 from .....tensor.fusion import fuse
 from .....tensor.tracing import call
-from ...._shared import widened
+from ...._shared.dtypes import widened
 from ...actor import DnnActor
 from ..gradients import delivered
 from .grouping import Grouping, Operands, Statistics

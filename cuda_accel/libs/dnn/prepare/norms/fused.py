@@ -11,7 +11,7 @@ from .....actors.port import Port
 from .....core.buffer import GpuBuffer
 from .....core.dtypes import DType
 from .....core.layout import Layout, Shape, packed
-from ...._shared import name_of
+from ...._shared.dtypes import name_of
 from ...actor import DnnActor
 from ...actor.graph import ALIGNMENT, Graph, GraphBuilder, Tensor, Typed, packed_strides
 from ..call import Call, lies_as

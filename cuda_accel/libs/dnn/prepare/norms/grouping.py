@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from .....core.buffer import GpuBuffer
 from .....core.dtypes import DType, as_dtype
 from .....core.layout import Layout, Shape
-from ...._shared import HALF, check_dtype, name_of
+from ...._shared.arguments import check_dtype
+from ...._shared.dtypes import HALF, name_of
 from ...actor.graph import compute_type
 from ..call import FLOATS, dense, is_channels_last
 

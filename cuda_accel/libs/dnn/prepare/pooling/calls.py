@@ -16,7 +16,7 @@ from .....core.dtypes import as_dtype
 from .....core.layout import Layout, Shape, layout_of
 from .....tensor.base import TensorPart
 from .....tensor.planning import Formula
-from ...._shared import check_dtype, integer
+from ...._shared.arguments import check_dtype, integer
 from ...actor import DnnActor
 from ...actor.generated import Launch, run, run_max_backward
 from ..arguments import check_operand

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from .....core.errors import NotSupported
 from .....core.layout import Layout, Shape
 from .....driver.session.launcher import flat_geometry
-from ...._shared import name_of
+from ...._shared.dtypes import name_of
 from ...actor.generated import Launch, source_of
 from ...actor.graph import ALIGNMENT
 

@@ -14,7 +14,7 @@ from .....core.dtypes import DType
 from .....core.errors import NotSupported
 from .....core.layout import Layout, Shape, packed
 from .....driver.memory.arrays import Arrays
-from ...._shared import name_of
+from ...._shared.dtypes import name_of
 from ...actor import DnnActor
 from ...actor import recurrent as work
 from ...actor.legacy import MOST_ELEMENTS

@@ -14,7 +14,7 @@ from .....core.buffer import GpuBuffer
 from .....core.dtypes import as_dtype
 from .....core.layout import Shape, packed
 from .....driver.memory.arrays import Arrays
-from ...._shared import check_dtype
+from ...._shared.arguments import check_dtype
 from ...actor import DnnActor
 from ...actor.recurrent import Architecture, parameters, weight_count
 from ..call import FLOATS
