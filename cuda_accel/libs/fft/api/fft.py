@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Protocol, cast
 
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
@@ -22,8 +22,52 @@ from .plan import FftPlan
 
 Norm = Literal["backward", "ortho", "forward"] | None
 Ints = Sequence[int] | None
+Out = GpuBuffer | None
 
 _TRANSFORM, _AGAIN = FftActor.transform, FftActor.transform_again
+
+
+class _Along(Protocol):
+    def __call__(
+        self, a: GpuBuffer, n: int | None = ..., axis: int = ..., norm: Norm = ..., out: Out = ...
+    ) -> GpuBuffer: ...
+
+
+class _Over(Protocol):
+    def __call__(
+        self, a: GpuBuffer, s: Ints = ..., axes: Ints = ..., norm: Norm = ..., out: Out = ...
+    ) -> GpuBuffer: ...
+
+
+def _along(name: str, doc: str) -> _Along:
+    """The method for a transform along one axis."""
+
+    def method(
+        self: Fft, a: GpuBuffer, n: int | None = None, axis: int = -1, norm: Norm = None,
+        out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        try:
+            lengths, axes = None if n is None else (operator.index(n),), (operator.index(axis),)
+        except TypeError:
+            raise TypeError(f"n and axis must be ints, not {n!r} and {axis!r}") from None
+        return self._transform(name, a, lengths, axes, norm, out)
+
+    method.__name__, method.__qualname__, method.__doc__ = name, f"Fft.{name}", doc
+    return cast(_Along, method)
+
+
+def _over(name: str, usual: Ints, doc: str) -> _Over:
+    """The method for a transform over several axes, which are by default the `usual` ones."""
+
+    def method(
+        self: Fft, a: GpuBuffer, s: Ints = None, axes: Ints = usual, norm: Norm = None,
+        out: Out = None,
+    ) -> GpuBuffer:  # fmt: skip
+        lengths = as_ints(s, "s", blanks=True)
+        return self._transform(name, a, lengths, as_ints(axes, "axes"), norm, out)
+
+    method.__name__, method.__qualname__, method.__doc__ = name, f"Fft.{name}", doc
+    return cast(_Over, method)
 
 
 class Fft:
@@ -32,6 +76,35 @@ class Fft:
     Any thread may call it. Arguments are checked before anything is queued. A call waits for the
     device only when it has to make a plan.
     """
+
+    fft = _along(
+        "fft", "The discrete Fourier transform along one axis, cut or padded with zeros to `n`."
+    )
+    ifft = _along("ifft", "The inverse of `fft`.")
+    rfft = _along("rfft", "The first `n // 2 + 1` terms of the transform of real numbers.")
+    irfft = _along(
+        "irfft", "The inverse of `rfft`. Without `n`, the result's length is taken to be even."
+    )
+    fft2 = _over(
+        "fft2",
+        (-2, -1),
+        "The transform over `axes`, by default the last two axes, cut or padded to `s`.",
+    )
+    ifft2 = _over("ifft2", (-2, -1), "The inverse of `fft2`.")
+    rfft2 = _over("rfft2", (-2, -1), "As `fft2`, for real numbers: the last of `axes` is halved.")
+    irfft2 = _over(
+        "irfft2",
+        (-2, -1),
+        "The inverse of `rfft2`. Without `s`, the last length is taken to be even.",
+    )
+    fftn = _over(
+        "fftn", None, "The transform over `axes`, by default every axis, cut or padded to `s`."
+    )
+    ifftn = _over("ifftn", None, "The inverse of `fftn`.")
+    rfftn = _over("rfftn", None, "As `fftn`, for real numbers: the last of `axes` is halved.")
+    irfftn = _over(
+        "irfftn", None, "The inverse of `rfftn`. Without `s`, the last length is taken to be even."
+    )
 
     def __init__(self, port: Port) -> None:
         self._port = port
@@ -75,153 +148,6 @@ class Fft:
         """Destroy the cached plans, once they have run. Each is made again when it is needed."""
         self._port.run(KernelOp("clear the fft cache", FftActor, FftActor.clear_cache))
 
-    def fft(
-        self,
-        a: GpuBuffer,
-        n: int | None = None,
-        axis: int = -1,
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The discrete Fourier transform along one axis, cut or padded with zeros to `n`."""
-        return self._along("fft", a, n, axis, norm, out)
-
-    def ifft(
-        self,
-        a: GpuBuffer,
-        n: int | None = None,
-        axis: int = -1,
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The inverse of `fft`."""
-        return self._along("ifft", a, n, axis, norm, out)
-
-    def rfft(
-        self,
-        a: GpuBuffer,
-        n: int | None = None,
-        axis: int = -1,
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The first `n // 2 + 1` terms of the transform of real numbers."""
-        return self._along("rfft", a, n, axis, norm, out)
-
-    def irfft(
-        self,
-        a: GpuBuffer,
-        n: int | None = None,
-        axis: int = -1,
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The inverse of `rfft`. Without `n`, the result's length is taken to be even."""
-        return self._along("irfft", a, n, axis, norm, out)
-
-    def fft2(
-        self,
-        a: GpuBuffer,
-        s: Ints = None,
-        axes: Ints = (-2, -1),
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The transform over `axes`, by default the last two axes, cut or padded to `s`."""
-        return self._over("fft2", a, s, axes, norm, out)
-
-    def ifft2(
-        self,
-        a: GpuBuffer,
-        s: Ints = None,
-        axes: Ints = (-2, -1),
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The inverse of `fft2`."""
-        return self._over("ifft2", a, s, axes, norm, out)
-
-    def rfft2(
-        self,
-        a: GpuBuffer,
-        s: Ints = None,
-        axes: Ints = (-2, -1),
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """As `fft2`, for real numbers: the last of `axes` is halved."""
-        return self._over("rfft2", a, s, axes, norm, out)
-
-    def irfft2(
-        self,
-        a: GpuBuffer,
-        s: Ints = None,
-        axes: Ints = (-2, -1),
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The inverse of `rfft2`. Without `s`, the last length is taken to be even."""
-        return self._over("irfft2", a, s, axes, norm, out)
-
-    def fftn(
-        self,
-        a: GpuBuffer,
-        s: Ints = None,
-        axes: Ints = None,
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The transform over `axes`, by default every axis, cut or padded to `s`."""
-        return self._over("fftn", a, s, axes, norm, out)
-
-    def ifftn(
-        self,
-        a: GpuBuffer,
-        s: Ints = None,
-        axes: Ints = None,
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The inverse of `fftn`."""
-        return self._over("ifftn", a, s, axes, norm, out)
-
-    def rfftn(
-        self,
-        a: GpuBuffer,
-        s: Ints = None,
-        axes: Ints = None,
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """As `fftn`, for real numbers: the last of `axes` is halved."""
-        return self._over("rfftn", a, s, axes, norm, out)
-
-    def irfftn(
-        self,
-        a: GpuBuffer,
-        s: Ints = None,
-        axes: Ints = None,
-        norm: Norm = None,
-        out: GpuBuffer | None = None,
-    ) -> GpuBuffer:
-        """The inverse of `rfftn`. Without `s`, the last length is taken to be even."""
-        return self._over("irfftn", a, s, axes, norm, out)
-
-    def _along(
-        self, name: str, a: GpuBuffer, n: int | None, axis: int, norm: Norm, out: GpuBuffer | None
-    ) -> GpuBuffer:
-        try:
-            lengths, axes = None if n is None else (operator.index(n),), (operator.index(axis),)
-        except TypeError:
-            raise TypeError(f"n and axis must be ints, not {n!r} and {axis!r}") from None
-        return self._transform(name, a, lengths, axes, norm, out)
-
-    def _over(
-        self, name: str, a: GpuBuffer, s: Ints, axes: Ints, norm: Norm, out: GpuBuffer | None
-    ) -> GpuBuffer:
-        lengths = as_ints(s, "s", blanks=True)
-        return self._transform(name, a, lengths, as_ints(axes, "axes"), norm, out)
-
     def _transform(
         self,
         name: str,
@@ -229,7 +155,7 @@ class Fft:
         lengths: Lengths | None,
         axes: Shape | None,
         norm: Norm,
-        out: GpuBuffer | None,
+        out: Out,
     ) -> GpuBuffer:
         port = self._port
         source = port.read(a, "a")
