@@ -168,7 +168,7 @@ def _arithmetic(sign: str, function: Any, neutral: int | None, reflected: bool =
             return 0
         if sign == "*" and type(other) is Symbol and other.name < self.name:
             pair = other, self
-        result = trace.result(function(*map(_value, pair)), f"{{}} {sign} {{}}", *pair)
+        result = trace.result(function(*map(value_of, pair)), f"{{}} {sign} {{}}", *pair)
         if sign in _BOUNDS:
             trace.bound(result, _BOUNDS[sign](*map(trace.bounds, pair)))
         return result
@@ -178,7 +178,7 @@ def _arithmetic(sign: str, function: Any, neutral: int | None, reflected: bool =
 
 def _comparison(sign: str, function: Any) -> Any:
     def method(self: Symbol, other: Any) -> bool:
-        trace, truth = self.trace, bool(function(self.value, _value(other)))
+        trace, truth = self.trace, bool(function(self.value, value_of(other)))
         if type(other) is Symbol and other.name == self.name:
             return truth
         (least, most), (other_least, other_most) = trace.bounds(self), trace.bounds(other)
@@ -251,16 +251,23 @@ class _SymbolicLayout(Layout):
         """The generated code makes it only if it is needed whole."""
         axes = tuple(shape), tuple(strides)
         name = self.trace.names.of("{}.with_axes({}, {})", self, *axes)
-        return _SymbolicLayout(Symbol(self.trace, name, self.value.with_axes(*_value(axes))), *axes)
+        return _SymbolicLayout(
+            Symbol(self.trace, name, self.value.with_axes(*value_of(axes))), *axes
+        )
 
 
 def packed(shape: Shape, dtype: DType) -> Layout:
     """As `layout.packed`, for lengths that may be symbols."""
     if (trace := _trace_in(shape)) is None:
         return layouts.packed(shape, dtype)
-    value = layouts.packed(_value(shape), dtype)
+    value = layouts.packed(value_of(shape), dtype)
     symbol = Symbol(trace, trace.names.of("{}({}, {})", layouts.packed, shape, dtype), value)
     return _SymbolicLayout(symbol, shape, layouts.c_strides(shape, dtype.itemsize))
+
+
+def assume(truth: bool) -> None:
+    """For what holds of the call that is traced. The comparisons in it become conditions."""
+    assert truth
 
 
 def opaque(function: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -275,7 +282,7 @@ def opaque(function: Callable[_P, _R]) -> Callable[_P, _R]:
         if (trace := _trace_in(args)) is None:
             return run(*args)
         template = f"{{}}({', '.join(['{}'] * len(args))})"
-        return trace.result(run(*map(_value, args)), template, function, *args)
+        return trace.result(run(*map(value_of, args)), template, function, *args)
 
     return cast(Callable[_P, _R], call)
 
@@ -291,7 +298,7 @@ def _trace_in(parts: tuple[Any, ...]) -> Trace | None:
     return None
 
 
-def _value(part: Any) -> Any:
+def value_of(part: Any) -> Any:
     if type(part) is tuple:
-        return tuple(map(_value, part))
+        return tuple(map(value_of, part))
     return part.value if isinstance(part, Symbol | _SymbolicLayout) else part

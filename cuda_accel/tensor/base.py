@@ -70,9 +70,7 @@ class TensorPart:
         if offsets & 15:
             # Such views may need another kernel than their layouts otherwise do.
             keys.append(other := ((key[0], "misaligned"), *key[1:]))
-            replay = self._replays.get(other)
-            result = replay(args, out) if replay else self._replays.resized(other, args, out)
-            if result is not None:
+            if (result := self._replays.run(other, args, out)) is not None:
                 return result
         if out is None:
             planned = formula.plan(kinds, None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import struct
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -12,8 +13,9 @@ from numpy.typing import DTypeLike
 
 from ..core.buffer import GpuBuffer, overlap
 from ..core.dtypes import DType, as_dtype, exact_dtype
-from ..core.layout import packed
+from ..core.layout import Layout, Shape
 from ..core.protocols import KernelOp
+from ..core.symbols import assume, opaque, packed
 from ..driver.memory.arrays import Arrays
 from ..driver.session.actor import Actor
 from ..driver.session.launcher import flat_geometry
@@ -29,7 +31,9 @@ _RUN = 4
 _PLAIN_AXES = (int, type(None))
 #: An axis is cut into chunks until there are about this many blocks.
 _ENOUGH_BLOCKS = 2048
-_SCAN = struct.Struct("<9Q2I")
+#: With fewer elements, an axis of so many tiles takes one launch less time than three.
+_SMALL, _FEW_TILES = 1 << 20, 8
+_SIZES = struct.Struct("<6Q2I")
 _WIDEST = {"i": "int64", "u": "uint64", "c": "complex128"}
 #: The `Scaled` of kernels/tensor/product.cuh, for each dtype that it holds.
 _SCALED = {
@@ -69,14 +73,13 @@ class Scans(TensorPart):
         port, key = self._port, None
         if type(x) is GpuBuffer and out is None and dtype is None and type(axis) in _PLAIN_AXES:
             key = "running", op, x._layout, axis
-            if (replay := self._replays.get(key)) and (done := replay((x,), None)) is not None:
+            if (done := self._replays.run(key, (x,), None)) is not None:
                 return done
         port.read(x, "x")
         dtype = accumulated_in(op, x.dtype, out) if dtype is None else exact_dtype(dtype)
         if name_of(dtype) == "bool" or (name_of(x.dtype).startswith("c") and dtype.kind != "c"):
             raise TypeError(f"a running {op} of {x.dtype} cannot have dtype {dtype}")
-        shape = (x.size,) if axis is None or not x.ndim else x.shape
-        axis = normalize_axis_index(axis or 0, len(shape))
+        shape, axis = _scanned(x._layout, axis)
         result = result_for(port, out, shape, dtype)
         if not x.size:
             return result
@@ -101,22 +104,16 @@ class Scans(TensorPart):
         key: object = None,
     ) -> None:
         """Both are contiguous. If it takes one launch, that is remembered under `key`."""
-        width_bits = min((inner - 1).bit_length(), 5)
-        height_bits = min((-(-length // _RUN) - 1).bit_length(), THREAD_BITS - width_bits)
-        outer, strips = x.size // (length * inner), -(-inner >> width_bits)
-        tiles = -(-length // (_RUN << height_bits))
-        each = -(-tiles // max(_ENOUGH_BLOCKS // (outer * strips), 1))
-        chunks = -(-tiles // each)
-        groups = outer * chunks * strips
-        blocks = -(-(groups << width_bits + height_bits) // THREADS)
+        chunks, blocks, sizes = _spread(x.size, length, inner)
+        outer = x.size // (length * inner)
         total = _SCALED.get(wide, wide) if op == "prod" else wide
-        sizes = length, inner, chunks, each, strips, groups, width_bits, height_bits
 
         def post(target: GpuBuffer, totals: bool, *before: GpuBuffer) -> None:
             variant = op, totals, x.dtype, y.dtype, wide, total, target.dtype
-            scan = _SCAN.pack(
-                x._address, target._address, before[0]._address if before else 0, *sizes
+            scan = struct.pack(
+                "<3Q", x._address, target._address, before[0]._address if before else 0
             )
+            scan += sizes
             reads, block = tuple(b._block() for b in (x, *before)), target._block()
             uses = reads, (block,), target.nbytes == block.nbytes
             self._port.run(KernelOp(f"cum{op}", TensorActor, _run, (variant, blocks, scan), *uses))
@@ -125,7 +122,7 @@ class Scans(TensorPart):
                 geometry = flat_geometry(blocks, THREADS)
                 work = Launch(*kernel, geometry, "<2Q", scan[16:], (len(scan),))
                 call = Prepared(f"cum{op}", TensorActor, work, (0,), y._layout)
-                self._replays.remember(key, call)
+                self._replays.remember(key, call, functools.partial(_measure, y.dtype))
 
         if chunks == 1:
             return post(y, False)
@@ -133,6 +130,35 @@ class Scans(TensorPart):
         post(totals, True)
         self._scan(op, totals, before, wide, chunks, inner)
         post(y, False, before)
+
+
+def _scanned(x: Layout, axis: int | None) -> tuple[Shape, int]:
+    shape = (x.size,) if axis is None or not x.shape else x.shape
+    return shape, normalize_axis_index(axis or 0, len(shape))
+
+
+def _spread(size: int, length: int, inner: int) -> tuple[int, int, bytes]:
+    """How many chunks and blocks there are, and a `Scan` without its addresses."""
+    width_bits = min((inner - 1).bit_length(), 3 if size < _SMALL else 5)
+    height_bits = min((-(-length // _RUN) - 1).bit_length(), THREAD_BITS - width_bits)
+    outer, strips = size // (length * inner), -(-inner >> width_bits)
+    tiles = each = -(-length // (_RUN << height_bits))
+    if size >= _SMALL or tiles > _FEW_TILES:
+        each = -(-tiles // max(_ENOUGH_BLOCKS // (outer * strips), 1))
+    chunks = -(-tiles // each)
+    groups = outer * chunks * strips
+    blocks = -(-(groups << width_bits + height_bits) // THREADS)
+    sizes = _SIZES.pack(length, inner, chunks, each, strips, groups, width_bits, height_bits)
+    return chunks, blocks, sizes
+
+
+def _measure(dtype: DType, key: tuple[Any, ...]) -> tuple[Any, ...]:
+    x = key[2]
+    assume(x.size > 0)
+    shape, axis = _scanned(x, key[3])
+    chunks, blocks, sizes = opaque(_spread)(x.size, shape[axis], math.prod(shape[axis + 1 :]))
+    assume(chunks == 1)
+    return packed(shape, dtype), opaque(flat_geometry)(blocks, THREADS), bytes(8) + sizes
 
 
 _Variant = tuple[str, bool, DType, DType, DType, DType, DType]

@@ -28,6 +28,14 @@ def in_place(x, y):
     return z
 
 
+def assigned(x, y):
+    z = x.copy()
+    z[1:] = 0
+    z[:, ::2] = y[:, ::-2]
+    z[-1:] = y[0, :1]
+    return z
+
+
 CALLS = {
     "add": lambda x, y: x + y,
     "number": lambda x, y: x * x.shape[0],
@@ -42,6 +50,13 @@ CALLS = {
     "down": lambda x, y: x.mean(axis=0),
     "along": lambda x, y: x.max(axis=1, keepdims=True),
     "argmax": lambda x, y: x.T.argmax(),
+    "copy": lambda x, y: x.copy(),
+    "strided copy": lambda x, y: x[::-1, 1:].copy(),
+    "transposed copy": lambda x, y: y.T.copy(),
+    "cast": lambda x, y: x[:, ::2].astype("f8"),
+    "assignment": assigned,
+    "running sum": lambda x, y: x.cumsum(),
+    "running product": lambda x, y: x.cumprod(axis=0),
     "variance": lambda x, y: x.var(axis=0),
     "deviation": lambda x, y: x.T.std(axis=0, keepdims=True),
     "joined rows": lambda x, y: np.concatenate([x, y[1:], x[:1]]),
@@ -136,7 +151,7 @@ def test_a_restart_drops_the_families(served):
         for _ in range(2):
             served.clear()
             for n in range(2, 6):
-                assert_array_equal((dev.ones(n, "f4") + 1).numpy(), 2)
+                assert_array_equal((dev.upload(np.ones(n, "f4")) + 1).numpy(), 2)
             assert served == [False, True, True, True]
             dev.restart()
 
@@ -194,3 +209,22 @@ def test_the_four_operators_share_a_kernel_in_either_order(mock, rng, dtype):
             assert_array_equal(operator(x, 0.3).numpy(), operator(hosts[0], 0.3))
             assert_array_equal(operator(0.3, x).numpy(), operator(0.3, hosts[0]))
     assert log.names().count("cuModuleLoadData") == 2
+
+
+def test_zeros_of_new_sizes(dev, served):
+    for n in (5, 9, 0, 300, 1, 12):
+        dev.ones((n, 3), "f4")
+        assert_array_equal(dev.zeros((n, 3), "f4").numpy(), np.zeros((n, 3), "f4"), strict=True)
+    assert dev._port.backend.isolated or any(served)
+
+
+def test_a_replayed_take_still_reports_a_bad_index(dev, rng):
+    host = rng.normal(size=(7, 5)).astype("f4")
+    x = dev.upload(host)
+    for start in (0, 0, 1, 0, 1):
+        rows = rng.integers(-6, 6, (2, 3))
+        found = dev.tensor.take(x[start : start + 6], dev.upload(rows), 0)
+        assert_array_equal(found.numpy(), host[start : start + 6][rows])
+    dev.tensor.take(x[:6], dev.upload(np.full((2, 3), 6)), 0)
+    with pytest.raises(IndexError, match="index 6 is out of bounds"):
+        dev.synchronize()

@@ -40,8 +40,8 @@ class Arrays:
         layout = fresh_layout(shape, dtype, order)
         item = bytes(layout.dtype.itemsize)
         # With no axes, a replay's result would be a scalar.
-        replay = layout.shape and self._replays.get((layout, item, MemoryActor))
-        if not replay or (buffer := replay((), None)) is None:
+        key = layout, item, MemoryActor
+        if not layout.shape or (buffer := self._replays.run(key, (), None)) is None:
             self.repeat(buffer := self._port.empty(layout, False), item)
         return buffer
 
@@ -172,7 +172,7 @@ class Arrays:
         key = None
         if type(dst) is type(src) is GpuBuffer:
             key = dst._layout, src._layout, (dst._offset | src._offset) & 15, actor
-            if (replay := self._replays.get(key)) and replay((src,), dst) is not None:
+            if self._replays.run(key, (src,), dst) is not None:
                 return
         target, source = (
             self._port.write(dst, "the destination"),
@@ -204,9 +204,9 @@ class Arrays:
         self._port.run(_assignment(op, dst, values) if target.watchers else op)
         # A cast from complex numbers warns each time.
         if key and (dtype.kind != "c" or to.dtype.kind in "cb"):
-            self._remember_copy(key, op, to)
+            self._remember_copy(key, op, to, src.shape == to.shape)
 
-    def _remember_copy(self, key: object, op: KernelOp, layout: Layout) -> None:
+    def _remember_copy(self, key: object, op: KernelOp, layout: Layout, same_shape: bool) -> None:
         if not (session := self._replays.wanted(key, op.actor)):
             return
         dst, src, axes, *dtypes = op.args
@@ -218,16 +218,17 @@ class Arrays:
         else:
             unit, moves = copies.plan_copy(tuple(axes), math.gcd(16, dst, src))
             work = copies.as_launch(session, moves)
-        self._remember(key, op, work, (0,), layout, unit)
+        measure = functools.partial(copies.measure_copy, math.gcd(16, dst, src))
+        self._remember(key, op, work, (0,), layout, unit, measure if same_shape else None)
 
     def _remember(
         self, key: object, op: KernelOp, work: Launch | Routine | None, inputs: tuple[int, ...],
-        layout: Layout, unit: int,
+        layout: Layout, unit: int, measure: Callable[[Any], Any] | None = None,
     ) -> None:  # fmt: skip
         masks = (unit - 1,) * (len(inputs) + 1) if unit > 1 else ()
         if work:
             call = Prepared(op.name, op.actor, work, inputs, layout, (), masks, result_first=True)
-            self._replays.remember(key, call)
+            self._replays.remember(key, call, measure)
 
     def fill(self, dst: GpuBuffer, value: Any, actor: type[Actor] = MemoryActor) -> None:
         self._port.write(dst, "the buffer")
@@ -249,7 +250,7 @@ class Arrays:
     def repeat(self, dst: GpuBuffer, item: bytes, actor: type[Actor] = MemoryActor) -> None:
         """Set every element to these bytes."""
         key = dst._layout, item, actor
-        if (replay := self._replays.get(key)) and replay((), dst) is not None:
+        if self._replays.run(key, (), dst) is not None:
             return
         block, layout, size = dst._block(), dst._layout, len(item)
         if not layout.size:
@@ -276,7 +277,9 @@ class Arrays:
         if session := self._replays.wanted(key, actor):
             if op.run is copies.memset:
                 routine = Routine(copies.set_bytes, copies.plan_memset(*op.args[1:]))
-                self._remember(key, op, routine, (), layout, widths[0])
+                measure = functools.partial(copies.measure_memset, op.args[2])
+                sized = measure if layout.c_contiguous else None
+                self._remember(key, op, routine, (), layout, widths[0], sized)
             elif op.run is copies.fill:
                 launch = copies.as_launch(session, copies.plan_fill(axes, item))
                 self._remember(key, op, launch, (), layout, size)

@@ -6,10 +6,11 @@ import functools
 import itertools
 import math
 import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core.dtypes import DType
 from ...core.layout import Layout, Shape, coalesce, memory_order
+from ...core.symbols import assume, opaque, value_of
 from ...raw.resources import kernel_file
 from ..session import Session
 from ..session.actor import Actor
@@ -172,6 +173,34 @@ def as_launch(session: Session, moves: tuple[Move, ...]) -> Launch | None:
         return None
     head, sizes = f"<{len(offsets)}Q", (8,) * len(offsets) + tuple(map(len, rest))
     return Launch(session.kept[file, name], None, geometry, head, b"".join(rest), sizes)
+
+
+def measure_copy(alignment: int, key: tuple[Any, ...]) -> tuple[Any, ...]:
+    """For `Replays.remember`, of a copy or a conversion between two layouts of one shape."""
+    dst, src = key[:2]
+    assume(dst.shape == src.shape and dst.size > 0)
+    axes = walk(dst, src.strides, dst.dtype == src.dtype)
+    if dst.dtype != src.dtype:
+        assume(not scatters(axes))
+        kernel, *sized = _one_launch(tuple(axes), 0, dst.dtype, src.dtype)
+    elif is_dense(axes):
+        return dst, axes[0][0] if axes else 1
+    else:
+        kernel, *sized = _one_launch(tuple(axes), alignment)
+    assume(kernel == value_of(kernel))
+    return dst, *sized
+
+
+@opaque
+def _one_launch(axes: Any, alignment: int, *dtypes: DType) -> tuple[str, bytes, bytes]:
+    first, *more = plan_conversion(axes, *dtypes) if dtypes else plan_copy(axes, alignment)[1]
+    return "" if more else first.name, first.geometry, b"".join(first.rest)
+
+
+def measure_memset(pattern: bytes, key: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The same, of a `memset`."""
+    assume(key[0].size > 0)
+    return key[0], plan_memset(key[0].nbytes, pattern)
 
 
 def shipped_kernel(actor: Actor, file: str, name: str) -> int:

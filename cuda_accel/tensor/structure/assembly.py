@@ -17,7 +17,7 @@ from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype, exact_dtype
 from ...core.layout import Layout
 from ...core.protocols import KernelOp
-from ...core.symbols import packed
+from ...core.symbols import assume, packed
 from ...driver.session.replay import Prepared
 from ..base import TensorPart
 from ..modules import TensorActor
@@ -38,9 +38,7 @@ class Assembly(TensorPart):
         port, parts, key = self._port, list(arrays), None
         if out is dtype is None and type(axis) is int:
             key = "join", axis, *[x._layout if type(x) is GpuBuffer else None for x in parts]
-            replay = self._replays.get(key)
-            result = replay(parts, None) if replay else self._replays.resized(key, parts, None)
-            if result is not None:
+            if (result := self._replays.run(key, parts, None)) is not None:
                 return result
         self._parts(parts)
         if axis is None:
@@ -213,7 +211,7 @@ def _per_axis(value: Any, name: str, *shape: int) -> Any:
 def _measure_join(alignment: int, key: tuple[Any, ...]) -> tuple[Any, ...]:
     _, axis, *parts = key
     whole = _join_layouts(parts, axis, parts[0].dtype)
-    joining.fits(parts, whole)  # For the comparisons that it makes.
+    assume(joining.fits(parts, whole))
     return whole, *joining.plan(parts, whole, axis % len(whole.shape), alignment)[1:]
 
 

@@ -18,7 +18,7 @@ from ...driver.memory.arrays import Arrays
 from ..base import TensorPart
 from ..modules import TensorActor
 from . import windows
-from .lookups import Rule, lookup
+from .lookups import Rule, as_prepared, lookup
 from .results import building, check_cast, copy, delivered, fill, ints, result_for
 from .windows import Dimensions, Windows
 
@@ -30,6 +30,7 @@ _CLAMP, _DROP = Rule("CLAMP"), Rule("DROP")
 _NUMPY_MODES: _Modes = {"clip": _CLAMP, "wrap": Rule("WRAP"), "raise": Rule("DROP", True)}
 _TAKE_MODES: _Modes = {None: Rule("CLAMP", True, True), "fill": Rule("DROP", True), **_NUMPY_MODES}
 _ADD_MODES: _Modes = {None: Rule("DROP", True, True), "drop": Rule("DROP", True), **_NUMPY_MODES}
+_ONE_LAUNCH = (None, "clip", "wrap")
 _GATHER_MODES: _Modes = {"clip": _CLAMP, "fill": _DROP, "raise": _DROP}
 _SCATTER_MODES: _Modes = {"drop": _DROP, "clip": _CLAMP, "raise": _DROP}
 
@@ -63,10 +64,19 @@ class Indexing(TensorPart):
         One that is out of range raises `IndexError` by the next wait. `mode` may be NumPy's
         "raise", which waits now, "clip" or "wrap", or "fill" to give `fill_value` instead.
         """
+        key = None
+        if type(x) is type(indices) is GpuBuffer and type(axis) is int and out is None:
+            key = ("take", axis, mode, x._layout, indices._layout) if mode in _ONE_LAUNCH else None
+            if key and (result := self._replays.run(key, (x, indices), None)) is not None:
+                return result
         x, axis = self._axis(x, axis)
         rule, indices = _rule(mode, _TAKE_MODES), self._positions(indices, x, axis, mode)
         plan = windows.along(x.shape, indices.shape, axis)
-        return self._gather(x, indices, plan, rule, mode, fill_value, out)
+        result = self._gather(x, indices, plan, rule, mode, fill_value, out)
+        session = key and self._replays.wanted(key, TensorActor)
+        if session and (call := as_prepared(self._port, session, rule, plan, result, x, indices)):
+            self._replays.remember(key, call)
+        return result
 
     def take_along_axis(
         self,

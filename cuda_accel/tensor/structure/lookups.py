@@ -14,8 +14,11 @@ from ...core.layout import Layout, Shape, coalesce, memory_order
 from ...core.protocols import KernelOp
 from ...driver.control.reports import token
 from ...driver.memory.tiling import divider
+from ...driver.session import Session, replay
 from ...driver.session.actor import Actor
-from ..modules import TensorActor, function, launch, template
+from ...driver.session.launcher import flat_geometry
+from ...driver.session.replay import Prepared
+from ..modules import TensorActor, function, launch, loaded, template
 from .windows import Windows
 
 Action = Literal["GATHER", "TRIANGLE", "SET", "ADD"]
@@ -102,6 +105,24 @@ def lookup(
     whole = action == "GATHER" and rule.name != "DROP" and dense.nbytes == writes[0].nbytes
     name = "gather" if action == "GATHER" else "scatter"
     port.run(KernelOp(name, TensorActor, run, (planned, addresses), reads, writes, whole))
+
+
+def as_prepared(
+    port: Port, session: Session, rule: Rule, windows: Windows, *buffers: GpuBuffer
+) -> Prepared | None:
+    """For a replay of a "GATHER" that has just been made, from its `dense`, operand and indices."""
+    dense, operand, indices = buffers
+    if not dense.size:
+        return None
+    alignment = math.gcd(16, dense._address, operand._address)
+    planned = _plan_lookup("GATHER", rule, windows, *(x._layout for x in buffers), alignment)
+    if not (kernel := loaded(session, _source(planned.variant), "lookup")):
+        return None
+    geometry, size = flat_geometry(planned.blocks, _THREADS), _ADDRESSES.size + len(planned.tail)
+    work = replay.Launch(*kernel, geometry, "<3Q8xQ", planned.tail, (size,))
+    problem, masks = _OUT_OF_BOUNDS[indices.dtype.kind], (alignment - 1, alignment - 1, 0)
+    numbers = [lambda _: token(port, problem) if rule.checked else 0]
+    return Prepared("gather", TensorActor, work, (0, 1), dense._layout, numbers, masks, False, True)
 
 
 def triangle(port: Port, out: GpuBuffer, x: GpuBuffer, slopes: Shape, edge: int) -> None:

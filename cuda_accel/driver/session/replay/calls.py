@@ -79,7 +79,7 @@ class Prepared(NamedTuple):
 class Replays(dict[object, Replay]):
     """A front end's replays, by keys of its own that cover the layouts and the options.
 
-    Try `get(key)` first, or else `resized`. After a call that took the general path, `remember` it.
+    Try `run` first. After a call that took the general path, `remember` it.
     Keys must tell apart whatever the general path does, such as 1 and 1.0.
     """
 
@@ -89,6 +89,11 @@ class Replays(dict[object, Replay]):
         self._branches = 0
         self._served: dict[Key, int] = {}
         self._countdown = _SAMPLED
+
+    def run(self, key: Key, args: Sequence[Any], out: Any) -> GpuBuffer | None:
+        """As a replay, by that of `key` or else by its family."""
+        replay = self.get(key)
+        return replay(args, out) if replay else self.resized(key, args, out)
 
     def resized(self, key: Key, args: Sequence[Any], out: Any) -> GpuBuffer | None:
         """As a replay, for a key that has none, by what was remembered for other sizes."""
