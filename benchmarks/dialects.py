@@ -90,7 +90,7 @@ class Ours(NumPyLike):
         return self.dev.solver.solve(a, b)
 
     def rows(self, table, indices):
-        return np.take(table, indices, axis=0)
+        return self.dev.tensor.take(table, indices, axis=0)
 
     def small_calls(self, z):
         dev, shape, dtype = self.dev, z.shape, z.dtype

@@ -70,7 +70,8 @@ def seconds_per_call(function, sync, calls=1):
 def calls_to_fill(span, function, sync):
     function()
     calls = 1
-    while (each := seconds_per_call(function, sync, calls)) * calls < span / 4:
+    # Twice each, or one slow call among the first would leave a round little but its `sync`.
+    while (each := min(seconds_per_call(function, sync, calls) for _ in "12")) * calls < span / 4:
         calls *= 4
     return int(span / each) + 1
 

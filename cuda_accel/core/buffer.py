@@ -469,8 +469,10 @@ def _indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
     if type(key) is int:
         return _by_plain_key(layout, key)
     # Anything else, such as 1.0, may equal a key that means something different.
-    if type(key) is slice and key.step is None and {type(key.start), type(key.stop)} <= _BOUNDS:
-        return _by_plain_key(layout, (key.start, key.stop))
+    if type(key) is slice and key.step is None and (shape := layout.shape):
+        rows, strides = range(shape[0])[key], layout.strides
+        view = layouts.layout_of((len(rows), *shape[1:]), strides, layout.dtype, layout.writable)
+        return view, rows.start * strides[0] if rows else 0
     plain: list[Any] = [layout]
     for item in key if type(key) is tuple else (key,):
         if type(item) is slice:

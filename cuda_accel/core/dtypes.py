@@ -13,7 +13,7 @@ from .errors import LibraryNotFound
 DType = np.dtype[Any]
 
 _EXTRA = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
-_HASHABLE: Any = (type, np.dtype, str)
+HASHABLE: Any = (type, np.dtype, str)
 
 
 def as_dtype(spec: DTypeLike) -> DType:
@@ -31,7 +31,7 @@ def as_dtype(spec: DTypeLike) -> DType:
 
 def exact_dtype(spec: DTypeLike) -> DType:
     """As `as_dtype`, where the user asks for those very bytes, and not only for their values."""
-    return _exact(spec) if isinstance(spec, _HASHABLE) else _exact.__wrapped__(spec)
+    return _exact(spec) if isinstance(spec, HASHABLE) else _exact.__wrapped__(spec)
 
 
 @functools.lru_cache(maxsize=1024, typed=True)

@@ -10,7 +10,7 @@ from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
-from .dtypes import DType, as_dtype, exact_dtype
+from .dtypes import HASHABLE, DType, exact_dtype
 
 Shape = tuple[int, ...]
 ShapeLike = SupportsIndex | Iterable[SupportsIndex]
@@ -95,14 +95,22 @@ def packed_in(order: Sequence[int], shape: Shape, dtype: DType) -> Layout:
 
 def fresh_layout(shape: Any, dtype: Any, order: str) -> Layout:
     """As `packed`, from a user's arguments."""
-    if type(shape) is int and type(dtype) is type:
-        return _flat(shape, dtype, order)
+    try:
+        if type(shape) is int:
+            return _fresh_by_ints(dtype, order, shape)
+        if type(shape) is tuple:
+            return _fresh_by_ints(dtype, order, *shape)
+    except TypeError:
+        pass
     return packed(as_shape(shape), exact_dtype(dtype), order)
 
 
-@functools.lru_cache(maxsize=4096)
-def _flat(length: int, dtype: type, order: str) -> Layout:
-    return packed((length,), as_dtype(dtype), order)
+@functools.lru_cache(maxsize=4096, typed=True)
+def _fresh_by_ints(dtype: Any, order: str, *shape: int) -> Layout:
+    """It raises `TypeError` for arguments that may equal others of another meaning."""
+    if set(map(type, shape)) - {int} or not isinstance(dtype, HASHABLE):
+        raise TypeError
+    return packed(shape, exact_dtype(dtype), order)
 
 
 def as_shape(shape: Any) -> Shape:

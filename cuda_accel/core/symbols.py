@@ -71,6 +71,8 @@ class Trace:
         self.names = names
         self._conditions: dict[str, bool] = {}
         self._bounds: dict[str, Bounds] = {}
+        #: The layouts so far that are just as `packed` would make them.
+        self.packed: list[_SymbolicLayout] = []
 
     def argument(self, values: Sequence[Any]) -> tuple[Any, ...]:
         """The function's argument, with symbols for the sizes of the layouts in it."""
@@ -95,6 +97,8 @@ class Trace:
             strides = tuple((dense if n > 1 else strides)[k] for k, n in enumerate(value.shape))
         layout = _SymbolicLayout(symbol, shape, strides)
         layout.c_contiguous = value.c_contiguous
+        if value.c_contiguous and value.writable and min(value.shape, default=2) > 1:
+            self.packed.append(layout)
         return layout
 
     def _length(self, n: Symbol) -> Any:
@@ -260,6 +264,10 @@ def packed(shape: Shape, dtype: DType) -> Layout:
     """As `layout.packed`, for lengths that may be symbols."""
     if (trace := _trace_in(shape)) is None:
         return layouts.packed(shape, dtype)
+    names = [getattr(n, "name", None) for n in shape]
+    for known in trace.packed:
+        if known.dtype == dtype and [getattr(n, "name", "") for n in known.shape] == names:
+            return known
     value = layouts.packed(value_of(shape), dtype)
     symbol = Symbol(trace, trace.names.of("{}({}, {})", layouts.packed, shape, dtype), value)
     return _SymbolicLayout(symbol, shape, layouts.c_strides(shape, dtype.itemsize))

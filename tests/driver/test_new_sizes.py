@@ -36,6 +36,13 @@ def assigned(x, y):
     return z
 
 
+def taken(x, indices, axis):
+    if isinstance(x, np.ndarray):
+        return x.take(indices, axis)
+    indices = x.device.upload(indices) if isinstance(indices, np.ndarray) else indices
+    return x.device.tensor.take(x, indices, axis)
+
+
 CALLS = {
     "add": lambda x, y: x + y,
     "number": lambda x, y: x * x.shape[0],
@@ -57,6 +64,8 @@ CALLS = {
     "assignment": assigned,
     "running sum": lambda x, y: x.cumsum(),
     "running product": lambda x, y: x.cumprod(axis=0),
+    "take": lambda x, y: taken(x, np.arange(1 - y.shape[1], 1) % x.shape[0], 0),
+    "take of columns": lambda x, y: taken(x.T, -(y > 0).astype("i2"), -1),
     "variance": lambda x, y: x.var(axis=0),
     "deviation": lambda x, y: x.T.std(axis=0, keepdims=True),
     "joined rows": lambda x, y: np.concatenate([x, y[1:], x[:1]]),

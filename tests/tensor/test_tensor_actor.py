@@ -123,7 +123,7 @@ def test_the_last_block_of_a_huge_grid_finds_its_elements(dev, monkeypatch, shap
     source = re.sub(r"blockIdx\.x", f"(blockIdx.x + {blocks - 1}u)", source)
     monkeypatch.setattr(execute, "generate", lambda *_: source)
     one = schedule.Schedule(variant, (launch._replace(grid=(1, 1, 1)),), ())
-    monkeypatch.setattr(execute, "schedule", lambda *_: one)
+    monkeypatch.setattr(execute, "schedule", lambda *_, **__: one)
     addresses = x.ptr, tail.ptr + tail.size - size
     uses = (x._block(),), (tail._block(),)
     dev._port.run(

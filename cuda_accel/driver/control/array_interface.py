@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
-import weakref
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,9 @@ from ...core.layout import Layout, layout_of, packed
 from ..session.lanes import LEGACY_STREAM
 
 _ARRAYS = (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array"))
-_libraries = weakref.WeakKeyDictionary[type, str | None]()
+_libraries: dict[type, str | None] = {}
 _torch_streams: dict[tuple[int, int], Any] = {}
-_MOST_STREAMS = 256
+_MOST_KEPT = 256
 
 
 class ForeignArray(NamedTuple):
@@ -62,13 +62,13 @@ def read_interface(array: Any, interface: dict[str, Any]) -> ForeignArray:
 
 def library_of(array: Any) -> str | None:
     """Which of the libraries whose ways we know it is from."""
-    kind = type(array)
-    if kind not in _libraries:
-        known = (
-            n for n, base in _ARRAYS if isinstance(array, getattr(sys.modules.get(n), base, ()))
-        )
-        _libraries[kind] = next(known, None)
-    return _libraries[kind]
+    try:
+        return _libraries[type(array)]
+    except KeyError:
+        if len(_libraries) >= _MOST_KEPT:
+            _libraries.clear()
+    known = (n for n, base in _ARRAYS if isinstance(array, getattr(sys.modules.get(n), base, ())))
+    return _libraries.setdefault(type(array), next(known, None))
 
 
 def refuse_lazy(array: Any) -> None:
@@ -91,27 +91,33 @@ def bytes_held(array: Any, layout: Layout) -> int:
     return high - low
 
 
-def hold_on_current_stream(tensor: Any, device_id: int, stream: int) -> None:
-    """PyTorch will not reuse the tensor's memory before `stream`, which is current, has passed the
+def hold_on_current_stream(tensors: list[Any], device_id: int, stream: int) -> None:
+    """PyTorch will not reuse a tensor's memory before `stream`, which is current, has passed the
     point where the tensor is dropped. A reference would upset its memory pools for graphs."""
     if (known := _torch_streams.get((device_id, stream))) is None:
-        if len(_torch_streams) >= _MOST_STREAMS:
+        if len(_torch_streams) >= _MOST_KEPT:
             _torch_streams.clear()
         known = sys.modules["torch"].cuda.current_stream(device_id)
         _torch_streams[device_id, stream] = known
-    tensor.record_stream(known)
+    for tensor in tensors:
+        tensor.record_stream(known)
 
 
 def current_stream(library: str, device_id: int) -> int:
     """Where PyTorch or CuPy would now put this thread's work."""
     cuda: Any = getattr(sys.modules.get(library), "cuda", None)
     if library == "torch" and hasattr(cuda, "current_stream") and cuda.is_initialized():
-        # The public function makes a `Stream`, which takes as long as a launch.
-        raw = getattr(getattr(sys.modules["torch"], "_C", None), "_cuda_getCurrentRawStream", None)
-        return (
-            int(raw(device_id) if raw else cuda.current_stream(device_id).cuda_stream)
-            or LEGACY_STREAM
-        )
+        return stream_getter(library)(device_id) or LEGACY_STREAM
     if library == "cupy" and hasattr(cuda, "get_current_stream"):
-        return int(cuda.get_current_stream(device_id).ptr) or LEGACY_STREAM
+        return stream_getter(library)(device_id) or LEGACY_STREAM
     return LEGACY_STREAM
+
+
+def stream_getter(library: str) -> Callable[[int], int]:
+    """For one that is at work on a GPU: from a device's id, its current stream or zero."""
+    module = sys.modules[library]
+    if library == "cupy":
+        return lambda device_id: module.cuda.get_current_stream(device_id).ptr
+    # The public function makes a `Stream`, which takes as long as a launch.
+    raw = getattr(getattr(module, "_C", None), "_cuda_getCurrentRawStream", None)
+    return raw or (lambda device_id: module.cuda.current_stream(device_id).cuda_stream)

@@ -16,11 +16,11 @@ from ...core.memory import Block
 from ...core.signature import Parameter
 from ..control.array_interface import (
     bytes_held,
-    current_stream,
     hold_on_current_stream,
     interface_of,
     library_of,
     read_interface,
+    stream_getter,
 )
 from ..control.foreign import joinable, local
 from ..session import Session
@@ -48,7 +48,7 @@ def hand_over(arguments: Arguments) -> tuple[int, ...]:
     peers = tuple({joinable(session, stream) for stream in streams})
     for value, (address, layout, stream, owner) in arguments.foreign:
         if library_of(value) == "torch" and not port.recording():
-            hold_on_current_stream(value, session.properties.device_id, stream)
+            hold_on_current_stream([value], session.properties.device_id, stream)
         else:
             arguments.reads.append(session.borrow(owner, address, bytes_held(value, layout)))
     return peers
@@ -62,18 +62,18 @@ class Pointers:
         self._align = parameter.align or 1
         self._by_shape = bool(parameter.layout and decoded(parameter.layout).fields)
         self._passed: set[Any] = set()
+        self._tensors: tuple[type, ...] = ()
 
     def address(self, array: Any) -> int:
         """Zero, to leave it to the general path."""
-        kind, torch, cupy = type(array), sys.modules.get("torch"), sys.modules.get("cupy")
+        kind = type(array)
         try:
-            # Subclasses may have no memory of their own.
-            if torch and (kind is torch.Tensor or kind is torch.nn.Parameter):
+            if kind in self._tensors or self._is_tensor(kind):
                 here = array.is_cuda and array.get_device() == self._device_id
                 if not (here and array.is_contiguous()) or array.is_conj() or array.is_neg():
                     return 0
                 address: int = array.data_ptr()
-            elif cupy and kind is cupy.ndarray:
+            elif kind is sys.modules["cupy"].ndarray:
                 if array.data.device_id != self._device_id or not array.flags.c_contiguous:
                     return 0
                 address = array.data.ptr
@@ -85,6 +85,12 @@ class Pointers:
         except Exception:
             return 0
         return 0 if address % self._align else address
+
+    def _is_tensor(self, kind: type) -> bool:
+        if not self._tensors and (torch := sys.modules.get("torch")):
+            # Other subclasses may have no memory of their own.
+            self._tensors = torch.Tensor, torch.nn.Parameter
+        return kind in self._tensors
 
     def _check(self, array: Any, key: Any) -> None:
         found = read_interface(array, interface_of(array) or {})
@@ -101,15 +107,19 @@ class CurrentStream:
         self._session, self._lanes = session, session.lanes
         self._device_id = session.properties.device_id
         self._default = session.context.call(session.lanes.adopt_default)
+        self._ways: dict[type, tuple[str, Callable[[int], int]]] = {}
 
     def prepare(self, arrays: list[Any]) -> tuple[int, Lane, Block | None] | None:
         """The stream, the lane that stands for it, and a loan to keep until the launch is made."""
-        library = library_of(arrays[0])
+        kind = type(arrays[0])
+        if kind not in self._ways:
+            self._ways[kind] = (library := str(library_of(arrays[0]))), stream_getter(library)
+        library, current = self._ways[kind]
         for array in arrays:
-            if type(array) is not type(arrays[0]) and library_of(array) != library:
+            if type(array) is not kind and library_of(array) != library:
                 return None
         session, lane = self._session, self._default
-        stream = current_stream(str(library), self._device_id)
+        stream = current(self._device_id) or LEGACY_STREAM
         try:
             if stream != LEGACY_STREAM and not (lane := session.context.call(self._lane, stream)):
                 return None
@@ -118,8 +128,7 @@ class CurrentStream:
                 return stream, lane, session.borrow(arrays, arrays[0].data.ptr, held)
         except GpuRuntimeError:
             return None
-        for tensor in arrays:
-            hold_on_current_stream(tensor, self._device_id, stream)
+        hold_on_current_stream(arrays, self._device_id, stream)
         return stream, lane, None
 
     def _lane(self, stream: int) -> Any:

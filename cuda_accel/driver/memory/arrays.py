@@ -41,7 +41,8 @@ class Arrays:
         item = bytes(layout.dtype.itemsize)
         # With no axes, a replay's result would be a scalar.
         key = layout, item, MemoryActor
-        if not layout.shape or (buffer := self._replays.run(key, (), None)) is None:
+        replay = self._replays.get(key) or functools.partial(self._replays.resized, key)
+        if not layout.shape or (buffer := replay((), None)) is None:
             self.repeat(buffer := self._port.empty(layout, False), item)
         return buffer
 

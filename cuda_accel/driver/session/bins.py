@@ -11,8 +11,10 @@ from ...core.memory import Block
 #: A block without a buffer: its `ptr`, `uses`, `writer` and `owner`.
 Spare = tuple[int, dict[Any, int], Any, Any]
 
-# The driver gives no less. Above it there are eight classes to each doubling.
-_LEAST_ROOM, _CLASS_BITS = 512, 3
+#: The driver gives memory in granules of so many bytes.
+GRANULE = 512
+# There are eight classes to each doubling.
+_CLASS_BITS = 3
 # Beyond this, or a thousandth of the device, a trip to the driver matters less than waste would.
 _LARGEST_CLASS = 64 << 20
 _MOST_SIZES = 4096
@@ -63,7 +65,7 @@ class PoolBlock(Block):
 
 
 class Bins(dict[int, Bin]):
-    """Gives the bin for any size, or an empty one. Call its methods under the pool's lock."""
+    """For a size in granules, its bin or an empty one. Call its methods under the pool's lock."""
 
     def __init__(self, usage: Usage, device_bytes: int) -> None:
         self._usage = usage
@@ -73,18 +75,17 @@ class Bins(dict[int, Bin]):
         self._by_room: dict[int, Bin] = {}
         self.held_bytes = 0
 
-    def __missing__(self, nbytes: int) -> Bin:
+    def __missing__(self, granules: int) -> Bin:
         if len(self) >= _MOST_SIZES:
             self.clear()
-        if (room := self.room_for(nbytes)) not in self._by_room:
+        if (room := self.room_for(granules * GRANULE)) not in self._by_room:
             return self._none
-        home = self[nbytes] = self._by_room[room]
+        home = self[granules] = self._by_room[room]
         return home
 
     def room_for(self, nbytes: int) -> int:
-        if nbytes <= _LEAST_ROOM:
-            return nbytes and _LEAST_ROOM
-        if nbytes > self._largest_class:
+        nbytes += -nbytes % GRANULE
+        if not 0 < nbytes <= self._largest_class:
             return nbytes
         return nbytes + -nbytes % (1 << nbytes.bit_length() - 1 - _CLASS_BITS)
 

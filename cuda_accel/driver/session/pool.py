@@ -16,7 +16,7 @@ from ...core.info import DeviceProperties
 from ...core.memory import Block, Lifetime
 from ...raw.library import Library
 from ...raw.platform import PoolObserver
-from .bins import Bin, Bins, PoolBlock, Spare, Usage
+from .bins import GRANULE, Bin, Bins, PoolBlock, Spare, Usage
 from .lanes import Lane, Lanes
 from .ordering import take_over
 from .properties import attribute
@@ -98,7 +98,7 @@ class Pool:
     def allocate(self, nbytes: int, in_turn: bool = False) -> Block:
         """`in_turn` says that the caller is an actor, which cannot wait for the mailboxes."""
         block: PoolBlock = PoolBlock()
-        home, usage = self._bins[nbytes], self._usage
+        home, usage = self._bins[-(nbytes // -GRANULE)], self._usage
         # There is no call between the test and the end, so nothing can come between.
         if home and usage.nbytes >= self._floor and not (self._context.error or self._observer):
             block.ptr, block.uses, block.writer, block.owner = home[-1]
@@ -121,7 +121,7 @@ class Pool:
         if not self._holds_lock():
             with self._lock:
                 self._sort_returned()
-                spare = self._bins[nbytes].take(-1)
+                spare = self._bins[-(nbytes // -GRANULE)].take(-1)
                 try:
                     if spare is None or self._usage.nbytes + nbytes < self._floor:
                         self._shrink(nbytes if spare else 0)

@@ -18,7 +18,7 @@ from ...driver.memory.arrays import Arrays
 from ..base import TensorPart
 from ..modules import TensorActor
 from . import windows
-from .lookups import Rule, as_prepared, lookup
+from .lookups import Rule, as_prepared, lookup, measure_take
 from .results import building, check_cast, copy, delivered, fill, ints, result_for
 from .windows import Dimensions, Windows
 
@@ -66,7 +66,7 @@ class Indexing(TensorPart):
         """
         key = None
         if type(x) is type(indices) is GpuBuffer and type(axis) is int and out is None:
-            key = ("take", axis, mode, x._layout, indices._layout) if mode in _ONE_LAUNCH else None
+            key = ("take", mode, axis, x._layout, indices._layout) if mode in _ONE_LAUNCH else None
             if key and (result := self._replays.run(key, (x, indices), None)) is not None:
                 return result
         x, axis = self._axis(x, axis)
@@ -75,7 +75,8 @@ class Indexing(TensorPart):
         result = self._gather(x, indices, plan, rule, mode, fill_value, out)
         session = key and self._replays.wanted(key, TensorActor)
         if session and (call := as_prepared(self._port, session, rule, plan, result, x, indices)):
-            self._replays.remember(key, call)
+            measure = functools.partial(measure_take, rule, call.masks[0] + 1)
+            self._replays.remember(key, call, measure)
         return result
 
     def take_along_axis(

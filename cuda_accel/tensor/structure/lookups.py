@@ -1,17 +1,21 @@
-"""Plans and launches kernels/tensor/lookup.cuh, which explains the terms."""
+"""Plans and launches kernels/tensor/lookup.cuh, which explains the terms.
+
+Sizes may be symbols: see core/symbols.py.
+"""
 
 from __future__ import annotations
 
 import functools
 import math
 import struct
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ...actors.port import Port
 from ...actors.reports import Problem
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout, Shape, coalesce, memory_order
 from ...core.protocols import KernelOp
+from ...core.symbols import assume, opaque, packed
 from ...driver.control.reports import token
 from ...driver.memory.tiling import divider
 from ...driver.session import Session, replay
@@ -19,7 +23,7 @@ from ...driver.session.actor import Actor
 from ...driver.session.launcher import flat_geometry
 from ...driver.session.replay import Prepared
 from ..modules import TensorActor, function, launch, loaded, template
-from .windows import Windows
+from .windows import Windows, along
 
 Action = Literal["GATHER", "TRIANGLE", "SET", "ADD"]
 
@@ -29,6 +33,7 @@ WIDE = 1 << 30
 _THREADS, _UNROLL = 256, 4
 _UNITS = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "uint4"}
 _ADDRESSES = struct.Struct("<QQqQQ")
+_pack, _divider = opaque(struct.pack), opaque(divider)
 _TEMPLATES = ("types", "walk", "report", "lookup")
 _MESSAGE = "index {} is out of bounds for an axis of size {}"
 _OUT_OF_BOUNDS = {"i": Problem(IndexError, _MESSAGE), "u": Problem(IndexError, _MESSAGE, "Qq")}
@@ -125,6 +130,16 @@ def as_prepared(
     return Prepared("gather", TensorActor, work, (0, 1), dense._layout, numbers, masks, False, True)
 
 
+def measure_take(rule: Rule, alignment: int, key: tuple[Any, ...]) -> tuple[Any, ...]:
+    """For `Replays.remember`. The key ends with the axis and the two layouts."""
+    axis, operand, indices = key[-3:]
+    windows = along.__wrapped__(operand.shape, indices.shape, axis % len(operand.shape))
+    dense = packed(windows.shape, operand.dtype)
+    assume(dense.size > 0 and operand.size > 0)
+    planned = _make_lookup("GATHER", rule, windows, dense, operand, indices, alignment)
+    return dense, opaque(flat_geometry)(planned.blocks, _THREADS), planned.tail
+
+
 def triangle(port: Port, out: GpuBuffer, x: GpuBuffer, slopes: Shape, edge: int) -> None:
     """`x`, with zeros where `edge` plus each index times its slope is negative."""
     if out.size:
@@ -147,8 +162,7 @@ def _source(variant: tuple[tuple[str, object], ...]) -> str:
     return types + prelude + "".join(rest)
 
 
-@functools.lru_cache(maxsize=1024)
-def _plan_lookup(
+def _make_lookup(
     action: Action,
     rule: Rule,
     windows: Windows,
@@ -167,11 +181,10 @@ def _plan_lookup(
         tuple((stride(operand, axis), operand.shape[axis] - n) for axis, n in windows.starts),
     )
     within = tuple(stride(operand, axis) for axis in windows.operand_axes)
-    return _plan(action, rule, dense, within, vectors, alignment)
+    return _make(action, rule, dense, within, vectors, alignment)
 
 
-@functools.lru_cache(maxsize=1024)
-def _plan(
+def _make(
     action: Action, rule: Rule, dense: Layout, within: Shape, vectors: Vectors, alignment: int
 ) -> Launch:
     dtype, order = dense.dtype, memory_order(dense)
@@ -185,15 +198,18 @@ def _plan(
         item = f"{'f' if dtype.kind in 'fc' else 'u'}{8 * size}"
     else:
         steps = [step for _, moves in axes for step in moves[:2]]
-        size = math.gcd(alignment, run, *steps, *(step for step, _ in vectors.components))
+        size = alignment
+        while any(n % size for n in (run, *steps, *(step for step, _ in vectors.components))):
+            size //= 2
         item = _UNITS[size]
     if run > size or not axes:
         axes.append((run // size, (size, size, 0)))
 
     count = math.prod(n for n, _ in axes)
-    tail = struct.pack("<qQ", vectors.component_step, count)
-    tail += b"".join(struct.pack("<QII3q", n, *divider(n), *moves) for n, moves in axes[::-1])
-    tail += b"".join(struct.pack("<qq", *each) for each in (*vectors.components, (0, 0)))
+    fields = [field for n, moves in axes[::-1] for field in (n, *_divider(n), *moves)]
+    fields += [field for each in (*vectors.components, (0, 0)) for field in each]
+    form = "<qQ" + "QII3q" * len(axes) + "qq" * (len(vectors.components) + 1)
+    tail = _pack(form, vectors.component_step, count, *fields)
     variant = {
         "item": item,
         "position": vectors.position,
@@ -206,3 +222,6 @@ def _plan(
         "checked": int(rule.checked),
     }
     return Launch(tuple(variant.items()), -(-count // (_THREADS * _UNROLL)), tail)
+
+
+_plan_lookup, _plan = functools.lru_cache(1024)(_make_lookup), functools.lru_cache(1024)(_make)
