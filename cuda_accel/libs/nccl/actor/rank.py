@@ -283,7 +283,13 @@ class Rank:
             return True
 
     def _check_work(self) -> None:
-        self._handles.check()
+        try:
+            self._handles.check()
+        except GpuRuntimeError:
+            # A call that is failing halfway may be the cause, and is about to say so.
+            if self._issuing:
+                self._wake.wait(_TICK_SECONDS * 4)
+            raise
         backlog = self._backlog
         oldest = next(iter(backlog.runs), None)
         if oldest and time.monotonic() - max(oldest.since, backlog.last_progress) > self.timeout:
