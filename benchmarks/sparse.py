@@ -100,7 +100,7 @@ def shapes(dev, count):
         y = dev.sparse.upload_csr(one, [n - 1], [0, 1], (1, n)) @ x[:n]
     assert y.item() == 1
     gc.collect()
-    plans = dev._port.backend.scheduler.cells[SparseActor].state.plans
+    plans = dev._port.backend.scheduler.supervisors[SparseActor].state.plans
     yield note(
         f"{count:,} different shapes",
         f"{duration(time.perf_counter() - start)}, {len(plans)} plans kept, and "

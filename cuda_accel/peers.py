@@ -49,7 +49,7 @@ class PeerActor(Actor):
 
     def wait(self, event: int) -> None:
         self.cu.cuStreamWaitEvent(self.stream, event, 0)
-        self.lane.waits = True
+        self.tracked.waits = True
 
     def event(self, wait: bool) -> int:
         if wait:

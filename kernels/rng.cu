@@ -464,10 +464,10 @@ struct Gamma {
     }
 };
 
-// In the order of `LAWS` in cuda_accel/libs/rng/actor.py.
+// In the order of `DISTRIBUTIONS` in cuda_accel/libs/rng/actor.py.
 enum { UNIFORM, NORMAL, LOGNORMAL, EXPONENTIAL, CAUCHY, INTEGERS, GAMMA, BETA, POISSON, DISCRETE };
 
-// The host has checked all but the arrays. These are the rules in cuda_accel/libs/rng/laws.py.
+// The host has checked all but the arrays. The rules are those of rng/prepare/distributions.py.
 template <class Real>
 __device__ __forceinline__ void check(const Draw& d, Real a, Real b) {
     if (!d.arrays[0] && !d.arrays[1]) return;

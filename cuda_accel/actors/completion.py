@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Callable, Hashable
 
 from ..core.protocols import CompletionStrategy
-from .cell import Tracked
 from .reentry import while_engaged
+from .supervisor import Tracked
 from .threads import Threads
 
 Done = Callable[[BaseException | None], None]

@@ -25,10 +25,10 @@ from ..core.errors import GpuRuntimeError
 from ..core.memory import Block
 from ..core.options import DeviceOptions
 from ..core.protocols import KernelOp, Reply
-from .cell import Cell, Executor
 from .completion import Completions
 from .monitor import Monitor
 from .reentry import engaged, refusal, while_engaged
+from .supervisor import Executor, Supervisor
 from .waiting import NEVER, Deadline, poll, strategy
 
 
@@ -45,11 +45,13 @@ class _Call:
 
 
 class _Message:
-    __slots__ = ("after", "call", "cell", "done", "dropped", "error", "last", "op", "result")
+    __slots__ = ("after", "call", "done", "dropped", "error", "last", "op", "result", "supervisor")
 
-    def __init__(self, op: KernelOp, cell: Cell, call: _Call | None, last: bool) -> None:
+    def __init__(
+        self, op: KernelOp, supervisor: Supervisor, call: _Call | None, last: bool
+    ) -> None:
         self.op = op
-        self.cell = cell
+        self.supervisor = supervisor
         self.call = call
         self.last = last
         #: The messages that it depends on, known once it is accepted.
@@ -79,7 +81,7 @@ class Scheduler:
     ) -> None:
         """`aside` runs an operation that only reads and waits with no actor, or else refuses."""
         self._aside = aside
-        self.cells: dict[type, Cell] = {}
+        self.supervisors: dict[type, Supervisor] = {}
         #: Unfinished messages, plus one for each other reason why nothing may run alone.
         self.busy = int(options.dispatch == "worker")
         #: Held by whatever runs alone.
@@ -101,7 +103,7 @@ class Scheduler:
         self._messages: set[_Message] = set()
         self._calls: set[_Call] = set()
         self._claims: dict[Block, _Claim] = {}
-        self._any_spoilt = False
+        self._any_unwritten = False
 
     @property
     def depth(self) -> int:
@@ -113,7 +115,7 @@ class Scheduler:
 
     def run(self, op: KernelOp) -> Any:
         """Run `op` and return its result, once it is on a stream."""
-        cell = self.cells.get(op.actor) or self._cell(op.actor)
+        supervisor = self.supervisors.get(op.actor) or self._supervisor(op.actor)
         if self.holds_alone():
             return self._run_on_top(op)
         if op.waits:
@@ -126,9 +128,9 @@ class Scheduler:
                 # Announce, then look: a message does the same the other way round.
                 self.alone_op, announced = op, True
                 if not self.busy:
-                    if self._any_spoilt:
+                    if self._any_unwritten:
                         _check_contents(op)
-                    return cell.perform(op)
+                    return supervisor.perform(op)
             finally:
                 if announced:
                     self.alone_op = None
@@ -138,7 +140,7 @@ class Scheduler:
                     pass
         if self._is_engaged():
             return self._run_on_top(op)
-        return while_engaged(self._run_as_message, _Message(op, cell, None, True))
+        return while_engaged(self._run_as_message, _Message(op, supervisor, None, True))
 
     def refuse_reentry(self, what: str) -> None:
         if self.holds_alone() or self._is_engaged():
@@ -174,10 +176,10 @@ class Scheduler:
         call = _Call(reply, len(ops))
         messages, joining = [], []
         for op in ops:
-            cell = self.cells.get(op.actor) or self._cell(op.actor)
-            if cell.worker is None:
-                self._hire(cell)
-            messages.append(_Message(op, cell, call, op is ops[-1]))
+            supervisor = self.supervisors.get(op.actor) or self._supervisor(op.actor)
+            if supervisor.worker is None:
+                self._hire(supervisor)
+            messages.append(_Message(op, supervisor, call, op is ops[-1]))
             if op.joins or op.peers:
                 joining.append(messages[-1])
         with self._lock:
@@ -244,39 +246,41 @@ class Scheduler:
             for call in calls:
                 call.reply.end(None, copy.copy(error))
             self.refuse(self.refusal or error)
-            for cell in list(self.cells.values()):
-                cell.mailbox.put(None)
+            for supervisor in list(self.supervisors.values()):
+                supervisor.mailbox.put(None)
 
     def condemn(self, blocks: Iterable[Block], error: BaseException) -> None:
         """Queued work has gone wrong: `blocks` and every unfinished submitted call fail."""
         with self._lock:
-            self._spoil(blocks, error)
+            self._mark_unwritten(blocks, error)
             for op in (self.alone_op, *(message.op for message in self._messages)):
                 # One that is running has already had its inputs checked.
                 if op and any(block.error for block in op.reads):
-                    self._spoil(_outputs(op), error)
+                    self._mark_unwritten(_outputs(op), error)
             for call in self._calls:
                 call.error = call.error or copy.copy(error)
             self.unreported.append(error)
 
-    def _cell(self, kind: type) -> Cell:
-        return self.cells.setdefault(kind, Cell(kind, self._executor, self._options.restarts))
+    def _supervisor(self, kind: type) -> Supervisor:
+        return self.supervisors.setdefault(
+            kind, Supervisor(kind, self._executor, self._options.restarts)
+        )
 
-    def _hire(self, cell: Cell) -> None:
-        if cell.worker is None:
+    def _hire(self, supervisor: Supervisor) -> None:
+        if supervisor.worker is None:
             with self._lock:
                 if self._failure:
                     raise copy.copy(self._failure)
-                if cell.worker is None:
-                    name = f"cuda_accel-{cell.name}"
+                if supervisor.worker is None:
+                    name = f"cuda_accel-{supervisor.name}"
                     worker = threading.Thread(
-                        None, while_engaged, name, (self._serve, cell), daemon=True
+                        None, while_engaged, name, (self._serve, supervisor), daemon=True
                     )
                     try:
                         worker.start()
                     finally:
                         # `start` also waits, and Ctrl-C may end that after the thread began.
-                        cell.worker = worker if worker in threading.enumerate() else None
+                        supervisor.worker = worker if worker in threading.enumerate() else None
 
     def _wait(self, done: Callable[[], object], deadline: Deadline = NEVER) -> None:
         while not done():
@@ -289,7 +293,7 @@ class Scheduler:
             if self.refusal:
                 self.check()
             for message in messages:
-                if message.cell.backlog >= self._options.mailbox_size:
+                if message.supervisor.backlog >= self._options.mailbox_size:
                     break
             else:
                 return True
@@ -303,7 +307,7 @@ class Scheduler:
             if message.call:
                 self._calls.add(message.call)
             self._accept(message)
-            message.cell.mailbox.put(message)
+            message.supervisor.mailbox.put(message)
 
     def _accept(self, message: _Message) -> None:
         if message in self._messages:
@@ -321,7 +325,7 @@ class Scheduler:
         for block in op.writes:
             claims[block] = _Claim(message)
         self.busy += 1
-        message.cell.backlog += 1
+        message.supervisor.backlog += 1
         self._messages.add(message)
 
     def _retire(self, message: _Message) -> None:
@@ -334,7 +338,7 @@ class Scheduler:
                     if not (claim.writer or claim.readers):
                         del self._claims[block]
             if message in self._messages:
-                message.cell.backlog -= 1
+                message.supervisor.backlog -= 1
                 self.busy -= 1
                 message.done = True
                 del message.op, message.after
@@ -343,19 +347,23 @@ class Scheduler:
 
     def _run_as_message(self, message: _Message) -> Any:
         self.check()
-        cell, posted = message.cell, False
+        supervisor, posted = message.supervisor, False
         try:
             with self._lock:
                 self._make_room((message,), wait=True)
                 self._accept(message)
-                posted = bool(message.after) or cell.backlog > 1 or self._options.dispatch != "auto"
+                posted = (
+                    bool(message.after)
+                    or supervisor.backlog > 1
+                    or self._options.dispatch != "auto"
+                )
                 if posted:
-                    self._hire(cell)
+                    self._hire(supervisor)
                     self._send([message])
                     self._wait(lambda: message.done)
             if not posted:
                 self._await_others(message)
-                with cell.turn:
+                with supervisor.turn:
                     message.result = self._perform(message)
                 self._retire(message)
         except BaseException:
@@ -364,7 +372,7 @@ class Scheduler:
             message.dropped = True
             with self._lock:
                 if not (message.done or self._failure) and (posted or message.after):
-                    self._hire(cell)
+                    self._hire(supervisor)
                     self._send([message])
                 else:
                     self._retire(message)
@@ -373,17 +381,17 @@ class Scheduler:
             raise message.error
         return message.result
 
-    def _serve(self, cell: Cell) -> None:
-        while message := cell.mailbox.get():
+    def _serve(self, supervisor: Supervisor) -> None:
+        while message := supervisor.mailbox.get():
             if not message.done:
                 self._deliver(message)
             del message
 
     def _deliver(self, message: _Message) -> None:
-        cell, call, marker = message.cell, message.call, None
+        supervisor, call, marker = message.supervisor, message.call, None
         try:
             self._await_others(message)
-            with cell.turn:
+            with supervisor.turn:
                 if call is None:
                     message.result = None if message.dropped else self._perform(message)
                 elif call.reply.begin():
@@ -392,19 +400,19 @@ class Scheduler:
                     result = self._perform(message)
                     if message.last:
                         call.result = result
-                    marker = self._executor.mark(cell.state, message.op)
+                    marker = self._executor.mark(supervisor.state, message.op)
         except BaseException as error:
             message.error = error
             if call:
                 call.error = call.error or error
-                self._spoil(_outputs(message.op), error)
+                self._mark_unwritten(_outputs(message.op), error)
         if call and not marker:
             # First, so that a failure is on record before a later call can meet it in an output.
             self._count_down(call, None)
         self._retire(message)
         if call and marker:
             done = functools.partial(self._count_down, call)
-            self._completions.watch(marker, done, spare_time=not cell.backlog)
+            self._completions.watch(marker, done, spare_time=not supervisor.backlog)
 
     def _await_others(self, message: _Message) -> None:
         if after := message.after:
@@ -418,18 +426,18 @@ class Scheduler:
     def _perform(self, message: _Message) -> Any:
         if self._failure:
             raise copy.copy(self._failure)
-        if self._any_spoilt:
+        if self._any_unwritten:
             _check_contents(message.op)
-        result = message.cell.perform(message.op)
-        if self._any_spoilt and message.op.waits:
+        result = message.supervisor.perform(message.op)
+        if self._any_unwritten and message.op.waits:
             # What it waited for may have been condemned meanwhile.
             for block in message.op.reads:
                 if block.error:
                     raise copy.copy(block.error)
         return result
 
-    def _spoil(self, blocks: Iterable[Block], error: BaseException) -> None:
-        self._any_spoilt = True
+    def _mark_unwritten(self, blocks: Iterable[Block], error: BaseException) -> None:
+        self._any_unwritten = True
         for block in blocks:
             if block.holds_data:
                 block.error, block.owner = copy.copy(error), None

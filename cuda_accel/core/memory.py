@@ -48,7 +48,7 @@ class Block:
         "writer",
     )  # fmt: skip
 
-    #: False where a failed call cannot have spoilt the contents, as for a module.
+    #: False where a failed call cannot leave it unwritten, as for a module.
     holds_data: ClassVar[bool] = True
     managed: ClassVar[bool] = False
 

@@ -22,8 +22,8 @@ from ..driver.control.foreign import Sharing, joinable, local
 from ..driver.memory.copies import MemoryActor
 from ..driver.session import Session
 from ..driver.session.actor import Actor
-from ..driver.session.lanes import LEGACY_STREAM
 from ..driver.session.resources import Resource
+from ..driver.session.tracker import LEGACY_STREAM
 from . import capsules
 
 _NO_ORDER = -1
@@ -75,7 +75,7 @@ class Exchange:
         capsules.check_exportable(buffer._layout, max_version)
         block = self._shared(session, buffer)
         if stream > LEGACY_STREAM:
-            session.context.call(session.lanes.bridge, stream, LEGACY_STREAM)
+            session.context.call(session.tracker.bridge, stream, LEGACY_STREAM)
         described = capsules.Described(block.ptr + buffer._offset, buffer._layout, device)
         return capsules.pack(described, block, max_version, bool(copy))
 
@@ -134,7 +134,7 @@ class Exchange:
         session = self._importer(array, "__cuda_array_interface__", "from_cuda_array_interface")
         address, layout, stream, owner = read_interface(array, array.__cuda_array_interface__)
         if joinable(session, stream) != LEGACY_STREAM:
-            session.context.call(session.lanes.bridge, LEGACY_STREAM, stream)
+            session.context.call(session.tracker.bridge, LEGACY_STREAM, stream)
         return self._wrap(Sharing(session, array), array, owner, address, layout)
 
     def _importer(self, array: Any, protocol: str, what: str) -> Session:

@@ -179,4 +179,4 @@ def _event_handle(actor: Actor, event: int) -> bytes:
 
 def _wait(actor: Actor, event: int) -> None:
     # Every use of shared memory comes after the default stream's work.
-    actor.cu.cuStreamWaitEvent(actor.session.lanes.default.handle, event, 0)
+    actor.cu.cuStreamWaitEvent(actor.session.tracker.default.handle, event, 0)

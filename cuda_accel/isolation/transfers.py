@@ -166,7 +166,7 @@ def _download_bytes(actor: DownloadActor, ptr: int, nbytes: int) -> bytes:
 
 def _move_pinned(actor: Actor, ptr: int, pages: Block, offset: int, nbytes: int) -> None:
     _start_copy(actor, ptr, pages.ptr + offset, nbytes)
-    actor.session.lanes.mark(actor.lane).wait()
+    actor.session.tracker.mark(actor.tracked).wait()
 
 
 def _start_copy(actor: Actor, device: int, host: int, nbytes: int) -> None:
@@ -178,7 +178,7 @@ def _start_copy(actor: Actor, device: int, host: int, nbytes: int) -> None:
 
 def _move_pieces(actor: Actor, ptr: int, ticket: int, spans: list[tuple[int, int]]) -> None:
     slots: SharedSlots = actor.session.kept[SharedSlots, type(actor)]
-    mark = functools.partial(actor.session.lanes.mark, actor.lane)
+    mark = functools.partial(actor.session.tracker.mark, actor.tracked)
 
     def up(index: int, crew: Crew) -> None:
         slot, (start, nbytes) = slots.take(crew.check), spans[index]

@@ -31,9 +31,9 @@ from .blocks import Originals
 from .channel import Channel, Disconnected
 from .operations import unpack
 from .peer import Peer, portable
-from .rehearsal import rehearse
 from .settings import Settings
 from .transfers import abandoned, share_slots
+from .warm_up import warm_up
 
 _PR_SET_PDEATHSIG = 1
 # An operation that starts sooner than this has waited for nothing.
@@ -132,14 +132,16 @@ class Server:
         return self.session.post(unpacked, _RemoteReply(self, ticket), wait)
 
     def warm_up(self, kind: type) -> None:
-        rehearse(self.session, kind)
+        warm_up(self.session, kind)
 
     def collect(self) -> None:
         """For a request that is there only to carry frees."""
         with contextlib.suppress(GpuRuntimeError):
             self.session.pool.collect()
             # Kept and pinned memory can go only if the device is idle, which is not waited for.
-            self.session.resources.release_after(lambda: self.session.lanes.wait_idle(Deadline(0)))
+            self.session.resources.release_after(
+                lambda: self.session.tracker.wait_idle(Deadline(0))
+            )
 
 
 class _Stdout(io.TextIOBase):

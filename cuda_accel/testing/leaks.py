@@ -85,7 +85,7 @@ def _census(dev: Device, older: Iterable[object]) -> Counter[str]:
 
 def _count(actor: Actor, exempt: list[Block]) -> Counter[str]:
     session = actor.session
-    states = [cell.state for cell in list(session.scheduler.cells.values())]
+    states = [supervisor.state for supervisor in list(session.scheduler.supervisors.values())]
     pool = session.pool
     pool.take_back_lent()
     pool.collect()

@@ -145,14 +145,16 @@ class WebGpu:
             allocated_bytes=pool.held_bytes - pool.cached_bytes,
             cached_bytes=pool.cached_bytes,
             staging_bytes=self._gpu.staging[1],
-            actor_restarts=sum(cell.restarts for cell in list(self._scheduler.cells.values())),
+            actor_restarts=sum(
+                supervisor.restarts for supervisor in list(self._scheduler.supervisors.values())
+            ),
             generation=self.generation,
         )
 
     def health(self) -> Health:
         if self._closed:
             return "closed"
-        dead = any(cell.dead for cell in list(self._scheduler.cells.values()))
+        dead = any(supervisor.dead for supervisor in list(self._scheduler.supervisors.values()))
         return "failed" if dead or self._gpu.queue.error else "ready"
 
     def supports(self, name: str) -> bool:

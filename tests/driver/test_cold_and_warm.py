@@ -204,7 +204,7 @@ class Misuse:
 
     def refusal(self, way, key):
         refusal = self.caller.refusal(self.arguments | {key: way(self, key)})
-        if way in (Misuse.freed, Misuse.spoilt):
+        if way in (Misuse.freed, Misuse.unwritten):
             self.arguments = self.caller.warmed(self.inputs, self.calls)
         return refusal
 
@@ -221,7 +221,7 @@ class Misuse:
         self.arguments[key].free()
         return self.arguments[key]
 
-    def spoilt(self, key):
+    def unwritten(self, key):
         """By a call that inherits a failure and never runs, so no stream has touched it since."""
         dev, memory = self.caller.dev, self.caller.call.buffers[key].memory(self.arguments[key])
         source = self.sources[key]
@@ -233,7 +233,7 @@ class Misuse:
 
 @for_each_of(with_buffers)
 def test_unfit_buffers(call, on_new_mock, other_device):
-    ways = Misuse.stale, Misuse.freed, Misuse.read_only, Misuse.of_another_device, Misuse.spoilt
+    ways = Misuse.stale, Misuse.freed, Misuse.read_only, Misuse.of_another_device, Misuse.unwritten
     cold, warm, found, expected = None, Misuse(on_new_mock(), other_device, 2), {}, {}
     for way in ways:
         for key, buffer in call.buffers.items():
@@ -243,7 +243,7 @@ def test_unfit_buffers(call, on_new_mock, other_device):
             cold = cold or Misuse(on_new_mock(), other_device, 0)
             found[case], expected[case] = warm.refusal(way, key), cold.refusal(way, key)
             if expected[case][0] is None:
-                # Such as a spoilt output, which the call replaces. That device is cold no more.
+                # Such as an unwritten output, which the call replaces. That device is cold no more.
                 assert way is not Misuse.read_only, case
                 cold = None
     assert found == expected

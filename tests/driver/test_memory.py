@@ -66,7 +66,7 @@ class Scribbler(Actor):
     def scribble(self):
         block = self.scratch(4096)
         # As another thread's `synchronize` might, between the borrowing and the work.
-        self.session.lanes.mark(self.lane).wait()
+        self.session.tracker.mark(self.tracked).wait()
         self.cu.cuMemsetD8Async(block.ptr, 7, 4096, self.stream)
         return block.ptr
 

@@ -196,7 +196,7 @@ class Wait(NamedTuple):
     report: str
 
 
-AFTER_USES = ordering.take_over, "lanes.follow(lane, other, stamp)", "pass"
+AFTER_USES = ordering.take_over, "tracker.follow(stream, other, stamp)", "pass"
 WAITS = [
     Wait(first_use, *AFTER_USES, "an upload writes.* its allocation writes"),
     Wait(write_after_read, *AFTER_USES, "an upload writes.* a copy reads"),
@@ -204,7 +204,7 @@ WAITS = [
     Wait(
         read_after_write,
         ordering.order,
-        "lanes.follow(lane, writer, block.uses[writer])",
+        "tracker.follow(stream, writer, block.uses[writer])",
         "pass",
         "a copy reads.* an upload writes",
     ),
@@ -218,7 +218,7 @@ WAITS = [
     Wait(
         eviction,
         pool.Pool._evict,
-        "take_over(self._lanes, lane, block)",
+        "take_over(self._tracker, stream, block)",
         "pass",
         "cuMemFreeAsync writes.* a copy reads",
     ),

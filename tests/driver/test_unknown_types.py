@@ -115,7 +115,7 @@ def test_the_types_in_our_ptx_are_dropped_if_they_do_not_fit():
 def test_relocatable_code_says_that_it_needs_linking(dev, monkeypatch):
     if dev.backend == "mock":
         # A GPU's driver loads the module, and then cannot find the kernel.
-        monkeypatch.setattr("cuda_accel.driver.launch.prepare.Site.find", lambda *_: None)
+        monkeypatch.setattr("cuda_accel.driver.launch.prepare.TypedKernel.find", lambda *_: None)
     source = """extern "C" __global__ void c(int* x) { *x = 1; }
         extern "C" __global__ void p(int* x) { c<<<1, 1>>>(x); }"""
     with pytest.raises((ca.NotSupported, ca.CompileError), match="needs linking"):

@@ -17,7 +17,7 @@ import cuda_accel as ca
 from cuda_accel import testing
 from cuda_accel.actors.waiting import Deadline, poll
 from cuda_accel.driver.memory.transfers import DownloadActor, UploadActor
-from cuda_accel.isolation.rehearsal import rehearse
+from cuda_accel.isolation.warm_up import warm_up
 from cuda_accel.libs.blas.actor import BlasActor
 from kernels import PTX, held, saxpy_of
 
@@ -281,7 +281,7 @@ def test_an_actor_restarts_within_its_worker_and_the_log_hears_of_it(isolated, c
 def test_a_standby_rehearses_the_actors_that_the_device_has_used():
     with ca.open_device(mock=True) as dev, testing.call_log(dev) as calls:
         for kind in (UploadActor, DownloadActor, BlasActor):
-            rehearse(dev._port.backend, kind)
+            warm_up(dev._port.backend, kind)
         assert (dev.stats().allocated_bytes, dev.stats().actor_restarts) == (0, 0)
     for function in ("cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cublasGemmEx_64"):
         assert calls.count(function)

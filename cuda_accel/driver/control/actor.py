@@ -22,8 +22,8 @@ class ControlActor(Actor):
 
     def new_stream(self) -> Block:
         streams = self.session.streams
-        lane = streams.lend()
-        return self.session.resources.adopt(lane.handle, lambda: streams.take_back(lane))
+        stream = streams.lend()
+        return self.session.resources.adopt(stream.handle, lambda: streams.take_back(stream))
 
     def new_event(self) -> Block:
         cu, handle = self.cu, self.context.create("cuEventCreate", 0)
@@ -43,15 +43,15 @@ class ControlActor(Actor):
 
     def record_after_all(self, event: int, fence: bool) -> None:
         """With `fence`, all later work comes after the event, too."""
-        lanes, join = self.session.lanes, self.session.streams.named("join")
-        for lane in lanes.maybe_busy():
-            lanes.follow(join, lane, lanes.now)
+        tracker, join = self.session.tracker, self.session.streams.named("join")
+        for stream in tracker.maybe_busy():
+            tracker.follow(join, stream, tracker.now)
         self.cu.cuEventRecord(event, join.handle)
-        join.recent["event"] = stamp = lanes.now
+        join.recent["event"] = stamp = tracker.now
         if fence:
-            lanes.fence = join
-            for lane in list(lanes.all.values()):
-                lanes.follow(lane, join, stamp)
+            tracker.fence = join
+            for stream in list(tracker.all.values()):
+                tracker.follow(stream, join, stamp)
 
     def wait(self, stream: int, event: int) -> None:
         self.cu.cuStreamWaitEvent(stream, event, 0)

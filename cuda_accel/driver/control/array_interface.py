@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.dtypes import as_dtype
 from ...core.layout import Layout, layout_of, packed
-from ..session.lanes import LEGACY_STREAM
+from ..session.tracker import LEGACY_STREAM
 
 _ARRAYS = (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array"))
 _libraries: dict[type, str | None] = {}

@@ -11,7 +11,7 @@ from ...core.buffer import GpuBuffer
 from ...core.memory import EVERY_USE, Block
 from ...core.protocols import KernelOp
 from ..session import Session
-from ..session.lanes import LEGACY_STREAM, PER_THREAD_STREAM
+from ..session.tracker import LEGACY_STREAM, PER_THREAD_STREAM
 from .array_interface import current_stream, library_of
 
 _WITH_CURRENT_STREAMS = ("torch", "cupy")
@@ -26,7 +26,7 @@ def local(port: Port, what: str) -> Session:
 def joinable(session: Session, stream: int) -> int:
     """A handle by which any thread can order work both ways with this thread's `stream`."""
     if stream > LEGACY_STREAM:
-        session.context.call(session.lanes.refuse_captured, stream)
+        session.context.call(session.tracker.refuse_captured, stream)
     # The legacy stream and every thread's own default stream wait for each other.
     return stream if stream > PER_THREAD_STREAM else LEGACY_STREAM
 

@@ -53,7 +53,7 @@ class Recorder:
     def __init__(self, session: Session, spool: str) -> None:
         self._context = context = session.context
         self._cu = cu = context.cu
-        self._query = session.lanes.query_event
+        self._query = session.tracker.query_event
         self._spool = os.open(spool, os.O_WRONLY | os.O_APPEND)
         weakref.finalize(self, os.close, self._spool)
         self._lock = threading.Lock()

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from ...core.errors import LibraryError, uncapturable
 from ...core.memory import Block
 from ..session.actor import Actor
-from ..session.lanes import Lane
 from ..session.ordering import take_over
 from ..session.resources import Resource
+from ..session.tracker import TrackedStream
 
 if TYPE_CHECKING:
     from ..session import Session
@@ -58,34 +58,34 @@ class _Loan(Block):
 class Builder:
     """Owns one graph's CUDA objects, from the start of its capture on."""
 
-    def __init__(self, session: Session, runs_on: Lane) -> None:
-        self.lane = Lane(0, 0, shared=False)
+    def __init__(self, session: Session, runs_on: TrackedStream) -> None:
+        self.tracked = TrackedStream(0, 0, shared=False)
         self.graph = self.executable = 0
         self._session = session
         self._context = session.context
-        self._gate = session.context.gate
+        self._capture_lock = session.context.capture_lock
         self._runs_on = runs_on
         #: While it is paused, the nodes that the next one follows.
         self._ends: list[int] = []
         self._all_scratch = session.kept.setdefault(_Scratch, weakref.WeakSet())
-        with session.lanes.lock:
+        with session.tracker.lock:
             self._spare: list[_Scratch] = list(self._all_scratch)
 
     def resume(self) -> None:
-        """Begin or go on capturing. As with `pause` and `stop`, the caller holds the gate."""
-        cu, lane = self._context.cu, self.lane
-        if self in self._gate.open:
+        """Begin or go on capturing. It needs the capture lock, as do `pause` and `stop`."""
+        cu, stream = self._context.cu, self.tracked
+        if self in self._capture_lock.open:
             return
-        lane.handle = lane.handle or self._context.create(
+        stream.handle = stream.handle or self._context.create(
             "cuStreamCreate", cu.CU_STREAM_NON_BLOCKING
         )
         # The other modes forbid making plans, and tie the capture to one thread.
         mode, ends = cu.CU_STREAM_CAPTURE_MODE_RELAXED, self._ends
-        self._gate.open.add(self)
+        self._capture_lock.open.add(self)
         if self.graph:
-            cu.cuStreamBeginCaptureToGraph(lane.handle, self.graph, ends, None, len(ends), mode)
+            cu.cuStreamBeginCaptureToGraph(stream.handle, self.graph, ends, None, len(ends), mode)
         else:
-            cu.cuStreamBeginCapture_v2(lane.handle, mode)
+            cu.cuStreamBeginCapture_v2(stream.handle, mode)
 
     def pause(self) -> None:
         cu, ffi = self._context.cu, self._context.cu.ffi
@@ -93,21 +93,21 @@ class Builder:
             return
         status, ends = ffi.new("CUstreamCaptureStatus*"), ffi.new("CUgraphNode**")
         count = ffi.new("size_t*")
-        cu.cuStreamGetCaptureInfo_v3(self.lane.handle, status, None, None, ends, None, count)
+        cu.cuStreamGetCaptureInfo_v3(self.tracked.handle, status, None, None, ends, None, count)
         self._ends = [ends[0][index] for index in range(count[0])]
         self._end()
 
     def stop(self) -> None:
         """Give up the stream, in whatever state it is. Safe to repeat."""
         self._spare = []
-        if self.lane.handle:
+        if self.tracked.handle:
             if self._status() != self._context.cu.CU_STREAM_CAPTURE_STATUS_NONE:
                 # An invalidated capture must be ended too, and says so once more.
                 with contextlib.suppress(LibraryError):
                     self._end()
-            stream, self.lane.handle = self.lane.handle, 0
+            stream, self.tracked.handle = self.tracked.handle, 0
             self._context.cu.cuStreamDestroy_v2(stream)
-        self._gate.open.discard(self)
+        self._capture_lock.open.discard(self)
 
     def scratch(self, nbytes: int) -> Block:
         session = self._session
@@ -116,8 +116,8 @@ class Builder:
             self._spare.remove(scratch := min(fitting, key=lambda each: each.block.nbytes))
         else:
             scratch = _Scratch(session.pool.allocate(nbytes, in_turn=True))
-            take_over(session.lanes, self._runs_on, scratch.block)
-            with session.lanes.lock:
+            take_over(session.tracker, self._runs_on, scratch.block)
+            with session.tracker.lock:
                 self._all_scratch.add(scratch)
         session.holds.hold(self, scratch)
         loan = _Loan(scratch.block.life, scratch.block.ptr, nbytes, {})
@@ -128,7 +128,7 @@ class Builder:
         return bool(self._status() == self._context.cu.CU_STREAM_CAPTURE_STATUS_INVALIDATED)
 
     def finish(self) -> None:
-        with self._gate.lock:
+        with self._capture_lock.lock:
             try:
                 self.resume()
                 if self.invalidated():
@@ -142,8 +142,8 @@ class Builder:
     def release(self) -> None:
         """Safe to repeat. No launch is unfinished."""
         cu = self._context.cu
-        if self.lane.handle:
-            with self._gate.lock:
+        if self.tracked.handle:
+            with self._capture_lock.lock:
                 self.stop()
         executable, graph, self.executable, self.graph = self.executable, self.graph, 0, 0
         if executable:
@@ -154,17 +154,17 @@ class Builder:
 
     def _status(self) -> int:
         status = self._context.cu.ffi.new("CUstreamCaptureStatus*")
-        self._context.cu.cuStreamIsCapturing(self.lane.handle, status)
+        self._context.cu.cuStreamIsCapturing(self.tracked.handle, status)
         return int(status[0])
 
     def _end(self) -> None:
         out = self._context.cu.ffi.new("CUgraph*")
         try:
-            self._context.cu.cuStreamEndCapture(self.lane.handle, out)
+            self._context.cu.cuStreamEndCapture(self.tracked.handle, out)
         finally:
             # The graph of an invalidated capture is the driver's to destroy.
             self.graph = out[0]
-        self._gate.open.discard(self)
+        self._capture_lock.open.discard(self)
 
 
 class _GraphBlock(Resource):
@@ -182,12 +182,12 @@ def _builder(block: Block) -> Builder:
 class GraphActor(Actor):
     name = "graph"
 
-    def __init__(self, session: Session, lane: Lane) -> None:
-        super().__init__(session, lane)
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
+        super().__init__(session, stream)
         self._launch = self.context.checked("cuGraphLaunch")
 
     def create(self) -> Block:
-        builder = Builder(self.session, self.lane)
+        builder = Builder(self.session, self.tracked)
         block = self.session.resources.adopt(0, builder.release, kind=_GraphBlock)
         cast(_GraphBlock, block).builder = builder
         self.session.holds.hold(builder, self)
@@ -225,7 +225,7 @@ def prepare(actor: Actor) -> None:
 def record(actor: Actor, block: Block, steps: Sequence[Step]) -> None:
     """Put consecutive operations of one actor on the capture's stream."""
     builder = _builder(block)
-    with actor.context.gate.lock:
+    with actor.context.capture_lock.lock:
         try:
             builder.resume()
             _record_all(actor, builder, steps)

@@ -24,7 +24,7 @@ from ..control.array_interface import (
 )
 from ..control.foreign import joinable, local
 from ..session import Session
-from ..session.lanes import LEGACY_STREAM, PER_THREAD_STREAM, Lane
+from ..session.tracker import LEGACY_STREAM, PER_THREAD_STREAM, TrackedStream
 from .arguments import Arguments, check_array
 
 _MOST_KINDS = 256
@@ -37,7 +37,7 @@ def captured_stream(arguments: Arguments, chosen: int | None) -> int | None:
     if others or stream == LEGACY_STREAM or chosen not in (None, stream) or port.recording():
         return None
     session = local(port, "another library's array")
-    return stream if session.context.call(session.lanes.is_captured, stream) else None
+    return stream if session.context.call(session.tracker.is_captured, stream) else None
 
 
 def hand_over(arguments: Arguments) -> tuple[int, ...]:
@@ -104,13 +104,13 @@ class CurrentStream:
     """For a replay: launches on the stream that is current in the arrays' library."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._lanes = session, session.lanes
+        self._session, self._tracker = session, session.tracker
         self._device_id = session.properties.device_id
-        self._default = session.context.call(session.lanes.adopt_default)
+        self._default = session.context.call(session.tracker.adopt_default)
         self._ways: dict[type, tuple[str, Callable[[int], int]]] = {}
 
-    def prepare(self, arrays: list[Any]) -> tuple[int, Lane, Block | None] | None:
-        """The stream, the lane that stands for it, and a loan to keep until the launch is made."""
+    def prepare(self, arrays: list[Any]) -> tuple[int, TrackedStream, Block | None] | None:
+        """Its handle, what tracks it, and a loan to keep until the launch is made."""
         kind = type(arrays[0])
         if kind not in self._ways:
             self._ways[kind] = (library := str(library_of(arrays[0]))), stream_getter(library)
@@ -118,32 +118,36 @@ class CurrentStream:
         for array in arrays:
             if type(array) is not kind and library_of(array) != library:
                 return None
-        session, lane = self._session, self._default
+        session, tracked = self._session, self._default
         stream = current(self._device_id) or LEGACY_STREAM
         try:
-            if stream != LEGACY_STREAM and not (lane := session.context.call(self._lane, stream)):
+            if stream != LEGACY_STREAM and not (
+                tracked := session.context.call(self._tracked, stream)
+            ):
                 return None
             if library == "cupy":
                 held = sum([array.data.mem.size for array in arrays])
-                return stream, lane, session.borrow(arrays, arrays[0].data.ptr, held)
+                return stream, tracked, session.borrow(arrays, arrays[0].data.ptr, held)
         except GpuRuntimeError:
             return None
         hold_on_current_stream(arrays, self._device_id, stream)
-        return stream, lane, None
+        return stream, tracked, None
 
-    def _lane(self, stream: int) -> Any:
-        if stream == PER_THREAD_STREAM or self._lanes.is_captured(stream):
+    def _tracked(self, stream: int) -> Any:
+        if stream == PER_THREAD_STREAM or self._tracker.is_captured(stream):
             return None
         return self._session.streams.for_handle(stream)
 
-    def launch(self, stream: int, lane: Lane, call: Callable[..., int], *args: int) -> int:
+    def launch(
+        self, stream: int, tracked: TrackedStream, call: Callable[..., int], *args: int
+    ) -> int:
         """Call it inside the context. It gives the status."""
-        if stream == lane.handle:
+        if stream == tracked.handle:
             return call(*args)
-        if lane.waits:
-            self._lanes.bridge(stream, after=lane.handle)
-            lane.waits = False
+        if tracked.waits:
+            self._tracker.bridge(stream, after=tracked.handle)
+            tracked.waits = False
         try:
             return call(*args)
         finally:
-            self._lanes.bridge(lane.handle, after=stream)
+            self._tracker.bridge(tracked.handle, after=stream)

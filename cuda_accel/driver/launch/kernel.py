@@ -15,7 +15,7 @@ from ...core.buffer import GpuBuffer
 from .arguments import spelled
 from .geometry import Dims
 from .loader import LookupActor, occupancy
-from .prepare import Site
+from .prepare import TypedKernel
 from .replay import replay_of
 
 
@@ -34,31 +34,31 @@ class Kernel(functools.partial[None]):
 
     # It is a `partial` so that a call goes straight to code written for this signature. A
     # `__call__` method would have its keywords packed into a dict first.
-    def __new__(cls, site: Site) -> Self:
-        port, foreign = site.code.port, False
+    def __new__(cls, typed: TypedKernel) -> Self:
+        port, foreign = typed.code.port, False
         backend: object = None
 
         def launch(args: Any, grid: Any, block: Any, shared: Any, options: Any) -> None:
             nonlocal backend, foreign
-            site.launch(args, grid, block, shared, **options)
-            if port.recordings or (backend is port.backend and foreign is site.takes_foreign):
+            typed.launch(args, grid, block, shared, **options)
+            if port.recordings or (backend is port.backend and foreign is typed.takes_foreign):
                 return
             if kernel := this():
                 # From now on, calls go to the replay.
-                backend, foreign = port.backend, site.takes_foreign
-                function = replay_of(site, again()) or _calling(again())
-                function.__name__ = function.__qualname__ = site.name
+                backend, foreign = port.backend, typed.takes_foreign
+                function = replay_of(typed, again()) or _calling(again())
+                function.__name__ = function.__qualname__ = typed.name
                 kernel.__setstate__((function, (), None, vars(kernel)))  # type: ignore[attr-defined]
 
         self = super().__new__(cls, _calling(launch))
-        self.func.__name__ = self.func.__qualname__ = site.name
+        self.func.__name__ = self.func.__qualname__ = typed.name
         # Weakly, so that dropping the kernel lets go of its module at once.
         this, again = weakref.ref(self), weakref.ref(launch)
         return self
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._port = site.code.port
+    def __init__(self, typed: TypedKernel) -> None:
+        self._typed = typed
+        self._port = typed.code.port
 
     def __get__(self, *_: object) -> Self:
         return self
@@ -83,49 +83,49 @@ class Kernel(functools.partial[None]):
     @property
     def name(self) -> str:
         """The name by which its module found it."""
-        return self._site.name
+        return self._typed.name
 
     @property
     def signature(self) -> tuple[str, ...] | None:
         """Each parameter's declaration, or None where a binary and an old driver cannot tell."""
-        parameters = self._site.signature
+        parameters = self._typed.signature
         return None if parameters is None else tuple(map(spelled, parameters))
 
     @property
     def handle(self) -> int:
         """The `CUfunction`, borrowed."""
-        return self._site.loaded()[1].handle
+        return self._typed.loaded()[1].handle
 
     @property
     def max_threads_per_block(self) -> int:
         """The largest block that its registers and launch bounds allow."""
-        return self._site.loaded()[1].max_threads
+        return self._typed.loaded()[1].max_threads
 
     @property
     def static_shared_bytes(self) -> int:
         """The `__shared__` memory that it declares with a size."""
-        return self._site.loaded()[1].static_shared
+        return self._typed.loaded()[1].static_shared
 
     @property
     def local_bytes(self) -> int:
         """Local memory for each thread: arrays and spilled registers."""
-        return self._site.loaded()[1].local_bytes
+        return self._typed.loaded()[1].local_bytes
 
     def occupancy(self, block: Dims, shared: int = 0) -> int:
         """How many such blocks one multiprocessor holds at once."""
-        site = self._site
-        module, info = site.loaded()
-        threads = math.prod(site.limits(info).block(block))
+        typed = self._typed
+        module, info = typed.loaded()
+        threads = math.prod(typed.limits(info).block(block))
         return int(
-            site.code.ask(module, occupancy, info, threads, site.limits(info).shared(shared))
+            typed.code.ask(module, occupancy, info, threads, typed.limits(info).shared(shared))
         )
 
     def suggest_block(self, shared: int = 0) -> int:
         """The number of threads per block that keeps the most threads on the device."""
-        site = self._site
-        module, info = site.loaded()
-        shared = site.limits(info).shared(shared)
-        return int(site.code.ask(module, LookupActor.best_block, info, shared))
+        typed = self._typed
+        module, info = typed.loaded()
+        shared = typed.limits(info).shared(shared)
+        return int(typed.code.ask(module, LookupActor.best_block, info, shared))
 
     def with_signature(self, *types: str | DTypeLike) -> Kernel:
         """The same kernel, checked against C types.
@@ -133,7 +133,7 @@ class Kernel(functools.partial[None]):
         Give one string, such as "float a, const float* x, float* y, int n", or one string or NumPy
         dtype for each parameter. Their number and sizes must be the kernel's.
         """
-        return Kernel(self._site.retyped(parse_signature(*types)))
+        return Kernel(self._typed.retyped(parse_signature(*types)))
 
     def __repr__(self) -> str:
         signature = self.signature

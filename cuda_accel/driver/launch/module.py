@@ -25,7 +25,7 @@ from .arguments import check_variable
 from .code import Code, load_op
 from .kernel import Kernel
 from .loader import NEEDS_LINKING, CompilerActor, LookupActor
-from .prepare import Site
+from .prepare import TypedKernel
 
 PathLike = os.PathLike[str]
 
@@ -65,12 +65,12 @@ class Module:
         """The kernel called `name`. Raises `KeyError` if there is none."""
         if name not in self._kernels:
             symbol = self._symbol(name)
-            site = Site.find(self._code, name, symbol)
-            if site is None and symbol in self._entries and self._code.image.needs_linking:
+            typed = TypedKernel.find(self._code, name, symbol)
+            if typed is None and symbol in self._entries and self._code.image.needs_linking:
                 raise NotSupported(f"kernel {name} cannot run: {NEEDS_LINKING}")
-            if site is None:
+            if typed is None:
                 raise KeyError(self._absent("kernel", name, list(self)))
-            self._kernels[name] = Kernel(site)
+            self._kernels[name] = Kernel(typed)
         return self._kernels[name]
 
     def __contains__(self, name: str) -> bool:

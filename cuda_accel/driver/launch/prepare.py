@@ -26,7 +26,7 @@ from .loader import ForeignGraphActor, FunctionInfo, KernelActor, LookupActor
 _LOWEST_ADDRESS = 1 << 32
 
 
-class Site:
+class TypedKernel:
     """One kernel under one signature."""
 
     def __init__(
@@ -53,7 +53,7 @@ class Site:
         self._limits = Limits(name, code.port.backend.properties, loaded[1])
 
     @classmethod
-    def find(cls, code: Code, name: str, symbol: str) -> Site | None:
+    def find(cls, code: Code, name: str, symbol: str) -> TypedKernel | None:
         signature, module = code.image.kernels.get(symbol), code.block()
         info = code.ask(module, LookupActor.function, module.ptr, symbol, signature is None)
         if info is None:
@@ -62,7 +62,7 @@ class Site:
             signature = typed_by_symbol(symbol, only_sizes(info.sizes))
         return cls(code, name, symbol, signature, (module, info))
 
-    def retyped(self, signature: Signature) -> Site:
+    def retyped(self, signature: Signature) -> TypedKernel:
         if self.signature is not None:
             if len(signature) != len(self.sizes):
                 raise ValueError(
@@ -74,7 +74,7 @@ class Site:
                         f"{self.name}: parameter {index + 1} has {size} bytes, "
                         f"but {spelled(given)} has {given.size}"
                     )
-        return Site(self.code, self.name, self._symbol, signature, self.loaded())
+        return TypedKernel(self.code, self.name, self._symbol, signature, self.loaded())
 
     def loaded(self) -> tuple[Block, FunctionInfo]:
         if self._loaded[0].life.ended:

@@ -1,6 +1,6 @@
 """The replay of a user's kernel: its arguments' checks, as code written for its signature.
 
-They pass only what `Site.launch` would, and leave all else to it.
+They pass only what `TypedKernel.launch` would, and leave all else to it.
 """
 
 from __future__ import annotations
@@ -20,15 +20,15 @@ from ...core.errors import LibraryNotFound
 from ...core.layout import Layout
 from ...core.memory import Block
 from ...core.signature import Parameter, Signature
-from ..session.lanes import Lane
 from ..session.launcher import Launcher
 from ..session.ordering import LATEST
-from ..session.replay.guard import LAUNCH, Code, cell_of, maker
+from ..session.replay.guard import LAUNCH, Code, maker, supervisor_of
+from ..session.tracker import TrackedStream
 from .arguments import as_pointer, check_elements, only_size_is_known, struct_code, usual_dtype
 from .foreign import CurrentStream, Pointers
 from .geometry import INTEGERS, Limits
 from .loader import DEFAULT_SHARED, KernelActor
-from .prepare import Site
+from .prepare import TypedKernel
 
 _MISSING = object()
 _MOST_LAYOUTS = 256
@@ -54,16 +54,16 @@ else:
     break"""
 _ON_THEIR_STREAM = """
 if not arrays:
-    stream = theirs = None
+    current_handle = theirs = None
 elif found := current.prepare(arrays):
-    stream, theirs, loan = found
+    current_handle, theirs, loan = found
 else:
     break"""
 _LAUNCH_ANYWHERE = """
-if (handle := stream or lane.handle) != on:
+if (handle := current_handle or stream.handle) != on:
     config.hStream, on = handle, handle
-if stream:
-    status = in_context(current.launch, stream, lane, call, config_address, function, table, 0)
+if current_handle:
+    status = in_context(current.launch, handle, stream, call, config_address, function, table, 0)
 else:
     status = call(config_address, function, table, 0)
 if status:
@@ -103,33 +103,37 @@ class _Geometry:
         return True
 
 
-def replay_of(site: Site, general: Any) -> Callable[..., None] | None:
+def replay_of(typed: TypedKernel, general: Any) -> Callable[..., None] | None:
     """For the present session. It hands what it declines to `general`, as `Kernel` does."""
-    code, port = site.code, site.code.port
-    if site.signature is None or not (found := cell_of(port, KernelActor)):
+    code, port = typed.code, typed.code.port
+    if typed.signature is None or not (found := supervisor_of(port, KernelActor)):
         return None
     make = _maker(
-        site.signature, code.has_variables, code.stateful, site.may_reach, site.takes_foreign
+        typed.signature, code.has_variables, code.stateful, typed.may_reach, typed.takes_foreign
     )
-    (module, info), (session, cell) = site.loaded(), found
+    (module, info), (session, supervisor) = typed.loaded(), found
     if make is None or info.required_cluster or module.life is not session.context.life:
         return None
 
-    launcher, lane = Launcher(session.context.cu, sum(site.sizes)), session.streams.named("kernel")
+    launcher, stream = (
+        Launcher(session.context.cu, sum(typed.sizes)),
+        session.streams.named("kernel"),
+    )
     # It stands for the block of a pointer that is not a buffer's.
-    nothing = Block(module.life, 0, 0, {lane: 0}, lane, lane)
-    if site.takes_foreign:
+    nothing = Block(module.life, 0, 0, {stream: 0}, stream, stream)
+    if typed.takes_foreign:
         device_id = session.properties.device_id
         finders = {
             f"address{i}": Pointers(as_pointer(each), device_id).address
-            for i, each in enumerate(site.signature)
+            for i, each in enumerate(typed.signature)
             if _takes_arrays(each)
         }
         make = functools.partial(make, current=CurrentStream(session), **finders)
     return make(
-        session, cell, port.recordings, port, site.label, general, module, nothing, port.exposed,
-        site.reaches, _Geometry(launcher, site.limits(info)), launcher.parameters, launcher.call,
-        launcher.config, launcher.config_address, info.handle, launcher.table(site.sizes),
+        session, supervisor, port.recordings, port, typed.label, general, module, nothing,
+        port.exposed, typed.reaches, _Geometry(launcher, typed.limits(info)), launcher.parameters,
+        launcher.call, launcher.config, launcher.config_address, info.handle,
+        launcher.table(typed.sizes),
     )  # fmt: skip
 
 
@@ -165,7 +169,7 @@ def _maker(
     names = "".join(f"a{i}, " for i in range(len(signature)))
     inside = _PACK.format(values=", ".join(values))
     if may_reach:
-        inside += f"if exposed and reaches(({names})) and not claim(exposed, lane):\n    break"
+        inside += f"if exposed and reaches(({names})) and not claim(exposed, stream):\n    break"
     positional = names.replace(",", "=MISSING,") + ("/, " if names else "")
     last = f"a{len(signature) - 1} is MISSING" if names else "False"
     given = f"present(({names})) if {last} else ({names}*rest,)"
@@ -186,7 +190,7 @@ def _maker(
             constants=(*code.constants, "current", *finders),
             before=code.before + _ON_THEIR_STREAM,
             work=_LAUNCH_ANYWHERE,
-            own="(theirs or actor.lane)",
+            own="(theirs or actor.tracked)",
         )
     return functools.partial(maker(code, MISSING=_MISSING, present=_present), **constants)
 
@@ -199,13 +203,13 @@ def _present(args: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(arg for arg in args if arg is not _MISSING)
 
 
-def _claim(exposed: dict[int, weakref.ref[Block]], lane: Lane) -> bool:
-    """Whether `lane` is ordered after every use of them. Later uses will wait for all its work."""
+def _claim(exposed: dict[int, weakref.ref[Block]], stream: TrackedStream) -> bool:
+    """Whether `stream` is ordered after every use of them. Later uses wait for all its work."""
     for ref in list(exposed.values()):
         if (block := ref()) and not block.life.ended:
-            if block.owner is not lane:
+            if block.owner is not stream:
                 return False
-            block.uses[lane] = LATEST
+            block.uses[stream] = LATEST
     return True
 
 

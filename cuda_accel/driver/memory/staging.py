@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ...actors.threads import Threads
 from ...actors.waiting import poll
 from ..session.context import Context
-from ..session.lanes import LaneMarker
+from ..session.tracker import EventMarker
 
 if TYPE_CHECKING:
     from ..session import Session
@@ -41,7 +41,7 @@ class Slot:
         self.address = address
         self.data = data
         #: Behind the device's last use of it.
-        self.marker: LaneMarker | None = None
+        self.marker: EventMarker | None = None
 
 
 class Staging:
@@ -71,7 +71,7 @@ class Staging:
                 raise
         return slot
 
-    def wait(self, marker: LaneMarker, check: Callable[[], object]) -> None:
+    def wait(self, marker: EventMarker, check: Callable[[], object]) -> None:
         """Sleeps between looks, which leaves the GIL to the other threads."""
 
         def passed() -> bool:
@@ -82,11 +82,11 @@ class Staging:
         poll(passed, spin=0)
         marker.release()
 
-    def give(self, slot: Slot, marker: LaneMarker | None) -> None:
+    def give(self, slot: Slot, marker: EventMarker | None) -> None:
         slot.marker = marker
         (self._busy if marker else self._idle).append(slot)
 
-    def recover(self, marker: Callable[[], LaneMarker]) -> None:
+    def recover(self, marker: Callable[[], EventMarker]) -> None:
         """After a failure or Ctrl-C, take back the slots that were out."""
         for slot in self._all:
             if slot not in self._idle and slot not in self._busy:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ...core.dtypes import DType
 from ..session.actor import Actor
-from ..session.lanes import LEGACY_STREAM, Lane, LaneMarker, Lanes
+from ..session.tracker import LEGACY_STREAM, EventMarker, StreamTracker, TrackedStream
 from .staging import SLOT_BYTES, Crew, Piece, Slot, Staging, pieces
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ def _address(array: NDArray[Any], dtype: DType) -> int | None:
 
 
 class _Transfer(Actor):
-    def __init__(self, session: Session, lane: Lane) -> None:
-        super().__init__(session, lane)
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
+        super().__init__(session, stream)
         self._staging = Staging(session)
         #: The slot of small transfers.
         self._slot: Slot | None = None
@@ -47,8 +47,8 @@ class _Transfer(Actor):
         self._answer = self.cu.ffi.new("int*")
         self._answer_at = int(self.cu.ffi.cast("uintptr_t", self._answer))
 
-    def _mark(self) -> LaneMarker:
-        return self.session.lanes.mark(self.lane)
+    def _mark(self) -> EventMarker:
+        return self.session.tracker.mark(self.tracked)
 
     def _is_pinned(self, first: int, nbytes: int) -> bool:
         cu = self.cu
@@ -78,18 +78,18 @@ class _Transfer(Actor):
 class UploadActor(_Transfer):
     name = "upload"
 
-    def __init__(self, session: Session, lane: Lane) -> None:
-        super().__init__(session, lane)
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
+        super().__init__(session, stream)
         self._copy = self.context.checked("cuMemcpyHtoDAsync_v2")
         self._used = 0
 
     def _unobstructed(self) -> bool:
         """Whether the stream holds nothing but uploads, so that a copy cannot have long to wait."""
-        lane = self.lane
-        if lane.waits or not lane.recent.keys() <= {self.name}:
+        stream = self.tracked
+        if stream.waits or not stream.recent.keys() <= {self.name}:
             if self._query(self.stream):
                 return False
-            lane.waits = False
+            stream.waits = False
         return True
 
     def upload(self, ptr: int, array: NDArray[Any], dtype: DType) -> None:
@@ -132,8 +132,8 @@ class UploadActor(_Transfer):
 class DownloadActor(_Transfer):
     name = "download"
 
-    def __init__(self, session: Session, lane: Lane) -> None:
-        super().__init__(session, lane)
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
+        super().__init__(session, stream)
         self._copy = self.context.checked("cuMemcpyDtoHAsync_v2")
 
     @classmethod
@@ -178,14 +178,14 @@ class DownloadActor(_Transfer):
 
 
 def _download_aside(
-    lanes: Lanes, peers: tuple[int, ...], ptr: int, array: NDArray[Any], dtype: DType
+    tracker: StreamTracker, peers: tuple[int, ...], ptr: int, array: NDArray[Any], dtype: DType
 ) -> None:
     """As `DownloadActor.download`, from on top of another call, as when a signal handler saves a
     checkpoint. That call may have queued work that is noted nowhere yet, so it waits for all."""
     for peer in peers:
-        lanes.bridge(LEGACY_STREAM, after=peer)
-    for lane in [*lanes.all.values(), lanes.default]:
-        lanes.mark(lane).wait()
+        tracker.bridge(LEGACY_STREAM, after=peer)
+    for stream in [*tracker.all.values(), tracker.default]:
+        tracker.mark(stream).wait()
     staged = np.empty(array.shape, dtype)
-    lanes.context.cu.cuMemcpyDtoH_v2(staged.ctypes.data, ptr, staged.nbytes)
+    tracker.context.cu.cuMemcpyDtoH_v2(staged.ctypes.data, ptr, staged.nbytes)
     array[...] = staged

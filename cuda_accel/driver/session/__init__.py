@@ -25,12 +25,12 @@ from ...raw.platform import REAL, Platform
 from .context import Context
 from .executor import Executor, Observer
 from .holds import Holds
-from .lanes import Lanes
 from .nvtx import Ranges
 from .pool import Pool
 from .properties import describe, start
 from .resources import Resources
 from .streams import Streams
+from .tracker import StreamTracker
 
 _FORKED = (
     "this process was forked after the device was opened, and CUDA does not survive a fork. "
@@ -74,9 +74,9 @@ class Session:
         self.platform = platform
         self.properties = describe(cu, device_id)
         self.context = Context(cu, device_id, self._on_fault)
-        self.lanes = Lanes(self.context)
-        self.streams = Streams(self.lanes, options.streams)
-        self.resources = Resources(self.lanes, platform.leftovers.setdefault(device_id, []))
+        self.tracker = StreamTracker(self.context)
+        self.streams = Streams(self.tracker, options.streams)
+        self.resources = Resources(self.tracker, platform.leftovers.setdefault(device_id, []))
         self.holds = Holds()
         #: What actors keep for the whole session, through their own restarts.
         self.kept: dict[Any, Any] = {}
@@ -93,7 +93,7 @@ class Session:
         self._closing = threading.Lock()
         self._closed = False
         self.pool = Pool(
-            self.lanes, self.properties, platform.pool_observer, self.streams.named, self.relieve
+            self.tracker, self.properties, platform.pool_observer, self.streams.named, self.relieve
         )
         self._executor = Executor(self, options.synchronous)
         self.scheduler = Scheduler(self._executor, options, self._executor.read_aside)
@@ -135,7 +135,7 @@ class Session:
         self.scheduler.check()
         self.scheduler.finish(deadline)
         self.pool.collect()
-        self.resources.release_after(lambda: self.lanes.wait_idle(deadline))
+        self.resources.release_after(lambda: self.tracker.wait_idle(deadline))
         if self.scheduler.unreported:
             raise copy.copy(self.scheduler.unreported.pop(0))
 
@@ -154,7 +154,7 @@ class Session:
 
     def _give_back(self) -> None:
         self.pool.empty_cache()
-        self.resources.release_after(self.lanes.wait_idle)
+        self.resources.release_after(self.tracker.wait_idle)
         # Again, for the memory of the graphs that were just released.
         self.pool.empty_cache()
         self.context.call(self.pool.trim)
@@ -165,7 +165,7 @@ class Session:
         return DeviceLoad(
             free_bytes=free,
             total_bytes=self.properties.total_memory,
-            active_streams=len(self.lanes.all),
+            active_streams=len(self.tracker.all),
             queue_depth=self.scheduler.depth,
             compute_cap_major=major,
             compute_cap_minor=minor,
@@ -173,24 +173,28 @@ class Session:
             allocated_bytes=self.pool.allocated_bytes,
             cached_bytes=self.pool.cached_bytes,
             staging_bytes=self.staging_bytes,
-            actor_restarts=sum(cell.restarts for cell in list(self.scheduler.cells.values())),
+            actor_restarts=sum(
+                supervisor.restarts for supervisor in list(self.scheduler.supervisors.values())
+            ),
             generation=self.generation,
         )
 
     def _measure(self) -> tuple[int, int]:
         self.pool.collect()
-        return self.pool.free_bytes(), self.lanes.busy()
+        return self.pool.free_bytes(), self.tracker.busy()
 
     def health(self) -> Health:
         try:
             # A fault shows only when the driver is asked something.
-            self.context.call(lambda: self.lanes.mark(self.streams.named("idle")).abandon())
-            self.context.call(self.lanes.busy)
+            self.context.call(lambda: self.tracker.mark(self.streams.named("idle")).abandon())
+            self.context.call(self.tracker.busy)
         except GpuRuntimeError:
             return "closed" if self._closed else "failed"
         if self._closed:
             return "closed"
-        return "failed" if any(c.dead for c in list(self.scheduler.cells.values())) else "ready"
+        return (
+            "failed" if any(c.dead for c in list(self.scheduler.supervisors.values())) else "ready"
+        )
 
     def supports(self, name: str) -> bool:
         features = {
@@ -232,7 +236,7 @@ class Session:
                 return
             self.scheduler.finish(deadline)
             self.scheduler.wait_alone(deadline)
-            self.lanes.wait_idle(deadline)
+            self.tracker.wait_idle(deadline)
         finally:
             self._end(closed, "its device was closed")
             self.context.error = closed
@@ -246,15 +250,15 @@ class Session:
     def _destroy(self) -> None:
         self.holds.close()
         # Destroying a handle may synchronise the context, where another device may be capturing.
-        with self.context.gate.no_capture():
-            for cell in self.scheduler.cells.values():
-                if cell.state is not None:
-                    cell.state.close()
-                    cell.state = None
+        with self.context.capture_lock.no_capture():
+            for supervisor in self.scheduler.supervisors.values():
+                if supervisor.state is not None:
+                    supervisor.state.close()
+                    supervisor.state = None
         self.kept.clear()
         self.resources.close()
         self.pool.close()
-        self.lanes.close()
+        self.tracker.close()
 
     def _end(self, error: GpuRuntimeError, stale_because: str) -> None:
         self.context.error = self.context.error or error
@@ -285,7 +289,7 @@ def _siblings(session: Session) -> list[Session]:
 
 
 def _explained(fault: KernelFault, sessions: list[Session]) -> KernelFault:
-    names = [name for s in sessions if not s.context.error for name in s.lanes.in_flight()]
+    names = [name for s in sessions if not s.context.error for name in s.tracker.in_flight()]
     listed = ", ".join(names[-_MOST_NAMED:]) or "none of this library's"
     _, _, cause = str(fault).partition(" failed with ")
     explained = copy.copy(fault)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ...core.errors import uncapturable
 from ...core.memory import Block
-from .lanes import Lane
 from .launcher import Launcher
 from .ordering import LATEST, take_over
+from .tracker import TrackedStream
 
 if TYPE_CHECKING:
     from ..graph.builder import Builder
@@ -26,8 +26,8 @@ class Actor:
     subclass makes its handle in `__init__` and destroys it in `close`. After a restart there is a
     new instance, on the same stream.
 
-    While an operation is recorded into a graph, `stream` and `lane` are the capture's. What it puts
-    there runs at each launch, beside the actor's later work, and not now.
+    While an operation is recorded into a graph, `stream` and `tracked` are the capture's. What it
+    puts there runs at each launch, beside the actor's later work, and not now.
     """
 
     name: ClassVar[str]
@@ -41,14 +41,14 @@ class Actor:
     #: Whether such calls may come to its stream. Not where they would hold up transfers.
     hosts: ClassVar[bool] = False
 
-    def __init__(self, session: Session, lane: Lane) -> None:
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
         self.session = session
         self.context = session.context
         self.cu = session.context.cu
-        self.lane = self.own_lane = lane
-        self.stream = lane.handle
+        self.tracked = self.own_tracked = stream
+        self.stream = stream.handle
         if self.hosts:
-            lane.hosts = session.lanes
+            stream.hosts = session.tracker
         #: The graph that the present operation is being recorded into.
         self.capturing: Builder | None = None
 
@@ -60,7 +60,7 @@ class Actor:
     def aside(cls, run: Callable[..., Any]) -> Callable[..., None] | None:
         """What does the work of `run` with no actor, for a signal handler or a finalizer.
 
-        It takes the session's lanes and the operation's peers, and then its arguments.
+        It takes the session's streams and the operation's peers, and then its arguments.
         """
         return None
 
@@ -72,18 +72,18 @@ class Actor:
         if self.capturing:
             return self.capturing.scratch(nbytes)
         block = self.session.pool.allocate(nbytes, in_turn=True)
-        take_over(self.session.lanes, self.lane, block)
+        take_over(self.session.tracker, self.tracked, block)
         # The work is yet to be queued, so no event recorded so far may count as covering it.
-        block.uses[self.lane] = LATEST
+        block.uses[self.tracked] = LATEST
         return block
 
-    def visit(self, lane: Lane, function: Callable[..., T], *args: Any) -> T:
-        """Call it with `lane` as the lane of an actor that `follows`."""
+    def visit(self, stream: TrackedStream, function: Callable[..., T], *args: Any) -> T:
+        """Call it with `stream` as the stream of an actor that `follows`."""
         try:
-            self.lane, self.stream = lane, lane.handle
+            self.tracked, self.stream = stream, stream.handle
             return function(*args)
         finally:
-            self.lane, self.stream = self.own_lane, self.own_lane.handle
+            self.tracked, self.stream = self.own_tracked, self.own_tracked.handle
 
     def before_capture(self) -> None:
         """Make whatever could not be made once a capture has begun."""
@@ -91,8 +91,8 @@ class Actor:
     def record_into(self, builder: Builder | None) -> None:
         """Move to a capture's stream, or back."""
         self.capturing = builder
-        self.lane = builder.lane if builder else self.own_lane
-        self.stream = self.lane.handle
+        self.tracked = builder.tracked if builder else self.own_tracked
+        self.stream = self.tracked.handle
         self.stream_changed()
 
     def stream_changed(self) -> None:
@@ -108,11 +108,11 @@ class Actor:
 
         Captures are paused meanwhile, since it may synchronise the context.
         """
-        self.session.holds.dispose(thing, self.context.gate.no_capture()(destroy))
+        self.session.holds.dispose(thing, self.context.capture_lock.no_capture()(destroy))
 
     def drain(self) -> None:
         """Wait for the work that it has queued, which is not what it has recorded."""
-        self.session.lanes.mark(self.own_lane).wait()
+        self.session.tracker.mark(self.own_tracked).wait()
 
     def refuse_capture(self, what: str, cure: str) -> None:
         if self.capturing:

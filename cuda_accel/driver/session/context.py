@@ -12,7 +12,7 @@ from ...core.errors import GpuRuntimeError, KernelFault, LibraryError
 from ...core.memory import Lifetime
 from ...raw.library import Library
 from ...raw.status import STICKY
-from .gate import gate_of
+from .capture_lock import capture_lock_of
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ class Context:
         self._push = cu.unchecked("cuCtxPushCurrent_v2")
         self._pop = cu.unchecked("cuCtxPopCurrent_v2")
         self.handle = self.create("cuDevicePrimaryCtxRetain", device_id)
-        self.gate = gate_of(self.handle)
+        self.capture_lock = capture_lock_of(self.handle)
 
     def create(self, function: str, *args: Any) -> int:
         """Call a function whose first parameter receives a handle or an address."""
@@ -96,16 +96,16 @@ class Context:
 
     def synchronize(self) -> bool:
         """Wait for every library's work. Says False instead if that would invalidate a capture."""
-        gate = self.gate
+        capture_lock = self.capture_lock
         try:
-            if not gate.lock.acquire(blocking=False) or gate.open:
+            if not capture_lock.lock.acquire(blocking=False) or capture_lock.open:
                 return False
             self.call(self.cu.cuCtxSynchronize)
             return True
         finally:
             # The lock is re-entrant, so only its owner can release it.
             try:  # noqa: SIM105 (Ctrl-C can arrive inside `suppress`)
-                gate.lock.release()
+                capture_lock.lock.release()
             except RuntimeError:
                 pass
 

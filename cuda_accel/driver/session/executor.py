@@ -10,8 +10,8 @@ from ...actors.threads import log
 from ...core.errors import GpuRuntimeError, OutOfMemory
 from ...core.protocols import KernelOp
 from .actor import Actor
-from .lanes import Lane, LaneMarker
 from .ordering import choose, note, order
+from .tracker import EventMarker, TrackedStream
 
 if TYPE_CHECKING:
     from . import Session
@@ -30,7 +30,7 @@ class Executor:
     def __init__(self, session: Session, synchronous: bool) -> None:
         self._session = session
         self._call = session.context.call
-        self._lanes = session.lanes
+        self._tracker = session.tracker
         self._streams = session.streams
         self._pool = session.pool
         self._loans = session.resources.loans
@@ -50,7 +50,7 @@ class Executor:
 
     def discard(self, actor: Actor) -> None:
         with contextlib.suppress(GpuRuntimeError):
-            self._call(self._lanes.mark, actor.lane).wait()
+            self._call(self._tracker.mark, actor.tracked).wait()
             self._call(actor.dispose, actor, actor.close)
 
     def execute(self, actor: Actor, op: KernelOp) -> Any:
@@ -58,37 +58,37 @@ class Executor:
             self._pool.collect()
         if op.stream is None and not (op.peers or self._synchronous or self.observers):
             if op.waits and not op.writes and actor.needs_stream:
-                return self._call(self._read_through, actor, op, actor.lane)
+                return self._call(self._read_through, actor, op, actor.tracked)
             if actor.follows and self._session.scheduler.alone_op is op:
-                lane, _ = choose(actor.lane, op.reads, op.writes, True)
-                if lane is not actor.lane:
-                    return self._call(actor.visit, lane, self._enqueue, actor, op, lane)
-            return self._call(self._enqueue, actor, op, actor.lane)
+                stream, _ = choose(actor.tracked, op.reads, op.writes, True)
+                if stream is not actor.tracked:
+                    return self._call(actor.visit, stream, self._enqueue, actor, op, stream)
+            return self._call(self._enqueue, actor, op, actor.tracked)
         return self._call(self._enqueue_across, actor, op)
 
-    def _enqueue(self, actor: Actor, op: KernelOp, lane: Lane) -> Any:
+    def _enqueue(self, actor: Actor, op: KernelOp, stream: TrackedStream) -> Any:
         if not actor.needs_stream:
             _check_live(op)
             return op.run(actor, *op.args)
-        order(self._lanes, lane, op.reads, op.writes)
+        order(self._tracker, stream, op.reads, op.writes)
         try:
             return op.run(actor, *op.args)
         finally:
-            note(self._lanes, lane, op)
+            note(self._tracker, stream, op)
 
-    def _read_through(self, actor: Actor, op: KernelOp, lane: Lane) -> Any:
+    def _read_through(self, actor: Actor, op: KernelOp, stream: TrackedStream) -> Any:
         """A read that is over when it returns leaves nothing for later writers to wait for."""
         for block in op.reads:
             if block.life.ended:
                 block.life.check()
             if (writer := block.writer) and block.uses[writer] >= writer.done:
-                self._lanes.follow(lane, writer, block.uses[writer])
+                self._tracker.follow(stream, writer, block.uses[writer])
         try:
             result = op.run(actor, *op.args)
         except BaseException:
             if not self._session.context.error:
-                order(self._lanes, lane, op.reads, op.writes)
-                note(self._lanes, lane, op)
+                order(self._tracker, stream, op.reads, op.writes)
+                note(self._tracker, stream, op)
             raise
         if self._loans.sizes and self._loans.pending:
             self._loans.return_if_idle()
@@ -99,27 +99,27 @@ class Executor:
         if op.stream is None and not actor.needs_stream:
             _check_live(op)
             return self._observed(actor, op, None)
-        lanes, lane = self._lanes, self._lane(actor, op)
-        foreign = op.stream if op.stream != lane.handle else None
+        tracker, stream = self._tracker, self._tracked(actor, op)
+        foreign = op.stream if op.stream != stream.handle else None
         if foreign:
-            lanes.refuse_captured(foreign)
-        order(lanes, lane, op.reads, op.writes)
+            tracker.refuse_captured(foreign)
+        order(tracker, stream, op.reads, op.writes)
         for peer in op.peers:
-            lanes.bridge(lane.handle, after=peer)
+            tracker.bridge(stream.handle, after=peer)
         if foreign is not None:
-            lanes.bridge(foreign, after=lane.handle)
+            tracker.bridge(foreign, after=stream.handle)
         try:
-            result = self._observed(actor, op, lane.handle if foreign is None else foreign)
+            result = self._observed(actor, op, stream.handle if foreign is None else foreign)
             if foreign is not None:
-                lanes.bridge(lane.handle, after=foreign)
+                tracker.bridge(stream.handle, after=foreign)
         finally:
-            note(lanes, lane, op)
+            note(tracker, stream, op)
         for peer in op.peers:
-            lanes.bridge(peer, after=lane.handle)
+            tracker.bridge(peer, after=stream.handle)
         if self._synchronous:
-            lanes.mark(lane).wait()
+            tracker.mark(stream).wait()
         if op.waits:
-            lane.recent.pop(op.name, None)
+            stream.recent.pop(op.name, None)
         return result
 
     def _observed(self, actor: Actor, op: KernelOp, stream: int | None) -> Any:
@@ -130,23 +130,23 @@ class Executor:
                 stack.enter_context(observer.around(actor, op, stream))
             return op.run(actor, *op.args)
 
-    def _lane(self, actor: Actor, op: KernelOp) -> Lane:
-        return actor.lane if op.stream is None else self._streams.for_handle(op.stream)
+    def _tracked(self, actor: Actor, op: KernelOp) -> TrackedStream:
+        return actor.tracked if op.stream is None else self._streams.for_handle(op.stream)
 
     def settle(self, op: KernelOp) -> None:
         for block in op.reads:
             writer = block.writer
             if writer and not block.life.ended and block.uses.get(writer, 0) >= writer.done:
-                self._call(self._lanes.mark, writer).wait()
+                self._call(self._tracker.mark, writer).wait()
 
     def read_aside(self, op: KernelOp) -> None:
         if not (read := cast("type[Actor]", op.actor).aside(op.run)):
             raise refusal(op.name)
-        self._call(read, self._lanes, op.peers, *op.args)
+        self._call(read, self._tracker, op.peers, *op.args)
 
-    def mark(self, actor: Actor, op: KernelOp) -> LaneMarker:
-        lane = actor.lane if op.stream is None else self._call(self._lane, actor, op)
-        return self._call(self._lanes.mark, lane, True)
+    def mark(self, actor: Actor, op: KernelOp) -> EventMarker:
+        stream = actor.tracked if op.stream is None else self._call(self._tracked, actor, op)
+        return self._call(self._tracker.mark, stream, True)
 
 
 def _check_live(op: KernelOp) -> None:

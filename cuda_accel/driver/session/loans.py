@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 
 from ...actors.waiting import may_wait, poll
-from .lanes import LaneMarker, Lanes
+from .tracker import EventMarker, StreamTracker
 
 # Once this much has gathered, a new loan first waits for the batch before.
 _MOST_BYTES = 128 << 20
@@ -20,16 +20,16 @@ class Loans:
     So a wait for the first leaves the device the second's work to do.
     """
 
-    def __init__(self, lanes: Lanes, release: Callable[[list[int]], None]) -> None:
+    def __init__(self, tracker: StreamTracker, release: Callable[[list[int]], None]) -> None:
         #: Where finalizers put their keys.
         self.ended: deque[int] = deque()
         #: By key: the address, and how many bytes it holds.
         self.sizes: dict[int, tuple[int, int]] = {}
-        self._lanes = lanes
+        self._tracker = tracker
         self._release = release
         self._lock = threading.Lock()
         self._marked: list[int] = []
-        self._markers: list[LaneMarker] = []
+        self._markers: list[EventMarker] = []
         # The bytes at each address, among the first so many of `ended`.
         self._gathered: dict[int, int] = {}
         self._counted = self._bytes = 0
@@ -43,7 +43,7 @@ class Loans:
         # Taken first: one that ends after the query may still be in use.
         keys = self.take_all()
         try:
-            if keys and not self._lanes.busy():
+            if keys and not self._tracker.busy():
                 self._release(keys)
         finally:
             self.ended.extend(keys)
@@ -65,7 +65,7 @@ class Loans:
                 self._release(self._marked)
             keys = self._take_ended()
             try:
-                self._markers += map(self._lanes.mark, self._lanes.maybe_busy() if keys else ())
+                self._markers += map(self._tracker.mark, self._tracker.maybe_busy() if keys else ())
             except BaseException:
                 self.ended.extend(keys)
                 raise
@@ -86,7 +86,7 @@ class Loans:
         return [self.ended.popleft() for _ in range(len(self.ended))]
 
     def _passed(self) -> bool:
-        self._lanes.context.check()
+        self._tracker.context.check()
         while self._markers and self._markers[-1].query():
             self._markers.pop().release()
         return not self._markers

@@ -17,9 +17,9 @@ from ...core.memory import Block, Lifetime
 from ...raw.library import Library
 from ...raw.platform import PoolObserver
 from .bins import GRANULE, Bin, Bins, PoolBlock, Spare, Usage
-from .lanes import Lane, Lanes
 from .ordering import take_over
 from .properties import attribute
+from .tracker import StreamTracker, TrackedStream
 
 _MOST_BLOCKS = 4096
 _LEAST_CACHE = 256 << 20
@@ -43,18 +43,18 @@ class Pool:
 
     def __init__(
         self,
-        lanes: Lanes,
+        tracker: StreamTracker,
         properties: DeviceProperties,
         observer: PoolObserver | None,
-        streams: Callable[[str], Lane],
+        streams: Callable[[str], TrackedStream],
         relieve: Callable[[bool], None],
     ) -> None:
         self._usage = Usage()
         #: Dropped blocks that are yet to be sorted, since a memory checker must hear of them first.
         self.returned = Bin(self._usage)
-        self._lanes = lanes
-        self._context = lanes.context
-        self._life: Lifetime = lanes.context.life
+        self._tracker = tracker
+        self._context = tracker.context
+        self._life: Lifetime = tracker.context.life
         self._total = properties.total_memory
         self._device_id = properties.device_id
         self._observer = observer
@@ -198,12 +198,12 @@ class Pool:
         if not (spare := home.take(0)):
             return False
         block = Block(self._life, spare[0], home.room, *spare[1:])
-        # A lane of its own waits for the block's last uses, so that no other work has to.
+        # A stream of its own waits for the block's last uses, so that no other work has to.
         try:
-            lane = self._streams("free")
-            take_over(self._lanes, lane, block)
+            stream = self._streams("free")
+            take_over(self._tracker, stream, block)
             del self._held[block.ptr]
-            self._free(block.ptr, lane)
+            self._free(block.ptr, stream)
         except Exception:
             self._held[block.ptr] = home
             home.append((block.ptr, block.uses, block.writer, block.owner))
@@ -211,12 +211,12 @@ class Pool:
         self._bins.lose(home)
         return True
 
-    def _free(self, ptr: int, lane: Lane) -> None:
+    def _free(self, ptr: int, stream: TrackedStream) -> None:
         if self.handle is None:
             self._context.cu.cuMemFree_v2(ptr)
         else:
-            self._context.cu.cuMemFreeAsync(ptr, lane.handle)
-            lane.recent["free"] = self._lanes.now
+            self._context.cu.cuMemFreeAsync(ptr, stream.handle)
+            stream.recent["free"] = self._tracker.now
 
     def _fresh(self, nbytes: int, in_turn: bool) -> Spare:
         # Reference cycles may hold dead buffers, but looking for them is slow, so that comes last.
@@ -241,18 +241,18 @@ class Pool:
         # Before it fails, the driver's pool takes all that is free, starving other processes.
         if room >= _WORTH_CHECKING and room > self.free_bytes() - self.cached_bytes:
             raise OutOfMemory
-        lane = self._streams("idle")
+        stream = self._streams("idle")
         if self.handle is None:
             ptr = self._context.create("cuMemAlloc_v2", room)
         else:
-            ptr = self._context.create("cuMemAllocFromPoolAsync", room, self.handle, lane.handle)
+            ptr = self._context.create("cuMemAllocFromPoolAsync", room, self.handle, stream.handle)
         with self._lock:
             self._held[ptr] = self._bins.gain(room)
             live = self._bins.held_bytes - self.cached_bytes
             limit = min(max(self._limit, live), self._total // 8)
             self._floor += nbytes + self._limit - limit
             self._limit = limit
-        return ptr, {lane: self._lanes.now}, lane, lane
+        return ptr, {stream: self._tracker.now}, stream, stream
 
     def empty_cache(self) -> None:
         """Hand every cached block to the driver's pool. Call `trim` once the device is idle."""
@@ -291,9 +291,9 @@ class Pool:
             with _orphans_lock:
                 loan = self._device_id, self._lent, self._lent_back
                 _orphans.setdefault(self._context.cu, []).append(loan)
-        lane = self._streams("idle")
+        stream = self._streams("idle")
         for ptr in self._held.keys() - self._lent:
-            self._free(ptr, lane)
-        self._context.cu.cuStreamSynchronize(lane.handle)
+            self._free(ptr, stream)
+        self._context.cu.cuStreamSynchronize(stream.handle)
         if self.handle is not None:
             self._context.cu.cuMemPoolDestroy(self.handle)

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from ...core.errors import LibraryError, OutOfMemory
 from ...core.host import PinnedPages
 from ...core.memory import Block
-from .lanes import Lanes
 from .loans import Loans
 from .ordering import LATEST
+from .tracker import StreamTracker
 
 R = TypeVar("R", bound="Resource")
 #: Where its finalizer will put its key, that key, and what releases it.
@@ -64,14 +64,14 @@ class Resources:
     Most such releases wait for the whole device inside the driver, deaf to Ctrl-C.
     """
 
-    def __init__(self, lanes: Lanes, leftovers: list[Leftover]) -> None:
-        self._lanes = lanes
+    def __init__(self, tracker: StreamTracker, leftovers: list[Leftover]) -> None:
+        self._tracker = tracker
         self._leftovers = leftovers
-        self._context = lanes.context
+        self._context = tracker.context
         self._keys = itertools.count()
         self._releases: dict[int, Callable[[], object]] = {}
         self._retired: deque[int] = deque()
-        self.loans = Loans(lanes, self._release)
+        self.loans = Loans(tracker, self._release)
         self._lock = threading.RLock()
 
     @property
@@ -89,7 +89,7 @@ class Resources:
         """Call it inside the context."""
         block = self._new(kind, ptr, nbytes, release, self._retired)
         if len(self._retired) >= _MOST_RETIRED:
-            self.release_after(self._lanes.wait_idle)
+            self.release_after(self._tracker.wait_idle)
         elif self._retired:
             self._release(self._take_if_idle())
         return block
@@ -128,7 +128,7 @@ class Resources:
         with self._lock:
             # Counted first: one that retires after the query may still be in use.
             count = len(self._retired)
-            return [] if self._lanes.busy() else [self._retired.popleft() for _ in range(count)]
+            return [] if self._tracker.busy() else [self._retired.popleft() for _ in range(count)]
 
     def _release(self, keys: list[int]) -> None:
         try:
@@ -186,7 +186,7 @@ class Resources:
         return self._share(cast(SharedBlock, self.adopt(address, release, nbytes, SharedBlock)))
 
     def _share(self, block: SharedBlock) -> SharedBlock:
-        default = self._lanes.default
+        default = self._tracker.default
         block.shared, block.uses, block.writer = True, {default: LATEST}, default
         return block
 

@@ -9,7 +9,7 @@ from ...driver.session.actor import Actor
 
 if TYPE_CHECKING:
     from ...driver.session import Session
-    from ...driver.session.lanes import Lane
+    from ...driver.session.tracker import TrackedStream
 
 
 class LibraryActor(Actor):
@@ -22,8 +22,8 @@ class LibraryActor(Actor):
     #: The functions that make a handle, give it a stream ("" if it takes none), and destroy it.
     lifecycle: ClassVar[tuple[str, str, str]]
 
-    def __init__(self, session: Session, lane: Lane) -> None:
-        super().__init__(session, lane)
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
+        super().__init__(session, stream)
         self.lib = session.platform.load(self.library)
         self._functions: dict[str, Callable[..., int]] = {}
         create, set_stream, _ = self.lifecycle

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...core.memory import Block
 from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
-from ...driver.session.lanes import LEGACY_STREAM, Lane
 from ...driver.session.launcher import Launcher, flat_geometry
+from ...driver.session.tracker import LEGACY_STREAM, TrackedStream
 
 if TYPE_CHECKING:
     from ...driver.session import Session
@@ -108,8 +108,8 @@ class RngActor(Actor):
     name = "rng"
     hosts = True
 
-    def __init__(self, session: Session, lane: Lane) -> None:
-        super().__init__(session, lane)
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
+        super().__init__(session, stream)
         self.lib = session.platform.load("curand")
         self._handle = 0
         #: Where the handle is. None while that is changing, in case Ctrl-C interrupts it.
@@ -187,7 +187,7 @@ class RngActor(Actor):
             self._fill(address, numbers, kind.width)
         else:
             # A generator synchronises the context as it sets itself up.
-            with self.context.gate.no_capture():
+            with self.context.capture_lock.no_capture():
                 if not (place and place[0].kind == kind and kind.jumps):
                     self._create(kind.code)
                 self._start(address, numbers, sequence, offset)
@@ -207,10 +207,10 @@ class RngActor(Actor):
         Our stream does not wait for that one, so anything that cuRAND puts there while it sets up,
         such as a copy of its tables, could otherwise come after the kernel that needs it.
         """
-        kind, lib, lanes = sequence.kind, self.lib, self.session.lanes
+        kind, lib, tracker = sequence.kind, self.lib, self.session.tracker
         dropped = 0 if kind.jumps else offset
         scratch = self._room_to_drop(dropped)
-        lanes.bridge(LEGACY_STREAM, after=self.stream)
+        tracker.bridge(LEGACY_STREAM, after=self.stream)
         try:
             lib.curandSetStream(self._handle, 0)
             if kind.quasi:
@@ -223,7 +223,7 @@ class RngActor(Actor):
             self._fill(address, numbers, kind.width)
             lib.curandSetStream(self._handle, self.stream)
         finally:
-            lanes.bridge(self.stream, after=LEGACY_STREAM)
+            tracker.bridge(self.stream, after=LEGACY_STREAM)
 
     def _fill(self, address: int, numbers: int, width: int) -> None:
         symbol = "curandGenerate" if width == 4 else "curandGenerateLongLong"

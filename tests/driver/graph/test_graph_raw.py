@@ -131,6 +131,6 @@ def test_the_mock_checks_a_launch_that_it_is_not_told_about(misuse, message):
             elif misuse == "memory":
                 cu.cuMemFree_v2(x.ptr)
             else:
-                cu.cuModuleUnload(saxpy.kernel._site.code.block().ptr)
+                cu.cuModuleUnload(saxpy.kernel._typed.code.block().ptr)
             cu.cuGraphLaunch(graph.handle, stream)
             dev.synchronize()

@@ -459,7 +459,7 @@ def synchronize_context(actor):
 
 
 def wait(actor):
-    actor.session.lanes.mark(actor.lane).wait()
+    actor.session.tracker.mark(actor.tracked).wait()
 
 
 @pytest.mark.parametrize(

@@ -233,7 +233,7 @@ def test_what_is_kept_for_shapes_is_bounded(dev, rng):
     with testing.leak_check(dev):
         for m, n in np.ndindex(a.shape):
             dev.solver.qr(a[: m + 1, : n + 1], "raw")
-    assert len(dev._port.backend.scheduler.cells[SolverActor].state.scripts) == 256
+    assert len(dev._port.backend.scheduler.supervisors[SolverActor].state.scripts) == 256
 
 
 def test_a_script_is_replayed_at_other_addresses(dev, rng):

@@ -84,7 +84,7 @@ def test_plans_are_bounded_in_count_and_bytes(dev, rng, monkeypatch):
         for n in sizes:
             a, x = dev.sparse.upload(sp.eye_array(n, n + 1, k=1)), rng.random(n + 1)
             assert_buffer(a @ dev.upload(x), x[1:])
-        return dev._port.backend.scheduler.cells[actor.SparseActor].state.plans
+        return dev._port.backend.scheduler.supervisors[actor.SparseActor].state.plans
 
     plans = multiply(range(1, 200))
     assert (len(plans), plans.most_bytes) == (actor.MOST_PLANS, actor.MOST_PLAN_BYTES)

@@ -14,7 +14,7 @@ from ....core.memory import Allocation, Block, Value
 from .. import Session
 from ..actor import Actor
 from ..launcher import Launcher
-from .guard import LAUNCH, Code, cell_of, maker
+from .guard import LAUNCH, Code, maker, supervisor_of
 from .sizes import Family, Key, form_of
 
 #: Takes the arguments and `out` that it was remembered for. Gives the result, or None to decline.
@@ -115,7 +115,7 @@ class Replays(dict[object, Replay]):
         """The session, if it could remember a call under `key` and has none yet."""
         # A recorded call has not run yet, and may still be refused.
         port = self._port
-        if port.recordings or port.backend.isolated or not (found := cell_of(port, kind)):
+        if port.recordings or port.backend.isolated or not (found := supervisor_of(port, kind)):
             return None
         if len(self) >= _MOST_REPLAYS:
             self.clear()
@@ -132,7 +132,7 @@ class Replays(dict[object, Replay]):
         them that `call` depends on. It gives the result's layout, and then a launch's geometry and
         tail, or a routine's job.
         """
-        if not (self.wanted(key, call.actor) and (found := cell_of(self._port, call.actor))):
+        if not (self.wanted(key, call.actor) and (found := supervisor_of(self._port, call.actor))):
             return
         session, make = found[0], functools.partial(self._replay, *found, call)
         if id(self) not in session.replays:
@@ -151,7 +151,7 @@ class Replays(dict[object, Replay]):
         self.clear()
         self._families, self._branches = {}, 0
 
-    def _replay(self, session: Session, cell: Any, call: Prepared, sized: bool) -> Replay:
+    def _replay(self, session: Session, supervisor: Any, call: Prepared, sized: bool) -> Replay:
         port, work = self._port, call.work
         launches = isinstance(work, Launch)
         masked = ("not " * call.misaligned + "({})") * bool(call.masks)
@@ -159,7 +159,7 @@ class Replays(dict[object, Replay]):
         follows = isinstance(work, Launch) or work.follows or call.actor.follows
         takes_block = isinstance(work, Routine) and work.takes_block
         return _maker(*form, launches, follows, takes_block, sized)(
-            session, cell, port.recordings, port, call.name, port.device, session.allocate,
+            session, supervisor, port.recordings, port, call.name, port.device, session.allocate,
             call.result, Allocation if call.result.shape else Value, *call.masks, *call.numbers,
             *(_launcher(session, work, sized) if isinstance(work, Launch) else work[:2]),
         )  # fmt: skip
@@ -200,10 +200,10 @@ if in_context(run, actor, job, ({values})) is False:
     break
 """
 _VISITING = """
-if lane is actor.lane:
+if stream is actor.tracked:
     done = in_context(run, actor, job, ({values}))
 else:
-    done = in_context(actor.visit, lane, run, actor, job, ({values}))
+    done = in_context(actor.visit, stream, run, actor, job, ({values}))
 if done is False:
     break
 """
@@ -273,7 +273,7 @@ def attempt(
     if type(session) is not Session:
         return False
     if not (replay := session.attempts.get(key := (kind, len(reads), only_launches))):
-        if not (found := cell_of(port, kind)):
+        if not (found := supervisor_of(port, kind)):
             return False
         replay = session.attempts[key] = _attempt_maker(*key[1:])(*found, port.recordings)
     return replay(port, name, run, args, reads, target)

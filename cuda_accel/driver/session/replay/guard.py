@@ -21,15 +21,15 @@ from ....core.memory import EVERY_USE, Block
 from ....core.protocols import KernelOp
 from .. import Session
 from ..actor import Actor
-from ..lanes import Lane
 from ..ordering import choose, order
+from ..tracker import TrackedStream
 
 # A launch takes its context from the stream. A driver that wants it current answers with these.
 _WANTS_CONTEXT = (201, 400)
 
 _TEMPLATE = """
-def make(session, cell, recordings, {constants}):
-    scheduler, lanes, in_context = session.scheduler, session.lanes, session.context.call
+def make(session, supervisor, recordings, {constants}):
+    scheduler, tracker, in_context = session.scheduler, session.tracker, session.context.call
     acquire, release, held = scheduler.alone.acquire, scheduler.alone.release, scheduler.holds_alone
     on = None
 
@@ -41,26 +41,26 @@ def make(session, cell, recordings, {constants}):
                 # As `with`, at half the cost. Only its owner can release a re-entrant lock.
                 try:
                     acquire()
-                    actor = cell.state
+                    actor = supervisor.state
                     if scheduler.busy or actor is None:
                         break
-                    lane = {lane}
+                    stream = {stream}
                     if {unready}:
-                        lane = arrange(actor, {own}, ({reads}), ({writes}), {follows})
-                        if lane is None:
+                        stream = arrange(actor, {own}, ({reads}), ({writes}), {follows})
+                        if stream is None:
                             break
 {inside}
                     try:
 {work}
                     finally:
-                        lane.recent[name] = {stamps}lanes.now
+                        stream.recent[name] = {stamps}tracker.now
                 finally:
                     try:
                         release()
                     except RuntimeError:
                         pass
             except Exception as error:
-                if is_fatal(port, cell.kind, name, error):
+                if is_fatal(port, supervisor.kind, name, error):
                     raise
                 break
             return {result}
@@ -71,8 +71,8 @@ def make(session, cell, recordings, {constants}):
 
 #: The work of a launch from a `Launcher` of its own, whose parts are among the constants.
 LAUNCH = """
-if lane is not on:
-    config.hStream, on = lane.handle, lane
+if stream is not on:
+    config.hStream, on = stream.handle, stream
 if status := call(config_address, function, table, 0):
     raise session.context.cu.error("cuLaunchKernelEx", status)
 """
@@ -89,7 +89,7 @@ class Code(NamedTuple):
     #: The names of the blocks that it reads, and of those that it writes.
     reads: tuple[str, ...]
     writes: tuple[str, ...]
-    #: Statements that run with the device to themselves, and with `actor` and `lane`: first those
+    #: Statements that run with the device to themselves, and with `actor` and `stream`: first those
     #: that queue nothing, and then those that do.
     inside: str
     work: str
@@ -98,22 +98,24 @@ class Code(NamedTuple):
     declined: str
     #: Whether it may run on another actor's stream: see `ordering.choose`.
     follows: bool = False
-    #: An expression for the lane that it otherwise runs on.
-    own: str = "actor.lane"
+    #: An expression for the stream that it otherwise runs on.
+    own: str = "actor.tracked"
 
 
 @functools.lru_cache(maxsize=1024)
 def maker(code: Code, **names: Any) -> Callable[..., Callable[..., Any]]:
-    """What makes the replay for a session, an actor's cell, `port.recordings` and the constants."""
-    # Only this device's live blocks know its lanes, and only a block that is fit to be written
+    """What makes the replay for a session, a supervisor, `port.recordings` and the constants."""
+    # Only this device's live blocks know its streams, and only a block that is fit to be written
     # without more ado has an owner. So these conditions pass nothing that `arrange` would not.
-    unready = [f"lane not in {block}.uses or {block}.error" for block in code.reads]
-    unready += [f"{block}.owner is not lane" for block in code.writes[code.follows :]]
-    lane = code.own
+    unready = [f"stream not in {block}.uses or {block}.error" for block in code.reads]
+    unready += [f"{block}.owner is not stream" for block in code.writes[code.follows :]]
+    stream = code.own
     if code.follows:
-        lane = f"{code.writes[0]}.owner"
-        busy_there = f"lane and lane.hosts is lanes and {code.writes[0]}.uses[lane] >= lane.done"
-        unready.insert(0, f"lane is not actor.lane and not ({busy_there})")
+        stream = f"{code.writes[0]}.owner"
+        busy_there = (
+            f"stream and stream.hosts is tracker and {code.writes[0]}.uses[stream] >= stream.done"
+        )
+        unready.insert(0, f"stream is not actor.tracked and not ({busy_there})")
     source = _TEMPLATE.format(
         **code._asdict()
         | {
@@ -121,11 +123,11 @@ def maker(code: Code, **names: Any) -> Callable[..., Callable[..., Any]]:
             "before": _indented(code.before, 3),
             "inside": _indented(code.inside, 5),
             "work": _indented(code.work, 6),
-            "lane": lane,
+            "stream": stream,
             "unready": " or ".join(unready) or "False",
             "reads": "".join(f"{block}, " for block in code.reads),
             "writes": "".join(f"{block}, " for block in code.writes),
-            "stamps": "".join(f"{block}.uses[lane] = " for block in code.reads + code.writes),
+            "stamps": "".join(f"{block}.uses[stream] = " for block in code.reads + code.writes),
         }
     )
     namespace: dict[str, Any] = {"arrange": _arrange, "is_fatal": _is_fatal, **names}
@@ -133,11 +135,15 @@ def maker(code: Code, **names: Any) -> Callable[..., Callable[..., Any]]:
     return namespace["make"]  # type: ignore[no-any-return]
 
 
-def cell_of(port: Port, kind: type[Actor]) -> tuple[Session, Any] | None:
-    """The session and the actor's cell, if that actor has started in this process."""
+def supervisor_of(port: Port, kind: type[Actor]) -> tuple[Session, Any] | None:
+    """The session and the actor's supervisor, if that actor has started in this process."""
     session = port.backend
-    if type(session) is Session and (cell := session.scheduler.cells.get(kind)) and cell.state:
-        return session, cell
+    if (
+        type(session) is Session
+        and (supervisor := session.scheduler.supervisors.get(kind))
+        and supervisor.state
+    ):
+        return session, supervisor
     return None
 
 
@@ -146,10 +152,14 @@ def _indented(statements: str, levels: int) -> str:
 
 
 def _arrange(
-    actor: Actor, own: Lane, reads: tuple[Block, ...], writes: tuple[Block, ...], follows: bool
-) -> Lane | None:
-    """The lane to use, now ordered after the blocks' earlier uses. None to decline."""
-    life, lanes = actor.context.life, actor.session.lanes
+    actor: Actor,
+    own: TrackedStream,
+    reads: tuple[Block, ...],
+    writes: tuple[Block, ...],
+    follows: bool,
+) -> TrackedStream | None:
+    """The stream to use, now ordered after the blocks' earlier uses. None to decline."""
+    life, tracker = actor.context.life, actor.session.tracker
     for block in reads:
         if block.life is not life or block.error or block.shared:
             return None
@@ -158,12 +168,12 @@ def _arrange(
     for block in writes:
         if block.life is not life or block.error or block.shared or block.watchers:
             return None
-    lane, waits = choose(own, reads, writes, follows)
+    stream, waits = choose(own, reads, writes, follows)
     if waits:
-        actor.context.call(order, lanes, lane, reads, writes)
+        actor.context.call(order, tracker, stream, reads, writes)
     else:
-        order(lanes, lane, reads, writes)
-    return lane
+        order(tracker, stream, reads, writes)
+    return stream
 
 
 def _is_fatal(port: Port, kind: type[Actor], name: str, error: Exception) -> bool:

@@ -12,7 +12,7 @@ from ....core.info import DeviceProperties
 from ....core.layout import Shape
 from ....core.memory import Block
 from ....driver.session import Session
-from ....driver.session.lanes import Lane
+from ....driver.session.tracker import TrackedStream
 from ..._shared.actor import LibraryActor
 from ..._shared.cublaslt import advised_workspace
 from ..._shared.dtypes import CONSTANTS, SCALAR_CODES
@@ -37,11 +37,11 @@ class BlasActor(LibraryActor):
 
     _tuned: TunedProducts | None = None
 
-    def __init__(self, session: Session, lane: Lane) -> None:
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
         #: Products on different streams run side by side, so each stream has its own. They are not
         #: from the pool: like the handle's other memory, they are no buffers of the user's.
-        self._workspaces: dict[Lane, int] = {}
-        super().__init__(session, lane)
+        self._workspaces: dict[TrackedStream, int] = {}
+        super().__init__(session, stream)
 
     def configure(self) -> None:
         # cuBLAS reads host scalars during the call, so two slots serve every call.
@@ -49,11 +49,11 @@ class BlasActor(LibraryActor):
         self._slot_bytes = self._slots.view(np.uint8).data
         self._slot_address: int = self._slots.ctypes.data
         self._ones, self._zero = (CONSTANTS[4, 1], CONSTANTS[8, 1]), CONSTANTS[8, 0]
-        #: The handle's modes and lane. None while they are changing, in case Ctrl-C comes then.
+        #: The handle's modes and stream. None while they are changing, in case Ctrl-C comes then.
         self._modes: tuple[bool, bool] | None = None
-        self._bound: Lane | None = None
+        self._bound: TrackedStream | None = None
         self._workspace_size = size = _workspace_size(self.session.properties)
-        self._workspaces[self.lane] = self.context.create("cuMemAlloc_v2", size)
+        self._workspaces[self.tracked] = self.context.create("cuMemAlloc_v2", size)
         self._borrowed: Block | None = None
         self._bind()
         self._tuned = TunedProducts(self.session.platform.load("cublasLt"), size)
@@ -72,13 +72,13 @@ class BlasActor(LibraryActor):
         self._bind()
 
     def settle_in(self) -> bool:
-        """Whether it has a workspace for the present lane, which may be another actor's."""
-        if self.lane not in self._workspaces:
+        """Whether it has a workspace for the present stream, which may be another actor's."""
+        if self.tracked not in self._workspaces:
             try:
                 workspace = self.context.create("cuMemAlloc_v2", self._workspace_size)
             except OutOfMemory:
                 return False
-            self._workspaces[self.lane] = workspace
+            self._workspaces[self.tracked] = workspace
         return True
 
     def routine(
@@ -111,7 +111,7 @@ class BlasActor(LibraryActor):
             if self._borrowed:
                 algorithm, workspace = fastest, self._borrowed.ptr
             else:
-                workspace = self._workspaces[self.lane]
+                workspace = self._workspaces[self.tracked]
             if status := self._lt_matmul(
                 products.handle, operation, one, a, form_a, b, form_b, zero, c, form_c,
                 c, form_c, algorithm, workspace, self._workspace_size, self.stream,
@@ -148,15 +148,15 @@ class BlasActor(LibraryActor):
             )  # fmt: skip
 
     def _bind(self) -> None:
-        workspace = self._borrowed.ptr if self._borrowed else self._workspaces[self.lane]
+        workspace = self._borrowed.ptr if self._borrowed else self._workspaces[self.tracked]
         self._bound = None
         # A new stream makes the handle forget its workspace.
         self.call("cublasSetStream_v2", self.stream)
         self.call("cublasSetWorkspace_v2", workspace, self._workspace_size)
-        self._bound = self.lane
+        self._bound = self.tracked
 
     def _set_modes(self, on_device: bool, pedantic: bool) -> None:
-        if self._bound is not self.lane:
+        if self._bound is not self.tracked:
             self._bind()
         if self._modes != (on_device, pedantic):
             self._modes = None

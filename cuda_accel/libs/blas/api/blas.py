@@ -108,7 +108,7 @@ def _measure(key: tuple[Any, ...]) -> tuple[Layout, Launch | None]:
 
 
 def _multiply(actor: BlasActor, launch: Launch, ends: tuple[int, ...]) -> bool:
-    if actor.lane is not actor.own_lane and not actor.settle_in():
+    if actor.tracked is not actor.own_tracked and not actor.settle_in():
         return False
     launch.run(actor, launch.product, *ends, *launch.more)
     return True

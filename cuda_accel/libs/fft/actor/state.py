@@ -19,7 +19,7 @@ from .spec import KINDS, Spec, has_large_factor
 
 if TYPE_CHECKING:
     from ....driver.session import Session
-    from ....driver.session.lanes import Lane
+    from ....driver.session.tracker import TrackedStream
 
 MOST_PLANS = 64
 MOST_BYTES = 1 << 30
@@ -89,8 +89,8 @@ class FftActor(Actor):
     name = "fft"
     hosts = True
 
-    def __init__(self, session: Session, lane: Lane) -> None:
-        super().__init__(session, lane)
+    def __init__(self, session: Session, stream: TrackedStream) -> None:
+        super().__init__(session, stream)
         self.lib = session.platform.load("cufft")
         self._plans = PlanCache[Spec, CufftPlan](
             MOST_PLANS,
@@ -98,7 +98,7 @@ class FftActor(Actor):
             nbytes=operator.attrgetter("table_bytes"),
             most_bytes=min(MOST_BYTES, session.properties.total_memory // 16),
             actor=self,
-            is_idle=lambda plan: not plan.used or plan.used < self.own_lane.done,
+            is_idle=lambda plan: not plan.used or plan.used < self.own_tracked.done,
         )
         self._built = 0
         #: Device memory for the callbacks' data pointers, once a plan has a callback.
@@ -141,9 +141,9 @@ class FftActor(Actor):
             else:
                 status = plan.execute(plan.handle, src, dst)
         finally:
-            plan.used = now = self.session.lanes.now
+            plan.used = now = self.session.tracker.now
             if area:
-                area.uses[self.lane] = now
+                area.uses[self.tracked] = now
         if status:
             raise self.lib.error(plan.symbol, status)
 
@@ -239,7 +239,7 @@ class FftActor(Actor):
         lib.cufftCreate(out)
         try:
             # For some lengths, such as primes, cuFFT synchronises the context.
-            with self.context.gate.no_capture():
+            with self.context.capture_lock.no_capture():
                 work_bytes = self._make(out[0], spec, lent)
         except BaseException as error:
             lib.unchecked("cufftDestroy")(out[0])

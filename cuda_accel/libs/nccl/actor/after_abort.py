@@ -10,13 +10,15 @@ from collections.abc import Iterator
 
 from ....core.memory import Block
 from ....driver.session import Session
-from ....driver.session.lanes import Lane
+from ....driver.session.tracker import TrackedStream
 
 _REPLAY_SECONDS = 0.1
 
 
-def condemn_behind(session: Session, lane: Lane, stamp: int, error: BaseException) -> None:
-    """Fail whatever may depend on `lane`'s work from `stamp` on, which is still unfinished."""
+def condemn_behind(
+    session: Session, stream: TrackedStream, stamp: int, error: BaseException
+) -> None:
+    """Fail whatever may depend on `stream`'s work from `stamp` on, which is still unfinished."""
     scheduler = session.scheduler
     # Other threads must queue nothing during the search, or they could stay ahead of it. While the
     # scheduler is busy they need its lock, which `condemn` holds as it runs the generator.
@@ -26,17 +28,17 @@ def condemn_behind(session: Session, lane: Lane, stamp: int, error: BaseExceptio
         # its C call, and so has noted what it writes.
         if scheduler.alone_op is None and scheduler.alone.acquire(timeout=_REPLAY_SECONDS):
             scheduler.alone.release()
-        scheduler.condemn(_written_behind(session, lane, stamp), error)
+        scheduler.condemn(_written_behind(session, stream, stamp), error)
     finally:
         scheduler.add_busy(-1)
 
 
-def _written_behind(session: Session, lane: Lane, stamp: int) -> Iterator[Block]:
+def _written_behind(session: Session, stream: TrackedStream, stamp: int) -> Iterator[Block]:
     running = session.scheduler.alone_op
-    lanes, held_up = list(session.lanes.all.values()), {lane}
+    tracker, held_up = list(session.tracker.all.values()), {stream}
     while more := [
         other
-        for other in lanes
+        for other in tracker
         if other not in held_up and any(other.seen.get(each, 0) > stamp for each in held_up)
     ]:
         held_up.update(more)

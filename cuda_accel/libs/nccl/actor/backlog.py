@@ -6,7 +6,7 @@ import bisect
 import time
 from dataclasses import dataclass
 
-from ....driver.session.lanes import Lane, LaneMarker, Lanes
+from ....driver.session.tracker import EventMarker, StreamTracker, TrackedStream
 
 
 @dataclass(slots=True)
@@ -15,41 +15,41 @@ class Run:
 
     name: str
     since: float
-    lane: Lane
-    #: The lanes' time at its first call, and how many calls came before that.
+    stream: TrackedStream
+    #: The streams' time at its first call, and how many calls came before that.
     stamp: int
     number: int
-    marker: LaneMarker | None = None
+    marker: EventMarker | None = None
 
 
 class Backlog:
     """One thread at a time may `begin` and `seal`, and one may `retire`, inside the context."""
 
-    def __init__(self, lanes: Lanes) -> None:
+    def __init__(self, tracker: StreamTracker) -> None:
         self.runs: list[Run] = []
         #: The last run, for as long as it has no marker and so can take more calls.
         self.open: Run | None = None
         #: How many calls there have ever been.
         self.made = 0
         self.last_progress = time.monotonic()
-        self._lanes = lanes
+        self._tracker = tracker
 
     def unfinished(self) -> int:
         return sum(self.made - oldest.number for oldest in self.runs[:1])
 
-    def begin(self, name: str, lane: Lane) -> None:
+    def begin(self, name: str, stream: TrackedStream) -> None:
         """Call it before the run's first call."""
         self.seal()
-        lanes = self._lanes
-        with lanes.lock:
+        tracker = self._tracker
+        with tracker.lock:
             # So that no earlier work has the run's stamp.
-            stamp = lanes.now = lanes.now + 1
-        self.open = Run(name, time.monotonic(), lane, stamp, self.made)
+            stamp = tracker.now = tracker.now + 1
+        self.open = Run(name, time.monotonic(), stream, stamp, self.made)
         self.runs.append(self.open)
 
     def seal(self) -> None:
         if run := self.open:
-            run.marker = self._lanes.mark(run.lane)
+            run.marker = self._tracker.mark(run.stream)
             self.open = None
 
     def retire(self) -> None:

@@ -17,7 +17,7 @@ from ....actors.waiting import Deadline, poll
 from ....core.errors import AskTimeout, ContextPoisoned, GpuRefStale, GpuRuntimeError, Unrecoverable
 from ....core.memory import Block
 from ....driver.session import Session
-from ....driver.session.lanes import Lane
+from ....driver.session.tracker import TrackedStream
 from .after_abort import condemn_behind
 from .backlog import Backlog
 from .handles import Call, Handles
@@ -48,8 +48,8 @@ class Rank:
         self._label = f"rank {rank} of {size}"
         self._handles = Handles(session.platform.load("nccl"))
         self._lock = threading.RLock()
-        self._backlog = Backlog(session.lanes)
-        self.lane: Lane = session.streams.named(ACTOR_NAME)
+        self._backlog = Backlog(session.tracker)
+        self.tracked: TrackedStream = session.streams.named(ACTOR_NAME)
         #: The rank that made the device's latest call. All its ranks share this list.
         self._latest: list[Rank] = session.kept.setdefault("nccl latest", [self])
         #: The calls that NCCL has served before, and so has the connections for.
@@ -88,11 +88,11 @@ class Rank:
             self._begin(name)
             self._backlog.made += 1
             for block in writes:
-                block.uses[self.lane] = self._session.lanes.now
+                block.uses[self.tracked] = self._session.tracker.now
             # Announce, then look: `abort` does the same the other way round.
             if not self._error:
                 if route in self._routes:
-                    self._handles.issue(calls, self.lane.handle)
+                    self._handles.issue(calls, self.tracked.handle)
                 else:
                     self._connect(calls, route)
                 self._seal()
@@ -105,7 +105,7 @@ class Rank:
 
     def repeat(self, ends: tuple[int, int], details: tuple[int, ...], target: Block) -> bool:
         """Make an all-reduce that NCCL has served before, unless that needs more care."""
-        backlog, lane = self._backlog, self.lane
+        backlog, stream = self._backlog, self.tracked
         try:
             with self._handles.in_use:
                 if self._error or self._closing:
@@ -120,12 +120,12 @@ class Rank:
                         return False
                     self._begin("all_reduce")
                 backlog.made += 1
-                target.uses[lane] = self._session.lanes.now
+                target.uses[stream] = self._session.tracker.now
                 if self._error:
                     return False
                 # It stays set after a failure, whose run must not pass for finished.
                 self._issuing = True
-                self._handles.all_reduce(ends, details, lane.handle)
+                self._handles.all_reduce(ends, details, stream.handle)
                 self._issuing = False
         except BaseException as error:
             self._failed("all_reduce", error)
@@ -143,7 +143,9 @@ class Rank:
             error.args = (f"the communicator was aborted on {self._label}: {cause}",)
             self._error = error
             if runs := self._backlog.runs:
-                condemn_behind(self._session, self.lane, max(runs[0].stamp, self.lane.done), error)
+                condemn_behind(
+                    self._session, self.tracked, max(runs[0].stamp, self.tracked.done), error
+                )
         if self._joined and not asked:
             log.warning("%s", error)
         self._wake.set()
@@ -172,7 +174,7 @@ class Rank:
             latest._seal()
             self._latest[0] = self
         with self._handles.in_use:
-            self._backlog.begin(name, self.lane)
+            self._backlog.begin(name, self.tracked)
 
     def _seal(self) -> None:
         if self._backlog.open and not self._error:
@@ -186,7 +188,7 @@ class Rank:
         def issue() -> None:
             try:
                 done.set_result(
-                    self._session.context.call(self._handles.issue, calls, self.lane.handle)
+                    self._session.context.call(self._handles.issue, calls, self.tracked.handle)
                 )
             except Exception as error:
                 done.set_exception(error)
@@ -278,7 +280,7 @@ class Rank:
         except ContextPoisoned:
             raise
         except GpuRuntimeError:
-            if not context.error or self._issuing or (self._backlog.runs and self.lane.recent):
+            if not context.error or self._issuing or (self._backlog.runs and self.tracked.recent):
                 raise
             return True
 

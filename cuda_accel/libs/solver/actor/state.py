@@ -49,7 +49,7 @@ class SolverActor(LibraryActor):
     @cached_property
     def blas(self) -> BlasActor:
         """A cuBLAS handle on this actor's stream."""
-        blas = BlasActor(self.session, self.own_lane)
+        blas = BlasActor(self.session, self.own_tracked)
         self._owned.adopt(blas, BlasActor.close)
         return blas
 

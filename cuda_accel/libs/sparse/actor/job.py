@@ -40,9 +40,9 @@ class Job(Descriptors):
 
     def close(self) -> None:
         """Destroy the descriptors, and let the memory go behind the work queued so far."""
-        lane, now = self.actor.lane, self.actor.session.lanes.now
+        stream, now = self.actor.tracked, self.actor.session.tracker.now
         while self._blocks:
-            self._blocks.pop().uses[lane] = now
+            self._blocks.pop().uses[stream] = now
         if self._undo:
             super().close()
 

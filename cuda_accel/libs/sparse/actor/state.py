@@ -50,7 +50,7 @@ class SparseActor(LibraryActor):
 
     @functools.cached_property
     def solver(self) -> SolverHandle:
-        return SolverHandle(self.session, self.lane)
+        return SolverHandle(self.session, self.tracked)
 
     def configure(self) -> None:
         self.version = self.lib.version

@@ -17,8 +17,8 @@ LEGACY_STREAM = 1
 PER_THREAD_STREAM = 2
 
 
-class Lane:
-    """A stream, and what is known of its progress. Times are values of `Lanes.now`."""
+class TrackedStream:
+    """A stream, and what is known of its progress. Times are values of `StreamTracker.now`."""
 
     __slots__ = (
         "done", "event", "handle", "hosts", "idle", "recent", "recorded", "seen", "shared", "waits",
@@ -28,48 +28,50 @@ class Lane:
         self.handle = handle
         #: Whether users have the handle, and so may put work on it that is noted nowhere.
         self.shared = shared
-        #: Its device's lanes, if other actors' calls that depend on its work may join it.
-        self.hosts: Lanes | None = None
+        #: Its device's streams, if other actors' calls that depend on its work may join it.
+        self.hosts: StreamTracker | None = None
         #: Whether it never has work that takes time.
         self.idle = False
-        #: For other lanes to wait on, and when it was last recorded. A capture's lane has none.
+        #: For other streams to wait on, and when it was last recorded. A capture's stream has none.
         self.event = event
         self.recorded = 0
         #: All work from before this time is finished.
         self.done = 0
-        #: For other lanes, the time before which their work is ordered ahead of this lane's.
-        self.seen: dict[Lane, int] = {}
+        #: For other streams, the time before which their work is ordered ahead of this stream's.
+        self.seen: dict[TrackedStream, int] = {}
         #: Whether it has been told to wait for another stream, since that was last cleared.
         self.waits = False
         #: When each operation that may be unfinished was last queued, by name.
         self.recent: dict[str, int] = {}
 
 
-class LaneMarker:
-    """Behind all the work that a lane had when it was made."""
+class EventMarker:
+    """Behind all the work that a stream had when it was made."""
 
-    __slots__ = ("_event", "_home", "_lanes", "_time", "timeline")
+    __slots__ = ("_event", "_home", "_time", "_tracker", "timeline")
 
-    def __init__(self, lanes: Lanes, lane: Lane, event: int, home: list[int], at: int) -> None:
-        self.timeline = lane
+    def __init__(
+        self, tracker: StreamTracker, stream: TrackedStream, event: int, home: list[int], at: int
+    ) -> None:
+        self.timeline = stream
         self._home = home
-        self._lanes = lanes
+        self._tracker = tracker
         self._event = event
         self._time = at
 
     def ready(self) -> bool:
-        return self._lanes.context.call(self.query)
+        return self._tracker.context.call(self.query)
 
     def query(self) -> bool:
         """As `ready`, for a caller that is already inside the context."""
-        status = self._lanes.query_event(self._event)
+        status = self._tracker.query_event(self._event)
         if status and status != NOT_READY:
-            raise self._lanes.context.cu.error("cuEventQuery", status)
+            raise self._tracker.context.cu.error("cuEventQuery", status)
         return not status
 
     def glance(self, seconds: float) -> bool:
         """Whether the device passes it within this time."""
-        return self._lanes.context.call(self._spin, time.perf_counter() + seconds)
+        return self._tracker.context.call(self._spin, time.perf_counter() + seconds)
 
     def _spin(self, until: float) -> bool:
         while not self.query():
@@ -78,18 +80,18 @@ class LaneMarker:
         return True
 
     def block(self) -> None:
-        context = self._lanes.context
+        context = self._tracker.context
         context.call(context.cu.cuEventSynchronize, self._event)
 
     def release(self) -> None:
         """Give it back, now that the device has passed it."""
-        lane = self.timeline
-        if lane.done < self._time:
-            lane.done = self._time
-        recent = lane.recent
+        stream = self.timeline
+        if stream.done < self._time:
+            stream.done = self._time
+        recent = stream.recent
         for name in list(recent):
             # No call between the test and the removal, so no other thread can come between.
-            if name in recent and recent[name] < lane.done:
+            if name in recent and recent[name] < stream.done:
                 del recent[name]
         self.abandon()
 
@@ -106,20 +108,20 @@ class LaneMarker:
         self.release()
 
 
-class Lanes:
+class StreamTracker:
     """All of a device's streams and their events. Call it inside the context, except to wait."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.all: dict[int, Lane] = {}
+        self.all: dict[int, TrackedStream] = {}
         #: Advances just before each event is recorded. Work is stamped with it just after being
         #: queued, so an event covers exactly the work with a smaller stamp.
         self.now = 1
         self.lock = threading.RLock()
         # Unused events: plain ones, and those that a thread can sleep on, which cost an interrupt.
         self._spare: tuple[list[int], list[int]] = [], []
-        #: The lane that every new one starts behind.
-        self.fence: Lane | None = None
+        #: The stream that every new one starts behind.
+        self.fence: TrackedStream | None = None
         self._events: list[int] = []
         self._record = context.checked("cuEventRecord")
         self._wait = context.checked("cuStreamWaitEvent")
@@ -127,11 +129,11 @@ class Lanes:
         self.query_event = context.cu.unchecked("cuEventQuery")
 
     @cached_property
-    def default(self) -> Lane:
+    def default(self) -> TrackedStream:
         """CUDA's legacy default stream, where other libraries work."""
-        return Lane(LEGACY_STREAM, self._event(), False)
+        return TrackedStream(LEGACY_STREAM, self._event(), False)
 
-    def adopt_default(self) -> Lane:
+    def adopt_default(self) -> TrackedStream:
         """Make the default stream one of `all`, so that work of ours may go on it."""
         if LEGACY_STREAM not in self.all:
             self.all[LEGACY_STREAM] = self.default
@@ -139,13 +141,13 @@ class Lanes:
                 self.follow(self.default, self.fence, 0)
         return self.default
 
-    def create(self, shared: bool = False) -> Lane:
+    def create(self, shared: bool = False) -> TrackedStream:
         cu, event = self.context.cu, self._event()
         handle = self.context.create("cuStreamCreate", cu.CU_STREAM_NON_BLOCKING)
-        lane = self.all[handle] = Lane(handle, event, shared)
+        stream = self.all[handle] = TrackedStream(handle, event, shared)
         if self.fence:
-            self.follow(lane, self.fence, 0)
-        return lane
+            self.follow(stream, self.fence, 0)
+        return stream
 
     def _event(self, for_sleeping: bool = False) -> int:
         try:
@@ -156,27 +158,27 @@ class Lanes:
             self._events.append(event := self.context.create("cuEventCreate", flags))
             return event
 
-    def mark(self, lane: Lane, for_sleeping: bool = False) -> LaneMarker:
-        if not lane.event:
+    def mark(self, stream: TrackedStream, for_sleeping: bool = False) -> EventMarker:
+        if not stream.event:
             raise uncapturable("a call that waits for the device", "move it out of the block")
         event = self._event(for_sleeping)
         with self.lock:
             at = self.now = self.now + 1
-        self._record(event, lane.handle)
-        return LaneMarker(self, lane, event, self._spare[for_sleeping], at)
+        self._record(event, stream.handle)
+        return EventMarker(self, stream, event, self._spare[for_sleeping], at)
 
-    def follow(self, lane: Lane, other: Lane, stamp: int) -> None:
-        """Order `lane`'s next work after `other`'s work with `stamp`, unless it already is."""
-        if other is lane or stamp < other.done or stamp < lane.seen.get(other, 0):
+    def follow(self, stream: TrackedStream, other: TrackedStream, stamp: int) -> None:
+        """Order `stream`'s next work after `other`'s work with `stamp`, unless it already is."""
+        if other is stream or stamp < other.done or stamp < stream.seen.get(other, 0):
             return
         with self.lock:
             if other.recorded <= stamp:
                 self.now += 1
                 self._record(other.event, other.handle)
                 other.recorded = self.now
-            self._wait(lane.handle, other.event, 0)
-            lane.seen[other] = other.recorded
-            lane.waits = True
+            self._wait(stream.handle, other.event, 0)
+            stream.seen[other] = other.recorded
+            stream.waits = True
 
     def bridge(self, stream: int, after: int) -> None:
         """Order one stream after another, where either may be another library's."""
@@ -194,26 +196,26 @@ class Lanes:
         return bool(status[0])
 
     def refuse_captured(self, stream: int) -> None:
-        """A bridge would draw a lane into another library's capture, or break that."""
+        """A bridge would draw a stream into another library's capture, or break that."""
         if self.is_captured(stream):
             raise uncapturable(
                 "this call", "another library is capturing its stream. Make it outside that capture"
             )
 
-    def maybe_busy(self) -> list[Lane]:
-        return [lane for lane in list(self.all.values()) if lane.recent or lane.shared]
+    def maybe_busy(self) -> list[TrackedStream]:
+        return [stream for stream in list(self.all.values()) if stream.recent or stream.shared]
 
     def busy(self) -> int:
-        """How many lanes have unfinished work."""
+        """How many streams have unfinished work."""
         cu = self.context.cu
-        statuses = [cu.unchecked("cuStreamQuery")(lane.handle) for lane in self.maybe_busy()]
+        statuses = [cu.unchecked("cuStreamQuery")(stream.handle) for stream in self.maybe_busy()]
         if failed := [status for status in statuses if status not in (0, NOT_READY)]:
             raise cu.error("cuStreamQuery", failed[0])
         return statuses.count(NOT_READY)
 
     def wait_idle(self, deadline: Deadline = NEVER) -> None:
         """Wait for all the work queued so far."""
-        markers = [self.context.call(self.mark, lane) for lane in self.maybe_busy()]
+        markers = [self.context.call(self.mark, stream) for stream in self.maybe_busy()]
         try:
             while markers:
                 markers.pop().wait(deadline)
@@ -223,7 +225,7 @@ class Lanes:
 
     def in_flight(self) -> list[str]:
         """The operations not known to have finished, oldest first."""
-        noted = [item for lane in list(self.all.values()) for item in list(lane.recent.items())]
+        noted = [item for stream in list(self.all.values()) for item in list(stream.recent.items())]
         return list(dict.fromkeys(name for name, _ in sorted(noted, key=lambda item: item[1])))
 
     def close(self) -> None:

@@ -55,10 +55,10 @@ _FIRST_USES: dict[str, tuple[Callable[[Any, int], None], int]] = {
 }
 
 
-def rehearse(session: Session, kind: type) -> None:
+def warm_up(session: Session, kind: type) -> None:
     """An actor that cannot work says so at its first real call."""
     use, nbytes = _FIRST_USES.get(getattr(kind, "name", ""), (lambda actor, ptr: None, 1))
     with contextlib.suppress(GpuRuntimeError):
         scratch = session.allocate(nbytes)
-        session.run(KernelOp("rehearsal", kind, use, (scratch.ptr,), (), (scratch,)))
+        session.run(KernelOp("warm-up", kind, use, (scratch.ptr,), (), (scratch,)))
         session.synchronize()

@@ -16,7 +16,7 @@ class OpenCapture(Protocol):
     def resume(self) -> None: ...
 
 
-class Gate:
+class CaptureLock:
     """One for each CUDA context, whichever devices share it. Call it inside the context."""
 
     def __init__(self) -> None:
@@ -39,10 +39,10 @@ class Gate:
                     capture.resume()
 
 
-_gates = weakref.WeakValueDictionary[int, Gate]()
-_gates_lock = threading.Lock()
+_by_context = weakref.WeakValueDictionary[int, CaptureLock]()
+_registry_lock = threading.Lock()
 
 
-def gate_of(context: int) -> Gate:
-    with _gates_lock:
-        return _gates.setdefault(context, Gate())
+def capture_lock_of(context: int) -> CaptureLock:
+    with _registry_lock:
+        return _by_context.setdefault(context, CaptureLock())

@@ -51,7 +51,7 @@ class Executor(Protocol):
         """A marker behind `op`, which has just run."""
 
 
-class Cell:
+class Supervisor:
     """Holds an actor's state, made on first use and again after the actor dies."""
 
     def __init__(self, kind: type, executor: Executor, policy: RestartPolicy) -> None:
