@@ -73,7 +73,8 @@ def test_plans_share_one_work_area_and_only_borrow_it(mock):
     areas = [call.args[1] for call in calls if call.function == "cufftSetWorkArea"]
     assert (len(areas), len(set(areas))) == (2, 1)
     assert mock.stats().allocated_bytes == x.nbytes
-    assert mock.stats().cached_bytes == mock.fft.cache_info().work_bytes
+    # One block, of that size's class.
+    assert 0 <= mock.stats().cached_bytes - mock.fft.cache_info().work_bytes < 512
 
 
 def test_a_repeated_transform_is_one_call(mock):
