@@ -41,6 +41,9 @@ class Layout:
         self.form = dtype, len(shape), writable
         if len(shape) == 1:
             self.c_contiguous = self.f_contiguous = strides[0] == itemsize or size < 2
+        elif len(shape) == 2 and 1 not in shape:
+            self.c_contiguous = strides == (itemsize * shape[1], itemsize) or not size
+            self.f_contiguous = strides == (itemsize, itemsize * shape[0]) or not size
         else:
             self.c_contiguous = _is_dense(shape[::-1], strides[::-1], itemsize) or not size
             self.f_contiguous = _is_dense(shape, strides, itemsize) or not size
@@ -123,11 +126,11 @@ def as_shape(shape: Any) -> Shape:
 
 
 def c_strides(shape: Shape, itemsize: int) -> Shape:
-    strides = []
-    for n in reversed(shape):
-        strides.append(itemsize)
+    strides: Shape = (itemsize,) if shape else ()
+    for n in shape[:0:-1]:
         itemsize *= n or 1
-    return tuple(strides[::-1])
+        strides = itemsize, *strides
+    return strides
 
 
 def indexed(layout: Layout, key: Any) -> tuple[Layout, int]:

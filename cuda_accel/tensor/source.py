@@ -28,13 +28,6 @@ _TAKE_STORED = ("nextafter", "spacing")
 #: Programs that are just one of these on two floats share a kernel, which a parameter tells
 #: which. They are half of what array code compiles, and memory is their limit anyway.
 _ARITHMETIC = ("add", "subtract", "multiply", "divide")
-_CHOSEN = """
-template <class T> INLINE T chosen(u32 choice, T x, T y) {
-    const T a = choice & 1 ? y : x, b = choice & 1 ? x : y;
-    if (choice >= 6) return op::divide(a, b);
-    return choice >= 4 ? op::multiply(a, b) : choice >= 2 ? op::subtract(a, b) : op::add(a, b);
-}
-"""
 
 _NATURAL = """
 template <class T> INLINE T natural(T exponent, u64 token) {
@@ -131,7 +124,9 @@ def generate(program: Program, variant: Variant) -> str:
     }
     ranks = ("KEPT", "REDUCED") if program.reductions else ("RANK",)
     constants.update(zip(ranks, variant.ranks, strict=True))
-    parts = [template("tensor/types.cuh"), template("tensor/real.cuh"), _CHOSEN * shared]
+    parts = [template("tensor/types.cuh"), template("tensor/real.cuh")]
+    if shared:
+        parts.append(template("tensor/arithmetic.cuh"))
     if any(node.dtype.startswith("complex") for node in program.nodes):
         parts.append(template("tensor/complex.cuh"))
     if program.doubtful_powers():

@@ -13,8 +13,8 @@ Spare = tuple[int, dict[Any, int], Any, Any]
 
 #: The driver gives memory in granules of so many bytes.
 GRANULE = 512
-# There are eight classes to each doubling.
-_CLASS_BITS = 3
+# There are eight classes to each doubling, but two where little can be wasted.
+_CLASS_BITS, _SMALL_CLASS_BITS, _SMALL = 3, 1, 2 << 20
 # Beyond this, or a thousandth of the device, a trip to the driver matters less than waste would.
 _LARGEST_CLASS = 64 << 20
 _MOST_SIZES = 4096
@@ -87,7 +87,8 @@ class Bins(dict[int, Bin]):
         nbytes += -nbytes % GRANULE
         if not 0 < nbytes <= self._largest_class:
             return nbytes
-        return nbytes + -nbytes % (1 << nbytes.bit_length() - 1 - _CLASS_BITS)
+        bits = _SMALL_CLASS_BITS if nbytes <= _SMALL else _CLASS_BITS
+        return nbytes + -nbytes % (1 << nbytes.bit_length() - 1 - bits)
 
     def gain(self, room: int) -> Bin:
         """The bin of one more block from the driver."""

@@ -78,9 +78,9 @@ class Handles:
             elif status := self._lib.unchecked(function)(*buffers, *details, comm, stream):
                 self._settle(function, status)
 
-    def all_reduce(self, ends: tuple[int, int], details: tuple[int, ...], stream: int) -> None:
+    def all_reduce(self, source: int, result: int, details: tuple[int, ...], stream: int) -> None:
         """As `issue`, for a caller that holds `in_use`."""
-        if status := self._all_reduce(*ends, *details, self._child[0], stream):
+        if status := self._all_reduce(source, result, *details, self._child[0], stream):
             self._settle("ncclAllReduce", status)
 
     def destroy(self) -> None:

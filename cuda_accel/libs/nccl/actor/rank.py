@@ -11,6 +11,7 @@ import threading
 import time
 import weakref
 from collections.abc import Sequence
+from typing import Any
 
 from ....actors.threads import Threads, log
 from ....actors.waiting import Deadline, poll
@@ -103,8 +104,9 @@ class Rank:
         if aborted := self.error:
             raise copy.copy(aborted)
 
-    def repeat(self, ends: tuple[int, int], details: tuple[int, ...], target: Block) -> bool:
-        """Make an all-reduce that NCCL has served before, unless that needs more care."""
+    def repeat(self, _: object, details: tuple[int, ...], values: tuple[Any, ...]) -> bool:
+        """A `Routine`: an all-reduce that NCCL has served before, unless that needs more care."""
+        source, result, target = values
         backlog, stream = self._backlog, self.tracked
         try:
             with self._handles.in_use:
@@ -125,7 +127,7 @@ class Rank:
                     return False
                 # It stays set after a failure, whose run must not pass for finished.
                 self._issuing = True
-                self._handles.all_reduce(ends, details, stream.handle)
+                self._handles.all_reduce(source, result, details, stream.handle)
                 self._issuing = False
         except BaseException as error:
             self._failed("all_reduce", error)

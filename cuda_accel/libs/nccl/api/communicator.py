@@ -131,7 +131,7 @@ class Communicator:
         self._take(step)
         as_given = step.travels_as is None and layout.c_contiguous and out._layout.c_contiguous
         if key and self._local and as_given and out.dtype == layout.dtype and layout.shape:
-            work = Routine(_again, (self._local, details), takes_block=True)
+            work = Routine(self._local.repeat, details, takes_block=True)
             call = Prepared("all_reduce", NcclActor, work, (0,), out._layout, in_place=True)
             self._replays.remember(key, call)
         return out
@@ -414,7 +414,3 @@ def _rank_to_replay_on(port: Port, block: Block) -> Rank | None:
     if type(session) is Session and session._options.streams == "per_actor":
         return operations.ranks_of(session)[block.ptr]
     return None
-
-
-def _again(_: NcclActor, job: tuple[Rank, tuple[int, ...]], values: tuple[Any, ...]) -> bool:
-    return job[0].repeat(values[:2], job[1], values[2])
