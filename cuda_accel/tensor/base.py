@@ -41,11 +41,11 @@ class TensorPart:
 
         A caller that has already tried the replay gives the name that it looked under.
         """
-        kinds: tuple[Any, ...] = tuple(
-            [arg._layout if type(arg) is GpuBuffer else type(arg) for arg in args]
-        )
+        kinds: tuple[Any, ...] = ()
+        for arg in args:
+            kinds += (arg._layout if type(arg) is GpuBuffer else type(arg),)
         target = out._layout if type(out) is GpuBuffer else type(out)
-        key = (known_as or formula.token, actor, target, *kinds)
+        key = (known_as or formula.token, actor, target) + kinds  # noqa: RUF005 (it is quicker)
         if not known_as:
             replay = self._replays.get(key)
             result = replay(args, out) if replay else self._replays.resized(key, args, out)

@@ -103,7 +103,7 @@ class Reductions(TensorPart):
     def _reduce(
         self, name: str, x: GpuBuffer | Tracer, axis: Axis, dtype: Any, out: Any, keepdims: bool
     ) -> GpuBuffer:
-        if not isinstance(x, GpuBuffer | Tracer):
+        if not isinstance(x, (GpuBuffer, Tracer)):
             self._port.read(x, "x")
         if keepdims not in (False, True):
             raise TypeError(f"keepdims must be a bool, not {keepdims!r}: give dtype by keyword")

@@ -138,7 +138,7 @@ def _lane_bits(tasks: int, steps: int, run: int, large: bool) -> int:
         neighbours = min(_bits(run), _WARP_BITS if large else _SECTOR_BITS)
         return min(THREAD_BITS - neighbours, _bits(steps // 4))
     if tasks * steps < _BLOCKS * THREADS:
-        return min(_bits(steps), THREAD_BITS)
+        return THREAD_BITS if steps >= THREADS else _bits(steps)
     # Fewer lanes have less to combine, but four are needed to read whole sectors of longer rows.
     return min(max(_bits(steps // _LEAST_SHARE), 2 * (steps > 4)), THREAD_BITS)
 

@@ -19,11 +19,12 @@ from ...core.layout import Layout, Shape
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
+from ...driver.session.replay import attempt
 from .._shared.arguments import check_dtype, check_out, choice
 from .._shared.dtypes import CLASSIC, Precision, precision_of
 from .._shared.overlap import shares_memory
 from .actor import SolverActor, iterative
-from .actor.job import Problem, perform, perform_with_care
+from .actor.job import Problem, perform, perform_again, perform_with_care
 from .actor.matrices import LIMIT, PRECISIONS, WIDER, Matrices
 from .actor.script import BUFFERS, placeholder
 
@@ -113,7 +114,9 @@ class Call:
             doubting = with_care and check and letter != WIDER[letter]
             problem = Problem(name, recipe, args, letter, check, self.batch, self.own, doubting)
             run = perform_with_care if doubting else perform
-            self._port.run(KernelOp(name, SolverActor, run, (problem, self._addresses), *uses))
+            call = problem, self._addresses
+            if check or not attempt(self._port, SolverActor, name, perform_again, call, *uses):
+                self._port.run(KernelOp(name, SolverActor, run, call, *uses))
         for i, result in enumerate(results if self._rounded else ()):
             if (dtype := self._rounded.get(result.dtype)) is not None:
                 results[i] = self._port.parts[Arrays].converted(result, dtype, "C", SolverActor)

@@ -262,7 +262,8 @@ def _maker(
 
 def attempt(
     port: Port, kind: type[Actor], name: str, run: Callable[..., bool | None],
-    args: tuple[Any, ...], reads: tuple[Block, ...], target: Block, only_launches: bool = False,
+    args: tuple[Any, ...], reads: tuple[Block, ...], writes: tuple[Block, ...],
+    only_launches: bool = False,
 ) -> bool:  # fmt: skip
     """Whether `run(actor, *args)`, which is as a `Routine`'s, has done the work.
 
@@ -272,16 +273,16 @@ def attempt(
     session = port.backend
     if type(session) is not Session:
         return False
-    if not (replay := session.attempts.get(key := (kind, len(reads), only_launches))):
+    if not (replay := session.attempts.get(key := (kind, len(reads), len(writes), only_launches))):
         if not (found := supervisor_of(port, kind)):
             return False
         replay = session.attempts[key] = _attempt_maker(*key[1:])(*found, port.recordings)
-    return replay(port, name, run, args, reads, target)
+    return replay(port, name, run, args, reads, writes)
 
 
-def _attempt_maker(count: int, only_launches: bool) -> Callable[..., Callable[..., bool]]:
-    reads = tuple(f"b{i}" for i in range(count))
+def _attempt_maker(read: int, written: int, only_launches: bool) -> Callable[..., Any]:
+    reads, writes = tuple(f"r{i}" for i in range(read)), tuple(f"w{i}" for i in range(written))
     call = "run(actor, *args)" if only_launches else "in_context(run, actor, *args)"
-    parameters, before = "port, name, run, args, reads, target", f"[{', '.join(reads)}] = reads"
-    work = f"if {call} is False:\n    break"
-    return maker(Code((), parameters, before, reads, ("target",), "", work, "True", "False"))
+    before = f"[{', '.join(reads)}] = reads; [{', '.join(writes)}] = writes"
+    parameters, work = "port, name, run, args, reads, writes", f"if {call} is False:\n    break"
+    return maker(Code((), parameters, before, reads, writes, "", work, "True", "False"))

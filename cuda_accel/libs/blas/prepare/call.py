@@ -15,6 +15,7 @@ from ....core.layout import Layout, packed
 from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
+from ....driver.session.replay import attempt
 from ..._shared.arguments import Scalar, check_scalar, same_dtype
 from ..._shared.dtypes import precision_of, scalar_bytes
 from ..._shared.overlap import shares_memory
@@ -98,11 +99,12 @@ class Call:
         if self._empty:
             return
         symbol = f"cublas{routine.replace('?', self.precision.letter)}_64"
-        uses = tuple(self._reads), tuple(self._writes), self._replaces
+        uses = tuple(self._reads), tuple(self._writes)
         # These take no compute type, so only the handle's mode can keep them from TF32.
         pedantic = routine[0] == "?" and self.precision.compute != self.precision.compute_tf32
-        arguments = symbol, self._on_device, pedantic, args
-        self._port.run(KernelOp(self._name, BlasActor, BlasActor.routine, arguments, *uses))
+        run, arguments = BlasActor.routine, (symbol, self._on_device, pedantic, args)
+        if not attempt(self._port, BlasActor, self._name, run, arguments, *uses):
+            self._port.run(KernelOp(self._name, BlasActor, run, arguments, *uses, self._replaces))
 
     def _scalar(self, value: Any, name: str, dtype: DType) -> Argument:
         check_scalar(self._port, value, name, dtype)

@@ -56,7 +56,7 @@ def multiply(
             block = out._allocation.block
             addresses["d"] = block.ptr
             args, reads = (plan.problem, addresses, alpha, beta, autotune), tuple(blocks)
-            if not attempt(port, BlasLtActor, function, _AGAIN, args, reads, block):
+            if not attempt(port, BlasLtActor, function, _AGAIN, args, reads, (block,)):
                 port.run(KernelOp(function, BlasLtActor, _RUN, args, reads, (block,), True))
             return out, None
     elif _clobbers(port, out, operands):

@@ -179,7 +179,7 @@ class Fft:
         _, steps, temporaries = program
         if len(steps) == 1 and steps[0].run is _TRANSFORM:
             ends = dst, src, *steps[0].args
-            if attempt(port, FftActor, name, _AGAIN, ends, (source,), target):
+            if attempt(port, FftActor, name, _AGAIN, ends, (source,), (target,)):
                 return out
         addresses, writes = [src, dst], [target]
         for nbytes in temporaries:

@@ -140,7 +140,7 @@ class Draws:
         else:
             sequence, offset = self.position.reserve(plan)
             args = work, address, sequence, offset
-            if not attempt(port, RngActor, name, _AGAIN, args, reads, block, True):
+            if not attempt(port, RngActor, name, _AGAIN, args, reads, (block,), True):
                 port.run(KernelOp(name, RngActor, RngActor.draw, args, reads, (block,), whole))
         if drawn is not out:
             self._arrays.copy(out, drawn, RngActor)

@@ -57,9 +57,24 @@ def perform(actor: SolverActor, problem: Problem, addresses: list[int]) -> None:
         script = Job(actor, problem).written()
         if len(script.steps) <= _LONGEST_KEPT:
             actor.scripts.add(problem, script)
-    steps, scratch_bytes, statuses_at, host_bytes, waits_in = script
-    if waits_in:
-        actor.refuse_capture(f"{problem.name}, which waits in {waits_in},", "call it outside")
+    if script.waits_in:
+        actor.refuse_capture(
+            f"{problem.name}, which waits in {script.waits_in},", "call it outside"
+        )
+    _follow(actor, script, addresses)
+
+
+def perform_again(actor: SolverActor, problem: Problem, addresses: list[int]) -> bool:
+    """For `attempt`: only if the script is at hand, and never waits."""
+    script = actor.scripts.get(problem)
+    if script is None or script.waits_in:
+        return False
+    _follow(actor, script, addresses)
+    return True
+
+
+def _follow(actor: SolverActor, script: Script, addresses: list[int]) -> None:
+    steps, scratch_bytes, statuses_at, host_bytes, _ = script
     host, block = actor.host_workspace(host_bytes), actor.scratch(scratch_bytes)
     play(steps, (0, block.ptr, block.ptr + statuses_at, host, *addresses))
 

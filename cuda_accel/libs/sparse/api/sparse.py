@@ -233,7 +233,7 @@ class Sparse:
             return self._multiply_copies(a, x, out, result, alpha, beta, trans)
         args = (a._serial, stored, product, from_x, to_y, scalars)
         name, again = "sparse matmul", products.multiply_again
-        if not attempt(port, SparseActor, name, again, args, reads, block_y):
+        if not attempt(port, SparseActor, name, again, args, reads, (block_y,)):
             whole = not adds and out._layout.nbytes == block_y.nbytes
             port.run(KernelOp(name, SparseActor, products.multiply, args, reads, (block_y,), whole))
         return out
