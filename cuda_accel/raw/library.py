@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -38,7 +39,8 @@ class Library:
         self._status = STATUS[name]
         #: Gets an entry when a call that a user made has raised a kernel's fault.
         self._told: list[None] = []
-        self._unchecked: dict[str, Callable[..., int]] = {}
+        # So that asking again, as each call on a hot path does, runs no Python.
+        vars(self)["unchecked"] = functools.cache(self.unchecked)
 
     def __repr__(self) -> str:
         return f"<Library {self.name} at {self.path}>"
@@ -75,11 +77,6 @@ class Library:
 
     def unchecked(self, symbol: str) -> Callable[..., int]:
         """The bare function, for hot paths: every pointer is an int, and the status is returned."""
-        if symbol not in self._unchecked:
-            self._unchecked[symbol] = self._bare(symbol)
-        return self._unchecked[symbol]
-
-    def _bare(self, symbol: str) -> Callable[..., int]:
         function = self._find(symbol)
         if function is None:
             raise self._missing(symbol)

@@ -83,8 +83,8 @@ def reaches_through_a_device(source):
 
 
 def parts_of(path):
-    parts = {each.stem for each in path.iterdir() if each.suffix == ".py" or each.is_dir()}
-    return parts - {"__pycache__"}
+    """A folder that a move has left without source does not count."""
+    return {each.stem for each in path.iterdir() if each.suffix == ".py" or any(each.rglob("*.py"))}
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -38,12 +38,11 @@ class Arrays:
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike, order: str = "C") -> GpuBuffer:
         layout = fresh_layout(shape, dtype, order)
-        item = bytes(layout.dtype.itemsize)
-        # With no axes, a replay's result would be a scalar.
-        key = layout, item, MemoryActor
+        key = layout, bytes(layout.dtype.itemsize), MemoryActor
         replay = self._replays.get(key) or functools.partial(self._replays.resized, key)
+        # With no axes, a replay's result would be a scalar.
         if not layout.shape or (buffer := replay((), None)) is None:
-            self.repeat(buffer := self._port.empty(layout, False), item)
+            self.repeat(buffer := self._port.empty(layout, False), key[1])
         return buffer
 
     def full(

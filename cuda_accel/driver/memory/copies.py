@@ -136,9 +136,8 @@ def plan_memset(nbytes: int, pattern: bytes) -> tuple[str, int, int]:
 
 
 def set_bytes(actor: Actor, plan: tuple[str, int, int], ends: tuple[int, ...]) -> None:
-    function, pattern, count = plan
-    if status := actor.cu.unchecked(function)(ends[0], pattern, count, actor.stream):
-        raise actor.cu.error(function, status)
+    if status := actor.cu.unchecked(plan[0])(ends[0], plan[1], plan[2], actor.stream):
+        raise actor.cu.error(plan[0], status)
 
 
 def _moves(name: str, axes: Axes, ends: int, *more: bytes) -> tuple[Move, ...]:

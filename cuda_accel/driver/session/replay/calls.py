@@ -15,7 +15,7 @@ from .. import Session
 from ..actor import Actor
 from ..launcher import Launcher
 from .guard import LAUNCH, Code, maker, supervisor_of
-from .sizes import Family, Key, form_of
+from .sizes import Branch, Family, Key, form_of
 
 #: Takes the arguments and `out` that it was remembered for. Gives the result, or None to decline.
 Replay = Callable[[Sequence[Any], Any], GpuBuffer | None]
@@ -102,7 +102,16 @@ class Replays(dict[object, Replay]):
         self._countdown -= 1
         if self._countdown < 0 and self._keeps_coming(key):
             return None
-        return family.run(key, args, out)
+        branch = family.first.get(0)
+        while type(branch) is Branch:
+            try:
+                found = branch.sizes(key)
+            except struct.error:  # It is too large to launch, and the general path says why.
+                return None
+            if type(found) is not int:
+                return branch.replay(args, out, found)
+            branch = branch.others.get(found)
+        return None
 
     def _keeps_coming(self, key: Key) -> bool:
         self._countdown, served = _SAMPLED - 1, self._served
@@ -238,14 +247,15 @@ def _maker(
     values = "".join(f"{value}, " for value in (*addresses, *(f"n{k}" for k in range(numbers))))
     launch = "pack", "placed", "call", "config", "config_address", "function", "table"
     inside = f"placed[:] = geometry\npack({values}tail)" if sized else f"pack({values})"
-    sizes = ", layout, geometry, tail" if launches else ", layout, job"
+    if sized:
+        before.insert(0, "layout, geometry, tail = sizes" if launches else "layout, job = sizes")
     code = Code(
         constants=(
             *("port", "name", "device", "allocate", "layout", "kind", *masks),
             *(f"get{k}" for k in range(numbers)),
             *(launch if launches else ("run", "job")),
         ),
-        parameters="args, out" + sizes * sized,
+        parameters="args, out" + ", sizes" * sized,
         before="\n".join(before),
         reads=tuple(f"b{i}" for i in inputs),
         writes=("target",),

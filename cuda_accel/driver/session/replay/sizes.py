@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,10 +15,10 @@ Key = tuple[Any, ...]
 _MISSES_BEFORE_TRACING = 3
 
 
-class _Branch(NamedTuple):
+class Branch(NamedTuple):
     """One course that the planner has taken."""
 
-    #: From a key, the replay's last arguments. Or the number of the condition that fails.
+    #: From a key, the replay's last argument. Or the number of the condition that fails.
     sizes: Callable[[Key], Any]
     conditions: list[Condition]
     replay: Callable[..., GpuBuffer | None]
@@ -36,25 +35,13 @@ class Family:
 
     def __init__(self) -> None:
         self._names = Names()
-        self._first: dict[int, Any] = {}
-
-    def run(self, key: Key, args: Any, out: Any) -> GpuBuffer | None:
-        """As a replay."""
-        branch = self._first.get(0)
-        while type(branch) is _Branch:
-            try:
-                found = branch.sizes(key)
-            except struct.error:  # It is too large to launch, and the general path says why.
-                return None
-            if type(found) is not int:
-                return branch.replay(args, out, *found)
-            branch = branch.others.get(found)
-        return None
+        #: Under 0, the branch to try first.
+        self.first: dict[int, Any] = {}
 
     def grow(self, key: Key, measure: Callable[[Key], Any], replay: Callable[[], Any]) -> bool:
         """Hears of a call that took the general path. Whether it has added a branch for it."""
-        others, found, known = self._first, 0, set[Condition]()
-        while type(branch := others.get(found, 0)) is _Branch:
+        others, found, known = self.first, 0, set[Condition]()
+        while type(branch := others.get(found, 0)) is Branch:
             others, found = branch.others, branch.sizes(key)
             if type(found) is not int:
                 return False
@@ -64,5 +51,5 @@ class Family:
             others[found] = branch + 1
             return False
         trace = Trace(self._names)
-        others[found] = _Branch(*trace.function(measure(trace.argument(key)), known), replay(), {})
+        others[found] = Branch(*trace.function(measure(trace.argument(key)), known), replay(), {})
         return True
