@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.files import working_folder
 from ..core.protocols import KernelOp
-from ..driver.launch.loader import CompilerActor, FunctionInfo
+from ..driver.launch.loader import CompilerActor
 from .blocks import Originals, StandIns
 from .channel import decode, encode_plain
 
@@ -35,8 +35,8 @@ def pack(op: KernelOp, blocks: StandIns) -> tuple[Any, ...]:
     run, args = op.run, op.args
     if run is CompilerActor.compile:
         run, args = _compile_in, (working_folder(), *args)
-    # A kernel's description is the same in all its launches.
-    fixed = 1 if args and type(args[0]) is FunctionInfo else 0
+    # Such as a kernel's description, which is the same in all its launches.
+    fixed = 1 if args and hasattr(args[0], "recurs") else 0
     head = _encoded(op.name, op.actor, run, args[:fixed])
     reads, writes = list(map(blocks.name, op.reads)), list(map(blocks.name, op.writes))
     return head, args[fixed:], reads, writes, _the_rest(op)

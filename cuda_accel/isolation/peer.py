@@ -159,6 +159,8 @@ class Peer:
     def _outcome(self, channel: Channel, message: Message, names: list[Any]) -> Message:
         try:
             result = self._handle(channel, decode(message, self._blocks))
+            if type(result) is bytes:
+                return encode_plain((result, None), self._blocks)
             return _NONE if result is None else encode((result, None), self._blocks, names)
         except BaseException as error:
             return encode((None, portable(error, self._blocks)), self._blocks)

@@ -45,8 +45,6 @@ class Transfer:
         self._up = up = op.run is UploadActor.upload
         self._pieces: list[NDArray[Any]] = []
         self._packed: NDArray[np.uint8] | None = None
-        self._copying = 0
-        self._changed = Monitor()
         nbytes = array.size * dtype.itemsize
         run: Callable[..., Any]
         args: tuple[Any, ...]
@@ -57,6 +55,7 @@ class Transfer:
         elif (pages := _pinned_pages(array, life)) and array.dtype == dtype:
             run, args = _move_pinned, (pages.block, array.ctypes.data - pages.address, nbytes)
         else:
+            self._copying, self._changed = 0, Monitor()
             run, args = _move_pieces, (ticket, self._cut())
         self.op = copy_of(op, run, (ptr, *args))
 

@@ -39,10 +39,13 @@ class Arrays:
     def zeros(self, shape: ShapeLike, dtype: DTypeLike, order: str = "C") -> GpuBuffer:
         layout = fresh_layout(shape, dtype, order)
         key = layout, bytes(layout.dtype.itemsize), MemoryActor
-        replay = self._replays.get(key) or functools.partial(self._replays.resized, key)
         # With no axes, a replay's result would be a scalar.
-        if not layout.shape or (buffer := replay((), None)) is None:
-            self.repeat(buffer := self._port.empty(layout, False), key[1])
+        if self._replays and layout.shape:
+            replay = self._replays.get(key)
+            buffer = replay((), None) if replay else self._replays.resized(key, (), None)
+            if buffer is not None:
+                return buffer
+        self.repeat(buffer := self._port.empty(layout, False), key[1])
         return buffer
 
     def full(
@@ -250,15 +253,15 @@ class Arrays:
     def repeat(self, dst: GpuBuffer, item: bytes, actor: type[Actor] = MemoryActor) -> None:
         """Set every element to these bytes."""
         key = dst._layout, item, actor
-        if self._replays.run(key, (), dst) is not None:
+        if self._replays and self._replays.run(key, (), dst) is not None:
             return
         block, layout, size = dst._block(), dst._layout, len(item)
         if not layout.size:
             return
         ptr = block.ptr + dst._offset
-        widths = [n for n in (1, 2, 4) if not ptr % n and item == item[:n] * (size // n)]
-        if widths and _dense_order(layout) is not None:
-            op = KernelOp("fill", actor, copies.memset, (ptr, layout.nbytes, item[: widths[0]]))
+        width = _pattern_width(item)
+        if width and not ptr % width and (layout.c_contiguous or _dense_order(layout) is not None):
+            op = KernelOp("fill", actor, copies.memset, (ptr, layout.nbytes, item[:width]))
         elif not block.holds_data and _dense_order(layout) is not None:
             # A module's variable, which may be constant to a kernel.
             values = np.broadcast_to(np.frombuffer(item, layout.dtype), (layout.size,))
@@ -279,10 +282,18 @@ class Arrays:
                 routine = Routine(copies.set_bytes, copies.plan_memset(*op.args[1:]))
                 measure = functools.partial(copies.measure_memset, op.args[2])
                 sized = measure if layout.c_contiguous else None
-                self._remember(key, op, routine, (), layout, widths[0], sized)
+                self._remember(key, op, routine, (), layout, width, sized)
             elif op.run is copies.fill:
                 launch = copies.as_launch(session, copies.plan_fill(axes, item))
                 self._remember(key, op, launch, (), layout, size)
+
+
+def _pattern_width(item: bytes) -> int:
+    """The shortest pattern of a `memset` that makes it, or zero."""
+    for width in 1, 2, 4:
+        if item == item[:width] * (len(item) // width):
+            return width
+    return 0
 
 
 def _assignment(op: KernelOp, dst: GpuBuffer, values: NDArray[Any] | None) -> KernelOp:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -136,11 +135,20 @@ class BlasActor(LibraryActor):
         """`axes` has each batch axis's length and strides in bytes. One call covers the last."""
         trans_a, trans_b, m, n, k, lda, ldb, ldc, code, compute, double = product
         self._set_modes(False, False)
-        *outer, (count, strides) = axes
-        stride_a, stride_b, stride_c = (stride // itemsize for stride in strides)
-        offsets = [[[i * step for step in steps] for i in range(length)] for length, steps in outer]
-        for moves in itertools.product(*offsets):
-            at_a, at_b, at_c = map(sum, zip((a, b, c), *moves, strict=True))
+        *outer, (count, (stride_a, stride_b, stride_c)) = axes
+        stride_a, stride_b, stride_c = (
+            stride_a // itemsize,
+            stride_b // itemsize,
+            stride_c // itemsize,
+        )
+        starts = [(a, b, c)]
+        for length, (step_a, step_b, step_c) in outer:
+            starts = [
+                (at_a + i * step_a, at_b + i * step_b, at_c + i * step_c)
+                for at_a, at_b, at_c in starts
+                for i in range(length)
+            ]
+        for at_a, at_b, at_c in starts:
             self.call(
                 "cublasGemmStridedBatchedEx_64", trans_a, trans_b, m, n, k, self._ones[double],
                 at_a, code, lda, stride_a, at_b, code, ldb, stride_b, self._zero,

@@ -45,6 +45,11 @@ class Product(NamedTuple):
     #: Whether alpha and beta are of double precision.
     double: bool
 
+    @property
+    def recurs(self) -> bool:
+        """See `KernelOp.args`."""
+        return True
+
 
 class Tuned(NamedTuple):
     """The handles of the descriptors, and the address of the chosen algorithm."""

@@ -13,6 +13,7 @@ from ....core.layout import Shape
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.actor import Actor
+from ....driver.session.replay import attempt
 from ....tensor.fusion import fuse
 from ..._shared.arguments import Scalar
 from ..._shared.dtypes import EXTENDED, widened
@@ -56,8 +57,9 @@ def gemm(port: Port, out: GpuBuffer, a: GpuBuffer, b: GpuBuffer, plan: Gemm) -> 
     run: Any = BlasActor.multiply
     if plan.batches:
         run, args = BlasActor.multiply_stacks, (*args, plan.batches, out.itemsize)
-    whole = out._layout.nbytes == block.nbytes
-    port.run(KernelOp("matmul", BlasActor, run, args, (left, right), (block,), whole))
+    if not attempt(port, BlasActor, "matmul", run, args, (left, right), (block,)):
+        whole = out._layout.nbytes == block.nbytes
+        port.run(KernelOp("matmul", BlasActor, run, args, (left, right), (block,), whole))
 
 
 def scaled_gemm(
