@@ -101,7 +101,7 @@ def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
 
     wide = tasks >= WIDE or steps >= WIDE
     ranks = len(kept), len(reduced)
-    variant = Variant(ranks, width, unroll, repeated, wide, across, large or splits > 1)
+    variant = Variant(ranks, width, unroll, repeated, wide, across, splits > 1)
     first = Launch("reduce", (blocks, splits, 1), tail(lane_bits))
     if splits == 1:
         return Schedule(variant, (first,), masks)
