@@ -27,7 +27,6 @@ class KernelOp:
     name: str
     actor: type
     run: Callable[..., Any]
-    #: A first one that `recurs` is hashable, and is pickled for another process only once.
     args: tuple[Any, ...] = ()
     reads: tuple[Block, ...] = ()
     writes: tuple[Block, ...] = ()

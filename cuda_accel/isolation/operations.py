@@ -35,7 +35,7 @@ def pack(op: KernelOp, blocks: StandIns) -> tuple[Any, ...]:
     run, args = op.run, op.args
     if run is CompilerActor.compile:
         run, args = _compile_in, (working_folder(), *args)
-    # Such as a kernel's description, which is the same in all its launches.
+    # A first argument that `recurs`, such as a kernel's description, is pickled only once.
     fixed = 1 if args and hasattr(args[0], "recurs") else 0
     head = _encoded(op.name, op.actor, run, args[:fixed])
     reads, writes = list(map(blocks.name, op.reads)), list(map(blocks.name, op.writes))

@@ -32,7 +32,7 @@ class FunctionInfo:
     required_cluster: Dim3 | None
     #: The parameters' sizes, if the driver was asked and can tell.
     sizes: tuple[int, ...] | None
-    recurs = True  # See `KernelOp.args`.
+    recurs = True  # See `isolation.operations.pack`.
 
 
 class CompilerActor(Actor):

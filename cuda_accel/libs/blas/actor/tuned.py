@@ -47,7 +47,7 @@ class Product(NamedTuple):
 
     @property
     def recurs(self) -> bool:
-        """See `KernelOp.args`."""
+        """See `isolation.operations.pack`."""
         return True
 
 
