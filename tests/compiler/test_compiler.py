@@ -181,6 +181,7 @@ def test_the_users_header_beats_a_stand_in(tmp_path):
     assert build(source, include_dirs=[tmp_path]).kernels["k"][0].size == 1
 
 
+@pytest.mark.slow
 def test_cub_and_cooperative_groups_need_no_flags():
     compiled = build("""
         #include <stdint.h>

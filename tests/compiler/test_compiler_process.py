@@ -107,6 +107,7 @@ def test_without_a_working_folder(tmp_path, monkeypatch):
         compile_source(source, arch="compute_80", include_dirs="include")
 
 
+@pytest.mark.slow
 def test_thrusts_complex_numbers(dev):
     source = """
         #include <thrust/complex.h>

@@ -58,6 +58,7 @@ def test_a_capture_records_nothing_for_a_repr(dev):
 
 
 @pytest.mark.parametrize("isolate", [False, True])
+@pytest.mark.slow
 def test_reprs_make_no_c_call_whatever_has_happened(isolate):
     with ca.open_device(mock=True, isolate=isolate, standby=False) as dev:
         buffer, module = dev.zeros(4), dev.load_module(PTX)

@@ -251,6 +251,7 @@ def test_globals_and_constants(dev):
     assert calls.item() == 45
 
 
+@pytest.mark.slow
 def test_cooperative_launch(dev):
     kernel = dev.compile("""
         #include <cooperative_groups.h>

@@ -295,6 +295,7 @@ def test_the_life_of_a_device_is_logged(caplog):
 
 
 @pytest.mark.faults
+@pytest.mark.slow
 def test_an_isolated_devices_trace_outlives_its_worker(path):
     with ca.open_device(backend=BACKEND, isolate=True) as device:
         crash = device.load_module(PTX)["crash"]

@@ -191,6 +191,7 @@ def test_relative_paths_follow_the_callers_folder(isolated, tmp_path, monkeypatc
     assert module.get_global("answer", np.int32).item() == 42
 
 
+@pytest.mark.slow
 def test_options_reach_the_worker(mock):
     assert mock.properties.total_memory == 16 * MIB
     with ca.System.open() as system:
@@ -202,6 +203,7 @@ def test_options_reach_the_worker(mock):
     assert (dev.health(), x.is_stale()) == ("closed", True)
 
 
+@pytest.mark.slow
 def test_an_error_in_opening_is_raised_as_it_is():
     with pytest.raises(ValueError, match="there is no device 99"):
         ca.open_device(99, backend=BACKEND, isolate=True)

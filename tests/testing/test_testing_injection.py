@@ -160,6 +160,7 @@ def test_the_log_is_live_and_ends_with_its_block(either):
 
 
 @pytest.mark.parametrize("heard", [False, True])
+@pytest.mark.slow
 def test_a_death_that_a_probe_meets_is_raised_exactly_once(isolated, monkeypatch, heard):
     pid, run, raised = isolated.stats().worker_pid, Link.run, []
 

@@ -90,6 +90,7 @@ def test_after_a_restart_only_the_new_generation_counts(mock):
 
 
 @pytest.mark.parametrize("isolate", [False, True])
+@pytest.mark.slow
 def test_what_reloads_itself_after_a_restart_is_no_leak(isolate):
     with ca.open_device(mock=True, isolate=isolate) as device:
         module, weights = device.load_module(PTX), device.keep(device.full(3, 2.0))

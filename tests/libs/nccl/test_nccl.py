@@ -220,6 +220,7 @@ def test_more_ranks_than_one_machine_has_gpus():
     assert on_threads(rank, range(11)) == [list(range(11))] * 11
 
 
+@pytest.mark.slow
 def test_isolated_ranks(monkeypatch):
     with ca.System.open() as system:
         for rank in range(2):

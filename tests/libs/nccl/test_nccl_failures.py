@@ -52,6 +52,7 @@ def ctrl_c_soon():
 
 
 @pytest.mark.parametrize("options", [{}, {"isolate": True}, {"streams": "single"}], ids=str)
+@pytest.mark.slow
 def test_a_lost_rank_fails_the_results_and_what_came_of_them(options):
     with joined(**options) as (comm, _):
         dev = comm.device

@@ -277,6 +277,7 @@ GRID_SYNC = """#include <cooperative_groups.h>
             b[i] = a[(i + 777) % n]; grid.sync(); a[i] = b[n - 1 - i] + 1; grid.sync(); } }"""
 
 
+@pytest.mark.slow
 def test_grid_sync(rng):
     a = rng.integers(0, 99, 140 * 256, np.int32)
     expected = a
@@ -291,6 +292,7 @@ def test_grid_sync_traps_without_a_cooperative_launch():
         cuda(GRID_SYNC)(np.zeros(64, np.int32), np.zeros(64, np.int32), grid=2, block=32)
 
 
+@pytest.mark.slow
 def test_cooperative_groups_tiles(rng):
     k = cuda(f"""#include <cooperative_groups.h>
         #include <cooperative_groups/reduce.h>
@@ -308,6 +310,7 @@ def test_cooperative_groups_tiles(rng):
     np.testing.assert_array_equal(out.T, [x.reshape(-1, 8).cumsum(axis=1).ravel(), sums, ranks])
 
 
+@pytest.mark.slow
 def test_clusters_share_their_shared_memory():
     k = cuda("""#include <cooperative_groups.h>
         KERNEL k(int* out) { auto cluster = cooperative_groups::this_cluster();
@@ -321,6 +324,7 @@ def test_clusters_share_their_shared_memory():
     np.testing.assert_array_equal(out, 10 * blocks[..., None] + np.arange(8)[::-1])
 
 
+@pytest.mark.slow
 def test_asynchronous_copies_and_barrier_objects(rng):
     k = cuda(f"""#include <cuda/barrier>
         #include <cuda_pipeline_primitives.h>

@@ -15,6 +15,7 @@ __global__ void stops(int* stop) { if (*stop) __trap(); }
     ("name", "cooperative", "advised"),
     [("syncs", False, True), ("syncs", True, False), ("stops", False, False)],
 )
+@pytest.mark.slow
 def test_only_a_grid_sync_in_a_plain_launch_is_told_to_be_cooperative(name, cooperative, advised):
     with (
         ca.open_device(backend="mock") as dev,
