@@ -122,6 +122,19 @@ def test_a_replay_refuses_what_a_first_launch_does(make, kernel, change, error, 
 
 
 @only_pytorch
+def test_a_tensor_over_another_librarys_memory_is_held(ours, make, kernel):
+    x, total = make(np.ones(N, np.float32)), ours.zeros(N, np.float32)
+    x.wraps, alive = True, weakref.ref(x)
+    with held(ours, total):
+        kernel(1.0, x, total, N, **LAUNCH)
+        del x
+        assert alive()
+    ours.synchronize()
+    assert alive() is None
+    assert_array_equal(total.numpy(), 1)
+
+
+@only_pytorch
 def test_a_parameter_is_taken_at_every_launch(ours, library, make):
     kernel, x = saxpy_of(ours).kernel, sys.modules["torch"].nn.Parameter(np.ones(N, np.float32))
     for _ in range(3):

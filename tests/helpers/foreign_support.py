@@ -63,7 +63,7 @@ def as_pytorch(library):
 
     class Tensor(Array):
         is_cuda, requires_grad, dtype = True, False, "<f4"
-        contiguous, conjugated, device = True, False, 0
+        contiguous, conjugated, device, wraps = True, False, 0, False
 
         def __init__(self, host):
             super().__init__(library, host)
@@ -100,7 +100,9 @@ def as_pytorch(library):
             self.recorded.add(stream.cuda_stream)
 
         def untyped_storage(self):
-            return types.SimpleNamespace(nbytes=lambda: self.buffer.nbytes)
+            return types.SimpleNamespace(
+                nbytes=lambda: self.buffer.nbytes, resizable=lambda: not self.wraps
+            )
 
     class Parameter(Tensor):
         requires_grad = True

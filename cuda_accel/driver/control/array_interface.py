@@ -91,6 +91,11 @@ def bytes_held(array: Any, layout: Layout) -> int:
     return high - low
 
 
+def from_pytorchs_allocator(tensor: Any) -> bool:
+    """Memory that PyTorch only wraps, as after `from_dlpack`, cannot be resized."""
+    return bool(tensor.untyped_storage().resizable())
+
+
 def hold_on_current_stream(tensors: list[Any], device_id: int, stream: int) -> None:
     """PyTorch will not reuse a tensor's memory before `stream`, which is current, has passed the
     point where the tensor is dropped. A reference would upset its memory pools for graphs."""

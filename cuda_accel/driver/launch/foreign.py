@@ -16,6 +16,7 @@ from ...core.memory import Block
 from ...core.signature import Parameter
 from ..control.array_interface import (
     bytes_held,
+    from_pytorchs_allocator,
     hold_on_current_stream,
     interface_of,
     library_of,
@@ -47,7 +48,7 @@ def hand_over(arguments: Arguments) -> tuple[int, ...]:
     streams = {array.stream for _, array in arguments.foreign}
     peers = tuple({joinable(session, stream) for stream in streams})
     for value, (address, layout, stream, owner) in arguments.foreign:
-        if library_of(value) == "torch" and not port.recording():
+        if library_of(value) == "torch" and not port.recording() and from_pytorchs_allocator(value):
             hold_on_current_stream([value], session.properties.device_id, stream)
         else:
             arguments.reads.append(session.borrow(owner, address, bytes_held(value, layout)))
@@ -72,7 +73,7 @@ class Pointers:
                 here = array.is_cuda and array.get_device() == self._device_id
                 if not (here and array.is_contiguous()) or array.is_conj() or array.is_neg():
                     return 0
-                address: int = array.data_ptr()
+                address: int = array.data_ptr() if from_pytorchs_allocator(array) else 0
             elif kind is sys.modules["cupy"].ndarray:
                 if array.data.device_id != self._device_id or not array.flags.c_contiguous:
                     return 0
