@@ -18,6 +18,7 @@ AREAS = {
     "sparse": "Sparse matrices",
     "nccl": "Collectives",
     "isolation": "An isolated device",
+    "measuring": "Timing and tuning",
     "webgpu": "WebGPU",
     "interpreter": "The mock's interpreter",
     "standin": "The mock as other libraries' driver",

@@ -19,8 +19,8 @@ extern "C" __global__ void saxpy(float a, const float* x, float* y, int n) {
 """
 GIB = 1 << 30
 PLAIN = "in process"
-# Long enough for a standby to start and make its actors.
-WARM_UP_SECONDS = 3.0
+# Long enough for the standbys to start and make their actors.
+WARM_UP_SECONDS = 3.5
 
 rng = np.random.default_rng(0)
 
@@ -95,10 +95,7 @@ def overhead(both):
 
 @group(setup=devices)
 def recovery(both):
-    """From catching `KernelFault` to having a correct result on the host, with 1 GiB kept.
-
-    Each figure is of one fault, since the next must wait for a new standby.
-    """
+    """From catching `KernelFault` to having a correct result on the host, with 1 GiB kept."""
     dev, n = both[0], 16384
     weights = dev.keep(dev.full((n, n), 0.5, np.float32))
     saxpy, ones = dev.compile(SOURCE)["saxpy"], np.ones((8, n), np.float32)
@@ -111,16 +108,26 @@ def recovery(both):
     def by_matmul():
         assert ((dev.upload(ones) @ weights).numpy() == n / 2).all()
 
-    for name, work in {"a kernel's": by_kernel, "a matmul's": by_matmul}.items():
-        work()
-        time.sleep(WARM_UP_SECONDS)
+    def after_a_fault(work):
+        """The seconds until the driver reports it, and from then to the result."""
+        launched = time.perf_counter()
         saxpy(1.0, None, None, 1, grid=1, block=1)
         try:
             dev.synchronize()
         except ca.KernelFault:
-            start = time.perf_counter()
+            reported = time.perf_counter()
         else:
             raise AssertionError("the kernel did not fault")
         work()
-        times = {OURS: time.perf_counter() - start}
-        yield row(f"from a fault to {name} result, 1 GiB kept", times, within=0.1)
+        return reported - launched, time.perf_counter() - reported
+
+    by_kernel()
+    by_matmul()
+    time.sleep(WARM_UP_SECONDS)
+    times = {OURS: after_a_fault(by_matmul)[1]}
+    yield row("from a fault to a matmul's result, 1 GiB kept", times, within=0.1)
+    time.sleep(WARM_UP_SECONDS)
+    delays, recoveries = zip(*(after_a_fault(by_kernel) for _ in range(4)), strict=True)
+    times = {OURS: max(recoveries)}
+    yield row("from a fault to a kernel's result, the worst of four in a row", times, within=0.1)
+    yield row("before that, for the driver to report the fault", {OURS: max(delays)})

@@ -45,7 +45,9 @@ if _TYPE_CHECKING:
     from .libs.nccl import Communicator
     from .libs.rng import RngGenerator
     from .libs.sparse import SparseMatrix
+    from .measuring.bench import Timing
     from .tensor.fusion import fuse
+    from .tuning import Trial, Tuning, tune
 else:
     _MODULE_OF = {
         "Communicator": "libs.nccl",
@@ -55,7 +57,11 @@ else:
         "IpcHandle": "exchange.ipc",
         "RngGenerator": "libs.rng",
         "SparseMatrix": "libs.sparse",
+        "Timing": "measuring.bench",
+        "Trial": "tuning",
+        "Tuning": "tuning",
         "fuse": "tensor.fusion",
+        "tune": "tuning",
     }
 
     def __getattr__(name: str) -> object:
@@ -125,11 +131,15 @@ __all__ = [
     "TensorMap",
     "Texture",
     "Timer",
+    "Timing",
+    "Trial",
+    "Tuning",
     "Unrecoverable",
     "devices",
     "fuse",
     "gpu_available",
     "open_device",
     "raw",
+    "tune",
     "webgpu_available",
 ]

@@ -7,7 +7,7 @@ import dataclasses
 import os
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from .libs.solver import Solver
     from .libs.sparse import Sparse
     from .libs.tensor import Tensor
+    from .measuring.bench import Timing
 
 T = TypeVar("T")
 PathLike = os.PathLike[str]
@@ -432,6 +433,31 @@ class Device(AtomrCalls):
     def timer(self) -> Timer:
         """Use as `with dev.timer() as t`, then read `t.seconds`."""
         return Timer(self._port)
+
+    def bench(
+        self,
+        function: Callable[..., object],
+        /,
+        *args: Any,
+        cold: bool = True,
+        setup: Callable[[], object] | None = None,
+        budget: float = 0.1,
+        **kwargs: Any,
+    ) -> Timing:
+        """The device's time for `function(*args, **kwargs)`, on all streams, without the host's.
+
+        The function is called many times, for about `budget` seconds. Before each call, `setup()`
+        runs untimed, and with `cold` the caches are emptied. Raises `NotSupported` on the mock.
+        """
+        from .measuring.bench import Bench
+
+        if self.backend == "mock":
+            raise NotSupported(
+                "the mock's times say nothing about a GPU's: count a kernel's memory traffic, bank "
+                "conflicts and divergence with dev.profile()"
+            )
+        call = partial(function, *args, **kwargs)
+        return self._port.parts[Bench].measure(call, cold, setup, budget)
 
     def trace(self, path: str | PathLike) -> contextlib.AbstractContextManager[None]:
         """Write a timeline of the block's operations, from every thread, for Perfetto.

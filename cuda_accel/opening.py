@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import operator
 
+import numpy as np
+
 from .actors import closing
 from .actors.threads import log
 from .core import imports
@@ -27,13 +29,16 @@ from .raw.platform import (
     warn_of_fallback,
 )
 
+# A worker starts in about the time that the driver takes to report two or three faults.
+_STANDBYS, _MOST_STANDBYS = 3, 64
+
 
 def open_device(
     device_id: int = 0,
     *,
     backend: str | None = None,
     isolate: bool = False,
-    standby: bool = True,
+    standby: bool | int = True,
     dispatch: str = "auto",
     mock: MockChoice = False,
     completion: str | CompletionStrategy = "blocking",
@@ -49,7 +54,8 @@ def open_device(
         backend: "cuda", "mock" or "webgpu". None reads `CUDA_ACCEL_BACKEND`, and otherwise takes
             CUDA. Only where no driver is installed at all does it take the mock, with a warning.
         isolate: run the actors in a worker process, to outlive a kernel's crash.
-        standby: with `isolate`, hold a second worker ready. It costs a context's memory.
+        standby: with `isolate`, how many more workers to hold ready. True is three. Each costs a
+            context's memory, and all but one give way if the device runs out.
         dispatch: "auto" runs a call on the calling thread if its actor is idle. "worker" sends
             every call through the actor's mailbox.
         mock: True, a `MockOptions` or "refuse" chooses the mock. The last only allocates and
@@ -89,12 +95,15 @@ def open_chosen(
     backend: str,
     mock: MockChoice,
     isolate: bool,
-    standby: bool,
+    standby: bool | int,
     options: DeviceOptions,
     name: str | None = None,
     shared_mock: MockPlatform | None = None,
 ) -> Device:
     device_id = operator.index(device_id)
+    standbys = _STANDBYS * bool(standby) if isinstance(standby, bool | np.bool_) else standby
+    if not 0 <= operator.index(standbys) <= _MOST_STANDBYS:
+        raise ValueError(f"standby is True, False or a count up to {_MOST_STANDBYS}, not {standby}")
     closing.close_abandoned()
     findings = Findings(isinstance(mock, MockOptions) and mock.on_finding == "collect")
     if backend == "webgpu":
@@ -108,7 +117,7 @@ def open_chosen(
     elif isolate:
         from .isolation.backend import IsolatedBackend
 
-        isolated = IsolatedBackend(backend, device_id, mock, options, standby, findings.add)
+        isolated = IsolatedBackend(backend, device_id, mock, options, standbys, findings.add)
         device = Device(isolated, name)
         isolated.serve(device._port)
     else:

@@ -63,7 +63,7 @@ class System:
         *,
         backend: str | None = None,
         isolate: bool = False,
-        standby: bool = True,
+        standby: bool | int = True,
         **options: Any,
     ) -> Device:
         """As `open_device`, except that it never falls back to the mock by itself."""

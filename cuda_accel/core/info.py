@@ -62,3 +62,11 @@ def spelled_bytes(nbytes: int) -> str:
     """Such as "96 B" and "79.2 GiB"."""
     power = min(max(nbytes.bit_length() - 1, 0) // 10, 4)
     return f"{nbytes / 1024**power:.1f} {'KMGT'[power - 1]}iB" if power else f"{nbytes} B"
+
+
+def spelled_seconds(seconds: float) -> str:
+    """Such as "4.12 µs" and "1.50 s"."""
+    for scale, unit in (1e6, "µs"), (1e3, "ms"):
+        if seconds * scale < 999.5:
+            return f"{seconds * scale:#.3g}".rstrip(".") + f" {unit}"
+    return f"{seconds:.2f} s"

@@ -61,7 +61,7 @@ class IsolatedBackend:
         device_id: int,
         mock: MockChoice,
         options: DeviceOptions,
-        standby: bool,
+        standbys: int,
         report: Callable[[Finding], object],
     ) -> None:
         self.name = name
@@ -76,10 +76,11 @@ class IsolatedBackend:
         self.settings = Settings(name, device_id, mock, options, level)
         self.actors: set[type] = set()
         self.abandoned = False
-        self._wants_standby = standby
+        self._wanted_standbys = standbys
         self._changed = Monitor()
         self._links: list[Link] = []
-        self._standby: Link | None = None
+        #: Oldest first.
+        self._standbys: list[Link] = []
         self._deaths: deque[float] = deque()
         self._refusal: BaseException | None = None
         self._closed = self._opened = False
@@ -198,24 +199,24 @@ class IsolatedBackend:
             self._shut_down(closed)
 
     def to_rehearse(self, link: Link) -> set[type]:
-        return self.actors if link is self._standby else set()
+        return self.actors if link in self._standbys else set()
 
     def started(self, link: Link) -> None:
         with self._changed:
             self._opened = True
             if link is self._active:
-                self._add_standby()
+                self._add_standbys()
             self._changed.notify_all()
 
     def broke(self, link: Link) -> None:
         with self._changed:
             if self._closed or self.abandoned:
                 link.end(link.error, "its device was closed")
-            elif link is self._standby:
-                self._standby = None
+            elif link in self._standbys:
+                self._standbys.remove(link)
                 if not link.excused:
                     log.warning(
-                        "the standby worker is lost, so a restart will be slow: %s", link.error
+                        "a standby worker is lost, so a restart may be slow: %s", link.error
                     )
             elif not self._opened:
                 self._refusal = link.error
@@ -223,10 +224,17 @@ class IsolatedBackend:
                 self._replace(link)
             self._changed.notify_all()
 
-    def make_room(self) -> None:
+    def make_room(self, out_of_memory: bool) -> None:
         gc.collect()
+        spare: list[Link] = []
+        if out_of_memory:
+            with self._changed:
+                spare, self._standbys[1:] = self._standbys[1:], []
+        for link in spare:
+            log.info("stopping a standby worker, to give its memory to buffers")
+            link.stop(GpuRuntimeError("its memory was needed"), excused=True)
         for link in list(self._links):
-            if link.ended.is_set():
+            if link.ended.is_set() or link in spare:
                 link.exited.wait(_EXIT_SECONDS)
 
     def _link(self, deadline: Deadline = NEVER) -> Link:
@@ -273,9 +281,9 @@ class IsolatedBackend:
         link.start()
         return link
 
-    def _add_standby(self) -> None:
-        if self._wants_standby and not (self._standby or self._refusal):
-            self._standby = self._new_link()
+    def _add_standbys(self) -> None:
+        while len(self._standbys) < self._wanted_standbys and not self._refusal:
+            self._standbys.append(self._new_link())
 
     def _replace(self, link: Link) -> None:
         error, policy, now = link.error, self.settings.options.restarts, time.monotonic()
@@ -290,9 +298,8 @@ class IsolatedBackend:
             )
             log.error("%s", self._refusal)
             link.end(self._refusal, f"its device has failed ({cause})")
-            if self._standby:
-                self._standby.stop(self._refusal, excused=True)
-                self._standby = None
+            while self._standbys:
+                self._standbys.pop().stop(self._refusal, excused=True)
             return
         log.log(logging.INFO if link.excused else logging.WARNING, "replacing a worker: %s", cause)
         if link.properties or link.excused:
@@ -301,10 +308,11 @@ class IsolatedBackend:
             error = _with_outcome(error, self.generation)
             self.failures.add(error)
         link.end(error, f"its device was restarted, as generation {self.generation} ({cause})")
-        self._active, self._standby = self._standby or self._new_link(), None
-        # After a failure to start, a second worker would most likely fail too.
+        self._standbys.sort(key=lambda each: not each.usable)
+        self._active = self._standbys.pop(0) if self._standbys else self._new_link()
+        # After a failure to start, more workers would most likely fail too.
         if link.properties:
-            self._add_standby()
+            self._add_standbys()
 
     def _shut_down(self, error: GpuRuntimeError) -> None:
         with self._changed:

@@ -53,8 +53,8 @@ class Supervisor(Protocol):
     def broke(self, link: Link) -> None:
         """It must call `link.end`."""
 
-    def make_room(self) -> None:
-        """Free what the worker cannot: garbage here, and earlier workers' memory."""
+    def make_room(self, out_of_memory: bool) -> None:
+        """Free what the worker cannot: garbage here, and other workers' memory."""
 
 
 class _Posted(NamedTuple):
@@ -307,9 +307,9 @@ class Link:
             raise abandoned()
         transfer.copy(index, self._window, offset)
 
-    def _on_make_room(self) -> set[int]:
+    def _on_make_room(self, out_of_memory: bool) -> set[int]:
         self.stock.clear()
-        self._supervisor.make_room()
+        self._supervisor.make_room(out_of_memory)
         return self.blocks.dropped.copy()
 
     def _on_write(self, text: str) -> None:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import functools
 import io
 import logging
 import os
-import signal
 import sys
 import threading
 import time
@@ -31,11 +29,10 @@ from .blocks import Originals
 from .channel import Channel, Disconnected
 from .operations import unpack
 from .peer import Peer, portable
-from .settings import Settings
+from .settings import Settings, join_parent
 from .transfers import abandoned, share_slots
 from .warm_up import warm_up
 
-_PR_SET_PDEATHSIG = 1
 # An operation that starts sooner than this has waited for nothing.
 _PROMPT_SECONDS = 1e-3
 
@@ -43,8 +40,11 @@ _PROMPT_SECONDS = 1e-3
 class _WorkerSession(Session):
     server: Server
 
-    def relieve(self, in_turn: bool) -> None:
-        self.server.blocks.release(self.server.ask("make_room"))
+    def trim(self) -> None:
+        self.relieve(in_turn=False, out_of_memory=False)
+
+    def relieve(self, in_turn: bool, out_of_memory: bool = True) -> None:
+        self.server.blocks.release(self.server.ask("make_room", out_of_memory))
         super().relieve(in_turn)
 
 
@@ -178,14 +178,9 @@ def _forward_output(server: Server, log_level: int) -> None:
 
 
 def main(parent: int) -> None:
-    """Serve the control channel, which is standard input, for as long as the parent lives."""
-    # The signal follows the thread that started this process. The link's thread outlives it.
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    """Serve the control channel for as long as the parent lives."""
     channels.unpickling = imports.lock
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    control = Channel.over(Descriptor(os.dup(0)))
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
+    control = join_parent()
     server = Server(control)
     with contextlib.suppress(Disconnected):
         # The parent may have gone before the signal was asked for.

@@ -64,6 +64,13 @@ class MockOptions:
         enabled_checks(self)
 
 
+def closest_gpu(capability: tuple[int, int]) -> str:
+    """The latest of the mock's GPUs that is no later than this, or else the earliest."""
+    number = 10 * capability[0] + capability[1]
+    earlier = [name for name, model in MODELS.items() if model.capability <= number]
+    return earlier[-1] if earlier else next(iter(MODELS))
+
+
 def enabled_checks(options: MockOptions) -> frozenset[str]:
     """The names of the checks that `options` turns on."""
     checks = options.checks

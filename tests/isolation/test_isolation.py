@@ -168,6 +168,43 @@ def test_faults_do_not_count_even_when_they_outrun_the_standby(mock):
     assert mock.generation == mock.stats().generation == generation + 3
 
 
+def ready_standbys(dev):
+    return [link.process.pid for link in list(dev._port.backend._standbys) if link.usable]
+
+
+@pytest.mark.parametrize(("standby", "count"), [(True, 3), (2, 2)])
+def test_a_burst_of_faults_is_served_by_workers_that_were_ready(standby, count):
+    with ca.open_device(mock=True, isolate=True, standby=standby) as dev:
+        until(lambda: len(ready_standbys(dev)) == count)
+        for pid in ready_standbys(dev):
+            with pytest.raises(ca.KernelFault):
+                crash(dev)
+                dev.synchronize()
+            assert dev.stats().worker_pid == pid
+        until(lambda: len(ready_standbys(dev)) == count)
+        assert len(dev._port.backend._standbys) == count
+
+
+def test_standbys_give_way_when_memory_runs_out_but_not_for_trim():
+    with ca.open_device(mock=ca.MockOptions(memory=64 << 20), isolate=True) as dev:
+        until(lambda: len(ready_standbys(dev)) == 3)
+        pids, most = ready_standbys(dev), dev.empty(40 << 20, np.uint8)
+        dev.trim()
+        assert ready_standbys(dev) == pids
+        with pytest.raises(ca.OutOfMemory):
+            dev.empty(most.shape, np.uint8)
+        assert ready_standbys(dev) == pids[:1]
+        assert not any(os.path.exists(f"/proc/{pid}") for pid in pids[1:])
+        dev.restart()
+        until(lambda: len(ready_standbys(dev)) == 3)
+
+
+@pytest.mark.parametrize("standby", [-1, 1000])
+def test_a_count_of_standbys_has_bounds(standby):
+    with pytest.raises(ValueError, match="standby is True, False or a count"):
+        ca.open_device(mock=True, isolate=True, standby=standby)
+
+
 def test_a_fault_seen_in_one_future_is_not_raised_again(mock):
     x, kernel = mock.zeros(4), mock.load_module(PTX)["crash"]
     with held(mock, x):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from threading import get_ident
 from typing import Any, cast
 
@@ -17,7 +17,9 @@ from ...core.errors import KernelFault, LibraryError
 from ...core.host import HostMemory
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ..session.ordering import Blocks
 from ..session.resources import Resource
+from . import stopwatch
 from .actor import ControlActor
 from .foreign import local
 from .streams import Stream
@@ -39,19 +41,22 @@ class _Block:
         # As with a launch, naming buffers narrows it from all whose addresses are known.
         self._reaches = not (self._reads or self._writes)
 
-    def order(self) -> None:
+    def order(self, begins: bool) -> None:
         """Put the stream behind earlier calls on that memory, and later calls behind the stream."""
-        self._run(tuple(self._reads), tuple(self._writes), self._reaches)
+        uses = tuple(self._reads), tuple(self._writes), self._reaches
+        self._run(*uses, stopwatch.external, self._stream, begins)
 
-    def _run(self, reads: tuple[Block, ...], writes: tuple[Block, ...], reaches: bool) -> None:
-        op = KernelOp("external work", ControlActor, ControlActor.nothing, (), reads, writes)
+    def _run(
+        self, reads: Blocks, writes: Blocks, reaches: bool, run: Callable[..., None], *args: Any
+    ) -> None:
+        op = KernelOp("external work", ControlActor, run, args, reads, writes)
         op.stream, op.reaches = self._stream, reaches
         self._port.run(op)
 
     def exposed(self, block: Block) -> None:
         """An address that is taken in the block is surely for it."""
         if get_ident() == self._thread and block not in self._reads and block not in self._writes:
-            self._run((), (block,), False)
+            self._run((), (block,), False, ControlActor.nothing)
             self._writes.add(block)
 
     def guard(self, op: KernelOp | None) -> KernelOp | None:
@@ -72,9 +77,9 @@ def external(port: Port, stream: Stream, reads: Buffers, writes: Buffers) -> Ite
     session = local(port, "dev.external")
     port.refuse_capture("dev.external")
     block = _Block(port, stream, reads, writes)
-    block.order()
+    block.order(begins=True)
     with session.context.current(), contextlib.ExitStack() as stack:
-        stack.callback(lambda: None if session.context.error else block.order())
+        stack.callback(lambda: None if session.context.error else block.order(begins=False))
         stack.callback(port.recordings.pop, id(block), None)
         port.recordings[id(block)] = block
         port.guards.append(block.guard)

@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from ...actors.port import Port
-from ...compiler import read_image, read_source
+from ...compiler import Image, read_image, read_source
 from ...compiler.annotation import Declarations, read_annotation
 from ...compiler.host_types import to_dtype
 from ...compiler.names import find_struct, plain_spelling, symbol_table
@@ -227,7 +227,10 @@ def compile_module(
 
 
 def load_module(port: Port, source: ImageLike | Sequence[ImageLike]) -> Module:
-    parts = tuple(map(read_image, _parts(source)))
+    return load_images(port, tuple(map(read_image, _parts(source))))
+
+
+def load_images(port: Port, parts: tuple[Image, ...]) -> Module:
     op = KernelOp(f"load {parts[0].name}", CompilerActor, CompilerActor.link_and_load, (parts,))
     return port.fetch(op, lambda loaded: Module(Code(port, *loaded)))
 

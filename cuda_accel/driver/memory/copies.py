@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from ...core.dtypes import DType
 from ...core.layout import Layout, Shape, coalesce, memory_order
 from ...core.symbols import assume, opaque, value_of
-from ...raw.resources import kernel_file
 from ..session import Session
 from ..session.actor import Actor
 from ..session.launcher import flat_geometry
 from ..session.replay import Launch
+from ..session.shipped import shipped_kernel
 from .tiling import LARGEST_TILE, tiling
 
 #: The dtypes that `convert` knows, in the order of kernels/layout.cu.
@@ -200,16 +200,3 @@ def measure_memset(pattern: bytes, key: tuple[Any, ...]) -> tuple[Any, ...]:
     """The same, of a `memset`."""
     assume(key[0].size > 0)
     return key[0], plan_memset(key[0].nbytes, pattern)
-
-
-def shipped_kernel(actor: Actor, file: str, name: str) -> int:
-    """A kernel of kernels/<file>.cu, whose PTX is loaded once for all the actors."""
-    context, kept = actor.context, actor.session.kept
-    if (file, name) not in kept:
-        if file not in kept:
-            image = kernel_file(f"generated/{file}.ptx").read_bytes()
-            handle = context.create("cuModuleLoadData", image)
-            unload = functools.partial(context.cu.cuModuleUnload, handle)
-            kept.setdefault(file, actor.session.resources.adopt(handle, unload))
-        kept[file, name] = context.create("cuModuleGetFunction", kept[file].ptr, name.encode())
-    return int(kept[file, name])

@@ -7,7 +7,7 @@ from .tracker import StreamTracker, TrackedStream
 _POOLED = 4
 _STAND_INS = 8
 # These must never wait behind an actor's work, unless there is to be only one stream.
-_HOUSEKEEPING = ("idle", "free", "join", "trace")
+_HOUSEKEEPING = ("idle", "free", "join", "trace", "bench")
 
 
 class Streams:

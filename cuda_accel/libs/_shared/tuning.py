@@ -6,9 +6,9 @@ import struct
 from collections.abc import Callable, Sequence
 
 from ...core.errors import LibraryError, OutOfMemory
-from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
 from ...driver.session.launcher import flat_geometry
+from ...driver.session.shipped import shipped_kernel
 from .descriptors import Descriptors
 
 _ROUNDS = 3

@@ -9,9 +9,9 @@ import struct
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.memory import Block
-from ...driver.memory.copies import shipped_kernel
 from ...driver.session.actor import Actor
 from ...driver.session.launcher import Launcher, flat_geometry
+from ...driver.session.shipped import shipped_kernel
 from ...driver.session.tracker import LEGACY_STREAM, TrackedStream
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from ...core.layout import Layout
 from ...core.symbols import opaque
-from ...driver.memory.copies import shipped_kernel
 from ...driver.session import Session
 from ...driver.session.actor import Actor
 from ...driver.session.launcher import flat_geometry
 from ...driver.session.replay import Launch
+from ...driver.session.shipped import shipped_kernel
 
 # As in kernels/join.cu.
 _MOST_PARTS = 8

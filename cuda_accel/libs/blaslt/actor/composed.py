@@ -15,6 +15,7 @@ from ....core.layout import Layout, Shape, layout_of
 from ....core.memory import Block
 from ....driver.memory import copies
 from ....driver.session.launcher import flat_geometry
+from ....driver.session.shipped import shipped_kernel
 from .problem import (
     EPILOGUES,
     FP8,
@@ -161,7 +162,7 @@ class Composition:
     def _launch(self, name: str, blocks: float, *arguments: bytes) -> None:
         if blocks:
             actor, grid = self._actor, min(math.ceil(blocks), _MOST_BLOCKS)
-            function = copies.shipped_kernel(actor, "epilogue", f"{name}_{self._problem.wide}")
+            function = shipped_kernel(actor, "epilogue", f"{name}_{self._problem.wide}")
             geometry = flat_geometry(grid, _WARP * _WARPS)
             sizes = tuple(map(len, arguments))
             actor.launcher.launch(function, actor.stream, geometry, sizes, b"".join(arguments))

@@ -8,9 +8,9 @@ import struct
 from typing import NamedTuple
 
 from ....core.layout import Layout
-from ....driver.memory.copies import shipped_kernel
 from ....driver.session.actor import Actor
 from ....driver.session.launcher import flat_geometry
+from ....driver.session.shipped import shipped_kernel
 from ..._shared.dtypes import name_of
 from ..._shared.tuning import fastest
 from .graph import Graph

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ....core.layout import Layout, Shape
 from ....driver.memory import copies
-from ....driver.memory.copies import shipped_kernel
 from ....driver.session.actor import Actor
 from ....driver.session.launcher import flat_geometry
+from ....driver.session.shipped import shipped_kernel
 
 _THREADS = 256
 _MOST_BLOCKS = 1 << 20

@@ -14,6 +14,7 @@ from ....core.errors import LinAlgError
 from ....core.layout import Shape, coalesce
 from ....driver.memory import copies
 from ....driver.session.launcher import flat_geometry
+from ....driver.session.shipped import shipped_kernel
 from ..._shared.dtypes import CONSTANTS
 from .failures import Failure, member_index
 from .matrices import PRECISIONS, WIDER, Matrices
@@ -227,7 +228,7 @@ class Job:
     def launch(self, kernel: str, threads: int, *args: int, shared: int = 0) -> None:
         if not threads:
             return
-        actor, function = self.actor, copies.shipped_kernel(self.actor, "solver", kernel)
+        actor, function = self.actor, shipped_kernel(self.actor, "solver", kernel)
         blocks = min(-(-threads // THREADS), _MOST_BLOCKS)
         geometry = flat_geometry(blocks, THREADS, shared)
         pack, sizes = struct.Struct(f"<{len(args)}q").pack, (8,) * len(args)

@@ -14,6 +14,7 @@ from ....core.dtypes import DType
 from ....core.memory import Block
 from ....driver.memory import copies
 from ....driver.session.launcher import flat_geometry
+from ....driver.session.shipped import shipped_kernel
 from ....raw.library import Library
 from ..._shared.descriptors import Descriptors
 from ..._shared.dtypes import type_code
@@ -123,7 +124,7 @@ class Job(Descriptors):
         codes = "".join("d" if isinstance(value, float) else "q" for value in values)
         grid = min(-(-threads // _THREADS), _MOST_BLOCKS)
         self.actor.launcher.launch(
-            copies.shipped_kernel(self.actor, "sparse", kernel), self.actor.stream,
+            shipped_kernel(self.actor, "sparse", kernel), self.actor.stream,
             flat_geometry(grid, _THREADS), (8,) * len(values),
             struct.pack(f"<{codes}", *values),
         )  # fmt: skip
