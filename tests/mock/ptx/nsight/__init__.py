@@ -1,0 +1,1 @@
+"""Nsight Compute's counts for some kernels, recorded on a GPU, beside those of `dev.profile`."""

@@ -1,0 +1,61 @@
+"""Record Nsight Compute's counts for every case.
+
+    python tests/mock/ptx/nsight/record.py OUTDIR             # on an sm_90 GPU, with ncu
+    python tests/mock/ptx/nsight/record.py OUTDIR --condense  # OUTDIR's results into recorded.json
+
+OUTDIR gets the counts of each machine instruction, and the cubins, whose line tables say which
+line that belongs to.
+"""
+
+import argparse
+import json
+import lzma
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[4]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from nsight.cases import CASES
+
+import cuda_accel as ca
+
+
+def launch_all(folder):
+    """This is the process that ncu watches."""
+    with ca.open_device() as dev, ThreadPoolExecutor(8) as pool:
+        sources = dict.fromkeys(case.source for case in CASES.values())
+        built = pool.map(lambda source: dev.compile(source, options="-lineinfo"), sources)
+        modules, blocks = dict(zip(sources, built, strict=True)), {}
+        for name, case in CASES.items():
+            module = modules[case.source]
+            blocks[name] = module[case.kernel].occupancy(case.block, case.shared)
+            (folder / f"{name}.cubin.xz").write_bytes(lzma.compress(module.cubin, preset=0))
+        (folder / "driver.json").write_text(json.dumps({"gpu": dev.name, "blocks": blocks}))
+        for case in CASES.values():
+            case.launch(dev, modules[case.source])
+
+
+def record(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch, "counts.ncu-rep")
+        sections = [f"--section={name}" for name in ("SourceCounters", "Occupancy", "LaunchStats")]
+        program = [sys.executable, __file__, folder, "--launch"]
+        options = ["--clock-control=none", "--cache-control=none", "-o", report]
+        subprocess.run(["ncu", *options, *sections, *program], check=True)
+        for page, more in (("source", ["--print-source=sass"]), ("raw", [])):
+            command = ["ncu", "-i", report, "--csv", "--print-units=base", f"--page={page}", *more]
+            table = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+            (folder / f"{page}.csv.xz").write_bytes(lzma.compress(table, preset=1))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--launch", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(exist_ok=True)
+    (launch_all if arguments.launch else record)(arguments.folder)
