@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from .libs.solver import Solver
     from .libs.sparse import Sparse
     from .libs.tensor import Tensor
+    from .measuring.profile import Profile
 
 T = TypeVar("T")
 PathLike = os.PathLike[str]
@@ -442,6 +443,21 @@ class Device(AtomrCalls):
         from .driver.control.trace import trace
 
         return trace(self._port, path)
+
+    def profile(self) -> Profile:
+        """Use as `with dev.profile() as p`, then print `p`: what each line of a kernel costs.
+
+        It counts every launch in the block, from any thread. Both ends wait for the device. Only
+        the mock sees each access, so a GPU raises `NotSupported`.
+        """
+        if self.backend != "mock":
+            raise NotSupported(
+                f"only the mock can profile, not {self!r}: use open_device(mock=True) for counts "
+                "by line, or dev.bench for times"
+            )
+        from .measuring.profile import Profile
+
+        return Profile(self._port)
 
     def raw(self, name: str) -> Library:
         """A C library, such as "cuda" or "cublas", on this device's backend."""

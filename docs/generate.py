@@ -30,6 +30,9 @@ ACTORS = {
 }
 #: What calls hand out, and no module exports.
 RESULTS = (
+    "core.counts:Counts",
+    "core.counts:KernelCounts",
+    "core.counts:LineCounts",
     "core.extensions:ExtensionStats",
     "core.protocols:Marker",
     "exchange.ipc:IpcEvent",
@@ -39,6 +42,7 @@ RESULTS = (
     "libs.dnn.prepare.recurrent.calls:RnnTape",
     "libs.dnn.prepare.recurrent.weights:RnnWeights",
     "libs.fft.actor.state:CacheInfo",
+    "measuring.profile:Profile",
     "peers:PeerLink",
     "libs.solver.api:QRResult",
     "libs.solver.api:EighResult",

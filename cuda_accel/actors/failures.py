@@ -53,6 +53,9 @@ class Failures:
             if isinstance(error, ContextPoisoned):
                 self._known_fault = self._key(error)
 
+    def was_seen(self, fault: ContextPoisoned) -> bool:
+        return self._key(fault) == self._known_fault
+
     def forget_faults(self) -> None:
         """For a restart, after which even the same words tell of a new fault."""
         with self._lock:

@@ -17,7 +17,7 @@ _FRAME = re.compile(r"Function properties for (\S+)\n\D*(\d+) bytes stack frame"
 _COMPLAINT = re.compile(r"^ptxas (?:.*, (line \d+); )?(?:error|fatal) *: (.*)", re.MULTILINE)
 _TOO_OLD = re.compile(r"Unsupported \.(version|target)|Value '\w+' is not defined for option")
 
-_SHT_SYMTAB = 2
+_SHT_SYMTAB, _SHT_NOBITS = 2, 8
 _SIZED = 4
 # The attributes in a cubin's .nv.info sections.
 _FRAME_SIZE, _MIN_STACK_SIZE, _REGISTER_COUNT, _BARRIER_COUNT = 0x11, 0x12, 0x2F, 0x4C
@@ -53,14 +53,14 @@ class Assembled(NamedTuple):
 
 
 @functools.lru_cache(maxsize=128)
-def assemble(nvrtc: Any, text: str, arch: str) -> Assembled:
+def assemble(nvrtc: Any, text: str, arch: str, *options: str) -> Assembled:
     """NVRTC takes no PTX. But while it compiles an empty source, its ptxas takes one more file."""
     if nvrtc is None or not sys.executable or getattr(sys, "frozen", False):
         return Assembled(b"", "")
     with tempfile.TemporaryDirectory(prefix="cuda_accel-") as folder:
         source, cubin = Path(folder, "module.ptx"), Path(folder, "module.cubin")
         source.write_bytes(text.encode("latin-1", "replace"))
-        flags = [f"-arch={arch}", "-Xptxas=-v", f"-Xptxas={source}"]
+        flags = [f"-arch={arch}", "-Xptxas=-v", f"-Xptxas={source}", *options]
         if nvrtc.version >= (12, 9):
             # NVRTC's own cache would start the real driver.
             flags += ["--no-cache", "--minimal"]
@@ -70,8 +70,13 @@ def assemble(nvrtc: Any, text: str, arch: str) -> Assembled:
         return Assembled(cubin.read_bytes() if cubin.exists() and not done.returncode else b"", log)
 
 
-def read_usage(cubin: bytes) -> dict[str, Usage]:
-    """By kernel."""
+class Section(NamedTuple):
+    data: bytes
+    flags: int
+
+
+def sections_of(cubin: bytes) -> tuple[dict[str, Section], list[str]]:
+    """Its sections by name, and the names of its symbols."""
     start, entry_size, count, titles = struct.unpack_from("<Q10xHHH", cubin, 40)
     headers = [struct.unpack_from("<IIQ8xQQI", cubin, start + i * entry_size) for i in range(count)]
 
@@ -80,29 +85,32 @@ def read_usage(cubin: bytes) -> dict[str, Usage]:
         return cubin[at : cubin.index(0, at)].decode("latin-1")
 
     symbols: list[str] = []
-    sections: dict[str, bytes] = {}
-    barriers: dict[str, int] = {}
+    sections = {}
     for title, kind, flags, offset, size, link in headers:
-        name = text(titles, title)
+        data = b"" if kind == _SHT_NOBITS else cubin[offset : offset + size]
+        sections[text(titles, title)] = Section(data, flags)
         if kind == _SHT_SYMTAB:
-            entries = struct.iter_unpack("<I20x", cubin[offset : offset + size])
-            symbols = [text(link, at) for (at,) in entries]
-        elif name.startswith(".nv.info"):
-            sections[name] = cubin[offset : offset + size]
-        elif name.startswith(".text."):
-            # Where CUDA 12 keeps the count.
-            barriers[name.removeprefix(".text.")] = flags >> 20 & 0x1F
+            symbols = [text(link, at) for (at,) in struct.iter_unpack("<I20x", data)]
+    return sections, symbols
+
+
+def read_usage(cubin: bytes) -> dict[str, Usage]:
+    """By kernel."""
+    sections, symbols = sections_of(cubin)
+    absent = Section(b"", 0)
     found: dict[int, dict[str, int]] = {_FRAME_SIZE: {}, _MIN_STACK_SIZE: {}, _REGISTER_COUNT: {}}
-    for attribute, data in _attributes(sections.get(".nv.info", b"")):
+    for attribute, data in _attributes(sections.get(".nv.info", absent).data):
         if attribute in found:
             symbol, value = struct.unpack("<Ii", data)
             found[attribute][symbols[symbol]] = value
     usage = {}
     for name, registers in found[_REGISTER_COUNT].items():
-        own = dict(_attributes(sections.get(f".nv.info.{name}", b"")))
+        own = dict(_attributes(sections.get(f".nv.info.{name}", absent).data))
         # With recursion, the least stack is given as -1.
         local = max(found[_FRAME_SIZE].get(name, 0), found[_MIN_STACK_SIZE].get(name, 0))
-        used = own[_BARRIER_COUNT][0] if _BARRIER_COUNT in own else barriers.get(name, 0)
+        # Where CUDA 12 keeps the count.
+        barriers = sections.get(f".text.{name}", absent).flags >> 20 & 0x1F
+        used = own[_BARRIER_COUNT][0] if _BARRIER_COUNT in own else barriers
         usage[name] = Usage(registers, local, used)
     return usage
 

@@ -7,6 +7,10 @@ The figures are those of the CUDA programming guide's table of compute capabilit
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .assembler import Usage
 
 #: Fewer than any of these GPUs has, so that a grid that fills the device is quick to interpret.
 MULTIPROCESSORS = 8
@@ -61,6 +65,23 @@ class Model:
         wanted = max(self.shared_per_multiprocessor * carveout // 100, taken)
         given = next((size << 10 for size in self.carveouts if size << 10 >= wanted), 0)
         return given // taken if taken else self.blocks_per_multiprocessor
+
+    def block_limits(
+        self, threads: int, shared: int, carveout: int, usage: Usage | None
+    ) -> dict[str, int]:
+        """How many blocks a multiprocessor has room for, by each thing that can run out."""
+        warps = -(-threads // 32)
+        limits = {
+            "threads": self.threads_per_multiprocessor // 32 // warps,
+            "blocks": self.blocks_per_multiprocessor,
+        }
+        if usage:
+            limits["registers"] = warps_with(usage.registers) // warps
+        if shared or carveout < 100:
+            limits["shared memory"] = self.shared_blocks(shared, carveout)
+        if usage and usage.barriers and self.barriers_per_multiprocessor:
+            limits["barriers"] = self.barriers_per_multiprocessor // usage.barriers
+        return limits
 
 
 def warps_with(registers: int) -> int:

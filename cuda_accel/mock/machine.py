@@ -11,16 +11,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..actors.monitor import Monitor
+from ..core.counts import Counted
 from ..core.errors import IncompleteCheckWarning, Unrecoverable
 from ..core.findings import Finding
 from ..core.mangling import cxx_name
 from .capture import UNSUPPORTED, Capture
+from .coverage import requested_coverage
 from .engine import Engine
 from .hazards import Hazards, Mode
 from .lib import Status
 from .memory import AddressSpace, Kind, Region, Span
 from .objects import Context, Gpu, Stream, Work
 from .options import MockOptions
+from .profiler import Profiler
 
 T = TypeVar("T")
 
@@ -67,7 +70,7 @@ class Machine:
         self.lock = Monitor()
         self.engine = Engine(self.lock)
         self.space = AddressSpace()
-        self.gpus = [Gpu(ordinal) for ordinal in range(GPU_COUNT)]
+        self.gpus = [Gpu(ordinal, requested_coverage()) for ordinal in range(GPU_COUNT)]
         self.initialised = False
         self.cuda_version: tuple[int, ...] = (13, 0)
         #: The real NVRTC, if there is one. Its assembler counts the registers of raw PTX.
@@ -103,6 +106,7 @@ class Machine:
         for gpu in old.gpus:
             self.configure(gpu.ordinal, gpu.options, gpu.refuse, *gpu.listeners)
             self.gpus[gpu.ordinal].seeds = gpu.seeds
+            self.gpus[gpu.ordinal].profilers = gpu.profilers
 
     def terminate(self) -> None:
         self.engine.crash(LAUNCH_FAILED, "another device restarted the process that they share")
@@ -294,6 +298,9 @@ class Machine:
 
     def source_of_next_module(self, name: str, text: str) -> None:
         self.thread.sources = {name: text}
+
+    def start_profile(self, device_id: int) -> Callable[[], Counted]:
+        return Profiler(self.gpus[device_id]).finish
 
     def block_taken(self, address: int) -> None:
         with self.lock:

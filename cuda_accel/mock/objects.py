@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ..core.findings import Finding
 from .capture import Capture
@@ -12,12 +13,16 @@ from .gpus import MODELS
 from .limits import Limits
 from .options import MockOptions, enabled_checks
 
+if TYPE_CHECKING:
+    from .coverage import Coverage
+    from .profiler import Profiler
+
 #: For each stream, how many of its pieces of work come before some point.
 Clock = dict["Stream", int]
 
 
 class Gpu:
-    def __init__(self, ordinal: int) -> None:
+    def __init__(self, ordinal: int, coverage: Coverage | None) -> None:
         self.ordinal = ordinal
         self.used = 0
         self.primary: Context | None = None
@@ -27,6 +32,9 @@ class Gpu:
         self.listeners: list[Callable[[Finding], object]] = []
         #: The last of these, if any, chooses the order in which a kernel's threads run.
         self.seeds: list[int] = []
+        #: Each counts every launch.
+        self.profilers: list[Profiler] = []
+        self.coverage = coverage
         self.configure(MockOptions(), refuse=False)
 
     def configure(self, options: MockOptions, refuse: bool) -> None:

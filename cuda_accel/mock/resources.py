@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from .assembler import Assembled, Usage, assemble, read_usage
 from .gpus import PORTABLE_SHARED
+from .machine_code import read_machine_code
 from .ptx.program import Code, Program
 from .ptx.syntax import TYPES
+from .rewrites import Rewrites, may_be_rewritten, rewrites_in
 
 #: A thread has 64 registers in the largest block, and the assembler takes some for itself.
 _LIGHT = 56
@@ -32,9 +34,10 @@ class Resources:
     cubin: bytes | None
     capability: int
     nvrtc: Any
+    _rewrites: dict[str, Rewrites] = field(default_factory=dict)
 
-    def _assembled(self) -> Assembled:
-        return assemble(self.nvrtc, self.text, arch_for(self.program, self.capability))
+    def _assembled(self, *options: str) -> Assembled:
+        return assemble(self.nvrtc, self.text, arch_for(self.program, self.capability), *options)
 
     @cached_property
     def _usage(self) -> dict[str, Usage]:
@@ -44,6 +47,22 @@ class Resources:
     def usage(self, kernel: str) -> Usage | None:
         """None if there is no assembler to tell."""
         return self._usage.get(kernel)
+
+    def rewrites(self, name: str) -> Rewrites:
+        """What ptxas has made of a kernel's accesses. Nothing, if there is no assembler to tell."""
+        if name not in self._rewrites:
+            self._rewrites[name] = self._find_rewrites(name) or Rewrites({}, {})
+        return self._rewrites[name]
+
+    def _find_rewrites(self, name: str) -> Rewrites | None:
+        kernel, usage = self.program.entries[name], self.usage(name)
+        if usage is None or not (usage.local_bytes or may_be_rewritten(kernel)):
+            return None
+        if self.cubin and (found := rewrites_in(kernel, read_machine_code(self.cubin))):
+            return found
+        # Raw PTX has no cubin, and that of a linked module was made from other texts.
+        cubin = self._assembled("-Xptxas=-lineinfo").cubin
+        return rewrites_in(kernel, read_machine_code(cubin)) if cubin else None
 
     def is_light(self, name: str) -> bool:
         """Whether raw PTX plainly needs no local memory and fits any block, unassembled."""

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from ..core.counts import Counted
 from ..core.errors import GpuRuntimeError, LibraryNotFound, MockFallbackWarning, NotSupported
 from ..core.findings import Finding
 from ..mock.options import MockOptions
@@ -38,6 +39,9 @@ class Observer(Protocol):
 
     def source_of_next_module(self, name: str, text: str) -> None:
         """The module that this thread loads next was compiled from text that is in no file."""
+
+    def start_profile(self, device_id: int) -> Callable[[], Counted]:
+        """Count what kernels do, until the function that it gives is called."""
 
     def block_taken(self, address: int) -> None: ...
 

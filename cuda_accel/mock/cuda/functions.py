@@ -91,18 +91,14 @@ class Function:
         """How many blocks fit on one multiprocessor."""
         if threads > self.max_threads or dynamic_shared > self.max_dynamic_shared:
             return 0
-        model, warps = self.module.model, -(-threads // 32)
-        carveout = self.cache_carveout if self.carveout < 0 else self.carveout
-        limits = [
-            model.blocks_per_multiprocessor,
-            model.threads_per_multiprocessor // 32 // warps,
-            model.shared_blocks(self.info.static_shared + dynamic_shared, carveout),
-        ]
-        if usage := self.module.resources.usage(self.info.name):
-            limits.append(warps_with(usage.registers) // warps)
-            if usage.barriers and model.barriers_per_multiprocessor:
-                limits.append(model.barriers_per_multiprocessor // usage.barriers)
-        return min(limits)
+        shared = self.info.static_shared + dynamic_shared
+        usage = self.module.resources.usage(self.info.name)
+        limits = self.module.model.block_limits(threads, shared, self.preferred_carveout, usage)
+        return min(limits.values())
+
+    @property
+    def preferred_carveout(self) -> int:
+        return self.cache_carveout if self.carveout < 0 else self.carveout
 
 
 class Functions(Modules):

@@ -14,6 +14,7 @@ from ..hazards import Mode
 from ..lib import Ptr, Status
 from ..memory import Span
 from ..objects import Work
+from ..profiler import counting_on
 from ..ptx.ops.launches import LAUNCHERS
 from ..ptx.segments import LARGEST_STACK
 from ..ptx.syntax import round_up
@@ -99,6 +100,7 @@ class Launches(Functions, ContextLimits, Peers):
             settings = replace(
                 settings_for(machine, gpu, MULTIPROCESSORS),
                 find_object=lambda handle: machine.object_in(stream.context, handle),
+                counting=counting_on(gpu, lambda name: machine.objects[module.functions[name]]),
             )
             try:
                 if launches_kernels:

@@ -67,6 +67,8 @@ class Modules(DriverPart):
         if program.variable_bytes > context.gpu.options.memory - context.gpu.used:
             why = f"the module's variables take {program.variable_bytes} bytes"
             raise Status("CUDA_ERROR_OUT_OF_MEMORY", why)
+        if context.gpu.coverage:
+            context.gpu.coverage.loaded(program)
         instance = ptx.Instance(program, self.machine.space)
         version = program.target.capability if cubin else model.capability
         resources = Resources(program, text, cubin, version, self.machine.nvrtc)

@@ -28,6 +28,7 @@ from .syntax import Array, Function, Variable
 
 if TYPE_CHECKING:
     from .instance import Instance
+    from .profiling.tally import Tally
 
 #: Wide enough to hide Python's cost for each instruction, and narrow enough to stay in cache.
 _BATCH_LANES = 1 << 15
@@ -52,13 +53,19 @@ class Grid:
     """Blocks are numbered cluster by cluster, so that a batch holds whole clusters."""
 
     def __init__(
-        self, instance: Instance, kernel: Kernel, launch: Launch, settings: Settings
+        self,
+        instance: Instance,
+        kernel: Kernel,
+        launch: Launch,
+        settings: Settings,
+        tally: Tally | None = None,
     ) -> None:
         self.instance = instance
         self.program = instance.program
         self.kernel = kernel
         self.launch: Launch = launch
         self.settings: Settings = settings
+        self.tally: Tally | None = tally
         self.serial: int = next(_serials)
         self.threads: int = math.prod(launch.block)
         self.blocks = math.prod(launch.grid)

@@ -70,4 +70,7 @@ class Instance:
                 f"kernel '{name}' takes {kernel.info.param_bytes} bytes of parameters, "
                 f"not {len(launch.params)}"
             )
-        return Grid(self, kernel, launch, settings).run()
+        if settings.counting is None:
+            return Grid(self, kernel, launch, settings).run()
+        with settings.counting(name, launch) as tally:
+            return Grid(self, kernel, launch, settings, tally).run()

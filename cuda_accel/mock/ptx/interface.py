@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +12,7 @@ from ..limits import Limits
 from ..memory import Region
 
 if TYPE_CHECKING:
+    from .profiling.tally import Tally
     from .sanitizer.families import Family
 
 Dim3 = tuple[int, int, int]
@@ -106,6 +108,10 @@ class Launch:
     family: Family | None = None
 
 
+#: Given a kernel's name and its launch, it lends what counts that launch.
+Counting = Callable[[str, Launch], AbstractContextManager["Tally"]]
+
+
 @dataclass(frozen=True)
 class Settings:
     """How to run a launch. `write` takes printf's output; `cancelled` is polled often."""
@@ -125,6 +131,7 @@ class Settings:
     find_object: Callable[[int], object] = lambda handle: None
     #: The GPU's compute capability, by which its tensor cores round.
     capability: int = 90
+    counting: Counting | None = None
 
 
 @dataclass

@@ -156,8 +156,10 @@ class Scheduler:
         """Run a group until it splits, waits, ends, or draws level with another."""
         grid, barriers, order = self._batch.grid, self._batch.barriers, self._order
         budget, path, block = grid.settings.step_budget, self._path(group), group.block
-        undefined, restless = self._batch.undefined, self._restless
+        undefined, restless, tally = self._batch.undefined, self._restless, grid.tally
         while True:
+            if tally is not None:
+                tally.enter(group, block)
             group.steps += block.steps
             if group.steps > budget:
                 detail = (
@@ -183,6 +185,8 @@ class Scheduler:
                 taken = block.condition(group)
                 count = np.count_nonzero(taken)
                 if 0 < count < len(taken):
+                    if tally is not None:
+                        tally.branch(group, block, taken)
                     self._split(group, [(~taken, successors[0]), (taken, successors[1])])
                     return
                 group.block = successors[1 if count else 0]
@@ -214,6 +218,8 @@ class Scheduler:
         for chosen, block in ways:
             part = group.part(chosen, block)
             if block.exits:
+                if tally := self._batch.grid.tally:
+                    tally.enter(part, block)
                 self._batch.finish(part)
             else:
                 self.add(part)
@@ -224,4 +230,6 @@ class Scheduler:
             detail = f"index {index.max()} into a table of {len(block.successors)} labels"
             position = int(index.argmax())
             raise group.fault(ILLEGAL_INSTRUCTION, block.last, position, "bad branch", detail)
+        if tally := self._batch.grid.tally:
+            tally.branch(group, block, index)
         self._split(group, [(index == i, block.successors[i]) for i in np.unique(index).tolist()])

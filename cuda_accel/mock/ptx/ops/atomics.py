@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..access import poison
 from ..addressing import locate
 from ..decoder import Decoder, Pointer, Unmodelled
+from ..profiling import costs
 from ..sanitizer import watch
 from ..sanitizer.roles import DEVICE, SCOPES, Role
 from ..syntax import TYPES, VECTORS, Array, Immediate
@@ -79,6 +80,8 @@ def _atomic(decoder: Decoder) -> None:
         updates = {key: replace(u, writes=lambda *_: False) for key, u in updates.items()}
 
     def run(group: Group) -> None:
+        if tally := group.batch.grid.tally:
+            tally.access(group, op, first, size * count, costs.shared_atomics)
         found = [
             perform_all(group, op, pointer, updates, [reader[i](group) for reader in readers])
             for i, pointer in enumerate(pointers)

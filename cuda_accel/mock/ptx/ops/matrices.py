@@ -11,6 +11,7 @@ from ..convergence import WARP, aligned, in_warp_order
 from ..cores.fragments import Bits, Registers
 from ..decoder import Decoder, Unmodelled
 from ..pieces import Pieces, addresses_of, at
+from ..profiling import costs
 from ..syntax import UNSIGNED, Array
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ def _load_or_store(decoder: Decoder) -> None:
         naming = np.arange(group.size).reshape(-1, WARP)[:, : 8 * count].ravel()
         pieces = Pieces(group, naming)
         places = at(pointer.space, addresses_of(group, pointer).take(naming))
+        if tally := group.batch.grid.tally:
+            tally.access(pieces, op, places, 16, costs.shared_stores)
         if storing:
             rows = registers.read(group).moved(to_rows)
             store(pieces, op, places, rows.values, rows.marks)

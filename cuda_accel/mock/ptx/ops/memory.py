@@ -9,6 +9,7 @@ import numpy as np
 from ..access import load, load_in_part, store
 from ..addressing import Span
 from ..decoder import Decoder, Op, Pointer, Reader, Unmodelled, Writer
+from ..profiling import costs
 from ..sanitizer import unwritten
 from ..sanitizer.roles import CLUSTER, DEVICE, SCOPES, Role
 from ..sanitizer.undefined import FirstUndefined, Marks
@@ -147,6 +148,8 @@ def _ld(decoder: Decoder) -> None:
             mark_results(group, op, marks, dtype.kind == "i")
 
     def from_memory(group: Group) -> None:
+        if tally := group.batch.grid.tally:
+            tally.access(group, op, pointer, size * count, costs.shared_loads)
         values, marks = fetch(group, op, pointer, bits, count)
         if count == 1:
             writers[0](group, values)
@@ -192,6 +195,8 @@ def _st(decoder: Decoder) -> None:
                 unwritten.note_store(span, UNSIGNED[size], 1, marks.mask if marks else None)
 
     def to_memory(group: Group) -> None:
+        if tally := group.batch.grid.tally:
+            tally.access(group, op, pointer, size * count, costs.shared_stores)
         marks = _stored_marks(group, items, size) if group.batch.undefined.companions else None
         store(group, op, pointer, _values(group, readers, size), marks)
 

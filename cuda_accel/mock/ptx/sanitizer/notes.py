@@ -3,7 +3,7 @@
 One thing is the waivers: `// cuda_accel: ignore[races, barriers]` for a line, and `ignore_file` for
 all of a file, which goes by the line 0. The other is where a `return` follows another statement:
 `if (c) { y[i] = 1; return; } __syncthreads(); y[i] = 1;` is correct, and its PTX is that of
-`if (!c) __syncthreads(); y[i] = 1;`, which is not.
+`if (!c) __syncthreads(); y[i] = 1;`, which is not. A profile also needs the text itself.
 
 Each is noted in a comment at the end of the PTX, with its file and line. The mock's NVRTC does that
 for text that it is given, and loading does it for nvcc's text and for the files on disk.
@@ -11,9 +11,13 @@ for text that it is given, and loading does it for nvcc's text and for the files
 
 from __future__ import annotations
 
+import base64
 import bisect
+import contextlib
+import json
 import os
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 
 from ...options import CHECKS
@@ -27,7 +31,9 @@ _WAIVER = re.compile(
     r'(?: at "([^"\n]*)":(\d{1,9})$)?',
     re.M,
 )
-_NOTE = re.compile(r'^// cuda_accel: (return|ignore\[[^\]\n]*\]) at "([^"\n]*)":(\d{1,9})$', re.M)
+_NOTE = re.compile(
+    r'^// cuda_accel: (return|(?:ignore|text)\[[^\]\n]*\]) at "([^"\n]*)":(\d{1,9})$', re.M
+)
 _RETURN_AFTER_STATEMENT = re.compile(r"[;}](?:\s|//[^\n]*\n|/\*(?>.*?\*/))*+return\b", re.DOTALL)
 _RENUMBERING = re.compile(r'^[ \t]*#[ \t]*line[ \t]+(\d{1,9})(?:[ \t]+"([^"\n]*)")?', re.M)
 _FILE = re.compile(r'\.file\s+\d+\s+"([^"\n]*)"')
@@ -50,12 +56,18 @@ def _numbered(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Mat
         yield line, match
 
 
-def _notes_of(name: str, source: str, paths: list[str]) -> Iterator[str]:
-    """`paths` are the files that the PTX names."""
+def _renumberings(name: str, source: str) -> tuple[list[int], list[tuple[str, int]]]:
+    """The lines after which a numbering starts, and each one's file and shift."""
     starts, places = [0], [(name, 0)]
     for line, match in _numbered(_RENUMBERING, source):
         starts.append(line)
         places.append((match[2] or places[-1][0], int(match[1]) - line - 1))
+    return starts, places
+
+
+def _notes_of(name: str, source: str, paths: list[str]) -> Iterator[str]:
+    """`paths` are the files that the PTX names."""
+    starts, places = _renumberings(name, source)
     found = [(line, "return", False) for line, _ in _numbered(_RETURN_AFTER_STATEMENT, source)]
     for line, match in _numbered(_WAIVER, source) if _MARK in source else ():
         before = source[max(match.start() - _LONGEST_LINE, 0) : match.start()].rpartition("\n")[2]
@@ -69,35 +81,63 @@ def _notes_of(name: str, source: str, paths: list[str]) -> Iterator[str]:
             yield f'// {_MARK} {what} at "{path}":{0 if whole else line + shift}\n'
 
 
+def _texts_of(name: str, source: str, paths: list[str]) -> Iterator[str]:
+    """A note for each file that the PTX names and the source stands for."""
+    (starts, places), lines = _renumberings(name, source), source.split("\n")
+    parts: dict[str, list[tuple[int, str]]] = {}
+    for start, end, (file, shift) in zip(
+        starts, [*starts[1:], len(lines) + 1], places, strict=True
+    ):
+        if end - 1 > start and (file == name or not os.path.isfile(file)):
+            parts.setdefault(file, []).append(
+                (start + shift + 1, "\n".join(lines[start : end - 1]))
+            )
+    for file, texts in parts.items():
+        for path in _paths_of(file, paths):
+            if not is_vendors(path):
+                data = zlib.compress(json.dumps([file, texts]).encode(), 1)
+                yield f'// {_MARK} text[{base64.b64encode(data).decode()}] at "{path}":0\n'
+
+
+def texts_in(ptx: str) -> Iterator[tuple[str, str, list[tuple[int, str]]]]:
+    """Each noted file's path, its name as given, and its parts, each with its first line."""
+    for match in _NOTE.finditer(ptx):
+        if match[1].startswith("text["):
+            with contextlib.suppress(ValueError, TypeError, zlib.error):
+                name, parts = json.loads(zlib.decompress(base64.b64decode(match[1][5:-1])))
+                yield match[2], str(name), [(int(line), str(text)) for line, text in parts]
+
+
 def _paths_of(name: str, paths: list[str]) -> list[str]:
     """The compiler puts the working folder before a name."""
     exact = [path for path in paths if name in (path, short_name(path))]
     return exact or [path for path in paths if os.path.normpath(path) == os.path.abspath(name)]
 
 
-def with_notes(ptx: str, sources: Mapping[str, str]) -> str:
+def with_notes(ptx: str, sources: Mapping[str, str], texts: bool = True) -> str:
     """PTX, and the notes of these sources, which go by the names that the compiler was given."""
     paths = _FILE.findall(ptx)
-    notes = "".join(n for name, text in sources.items() for n in _notes_of(name, text, paths))
+    kinds = (_notes_of, _texts_of) if texts else (_notes_of,)
+    notes = "".join(n for item in sources.items() for kind in kinds for n in kind(*item, paths))
     return f"{ptx}\n{notes}" if notes else ptx
 
 
 def with_notes_of_files(ptx: str) -> str:
     """PTX, and the notes of the user's files that it names and has none of."""
-    paths = {path for path in _FILE.findall(ptx) if not _is_vendors(path)}
+    paths = {path for path in _FILE.findall(ptx) if not is_vendors(path)}
     if paths:
         paths.difference_update(match[2] for match in _NOTE.finditer(ptx))
-    return with_notes(ptx, {path: _read(path) for path in sorted(paths)})
+    return with_notes(ptx, {path: read_file(path) for path in sorted(paths)}, texts=False)
 
 
-def _is_vendors(path: str) -> bool:
+def is_vendors(path: str) -> bool:
     return _VENDORS.search(os.path.normpath(path)) is not None
 
 
-def _read(path: str) -> str:
+def read_file(path: str) -> str:
     try:
         if os.path.isfile(path) and 0 < os.path.getsize(path) <= _LARGEST_SOURCE:
-            with open(path, encoding="latin-1") as file:
+            with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
                 return file.read(_LARGEST_SOURCE)
     except OSError:
         pass
@@ -140,7 +180,7 @@ class Notes:
             op.waived = self._waived(op.instruction)
         source = next((op.instruction.source for op in ops if op.instruction.source), None)
         # CUB's own kernels add garbage, and take it off again.
-        if kernel and source and _is_vendors(self._files.get(source.file, "")):
+        if kernel and source and is_vendors(self._files.get(source.file, "")):
             for op in ops:
                 op.waived |= {"uninitialized"}
 

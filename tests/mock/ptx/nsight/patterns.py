@@ -48,7 +48,11 @@ def _accesses():
                 yield f"st_{space}_{size}", f"st{strong}.{space}.{type_} {address}, {values}", size
         if space != "local":
             yield f"atom_{space}_add", f"atom.{space}.add.u32 %0, {address}, %1", 4
-            yield f"atom_{space}_exch", f"atom.{space}.exch.b64 w, {address}, 5; cvt.u32.u64 %0, w", 8
+            yield (
+                f"atom_{space}_exch",
+                f"atom.{space}.exch.b64 w, {address}, 5; cvt.u32.u64 %0, w",
+                8,
+            )
     yield "atom_shared_count", "red.shared.add.u32 [%5], 1", 4
     for cache, size in (("ca", 4), ("ca", 8), ("ca", 16), ("cg", 16)):
         copy = f"cp.async.{cache}.shared.global"

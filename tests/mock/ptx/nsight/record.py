@@ -19,9 +19,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[4]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from nsight.cases import CASES
-
 import cuda_accel as ca
+from nsight.cases import CASES
 
 
 def launch_all(folder):

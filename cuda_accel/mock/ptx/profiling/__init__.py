@@ -1,0 +1,1 @@
+"""Counts what the warps of a launch do, for profiles and for coverage."""

@@ -1,0 +1,116 @@
+"""The counts of a launch, by basic block and by instruction."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...memory import DEVICE_END
+from ..segments import WINDOW_SIZE, WINDOWS
+from ..syntax import Array
+from . import costs
+from .warps import Slots, slots_of
+
+if TYPE_CHECKING:
+    from ..decoder import Op, Pointer
+    from ..flow import Block
+    from ..lanes import Frame, Group
+    from .places import Places
+
+WARPS, LANES, OCTETS, DIVERGENT = range(4)
+
+
+class Tally:
+    """Only coverage needs no more than which blocks were `reached`."""
+
+    def __init__(self) -> None:
+        self.reached: set[Block] = set()
+
+    def enter(self, group: Group, block: Block) -> None:
+        self.reached.add(block)
+
+    def branch(self, group: Group, block: Block, ways: Array) -> None:
+        """The lanes go to the successors that `ways` picks, and not all to the same."""
+
+    def access(
+        self, group: Group, op: Op, pointer: Pointer, width: int, shared: costs.Rule
+    ) -> None:
+        """Call it before the access. `shared` is its rule where it is in shared memory."""
+
+
+class FullTally(Tally):
+    """`widths` has the bytes of the accesses that ptxas has changed, or 0 if it left one out."""
+
+    def __init__(self, places: Places, widths: Mapping[Op, int], spills: bool) -> None:
+        super().__init__()
+        self._places, self._widths, self._spills = places, widths, spills
+        #: Code with no line of the user's is counted apart for each call that led to it.
+        self.blocks: dict[tuple[Block, Op | None], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+        #: The cost and its ideal, by state space too.
+        self.accesses: dict[tuple[Op, Op | None, str], list[int]] = defaultdict(lambda: [0, 0])
+        self._lanes: Array | None = None
+        self._whole: dict[int, Slots] = {}
+
+    def _slots_of(self, group: Group) -> Slots:
+        if group.lanes is not self._lanes:
+            self._lanes = group.lanes
+            if group.size < group.batch.size:
+                self._slots = slots_of(group)
+            elif (found := self._whole.get(group.size)) is not None:
+                self._slots = found
+            else:
+                self._slots = self._whole[group.size] = slots_of(group)
+        return self._slots
+
+    def _site(self, frame: Frame) -> Op | None:
+        site = None
+        while frame.caller is not None and not self._places.has_lines(frame.code):
+            site, frame = frame.call, frame.caller.frame
+        return site
+
+    def enter(self, group: Group, block: Block) -> None:
+        if block.ops:
+            self.reached.add(block)
+            slots, counts = self._slots_of(group), self.blocks[block, self._site(group.frame)]
+            counts[WARPS] += slots.warps
+            counts[LANES] += group.size
+            if self._spills:
+                counts[OCTETS] += slots.octets
+
+    def branch(self, group: Group, block: Block, ways: Array) -> None:
+        if block.last.targets or block.last.transfer:
+            divergent = self._slots_of(group).divergent(ways)
+            self.blocks[block, self._site(group.frame)][DIVERGENT] += divergent
+
+    def access(
+        self, group: Group, op: Op, pointer: Pointer, width: int, shared: costs.Rule
+    ) -> None:
+        width, space = self._widths.get(op, width), pointer.space
+        if not width or space in ("const", "param"):
+            return
+        slots, addresses = self._slots_of(group), pointer.base(group)
+        if pointer.offset:
+            addresses = addresses + pointer.offset
+        parts = _by_space(slots, addresses) if space == "generic" else [(space, slots, addresses)]
+        for space, slots, addresses in parts:
+            rule = {"global": costs.sectors, "local": costs.local_sectors}.get(space, shared)
+            cost, least = costs.cost_of(rule, slots, addresses, width)
+            counts = self.accesses[op, self._site(group.frame), space]
+            counts[0] += cost
+            counts[1] += least
+
+
+def _by_space(slots: Slots, addresses: Array) -> list[tuple[str, Slots, Array]]:
+    if addresses.item(addresses.argmax()) < DEVICE_END:
+        return [("global", slots, addresses)]
+    windows = np.where(addresses < DEVICE_END, 0, addresses & -WINDOW_SIZE)
+    parts = []
+    for space in ("global", "shared", "local"):
+        if (inside := windows == WINDOWS[space]).all():
+            return [(space, slots, addresses)]
+        if inside.any():
+            parts.append((space, Slots(slots.numbers[inside]), addresses[inside]))
+    return parts
