@@ -98,6 +98,16 @@ SANITIZED = [
     ("scatter", "random scatter", 20),
     ("locked", "histogram under 256 locks", 13),
 ]
+PROFILED = [
+    ("add", "add, 2^20", 1 << 20, 256),
+    ("add", "add, 2^20, blocks of 100", 1 << 20, 100),
+    ("add", "add, 2^20 blocks of one thread", 1 << 20, 1),
+    ("add", "add, 100, a hundred times", 100, 128),
+    ("matmul", "tiled matrix product, 128^3", 1 << 14, 256),
+    ("block_sums", "tree reduction, 2^20", 1 << 20, 256),
+    ("histogram", "atomic histogram, 2^20", 1 << 20, 256),
+    ("scatter", "random scatter, 2^20", 1 << 20, 256),
+]
 ENDLESS = [
     ("endless_count", "an endless loop of stores and barriers"),
     ("endless_wait", "an endless spin wait"),
@@ -245,9 +255,52 @@ def tensor_cores(dev):
         yield row(f"half-precision product by {work}, 256^3", times, within=5)
 
 
+@group(PROFILED, setup=lambda: ca.open_device(backend="mock"), long=True)
+def profiling(dev, name, work, n, block):
+    """Each call is a whole `with dev.profile()` block, and reads its totals."""
+    kernel, grid = dev.compile(SOURCE)[name], -(-n // block)
+    x = dev.upload(rng.integers(0, 256, n, np.int32) if name != "scatter" else permutation(n))
+    arguments = [x, dev.zeros(n, np.int32)]
+    if name in ("add", "matmul"):
+        arguments = [*(dev.upload(rng.random(n, np.float32)) for _ in range(3)), n]
+    if name == "matmul":
+        arguments[-1], grid, block = 128, (8, 8), (16, 16)
+
+    def plain():
+        for _ in range(100 if n <= 1000 else 1):
+            kernel(*arguments, grid=grid, block=block)
+        dev.synchronize()
+
+    def profiled():
+        with dev.profile() as p:
+            plain()
+        assert p.totals.sectors
+
+    times = compare({OURS: profiled, "no profile": plain}, clock=time.process_time)
+    yield row(f"{work}, profiled", times, ("no profile", 2))
+
+
+@group(setup=lambda: ca.open_device(backend="mock"), long=True)
+def profile_memory(dev):
+    kernel, x = dev.compile(SOURCE)["add"], dev.ones(100, np.float32)
+
+    def profiled(launches):
+        with dev.profile():
+            for _ in range(launches):
+                kernel(x, x, x, 100, grid=1, block=128)
+
+    _, few, many = (peak_bytes(functools.partial(profiled, n)) >> 10 for n in (1, 1000, 10_000))
+    text = f"{few} KiB over 1,000 launches, {many} KiB over 10,000"
+    yield note("Working memory of a profile", text, met=many <= 1.5 * few)
+
+
+def permutation(n):
+    return rng.permutation(n).astype(np.int32)
+
+
 def checked_launch(program, name, n):
     """One that keeps the sanitizer busy, with `n` threads."""
-    x = rng.permutation(n).astype(np.int32) if name == "scatter" else rng.integers(0, 256, n, "i4")
+    x = permutation(n) if name == "scatter" else rng.integers(0, 256, n, "i4")
     workspace, expected = {
         "block_sums": ([], x.reshape(-1, 256).sum(axis=1)),
         "histogram": ([], np.bincount(x)),

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 #: Names a folder in which every mock notes the lines of kernels that have run.
 COVERAGE_VARIABLE = "CUDA_ACCEL_COVERAGE"
+#: The name of the sources that this package writes itself, which coverage leaves out.
+GENERATED = "generated.cu"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.counts import COVERAGE_VARIABLE
-from .ptx.profiling.places import Place, is_library, listing_of, places_of
+from .ptx.profiling.places import Place, listing_of, places_of
+from .ptx.sanitizer.notes import is_ours, is_vendors
 
 if TYPE_CHECKING:
     from .ptx import Program
@@ -44,17 +45,16 @@ class Coverage:
     def loaded(self, program: Program) -> None:
         """Its kernels count even if they are never launched."""
         with self._lock:
-            if program not in self._sources:
+            if program not in self._sources and not is_ours(program.module.text):
                 self._sources[program], self._reached[program] = {}, set()
                 for name, kernel in program.entries.items():
                     places = places_of(program, name)
-                    if not is_library(program.files.get(places.home, "")):
-                        chains = (c for code in kernel.codes for c in places.chains(code).values())
-                        self._note(program, "code", chains)
+                    chains = (c for code in kernel.codes for c in places.chains(code).values())
+                    self._note(program, "code", chains)
 
     def reached(self, program: Program, kernel: str, blocks: set[Block]) -> None:
         with self._lock:
-            if new := blocks - self._reached[program]:
+            if program in self._reached and (new := blocks - self._reached[program]):
                 self._reached[program] |= new
                 ran = {op.instruction for block in new for op in block.ops}
                 places = places_of(program, kernel)
@@ -67,6 +67,8 @@ class Coverage:
         for file, line in {place for chain in chains for place in chain}:
             by_file.setdefault(file, set()).add(line)
         for file, lines in by_file.items():
+            if is_vendors(program.files.get(file, "")):
+                continue
             source = self._source(program, file)
             known = self._known.setdefault((source, what), set())
             if new := lines - known:

@@ -46,9 +46,10 @@ def _counting(
     finally:
         if gpu.coverage:
             gpu.coverage.reached(function.module.program, name, tally.reached)
-        for profiler in profilers:
-            assert isinstance(tally, FullTally)
-            profiler.add(function, launch, tally)
+        if isinstance(tally, FullTally):
+            tally.requests.flush()
+            for profiler in profilers:
+                profiler.add(function, launch, tally)
 
 
 class _Sums:

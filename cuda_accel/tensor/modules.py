@@ -8,6 +8,7 @@ from collections import OrderedDict
 from typing import NamedTuple
 
 from ..compiler import Source, compile_source
+from ..core.counts import GENERATED
 from ..core.memory import Block
 from ..driver.session import Session
 from ..driver.session.actor import Actor
@@ -57,7 +58,7 @@ def _load(actor: Actor, source: str) -> dict[str, Function]:
     # It leaves out the runtime's and textures' declarations, which take a sixth of the time.
     options = ["--minimal"] if nvrtc.version >= (12, 4) else []
     built = compile_source(
-        Source(source, "generated.cu"), arch=arch, options=options, nvrtc=nvrtc, typed=False
+        Source(source, GENERATED), arch=arch, options=options, nvrtc=nvrtc, typed=False
     )
     handle = context.create("cuModuleLoadData", built.image + b"\0")
     module = session.resources.adopt(handle, functools.partial(context.cu.cuModuleUnload, handle))
@@ -70,7 +71,7 @@ def _load(actor: Actor, source: str) -> dict[str, Function]:
 @functools.cache
 def template(name: str) -> str:
     """A file of kernels/, to be joined with others. Messages keep its name and line numbers."""
-    return f'#line 1 "{name}"\n{kernel_file(name).read_text("utf-8")}\n#line 1 "generated.cu"\n'
+    return f'#line 1 "{name}"\n{kernel_file(name).read_text("utf-8")}\n#line 1 "{GENERATED}"\n'
 
 
 def function(actor: Actor, source: str, name: str) -> Function:

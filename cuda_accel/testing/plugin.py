@@ -57,12 +57,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="GPU",
         help="the GPU that this driver poses as (default: sm_90)",
     )
+    group.addoption(
+        "--cuda-accel-cov",
+        metavar="FILE",
+        help="write which lines of kernels have run on the mock to this file, as LCOV",
+    )
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
     # Before a conftest.py, or a filter that names a library's warning, can look for the driver.
-    if (options := early_config.known_args_namespace).cuda_accel_driver:
+    if (options := early_config.known_args_namespace).cuda_accel_cov:
+        from .coverage_plugin import CoveragePlugin
+
+        early_config.pluginmanager.register(CoveragePlugin(early_config, options.cuda_accel_cov))
+    if options.cuda_accel_driver:
         from .driver_plugin import DriverPlugin
 
         early_config.pluginmanager.register(DriverPlugin(options.cuda_accel_gpu))

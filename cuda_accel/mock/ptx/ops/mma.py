@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,8 @@ from ..cores.fragments import Bits, Layout, Registers, layout_of, multiply, quad
 from ..cores.sparsity import Sparsity
 from ..decoder import Decoder, Unmodelled
 from ..pieces import PIECE, Pieces, addresses_of, at
-from ..syntax import UNSIGNED, Immediate
+from ..profiling import costs
+from ..syntax import UNSIGNED, Array, Immediate
 from .memory import state_space
 
 if TYPE_CHECKING:
@@ -125,6 +127,21 @@ def _product(decoder: Decoder) -> None:
     aligned(decoder, WARP, work)
 
 
+@functools.cache
+def _machine_steps(
+    rows: int, row_bytes: int, bits: int, by_column: bool
+) -> list[tuple[Array, Array, int]]:
+    """The accesses that ptxas makes of a move: each lane's row and offset, and their width.
+
+    Four lanes share a row of an 8 by 8 tile, and each has two neighbouring elements of it.
+    """
+    (quad, place), size = np.divmod(np.arange(WARP), 4), bits // 8
+    tiles = [(r, c) for r in range(0, rows, 8) for c in range(0, row_bytes, 8 * size)]
+    if by_column and bits > 16:
+        return [(r + 2 * place + i, c + quad * size, size) for r, c in tiles for i in (0, 1)]
+    return [(r + quad, (c + 2 * place * size) % row_bytes, 2 * size) for r, c in tiles]
+
+
 def _move(decoder: Decoder, storing: bool) -> None:
     op, role = decoder.op, decoder.require(("d",) if storing else ("a", "b", "c")).replace("d", "c")
     by_column, (m, n, k) = decoder.require(_ORDERS) == "col", take_shape(decoder)
@@ -145,10 +162,16 @@ def _move(decoder: Decoder, storing: bool) -> None:
     op.space = pointer.space
     width = min(PIECE, row_bytes)
     row, column = np.divmod(np.arange(0, rows * row_bytes, width), row_bytes)
+    steps = _machine_steps(rows, row_bytes, bits if role == "c" else 16, by_column)
+    rule = costs.shared_stores if storing else costs.shared_loads
 
     def work(group: Group) -> None:
         starts = of_each_warp(group, op, addresses_of(group, pointer), "address")
         pitches = of_each_warp(group, op, pitch(group), "stride").astype(np.int64) * bits // 8
+        if tally := group.batch.grid.tally:
+            for down, across, size in steps:
+                each = at(pointer.space, starts + down * pitches + across)
+                tally.access(group, op, each, size, rule)
         places = at(pointer.space, starts + row * pitches + column)
         pieces = Pieces(group, np.arange(len(starts) * len(row)) * WARP // len(row))
         if storing:

@@ -1,124 +1,91 @@
-"""What one access by some warps costs, by the rules that Nsight Compute shows on an H100.
+"""What an access costs a warp, by the rules that Nsight Compute shows on an H100.
 
-Each rule takes the lanes' slots, which rise, their addresses, and the bytes that each moves.
+A rule takes a table of addresses, with a row for each warp and -1 for lanes that take no part, and
+the bytes that each lane moves. It gives each warp's cost, and the least that that could be. No
+cost changes when all of a warp's addresses move by whole sectors.
 """
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 
 import numpy as np
 
 from ..syntax import Array
-from .warps import FEW_LANES, Slots, distinct, first_of_equal_rows
 
-#: The cost, and the least that it could be.
-Cost = tuple[int, int]
-Rule = Callable[[Array, Array, int], Cost]
+Rule = Callable[[Array, int], tuple[Array, Array]]
 
-_SECTOR, _BANKS = 32, 32
+SECTOR = 32
+_BANKS, _WORD = 32, 4
 
 
-def cost_of(rule: Rule, slots: Slots, addresses: Array, width: int) -> Cost:
-    """No rule's result changes when all of a warp's addresses move by whole sectors."""
-    period, times = _SECTOR if rule in _GLOBAL_RULES else max(width, 4), 1
-    if slots.blocks > 1:
-        first = addresses
-        if len(addresses) > 1:
-            first = first_of_equal_rows(addresses, slots.blocks, period)  # type: ignore[assignment]
-        if first is not None:
-            slots, addresses, times = slots.first, first, slots.blocks
-    addresses = addresses - (addresses.item(0) & -period)
-    if len(slots.numbers) > FEW_LANES:
-        return rule(slots.numbers, np.broadcast_to(addresses, slots.numbers.shape), width)
-    cost, least = _remembered(rule, slots, addresses.tobytes(), width)
-    return cost * times, least * times
+def _firsts(ordered: Array) -> Array:
+    """Where each row has a value for the first time."""
+    flat, first = ordered.ravel(), np.empty(ordered.shape, np.bool_)
+    np.not_equal(flat[1:], flat[:-1], out=first.ravel()[1:])
+    first[:, 0] = ordered[:, 0] >= 0
+    return first
 
 
-@functools.lru_cache(maxsize=256)
-def _remembered(rule: Rule, slots: Slots, addresses: bytes, width: int) -> Cost:
-    values = np.frombuffer(addresses, np.int64)
-    return rule(slots.numbers, np.broadcast_to(values, slots.numbers.shape), width)
+def _in_each_warp(flags: Array) -> Array:
+    counts: Array = np.bitwise_count(np.packbits(flags).view(np.uint32))
+    return counts.astype(np.int32)
 
 
-def _pairs(owners: Array, values: Array) -> tuple[Array, int]:
-    """The distinct pairs in order, each as one number, and how many low bits hold the value.
-
-    Values keep their remainders by 32.
-    """
-    low = values.item(values.argmin()) & -32
-    bits = min(max((values.item(values.argmax()) - low).bit_length(), 5), 44)
-    kind: type[np.signedinteger] = np.int32 if bits + owners.item(-1).bit_length() < 32 else np.int64
-    keys: Array = owners.astype(kind) << bits
-    keys |= (values - low).astype(kind) & (1 << bits) - 1
-    if np.count_nonzero(keys[1:] <= keys[:-1]):
-        keys.sort()
-        keys = keys[np.concatenate(([True], keys[1:] != keys[:-1]))]
-    return keys, bits
+def sectors(table: Array, width: int) -> tuple[Array, Array]:
+    """Those that it touches. At best its distinct bytes would lie together."""
+    table = np.sort(table)
+    needed = _in_each_warp(_firsts(table)) * width
+    return _in_each_warp(_firsts(table >> 5)), needed + (SECTOR - 1) >> 5
 
 
-def _units(counts: Array, per_unit: int) -> int:
-    return int(((counts + (per_unit - 1)) // per_unit).sum())
-
-
-def sectors(slots: Array, addresses: Array, width: int) -> Cost:
-    """Those that each warp touches. At best its distinct bytes would lie together."""
-    shift = width.bit_length() - 1
-    keys, bits = _pairs(slots >> 5, addresses >> shift)
-    return distinct(keys >> 5 - shift), _units(np.bincount(keys >> bits), _SECTOR // width)
-
-
-def local_sectors(slots: Array, addresses: Array, width: int) -> Cost:
+def local_sectors(table: Array, width: int) -> tuple[Array, Array]:
     """Local memory is interleaved by words, so a sector holds one word of each of eight lanes."""
-    count = len(_pairs(slots >> 3, addresses >> 2)[0]) * max(width // 4, 1)
+    count = _in_each_warp(_firsts(np.sort(table.reshape(-1, 8) >> 2))) * max(width // _WORD, 1)
     return count, count
 
 
-def _passes(phases: Array, addresses: Array, width: int) -> Cost:
-    """A phase takes a pass for each distinct word of its busiest bank."""
-    size = max(width, 4)
-    keys, bits = _pairs(phases, addresses >> size.bit_length() - 1)
-    columns = _BANKS * 4 // size
-    return _busiest(keys >> bits, keys & columns - 1, columns)
+def _passes(table: Array, width: int, lanes: int, merges: bool = True) -> tuple[Array, Array]:
+    """Each phase of so many lanes takes a pass for each word of its busiest bank."""
+    size = max(width, _WORD)
+    cells, columns = table.reshape(-1, lanes) >> size.bit_length() - 1, _BANKS * _WORD // size
+    if merges:
+        cells = np.sort(cells)
+    counted = _firsts(cells) if merges else cells >= 0
+    # Rows of a power of two would all meet in the processor's cache.
+    pitch = len(cells) | 16
+    keys = np.where(counted, cells & columns - 1, columns) * pitch
+    keys += np.arange(len(cells), dtype=keys.dtype)[:, None]
+    loads = np.bincount(keys.ravel(), minlength=columns * pitch)[: columns * pitch]
+    most = loads.reshape(columns, pitch)[:, : len(cells)].max(0).reshape(len(table), -1)
+    return most.sum(1), np.count_nonzero(most, 1)
 
 
-def _busiest(phases: Array, banks: Array, columns: int) -> Cost:
-    if phases.item(-1) * columns > 8 * len(phases):
-        phases = np.concatenate(([0], np.cumsum(phases[1:] != phases[:-1])))
-    count = phases.item(-1) + 1
-    most = np.bincount(banks * count + phases, minlength=count * columns).reshape(-1, count).max(0)
-    return int(most.sum()), int(np.count_nonzero(most))
+def _phase(width: int) -> int:
+    """As many lanes as move a word for each bank."""
+    return _BANKS * _WORD // max(width, _WORD)
 
 
-def _phase_bits(width: int) -> int:
-    """A phase has as many lanes as move 128 bytes."""
-    return 8 - max(width, 4).bit_length()
+def shared_stores(table: Array, width: int) -> tuple[Array, Array]:
+    return _passes(table, width, _phase(width))
 
 
-def shared_stores(slots: Array, addresses: Array, width: int) -> Cost:
-    return _passes(slots >> _phase_bits(width), addresses, width)
-
-
-def shared_loads(slots: Array, addresses: Array, width: int) -> Cost:
+def shared_loads(table: Array, width: int) -> tuple[Array, Array]:
     """Phases are twice as wide where each lane reads what its neighbour, or the next, does."""
-    if width <= 4:
-        return _passes(slots >> 5, addresses, width)
-    warps = slots >> 5
-    paired = np.zeros(warps.item(-1) + 1, np.bool_)
-    for partner in (1, 2):
-        other = np.minimum(slots.searchsorted(slots ^ partner), len(slots) - 1)
-        differs = (slots.take(other) == slots ^ partner) & (addresses.take(other) != addresses)
-        paired |= np.bincount(warps[differs], minlength=len(paired)) == 0
-    phases = slots >> _phase_bits(width)
-    return _passes(phases & ~paired.take(warps).astype(np.int64), addresses, width)
+    cost, least = _passes(table, width, _phase(width))
+    if width > _WORD:
+        paired = _agree(table, 1) | _agree(table, 2)
+        if paired.any():
+            cost[paired], least[paired] = _passes(table[paired], width, 2 * _phase(width))
+    return cost, least
 
 
-def shared_atomics(slots: Array, addresses: Array, width: int) -> Cost:
+def _agree(table: Array, distance: int) -> Array:
+    other = table[:, np.arange(32) ^ distance]
+    agree: Array = _in_each_warp((table != other) & (table | other >= 0)) == 0
+    return agree
+
+
+def shared_atomics(table: Array, width: int) -> tuple[Array, Array]:
     """Lanes at one address take turns too."""
-    columns = _BANKS * 4 // max(width, 4)
-    banks = addresses // max(width, 4) & columns - 1
-    return _busiest(slots >> _phase_bits(width), banks, columns)
-
-
-_GLOBAL_RULES = (sectors,)
+    return _passes(table, width, _phase(width), merges=False)

@@ -19,7 +19,7 @@ PTX = -1
 _Placed = tuple[Instruction, list[Place]]
 
 
-def is_library(path: str) -> bool:
+def _is_library(path: str) -> bool:
     """Whether it is NVIDIA's, or an installed package's."""
     return is_vendors(path) or "-packages/" in path.replace("\\", "/")
 
@@ -34,11 +34,11 @@ class Places:
         sources = (op.instruction.source for op in kernel.ops)
         first = next((each for each in sources if each and each.file in program.files), None)
         #: The kernel's file.
-        self.home = PTX if first is None else first.file
+        self._home = PTX if first is None else first.file
         self._own = {
             file
             for file, path in program.files.items()
-            if file == self.home or not is_library(path)
+            if file == self._home or not _is_library(path)
         }
         self._chains: dict[Code, dict[Instruction, list[Place]]] = {}
 
@@ -53,7 +53,7 @@ class Places:
 
     def _find(self, code: Code) -> Iterable[_Placed]:
         body = code.function.body or []
-        if self.home == PTX:
+        if self._home == PTX:
             return ((each, [(PTX, each.line)]) for each in body)
         return _filled([(each, self._chain(each.source)) for each in body])
 

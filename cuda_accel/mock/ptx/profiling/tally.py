@@ -12,6 +12,7 @@ from ...memory import DEVICE_END
 from ..segments import WINDOW_SIZE, WINDOWS
 from ..syntax import Array
 from . import costs
+from .requests import Requests
 from .warps import Slots, slots_of
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from .places import Places
 
 WARPS, LANES, OCTETS, DIVERGENT = range(4)
+_RULES = {"global": costs.sectors, "local": costs.local_sectors}
 
 
 class Tally:
@@ -51,6 +53,7 @@ class FullTally(Tally):
         self.blocks: dict[tuple[Block, Op | None], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
         #: The cost and its ideal, by state space too.
         self.accesses: dict[tuple[Op, Op | None, str], list[int]] = defaultdict(lambda: [0, 0])
+        self.requests = Requests()
         self._lanes: Array | None = None
         self._whole: dict[int, Slots] = {}
 
@@ -92,15 +95,13 @@ class FullTally(Tally):
         if not width or space in ("const", "param"):
             return
         slots, addresses = self._slots_of(group), pointer.base(group)
-        if pointer.offset:
-            addresses = addresses + pointer.offset
-        parts = _by_space(slots, addresses) if space == "generic" else [(space, slots, addresses)]
+        offset, site = pointer.offset, self._site(group.frame)
+        parts = [(space, slots, addresses)]
+        if space == "generic":
+            parts, offset = _by_space(slots, addresses + offset), 0
         for space, slots, addresses in parts:
-            rule = {"global": costs.sectors, "local": costs.local_sectors}.get(space, shared)
-            cost, least = costs.cost_of(rule, slots, addresses, width)
-            counts = self.accesses[op, self._site(group.frame), space]
-            counts[0] += cost
-            counts[1] += least
+            rule, sums = _RULES.get(space, shared), self.accesses[op, site, space]
+            self.requests.add(rule, width, slots, addresses, offset, sums)
 
 
 def _by_space(slots: Slots, addresses: Array) -> list[tuple[str, Slots, Array]]:

@@ -13,21 +13,21 @@ if TYPE_CHECKING:
     from ..lanes import Group
 
 #: What is worked out for so many lanes is remembered, since loops and blocks repeat it.
-FEW_LANES = 1024
+_FEW_LANES = 1024
 
 
-def distinct(ordered: Array) -> int:
+def _distinct(ordered: Array) -> int:
     return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
 
 
-def first_of_equal_rows(values: Array, rows: int, multiple: int) -> Array | None:
-    """The first of so many equal parts, if each other is that plus a multiple of `multiple`."""
+def shifts_of_rows(values: Array, rows: int) -> Array | None:
+    """If each of so many equal parts is the first plus a number, those numbers."""
     table = values.reshape(rows, -1)
-    shifts = table[:, :1] - values[0]
-    if np.count_nonzero(shifts % multiple) or np.count_nonzero(table - shifts != table[0]):
+    shifts: Array = table[:, 0] - values[0]
+    last = table[-1] - shifts[-1]
+    if np.count_nonzero(last != table[0]) or np.count_nonzero(table - shifts[:, None] != table[0]):
         return None
-    first: Array = table[0]
-    return first
+    return shifts
 
 
 class Slots:
@@ -41,21 +41,32 @@ class Slots:
         if per_block:
             count = int(numbers.searchsorted((numbers[0] // per_block + 1) * per_block))
             blocks, rest = divmod(len(numbers), count)
-            if not rest and first_of_equal_rows(numbers, blocks, per_block) is not None:
+            shifts = None if rest else shifts_of_rows(numbers, blocks)
+            if shifts is not None and not np.count_nonzero(shifts // per_block * per_block - shifts):
                 self.first, self.blocks = _few(numbers[:count]), blocks
-        self.warps: int = distinct(numbers >> 5) if self.blocks == 1 else self.first.warps * blocks
+        self.warps: int = _distinct(numbers >> 5) if self.blocks == 1 else self.first.warps * blocks
 
     @functools.cached_property
     def octets(self) -> int:
         """How many runs of eight lanes have any of these. Each shares a sector of local memory."""
-        return distinct(self.first.numbers >> 3) * self.blocks
+        return _distinct(self.first.numbers >> 3) * self.blocks
+
+    @functools.cached_property
+    def active(self) -> Array:
+        """32 flags for each warp that has any of these."""
+        if len(self.numbers) == 32 * self.warps:
+            return np.ones(len(self.numbers), np.bool_)
+        numbers = self.numbers - (self.numbers.item(0) & -32)
+        flags = np.zeros((numbers.item(-1) | 31) + 1, np.bool_)
+        flags[numbers] = True
+        return flags.reshape(-1, 32)[np.packbits(flags).view(np.uint32) != 0].ravel()
 
     def divergent(self, ways: Array) -> int:
         """How many warps have lanes that differ in `ways`."""
         after = (ways[1:] != ways[:-1]).nonzero()[0]
         warps = self.numbers.take(after) >> 5
         warps = warps[warps == self.numbers.take(after + 1) >> 5]
-        return distinct(warps) if len(warps) else 0
+        return _distinct(warps) if len(warps) else 0
 
 
 @functools.lru_cache(maxsize=256)
@@ -70,4 +81,4 @@ def _few(numbers: Array) -> Slots:
 def slots_of(group: Group) -> Slots:
     threads = group.batch.grid.threads
     numbers = group.batch.slot_of.take(group.lanes) if threads % 32 else group.lanes
-    return _few(numbers) if group.size <= FEW_LANES else Slots(numbers, threads + -threads % 32)
+    return _few(numbers) if group.size <= _FEW_LANES else Slots(numbers, threads + -threads % 32)

@@ -20,12 +20,14 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping
 
+from ....core.counts import GENERATED
 from ...options import CHECKS
 from ..decoder import Op
 from ..interface import PtxError
 from ..syntax import Instruction, short_name
 
 _MARK = "cuda_accel:"
+_OURS = f"// {_MARK} generated\n"
 _WAIVER = re.compile(
     r"cuda_accel:[ \t]*ignore(_file)?\b(?:[ \t]*\[([^\]\n]*)\])?"
     r'(?: at "([^"\n]*)":(\d{1,9})$)?',
@@ -119,7 +121,14 @@ def with_notes(ptx: str, sources: Mapping[str, str], texts: bool = True) -> str:
     paths = _FILE.findall(ptx)
     kinds = (_notes_of, _texts_of) if texts else (_notes_of,)
     notes = "".join(n for item in sources.items() for kind in kinds for n in kind(*item, paths))
+    if GENERATED in sources:
+        notes += _OURS
     return f"{ptx}\n{notes}" if notes else ptx
+
+
+def is_ours(ptx: str) -> bool:
+    """Whether its kernels are this package's own."""
+    return ptx.startswith("// Written by kernels/generate.py") or _OURS in ptx
 
 
 def with_notes_of_files(ptx: str) -> str:

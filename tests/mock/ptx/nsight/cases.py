@@ -8,6 +8,7 @@ import numpy as np
 from . import patterns
 
 KERNELS = Path(__file__).with_name("kernels.cu")
+FRAGMENTS = Path(__file__).with_name("fragments.cu")
 
 
 class Case(NamedTuple):
@@ -19,7 +20,12 @@ class Case(NamedTuple):
 
     @property
     def source(self):
-        return patterns.source(self.kernel) if self.kernel in patterns.ACCESSES else KERNELS
+        if self.kernel in patterns.ACCESSES:
+            return patterns.source(self.kernel)
+        return FRAGMENTS if self.kernel.startswith("wmma") else KERNELS
+
+    def compile(self, dev):
+        return dev.compile(self.source, options="-lineinfo")
 
     def launch(self, dev, module):
         if self.kernel in patterns.ACCESSES:
@@ -61,4 +67,9 @@ WHOLE = {
     "spills": Case("spills", 1, n=5),
 }
 PATTERNS = {name: Case(name, 1, 32) for name in patterns.ACCESSES}
-CASES = WHOLE | PATTERNS
+WMMA = {
+    f"wmma_{space}_{kind}_{pitch}": Case(f"wmma_{space}_{kind}", 1, 32, pitch)
+    for space in ("global", "shared")
+    for kind, pitch in (("rows", 16), ("rows", 24), ("columns", 64), ("halves", 32))
+}
+CASES = WHOLE | WMMA | PATTERNS

@@ -1,0 +1,82 @@
+"""Gathers accesses, so that a rule works on many warps at once however few each access has."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from ..syntax import Array
+from .costs import SECTOR, Rule
+from .warps import Slots, shifts_of_rows
+
+#: So many warps are worth a rule's fixed cost, and stay in the processor's cache.
+_WARPS = 512
+#: An address that is about to fault may be anything.
+_FAR = 1 << 62
+_ALONE = Slots(np.zeros(1, np.intp))
+
+
+class _Request(NamedTuple):
+    slots: Slots
+    addresses: Array
+    #: How many blocks made it, and where its cost and its ideal are summed.
+    times: int
+    sums: list[int]
+
+
+class Requests:
+    def __init__(self) -> None:
+        self._waiting: dict[tuple[Rule, int], list[_Request]] = defaultdict(list)
+        self._warps = 0
+
+    def add(
+        self, rule: Rule, width: int, slots: Slots, bases: Array, offset: int, sums: list[int]
+    ) -> None:
+        """`sums` will have the costs by the next `flush`."""
+        starts = [slots.blocks]
+        if len(bases) == 1:
+            slots, bases = slots.first, bases.repeat(len(slots.first.numbers))
+        elif slots.warps == len(bases):
+            # A lane alone in its warp costs the same wherever it goes.
+            slots, bases, starts = _ALONE, bases[:1], [len(bases)]
+        elif slots.blocks > 1:
+            # Blocks mostly repeat one pattern, and then differ only in their start in a sector.
+            if (shifts := shifts_of_rows(bases, slots.blocks)) is None:
+                starts = [1]
+            else:
+                slots, bases = slots.first, bases[: len(slots.first.numbers)]
+                starts = np.bincount(shifts & SECTOR - 1).tolist()
+        offset -= bases.item(0) + offset & -SECTOR
+        for shift, times in enumerate(starts):
+            if times:
+                addresses = bases + max(min(offset + shift, _FAR), -_FAR)
+                self._waiting[rule, width].append(_Request(slots, addresses, times, sums))
+                self._warps += slots.warps
+        if self._warps >= _WARPS:
+            self.flush()
+
+    def flush(self) -> None:
+        for (rule, width), requests in self._waiting.items():
+            starts = np.cumsum([0, *(each.slots.warps for each in requests[:-1])])
+            costs = (np.add.reduceat(x, starts).tolist() for x in rule(_table(requests), width))
+            for request, cost, least in zip(requests, *costs, strict=True):
+                request.sums[0] += cost * request.times
+                request.sums[1] += least * request.times
+        self._waiting.clear()
+        self._warps = 0
+
+
+def _table(requests: list[_Request]) -> Array:
+    parts = [each.addresses for each in requests]
+    addresses = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    addresses -= addresses.item(addresses.argmin()) & -SECTOR
+    if addresses.view(np.uint64).max() < 1 << 31:
+        addresses = addresses.astype(np.int32)
+    if len(addresses) == 32 * sum(each.slots.warps for each in requests):
+        return addresses.reshape(-1, 32)
+    active = np.concatenate([each.slots.active for each in requests])
+    table = np.full(len(active), -1, addresses.dtype)
+    table[active] = addresses
+    return table.reshape(-1, 32)
