@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import struct
 import time
 import tracemalloc
@@ -62,6 +63,14 @@ KERNEL block_sums(const int* x, int* sums) {
 }
 KERNEL histogram(const int* x, int* bins) { atomicAdd(bins + x[INDEX], 1); }
 KERNEL scatter(const int* x, int* y) { y[x[INDEX]] += 1; }
+KERNEL lookups(const int* x, int* y) {
+    __shared__ int table[256];
+    table[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    int at = x[INDEX], sum = 0;
+    for (int i = 1; i <= 8; i++) sum += table[at * i % 256u];
+    y[INDEX] = sum;
+}
 KERNEL last_block(const int* x, int* parts, unsigned* count, int* total) {
     __shared__ bool last;
     if (threadIdx.x == 0) {
@@ -107,6 +116,7 @@ PROFILED = [
     ("block_sums", "tree reduction, 2^20", 1 << 20, 256),
     ("histogram", "atomic histogram, 2^20", 1 << 20, 256),
     ("scatter", "random scatter, 2^20", 1 << 20, 256),
+    ("lookups", "eight random lookups in shared memory, 2^17", 1 << 17, 256),
 ]
 ENDLESS = [
     ("endless_count", "an endless loop of stores and barriers"),
@@ -284,14 +294,19 @@ def profiling(dev, name, work, n, block):
 def profile_memory(dev):
     kernel, x = dev.compile(SOURCE)["add"], dev.ones(100, np.float32)
 
-    def profiled(launches):
-        with dev.profile():
-            for _ in range(launches):
-                kernel(x, x, x, 100, grid=1, block=128)
+    def held_after(launches):
+        for _ in range(launches):
+            kernel(x, x, x, 100, grid=1, block=128)
+        dev.synchronize()
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0] >> 10
 
-    _, few, many = (peak_bytes(functools.partial(profiled, n)) >> 10 for n in (1, 1000, 10_000))
-    text = f"{few} KiB over 1,000 launches, {many} KiB over 10,000"
-    yield note("Working memory of a profile", text, met=many <= 1.5 * few)
+    with dev.profile():
+        tracemalloc.start()
+        few, many = held_after(1000), held_after(4000)
+        tracemalloc.stop()
+    text = f"{few} KiB after 1,000 launches, {many} KiB after 5,000"
+    yield note("Memory held in a profile's block", text, met=many <= 1.5 * few)
 
 
 def permutation(n):

@@ -43,6 +43,8 @@ def _strings(node: ast.AST) -> Iterator[tuple[ast.expr, str]]:
         yield node, "".join(parts)
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):
         yield node, node.value
+    elif isinstance(node, ast.Constant) and isinstance(node.value, bytes):
+        yield node, node.value.decode(errors="replace")
     else:
         for child in ast.iter_child_nodes(node):
             yield from _strings(child)

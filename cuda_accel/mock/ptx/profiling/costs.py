@@ -17,6 +17,8 @@ Rule = Callable[[Array, int], tuple[Array, Array]]
 
 SECTOR = 32
 _BANKS, _WORD = 32, 4
+#: Beyond the words of a whole cluster's shared memory.
+_BANK_SHIFT = 26
 
 
 def _firsts(ordered: Array) -> Array:
@@ -27,8 +29,12 @@ def _firsts(ordered: Array) -> Array:
     return first
 
 
+def _packed(flags: Array, lanes: int = 32) -> Array:
+    return np.packbits(flags, bitorder="little").view(f"<u{lanes // 8}")
+
+
 def _in_each_warp(flags: Array) -> Array:
-    counts: Array = np.bitwise_count(np.packbits(flags).view(np.uint32))
+    counts: Array = np.bitwise_count(_packed(flags))
     return counts.astype(np.int32)
 
 
@@ -48,22 +54,24 @@ def local_sectors(table: Array, width: int) -> tuple[Array, Array]:
 def _passes(table: Array, width: int, lanes: int, merges: bool = True) -> tuple[Array, Array]:
     """Each phase of so many lanes takes a pass for each word of its busiest bank."""
     size = max(width, _WORD)
-    cells, columns = table.reshape(-1, lanes) >> size.bit_length() - 1, _BANKS * _WORD // size
-    if merges:
-        cells = np.sort(cells)
-    counted = _firsts(cells) if merges else cells >= 0
-    # Rows of a power of two would all meet in the processor's cache.
-    pitch = len(cells) | 16
-    keys = np.where(counted, cells & columns - 1, columns) * pitch
-    keys += np.arange(len(cells), dtype=keys.dtype)[:, None]
-    loads = np.bincount(keys.ravel(), minlength=columns * pitch)[: columns * pitch]
-    most = loads.reshape(columns, pitch)[:, : len(cells)].max(0).reshape(len(table), -1)
-    return most.sum(1), np.count_nonzero(most, 1)
+    cells = table.reshape(-1, lanes) >> size.bit_length() - 1
+    cells |= (cells & _BANKS * _WORD // size - 1) << _BANK_SHIFT
+    cells.sort()
+    # A bit for each lane, now in order of banks: those that need a pass, and each bank's ends.
+    waiting = _packed(_firsts(cells) if merges else cells >= 0, lanes)
+    first = _packed(_firsts(cells >> _BANK_SHIFT), lanes)
+    last = first >> 1 | 1 << lanes - 1
+    used, passes = waiting != 0, np.zeros(len(cells), np.int32)
+    while np.count_nonzero(waiting):
+        passes += waiting != 0
+        waiting &= (waiting | last) - first  # It serves the lowest lane of every bank.
+    phases = np.ones(32 // lanes, np.int32)
+    return passes.reshape(len(table), -1) @ phases, used.reshape(len(table), -1) @ phases
 
 
 def _phase(width: int) -> int:
     """As many lanes as move a word for each bank."""
-    return _BANKS * _WORD // max(width, _WORD)
+    return max(_BANKS * _WORD // max(width, _WORD), 8)
 
 
 def shared_stores(table: Array, width: int) -> tuple[Array, Array]:
@@ -81,8 +89,12 @@ def shared_loads(table: Array, width: int) -> tuple[Array, Array]:
 
 
 def _agree(table: Array, distance: int) -> Array:
-    other = table[:, np.arange(32) ^ distance]
-    agree: Array = _in_each_warp((table != other) & (table | other >= 0)) == 0
+    """The warps in which no lane differs from the one whose number differs by this bit."""
+    flat, differs = table.ravel(), np.zeros(table.size, np.bool_)
+    own, other = flat[:-distance], flat[distance:]
+    np.logical_and(own != other, own | other >= 0, out=differs[:-distance])
+    lower = 0x55555555 if distance == 1 else 0x33333333
+    agree: Array = _packed(differs) & lower == 0
     return agree
 
 

@@ -13,6 +13,7 @@ from .warps import Slots, shifts_of_rows
 
 #: So many warps are worth a rule's fixed cost, and stay in the processor's cache.
 _WARPS = 512
+_MANY_LANES, _PATTERNS = 2048, 24
 #: An address that is about to fault may be anything.
 _FAR = 1 << 62
 _ALONE = Slots(np.zeros(1, np.intp))
@@ -23,18 +24,41 @@ class _Request(NamedTuple):
     addresses: Array
     #: How many blocks made it, and where its cost and its ideal are summed.
     times: int
-    sums: list[int]
+    sums: tuple[list[int], ...]
 
 
 class Requests:
     def __init__(self) -> None:
         self._waiting: dict[tuple[Rule, int], list[_Request]] = defaultdict(list)
         self._warps = 0
+        #: Addresses less their first, and their costs. The last is the one used last.
+        self._known: dict[object, tuple[Array | None, list[int]]] = {}
 
     def add(
         self, rule: Rule, width: int, slots: Slots, bases: Array, offset: int, sums: list[int]
     ) -> None:
         """`sums` will have the costs by the next `flush`."""
+        if len(bases) <= _MANY_LANES:
+            return self._queue(rule, width, slots, bases, offset, sums)
+        # Loops and batches repeat a pattern, which is far cheaper to recognise than to count.
+        pattern, start = bases - bases[0], bases.item(0) + offset & SECTOR - 1
+        key = rule, width, slots, start, *pattern[1 :: len(pattern) // 7].tolist()
+        known, costs = self._known.pop(key, (None, [0, 0]))
+        if known is None or np.count_nonzero(known != pattern):
+            costs = [0, 0]
+            self._queue(rule, width, slots, pattern, start, sums, costs)
+        else:
+            if not costs[0]:
+                self.flush()
+            sums[0] += costs[0]
+            sums[1] += costs[1]
+        self._known[key] = pattern, costs
+        if len(self._known) > _PATTERNS:
+            del self._known[next(iter(self._known))]
+
+    def _queue(
+        self, rule: Rule, width: int, slots: Slots, bases: Array, offset: int, *sums: list[int]
+    ) -> None:
         starts = [slots.blocks]
         if len(bases) == 1:
             slots, bases = slots.first, bases.repeat(len(slots.first.numbers))
@@ -62,8 +86,9 @@ class Requests:
             starts = np.cumsum([0, *(each.slots.warps for each in requests[:-1])])
             costs = (np.add.reduceat(x, starts).tolist() for x in rule(_table(requests), width))
             for request, cost, least in zip(requests, *costs, strict=True):
-                request.sums[0] += cost * request.times
-                request.sums[1] += least * request.times
+                for sums in request.sums:
+                    sums[0] += cost * request.times
+                    sums[1] += least * request.times
         self._waiting.clear()
         self._warps = 0
 

@@ -42,7 +42,9 @@ class Slots:
             count = int(numbers.searchsorted((numbers[0] // per_block + 1) * per_block))
             blocks, rest = divmod(len(numbers), count)
             shifts = None if rest else shifts_of_rows(numbers, blocks)
-            if shifts is not None and not np.count_nonzero(shifts // per_block * per_block - shifts):
+            if shifts is not None and not np.count_nonzero(
+                shifts // per_block * per_block - shifts
+            ):
                 self.first, self.blocks = _few(numbers[:count]), blocks
         self.warps: int = _distinct(numbers >> 5) if self.blocks == 1 else self.first.warps * blocks
 
