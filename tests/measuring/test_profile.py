@@ -6,10 +6,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from kernels import PTX
 from support import ISOLATE, needs_linker, needs_nvcc, needs_nvrtc
 
 import cuda_accel as ca
+from kernels import PTX
 
 SOURCE = """\
 #define T threadIdx.x

@@ -24,6 +24,7 @@ EXAMPLES = {
     "resnet18.py": "test_resnet18.py",
     "torch_custom_op.py": "test_exchange_peers.py",
     "train_convnet.py": "test_dnn_layers_actor.py",
+    "tune_transpose.py": "test_tune.py",
 }
 
 

@@ -7,7 +7,7 @@ import threading
 
 import numpy as np
 import pytest
-from support import BACKEND, needs_nvrtc
+from support import BACKEND, ROOT, needs_nvrtc, output_of
 
 import cuda_accel as ca
 from cuda_accel.actors.waiting import Deadline, poll
@@ -204,3 +204,9 @@ def test_budgets_take_a_sample_of_a_huge_space():
     result = twice(None, space=space, max_seconds=3, progress=heard.append)
     assert result.stopped == "budget"
     assert [trial.params for trial in heard] == [trial.params for trial in result.trials]
+
+
+def test_the_example():
+    output = output_of((ROOT / "examples/tune_transpose.py").read_text(), timeout=300)
+    assert ": 24 ok." in output
+    assert ("times as fast as the naive kernel" in output) == TIMED
