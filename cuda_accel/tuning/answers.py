@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,21 @@ class Argument:
         self.index, self.shape = index, array.shape
         self.initial = np.array(array, as_dtype(array.dtype), order="C").ravel()
         self.answer: Answer | None = None
+        #: In place of an answer, the user's function of the final array.
+        self.judge: Callable[[Array], object] | None = None
+
+    def check(self, found: Array, poisoned: bool) -> int:
+        """As `Answer.check`."""
+        if self.answer:
+            return self.answer.check(found, poisoned)
+        assert self.judge
+        try:
+            verdict = self.judge(found.reshape(self.shape).copy())
+        except AssertionError as error:
+            raise Wrong(f"args[{self.index}]: {' '.join(str(error).split())}") from None
+        if verdict is not None and not np.all(verdict):  # type: ignore[call-overload]
+            raise Wrong(f"args[{self.index}]: its function in expect is false")
+        return 0
 
 
 class Answer:
@@ -184,11 +199,14 @@ class Problem:
             if isinstance(given, np.ndarray):
                 made = by_id.get(id(given)) or Argument(index, given)
                 self.args[index] = by_id[id(given)] = made
-                made.answer = made.answer if right is None else Answer(made, right, rtol, atol)
+                if callable(right):
+                    made.judge = right
+                elif right is not None:
+                    made.answer = Answer(made, right, rtol, atol)
             elif right is not None and not np.array_equal(right, given):
                 raise ValueError(f"args[{index}] is not an array, so no kernel can change it")
         self.arrays = list(by_id.values())
-        self.checked = any(each.answer for each in self.arrays)
+        self.checked = any(each.answer or each.judge for each in self.arrays)
         self._tolerances = rtol, atol
 
     def digest(self) -> str:

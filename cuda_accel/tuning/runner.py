@@ -80,10 +80,10 @@ class _Memory:
         for where, part in sides.items() if margin else ():
             if (self._whole[part].numpy() != _MARGIN_BYTE).any():
                 raise Wrong(f"it writes {where} of args[{argument.index}]")
-        if not argument.answer:
+        if not (argument.answer or argument.judge):
             return 0
         found = self._whole.numpy(out=self._host)[margin:end].view(argument.initial.dtype)
-        return argument.answer.check(found, poisoned)
+        return argument.check(found, poisoned)
 
 
 class Runner:

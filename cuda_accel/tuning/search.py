@@ -85,7 +85,8 @@ def tune(
         args: the kernel's arguments, with NumPy arrays for buffers. They are never changed.
         grid: like `block`, `shared` and `cluster`, a value, or a function that takes macros by
             their names, or all of them as one dict.
-        expect: each argument's right final value, or None.
+        expect: for each argument, its right final value, None, or a function of its final array
+            that returns or asserts whether that is right.
         timeout: the seconds that one launch may take.
         constraints: such functions, which must all be true of a variant for it to be tried.
         max_trials: with this or `max_seconds`, variants are taken in a random order, by `seed`.

@@ -56,8 +56,8 @@ class Stage:
     ) -> None:
         self._job, self._dev, self._launch = job, dev, launch
         self._runner = Runner(dev, job.source, job.name, problem, job.prepare, job.timeout)
-        # Nothing tells what `prepare` does.
-        self._cached = job.cache and not job.prepare
+        # Nothing tells what the user's functions do.
+        self._cached = job.cache and not (job.prepare or any(a.judge for a in problem.arrays))
         gpu = dev.properties.name, dev.properties.driver_version, kind
         self._key = self._cached and (gpu, problem.digest(), job.name, job.timeout, job.cold)
 

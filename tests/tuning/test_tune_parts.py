@@ -108,6 +108,17 @@ def test_rounding_is_right_and_a_lost_term_is_wrong(rng, dtype):
         answer.check((a[:, 1:] @ b[1:]).astype(dtype).ravel(), poisoned=False)
 
 
+def test_a_function_may_judge_by_its_result_or_by_asserting():
+    def judged(function):
+        return Problem([X.reshape(2, 3)], [function], None, None).arrays[0].check(X, False)
+
+    assert judged(lambda found: found[1] > 2) == judged(lambda found: None) == 0
+    with pytest.raises(Wrong, match="is false"):
+        judged(lambda found: found[0] > 0)
+    with pytest.raises(Wrong, match="Arrays are not equal"):
+        judged(lambda found: np.testing.assert_array_equal(found, 0))
+
+
 def test_one_huge_element_does_not_excuse_the_others():
     right = np.float32([-3e38, 1, 2, 3, 0, 0, 0, 0])
     with pytest.raises(Wrong, match="1 of 8"):
