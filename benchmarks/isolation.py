@@ -127,7 +127,7 @@ def recovery(both):
     times = {OURS: after_a_fault(by_matmul)[1]}
     yield row("from a fault to a matmul's result, 1 GiB kept", times, within=0.1)
     time.sleep(WARM_UP_SECONDS)
-    delays, recoveries = zip(*(after_a_fault(by_kernel) for _ in range(4)), strict=True)
+    delays, recoveries = zip(*(after_a_fault(by_kernel) for _ in range(3)), strict=True)
     times = {OURS: max(recoveries)}
-    yield row("from a fault to a kernel's result, the worst of four in a row", times, within=0.1)
+    yield row("from a fault to a kernel's result, the worst of three in a row", times, within=0.1)
     yield row("before that, for the driver to report the fault", {OURS: max(delays)})

@@ -90,7 +90,7 @@ def by_kernel_tuner(kernel_tuner, a, b, expected):
     results, _ = kernel_tuner.tune_kernel(
         "gemm", GEMM.read_text(), (SIDE, SIDE), [a, b, np.zeros_like(a), np.int32(SIDE)], space,
         grid_div_x=["BN"], grid_div_y=["BM"], answer=[None, None, expected, None], atol=0.01,
-        restrictions=[*fitting, "block_size_x * block_size_y <= 1024"], lang="cupy", quiet=True,
+        restrictions=[*fitting, "block_size_x * block_size_y <= 1024"], lang="nvcuda", quiet=True,
     )  # fmt: skip
     timed = [each for each in results if isinstance(each.get("time"), float)]
     best = min(timed, key=lambda each: each["time"])
@@ -114,8 +114,6 @@ def search(dev):
     )  # fmt: skip
     times, start = {OURS: time.perf_counter() - start}, time.perf_counter()
     assert {trial.status for trial in result.trials} == {"ok"}, result
-    # CuPy keeps compiled kernels on disk.
-    os.environ["CUPY_CACHE_IN_MEMORY"] = "1"
     count, their_best = by_kernel_tuner(kernel_tuner, a, b, expected)
     times["Kernel Tuner"] = time.perf_counter() - start
     assert count == len(result.trials), (count, len(result.trials))
