@@ -26,6 +26,7 @@ from .core.findings import Finding
 from .core.info import DeviceLoad, DeviceProperties
 from .core.options import RestartPolicy
 from .core.protocols import Backend, CompletionStrategy, FftKind, GemmShape, KernelOp
+from .default import default_device, set_default_device
 from .device import Device
 from .driver.control.streams import Event, Stream, Timer
 from .driver.launch.arguments import Pointer
@@ -126,10 +127,12 @@ __all__ = [
     "Texture",
     "Timer",
     "Unrecoverable",
+    "default_device",
     "devices",
     "fuse",
     "gpu_available",
     "open_device",
     "raw",
+    "set_default_device",
     "webgpu_available",
 ]
