@@ -25,6 +25,7 @@ from .core.errors import (
 from .core.findings import Finding
 from .core.info import DeviceLoad, DeviceProperties
 from .core.options import RestartPolicy
+from .core.overrides import above as _above
 from .core.protocols import Backend, CompletionStrategy, FftKind, GemmShape, KernelOp
 from .default import default_device, set_default_device
 from .device import Device
@@ -40,6 +41,7 @@ from .opening import devices, gpu_available, open_device, webgpu_available
 from .system import System
 
 if _TYPE_CHECKING:
+    from . import array_api as array_api
     from .driver.graph import Graph
     from .exchange.ipc import IpcHandle
     from .libs.fft import FftCallback, FftPlan
@@ -61,6 +63,8 @@ else:
 
     def __getattr__(name: str) -> object:
         # Library actors are imported on first use.
+        if name == "array_api":
+            return _above(name)
         if name not in _MODULE_OF:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module

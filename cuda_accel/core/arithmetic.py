@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,7 +15,7 @@ from . import overrides
 Axis = int | Sequence[int] | None
 A = TypeVar("A", bound="Arithmetic")
 
-_REDUCTION_OF = {
+REDUCTION_OF = {
     "add": "sum", "multiply": "prod", "minimum": "min", "maximum": "max", "logical_or": "any",
     "logical_and": "all",
 }  # fmt: skip
@@ -100,6 +100,10 @@ class Arithmetic:
     def _reduce(self, name: str, axis: Axis, dtype: Any, out: Any, keepdims: bool) -> Self:
         raise NotImplementedError
 
+    def _as_numpy(self, function: Any, *args: Any, **more: Any) -> Self:
+        """A reduction with `initial` or `where`."""
+        raise TypeError(f"{function.__name__} in a fused function does not take {', '.join(more)}")
+
     def _has_elements(self) -> bool:
         """False where it may stand for a Python number."""
         return False
@@ -155,8 +159,11 @@ class Arithmetic:
         dtype: DTypeLike | None = None,
         out: Self | None = None,
         keepdims: bool = False,
+        **more: Any,
     ) -> Self:
         """The total over `axis`, or over all axes as a 0-d buffer."""
+        if more:
+            return self._as_numpy(np.sum, axis, dtype, out, keepdims, **more)
         return self._reduce("sum", axis, dtype, out, keepdims)
 
     def prod(
@@ -165,8 +172,11 @@ class Arithmetic:
         dtype: DTypeLike | None = None,
         out: Self | None = None,
         keepdims: bool = False,
+        **more: Any,
     ) -> Self:
         """The product over `axis`."""
+        if more:
+            return self._as_numpy(np.prod, axis, dtype, out, keepdims, **more)
         return self._reduce("prod", axis, dtype, out, keepdims)
 
     def mean(
@@ -175,16 +185,27 @@ class Arithmetic:
         dtype: DTypeLike | None = None,
         out: Self | None = None,
         keepdims: bool = False,
+        **more: Any,
     ) -> Self:
         """The average over `axis`."""
+        if more:
+            return self._as_numpy(np.mean, axis, dtype, out, keepdims, **more)
         return self._reduce("mean", axis, dtype, out, keepdims)
 
-    def min(self, axis: Axis = None, out: Self | None = None, keepdims: bool = False) -> Self:
+    def min(
+        self, axis: Axis = None, out: Self | None = None, keepdims: bool = False, **more: Any
+    ) -> Self:
         """The least over `axis`, or NaN if there is one."""
+        if more:
+            return self._as_numpy(np.min, axis, out, keepdims, **more)
         return self._reduce("min", axis, None, out, keepdims)
 
-    def max(self, axis: Axis = None, out: Self | None = None, keepdims: bool = False) -> Self:
+    def max(
+        self, axis: Axis = None, out: Self | None = None, keepdims: bool = False, **more: Any
+    ) -> Self:
         """The greatest over `axis`, or NaN if there is one."""
+        if more:
+            return self._as_numpy(np.max, axis, out, keepdims, **more)
         return self._reduce("max", axis, None, out, keepdims)
 
     def argmin(self, axis: Axis = None, out: Self | None = None, keepdims: bool = False) -> Self:
@@ -195,12 +216,20 @@ class Arithmetic:
         """The first place of the greatest, as int64."""
         return self._reduce("argmax", axis, None, out, keepdims)
 
-    def any(self, axis: Axis = None, out: Self | None = None, keepdims: bool = False) -> Self:
+    def any(
+        self, axis: Axis = None, out: Self | None = None, keepdims: bool = False, **more: Any
+    ) -> Self:
         """Whether some element over `axis` is not zero."""
+        if more:
+            return self._as_numpy(np.any, axis, out, keepdims, **more)
         return self._reduce("any", axis, None, out, keepdims)
 
-    def all(self, axis: Axis = None, out: Self | None = None, keepdims: bool = False) -> Self:
+    def all(
+        self, axis: Axis = None, out: Self | None = None, keepdims: bool = False, **more: Any
+    ) -> Self:
         """Whether no element over `axis` is zero."""
+        if more:
+            return self._as_numpy(np.all, axis, out, keepdims, **more)
         return self._reduce("all", axis, None, out, keepdims)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **options: Any) -> Any:
@@ -213,29 +242,13 @@ class Arithmetic:
                 options["dtype"] = dtype
         if method == "__call__":
             return self._compute(name, args, out, **options)
-        if method != "reduce" or name not in _REDUCTION_OF or args[0] is not self:
+        if method != "reduce" or name not in REDUCTION_OF or args[0] is not self:
             raise TypeError(f"{name}.{method} is not computed on a device with these arguments")
         axis, dtype = options.pop("axis", 0), options.pop("dtype", None)
         keepdims = options.pop("keepdims", False)
         if options:
             raise TypeError(f"{name}.reduce on a device does not take {', '.join(options)}")
-        return self._reduce(_REDUCTION_OF[name], axis, dtype, out, keepdims)
-
-    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        if function is np.where and len(args) == 3:
-            return self._compute("where", args)
-        if function is np.clip:
-            return clip(self._compute, *args, **kwargs)
-        if function not in overrides.GENERIC:
-            self._refuse(function, args, kwargs)
-        return overrides.by_numpy(function, args, kwargs)
-
-    def _refuse(self, function: Any, args: Any, kwargs: Any) -> NoReturn:
-        """Say why one of NumPy's functions cannot be had. By default, as `__array__` does."""
-        self.__array__()
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
-        raise NotImplementedError
+        return self._reduce(REDUCTION_OF[name], axis, dtype, out, keepdims)
 
 
 def clip(

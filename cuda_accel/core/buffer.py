@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -11,25 +12,33 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import layout as layouts
-from .advice import ImplicitCopy, refusal
 from .arithmetic import Arithmetic, Axis
 from .dtypes import DType, as_dtype, exact_dtype
 from .info import spelled_bytes
 from .layout import Layout, Shape, ShapeLike
 from .memory import FREED, Allocation, Block, Value
-from .overrides import is_numpys
+from .methods import Methods
+from .overrides import (
+    ROUTINES,
+    ImplicitCopy,
+    above,
+    first_call,
+    is_another_array,
+    is_numpys,
+    routine,
+)
 
 if TYPE_CHECKING:
     from ..device import Device
 
 
-class GpuBuffer(Arithmetic):
+class GpuBuffer(Arithmetic, Methods):
     """An array in a device's memory. Devices make them: see `upload`, `empty` and `zeros`.
 
     Indexing, `T`, `transpose`, `view` and, where it can, `reshape` give views, as in NumPy.
     There too, one element `x[i]` is a value that later writes leave alone; `x[i, ...]` is a view.
     Such a value, and a 0-d result such as `x.sum()`, is a scalar: `+=` makes a new one.
-    Operators, NumPy's ufuncs and methods such as `sum` run on the device, through `dev.tensor`.
+    Operators, NumPy's functions and methods such as `sum` run on the device.
 
     The memory is freed with the last view, or by `free`. Any thread may use or drop a buffer. One
     that was freed, or whose device was closed, failed or restarted, raises `GpuRefStale`.
@@ -140,8 +149,19 @@ class GpuBuffer(Arithmetic):
         """Wait, and copy to a new NumPy array, or to `out` of the same shape and dtype."""
         return self._device._arrays.download(self, out)
 
-    def item(self) -> Any:
-        """Wait, and return the only element as a Python value."""
+    def tolist(self) -> Any:
+        """Wait, and return the elements as nested lists of Python values."""
+        return self._device._arrays.download(self, None, np.ndarray.tolist)
+
+    def tobytes(self, order: Any = "C") -> Any:
+        """Wait, and return the elements' bytes."""
+        return self._device._arrays.download(self, None, lambda host: host.tobytes(order))
+
+    def item(self, *index: Any) -> Any:
+        """Wait, and return the only element as a Python value, or that at a flat or full index."""
+        if index:
+            at = _spread(index)
+            return (self.reshape(-1) if len(at) == 1 else self)[*at, ...].item()
         if self._layout.size != 1:
             raise ValueError(f"need exactly one element, but the buffer's shape is {self.shape}")
         return self._device._arrays.download(self, None, np.ndarray.item)
@@ -156,11 +176,26 @@ class GpuBuffer(Arithmetic):
         new = self._device._arrays.converted(self, layout.dtype, "K" if order == "A" else order)
         return new if layout.shape or not self._is_scalar() else as_result(new)
 
-    def astype(self, dtype: DTypeLike, order: str = "K") -> GpuBuffer:
-        """A copy converted to `dtype`, as NumPy converts."""
-        order = "K" if order == "A" else order
-        new = self._device._arrays.converted(self, exact_dtype(dtype), order)
+    def astype(
+        self, dtype: DTypeLike, order: str = "K", casting: Any = "unsafe", subok: bool = True,
+        copy: bool = True,
+    ) -> GpuBuffer:  # fmt: skip
+        """A copy converted to `dtype`, as NumPy converts. `copy=False` spares a needless one."""
+        order, dtype, layout = "K" if order == "A" else order, exact_dtype(dtype), self._layout
+        if casting != "unsafe" and not np.can_cast(layout.dtype, dtype, casting):
+            raise TypeError(f"cannot cast {layout.dtype} to {dtype} by the rule {casting!r}")
+        if not copy and dtype == layout.dtype:
+            fits = {"K": True, "C": layout.c_contiguous, "F": layout.f_contiguous}
+            if fits.get(order):
+                return self
+        new = self._device._arrays.converted(self, dtype, order)
         return new if self._layout.shape or not self._is_scalar() else as_result(new)
+
+    def to_device(self, device: Device, /, *, stream: None = None) -> GpuBuffer:
+        """Itself if it is on that device, and otherwise a copy there."""
+        if stream is not None:
+            raise ValueError("to_device orders its own copy, so stream must be None")
+        return above("array_api").asarray(self, device=device)
 
     def fill(self, value: Any) -> None:
         """Set every element to `value`."""
@@ -170,6 +205,17 @@ class GpuBuffer(Arithmetic):
     def T(self) -> GpuBuffer:
         """A view with the axes reversed."""
         return self._view(_transposed(self._layout))
+
+    @property
+    def mT(self) -> GpuBuffer:
+        """A view with the last two axes swapped."""
+        if len(self._layout.shape) < 2:
+            raise ValueError(f"a matrix transpose needs two axes, but the shape is {self.shape}")
+        return self._view(_swapped(self._layout, -1, -2))
+
+    def swapaxes(self, axis1: int, axis2: int) -> GpuBuffer:
+        """A view with two axes swapped."""
+        return self._view(_swapped(self._layout, operator.index(axis1), operator.index(axis2)))
 
     @property
     def real(self) -> GpuBuffer:
@@ -202,13 +248,16 @@ class GpuBuffer(Arithmetic):
             return self.T
         return self._view(_transposed(self._layout, _spread(axes)))
 
-    def reshape(self, *shape: Any, order: str = "C") -> GpuBuffer:
-        """The same elements in another shape: a view where strides allow it, else a copy."""
-        if order != "C":
-            if order != "F":
-                raise ValueError(f"order must be 'C' or 'F', not {order!r}")
+    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> GpuBuffer:
+        """The same elements in another shape: a view where strides allow it, else a copy.
+
+        `copy=True` always copies, and `copy=False` raises `ValueError` instead.
+        """
+        if order != "C" and (layouts.kept_order(self._layout) if order == "A" else order) != "C":
+            if order not in ("F", "A"):
+                raise ValueError(f"order must be 'C', 'F' or 'A', not {order!r}")
             wanted = layouts.resolve_shape(_spread(shape), self.size)
-            return self.T.reshape(wanted[::-1]).T
+            return self.T.reshape(wanted[::-1], copy=copy).T
         if len(shape) == 1 and type(shape[0]) is tuple:
             shape = layouts.as_shape(shape[0])
         try:
@@ -217,12 +266,23 @@ class GpuBuffer(Arithmetic):
             layout = None
         if layout is None:
             layout = layouts.reshaped_by_ints(self._layout, *(shape := _spread(shape)))
-        return self.copy().reshape(shape) if layout is None else self._view(layout)
+        if layout is not None and not copy:
+            return self._view(layout)
+        if copy is False:
+            raise ValueError(f"{self!r} has no view of shape {shape}: it takes a copy")
+        return self.copy().reshape(shape)
 
     def ravel(self, order: str = "C") -> GpuBuffer:
         """The elements as one contiguous axis: a view if they already lie that way."""
-        flat = self.reshape(self.size, order=order)
-        return flat if flat.c_contiguous else flat.copy()
+        if order == "K":
+            return self.transpose(layouts.memory_order(self._layout)).ravel()
+        flat = self.reshape(self._layout.size, order=order)
+        return flat if flat._layout.c_contiguous else flat.copy()
+
+    def flatten(self, order: str = "C") -> GpuBuffer:
+        """As `ravel`, but always a copy."""
+        flat = self.ravel(order)
+        return flat.copy() if flat._allocation is self._allocation else flat
 
     def squeeze(self, axis: Axis = None) -> GpuBuffer:
         """A view without the given axes, or without all that have length one."""
@@ -273,8 +333,11 @@ class GpuBuffer(Arithmetic):
         out: GpuBuffer | None = None,
         ddof: float = 0,
         keepdims: bool = False,
+        **more: Any,
     ) -> GpuBuffer:
         """The variance over `axis`: the squared deviations' sum, over their number less `ddof`."""
+        if more:
+            return self._as_numpy(np.var, axis, dtype, out, ddof, keepdims, **more)
         return self._device.tensor._spread("var", self, axis, dtype, out, ddof, keepdims)
 
     def std(
@@ -284,8 +347,11 @@ class GpuBuffer(Arithmetic):
         out: GpuBuffer | None = None,
         ddof: float = 0,
         keepdims: bool = False,
+        **more: Any,
     ) -> GpuBuffer:
         """The square root of `var`."""
+        if more:
+            return self._as_numpy(np.std, axis, dtype, out, ddof, keepdims, **more)
         return self._device.tensor._spread("std", self, axis, dtype, out, ddof, keepdims)
 
     def __getitem__(self, key: Any) -> GpuBuffer:
@@ -311,23 +377,35 @@ class GpuBuffer(Arithmetic):
         return super().__pow__(exponent)
 
     def __matmul__(self, other: GpuBuffer) -> GpuBuffer:
-        # A sparse matrix knows how to; a host array gets matmul's advice to upload it.
-        if not isinstance(other, (GpuBuffer, np.ndarray)):
+        if type(other) is GpuBuffer:
+            if self._layout.dtype.kind == "f" == other._layout.dtype.kind:
+                return self._device.blas.matmul(self, other)
+        elif not isinstance(other, GpuBuffer | np.ndarray):
+            # A sparse matrix knows how to; a host array gets the advice to upload it.
             return NotImplemented
-        return self._device.blas.matmul(self, other)
+        return routine(np.matmul)(self, other)
 
     def __imatmul__(self, other: GpuBuffer) -> GpuBuffer:
-        return self._device.blas.matmul(self, other, out=self)
+        return routine(np.matmul)(self, other, self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **options: Any) -> Any:
-        if options or method != "__call__" or ufunc is np.matmul or not is_numpys(ufunc):
-            return super().__array_ufunc__(ufunc, method, *args, **options)
-        return self._device.tensor._compute(ufunc.__name__, args)
+        elementwise = method == "__call__" and not getattr(ufunc, "signature", None)
+        try:
+            if elementwise and not options and is_numpys(ufunc):
+                return self._device.tensor._compute(ufunc.__name__, args)
+            if elementwise or not is_numpys(ufunc):
+                return super().__array_ufunc__(ufunc, method, *args, **options)
+            if "out" in options and len(options["out"]) == 1:
+                (options["out"],) = options["out"]
+            if method == "__call__":
+                return routine(ufunc)(*args, **options)
+            return routine(getattr(np.ufunc, method))(ufunc, *args, **options)
+        except TypeError:
+            if any(map(_defers_to, map(type, args))):
+                return NotImplemented
+            raise
 
     def _compute(self, name: str, args: tuple[Any, ...], out: Any = None, **options: Any) -> Any:
-        if name == "matmul":
-            a, b = args
-            return self._device.blas.matmul(a, b, out=out, **options)
         return self._device.tensor._compute(name, args, out, **options)
 
     def _operate(self, name: str, args: tuple[Any, Any], out: Any) -> Any:
@@ -349,6 +427,9 @@ class GpuBuffer(Arithmetic):
 
     def _reduce(self, name: str, axis: Axis, dtype: Any, out: Any, keepdims: bool) -> Self:
         return self._device.tensor._reduce(name, self, axis, dtype, out, keepdims)  # type: ignore[return-value]
+
+    def _as_numpy(self, function: Any, *args: Any, **more: Any) -> Self:
+        return routine(function)(self, *args, **more)
 
     def _has_elements(self) -> bool:
         return True
@@ -377,6 +458,14 @@ class GpuBuffer(Arithmetic):
     def __int__(self) -> int:
         return int(self.item())
 
+    def __index__(self) -> int:
+        if self._layout.shape or self._layout.dtype.kind not in "iu":
+            raise TypeError(f"only an integer with no axes can stand for an int, not {self!r}")
+        return int(self.item())
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return round(self.item()) if ndigits is None else self.round(ndigits)
+
     def __float__(self) -> float:
         return float(self.item())
 
@@ -384,8 +473,13 @@ class GpuBuffer(Arithmetic):
         return complex(self.item())
 
     def __format__(self, spec: str) -> str:
-        # As in f"{x.sum():.3f}", which asks for the value as plainly as float() does.
-        return format(self.item(), spec) if spec else repr(self)
+        return format(self.item(), spec) if spec else str(self)
+
+    def __str__(self) -> str:
+        # Printing is no reason to fail, where there are no values to be had.
+        if self.is_stale() or self._device._port.recording():
+            return repr(self)
+        return routine(np.array_str)(self)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -410,12 +504,19 @@ class GpuBuffer(Arithmetic):
         return self._device._exchange.dlpack_device(self)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        if own := self._device.tensor._in_place_of(function):
+        if len(types) > 1 and any(map(_defers_to, types)):
+            return NotImplemented
+        if own := ROUTINES.get(function):
             return own(*args, **kwargs)
-        return super().__array_function__(function, types, args, kwargs)
+        return first_call(function, self._device, args, kwargs)
 
-    def _refuse(self, function: Any, args: Any, kwargs: Any) -> NoReturn:
-        raise refusal(function, args, kwargs)
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
+        """The module `cuda_accel.array_api`."""
+        namespace = above("array_api")
+        if api_version is not None and api_version not in namespace._VERSIONS:
+            known = ", ".join(namespace._VERSIONS)
+            raise ValueError(f"api_version must be one of {known}, not {api_version!r}")
+        return namespace
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
         raise ImplicitCopy("a GpuBuffer is not copied to the host implicitly: call .numpy()")
@@ -503,6 +604,18 @@ def _by_plain_key(layout: Layout, *key: Any) -> tuple[Layout, int]:
 
 _BOUNDS = frozenset((int, type(None)))
 _transposed = functools.lru_cache(maxsize=1024)(layouts.transposed)
+
+
+@functools.lru_cache(maxsize=1024)
+def _swapped(layout: Layout, one: int, other: int) -> Layout:
+    axes = list(range(len(layout.shape)))
+    one, other = normalize_axis_tuple((one, other), len(axes), "axis", allow_duplicate=True)
+    axes[one], axes[other] = other, one
+    return layouts.transposed(layout, axes)
+
+
+def _defers_to(kind: type) -> bool:
+    return kind is not GpuBuffer and is_another_array(kind)
 
 
 def _has_ellipsis(key: Any) -> bool:

@@ -1,41 +1,71 @@
-"""Which of NumPy's and SciPy's functions, and which other objects, a buffer can be trusted with."""
+"""What NumPy's and SciPy's functions do when they are given a buffer."""
 
 from __future__ import annotations
 
+import importlib
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .advice import ImplicitCopy, refusal
+from . import imports
 
-# NumPy's own code for these uses only an array's attributes, methods and ufuncs. For others it may
-# make a host array, or take a buffer for a sequence or for a single object.
-_GENERIC_NAMES = (
-    "all", "amax", "amin", "any", "argmax", "argmin", "around", "can_cast", "common_type",
-    "cumprod", "cumsum", "fix", "flip", "imag", "iscomplexobj", "isneginf", "isposinf", "isreal",
-    "isrealobj", "max", "mean", "min", "moveaxis", "ndim", "prod", "ptp", "real", "reshape",
-    "result_type", "rollaxis", "round", "shape", "size", "squeeze", "std", "sum", "transpose",
-    "unstack", "var",
-)  # fmt: skip
-GENERIC = {
-    *(getattr(np, name) for name in _GENERIC_NAMES if hasattr(np, name)),
-    *(np.linalg.diagonal, np.linalg.matmul, np.linalg.tensordot),
-}
+#: What stands in for each of NumPy's functions, and for each method of `numpy.ufunc`. The package
+#: `routines` fills them, when it is first needed.
+ROUTINES: dict[Any, Callable[..., Any]] = {}
+#: The same for those that take `like=`. They get that buffer's device as `device=`.
+MAKERS: dict[Any, Callable[..., Any]] = {}
+
 _SCIPYS = ("cbrt", "erf", "erfc", "exp2", "expit", "expm1", "log1p")
 _PLAIN_ARRAY = np.empty(0)
 # By these NumPy finds elements in an object.
 _ARRAY_LIKE = ("__array__", "__array_interface__", "__array_struct__", "__getitem__")
 
 
+class ImplicitCopy(TypeError):
+    """NumPy asked a buffer for its values."""
+
+
+def above(package: str) -> Any:
+    """One of the two packages that are built on buffers, and that buffers' protocols lead to."""
+    with imports.lock:
+        return importlib.import_module(f"..{package}", __package__)
+
+
+def routine(function: Any) -> Callable[..., Any]:
+    """What stands in for one of NumPy's functions."""
+    if function not in ROUTINES:
+        above("routines")
+        if function not in ROUTINES:
+            name = f"{function.__module__}.{function.__name__}"
+            raise ImplicitCopy(f"{name} does not run on a device: call .numpy() first")
+    return ROUTINES[function]
+
+
+def first_call(function: Any, device: Any, args: Any, kwargs: Any) -> Any:
+    """For a function that is not in `ROUTINES`, or not yet."""
+    if function not in MAKERS:
+        above("routines")
+    if function in MAKERS:
+        return MAKERS[function](*args, **kwargs, device=device)
+    return routine(function)(*args, **kwargs)
+
+
 def by_numpy(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Run NumPy's own code for a function of `GENERIC`."""
+    """Run NumPy's own code, for a function that uses only attributes, methods and ufuncs."""
     try:
         return _PLAIN_ARRAY.__array_function__(function, (np.ndarray,), args, kwargs)
-    except ImplicitCopy as error:
+    except TypeError as error:
         # NumPy answers a method's TypeError by trying a host copy. The first says what was wrong.
-        reason = error.__context__
-        raise reason if type(reason) is TypeError else refusal(function, args, kwargs) from None
+        raise error.__context__ if type(error.__context__) is TypeError else error from None
+
+
+def is_another_array(kind: type) -> bool:
+    """Whether it is one that may hold buffers, as xarray's and Dask's do, and should go first."""
+    return hasattr(kind, "__array_ufunc__") and not (
+        issubclass(kind, np.ndarray) or hasattr(kind, "__dlpack_device__")
+    )
 
 
 _NUMPYS_UFUNCS = frozenset(id(each) for each in vars(np).values() if isinstance(each, np.ufunc))

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, NoReturn, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core.arithmetic import Arithmetic, Axis
+from ..core.arithmetic import Arithmetic, Axis, clip
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype, exact_dtype
 from ..core.layout import Shape
+from ..core.overrides import by_numpy
 from . import host_steps, rules
 from .functions import CASTINGS
 from .values import Number, Reduced, Trace, Value
@@ -23,6 +24,13 @@ _ON_HOST: dict[str, Callable[..., Any]] = {
     "divide": operator.truediv, "floor_divide": operator.floordiv, "remainder": operator.mod,
     "power": operator.pow, "left_shift": operator.lshift, "right_shift": operator.rshift,
     "bitwise_and": operator.and_, "bitwise_or": operator.or_, "bitwise_xor": operator.xor,
+}  # fmt: skip
+
+# NumPy's own code for these uses only what a tracer has.
+_GENERIC = {
+    np.all, np.amax, np.amin, np.any, np.argmax, np.argmin, np.around, np.can_cast, np.common_type,
+    np.fix, np.imag, np.iscomplexobj, np.isneginf, np.isposinf, np.isreal, np.isrealobj, np.max,
+    np.mean, np.min, np.prod, np.ptp, np.real, np.result_type, np.round, np.sum,
 }  # fmt: skip
 
 _NO_VALUE = "a fused function is traced without its arguments' values, so it cannot {}. {}"
@@ -124,6 +132,13 @@ class Tracer(Arithmetic):
     def __float__(self) -> NoReturn:
         advice = f"Use NumPy's ufuncs in place of the math module. {_STATIC}"
         raise TypeError(_NO_VALUE.format("use one as a Python float", advice))
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if function is np.where and len(args) == 3:
+            return self._compute("where", args)
+        if function is np.clip:
+            return clip(self._compute, *args, **kwargs)
+        return by_numpy(function, args, kwargs) if function in _GENERIC else self.__array__()
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
         advice = "Only operators, ufuncs, where, clip and a final reduction can be fused"

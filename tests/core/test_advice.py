@@ -5,10 +5,9 @@ import re
 
 import numpy as np
 import pytest
+from cuda_accel.core.advice import INSTEAD
 from support import needs_nvrtc
 from tensor_support import assert_same, random
-
-from cuda_accel.core.advice import INSTEAD
 
 pytestmark = needs_nvrtc
 

@@ -7,6 +7,7 @@ import pickle
 import ml_dtypes
 import numpy as np
 import pytest
+from cuda_accel.core.advice import INSTEAD
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
@@ -14,7 +15,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import BACKEND, needs_nvrtc
 
 import cuda_accel as ca
-from cuda_accel.core.advice import INSTEAD
 
 shapes = npst.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5)
 RECORD = np.dtype([("id", "u1"), ("weight", "f8"), ("tag", "S3")])

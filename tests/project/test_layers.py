@@ -12,8 +12,8 @@ import cuda_accel
 ROOT = Path(cuda_accel.__file__).parent
 LAYERS = [
     "core", "actors", "mock", "raw", "compiler", "driver", "exchange", "tensor", "libs", "webgpu",
-    "isolation", "atomr", "device", "opening", "default", "peers", "system", "__init__",
-    "compat", "standin", "testing", "cli", "__main__",
+    "isolation", "atomr", "device", "opening", "default", "peers", "system", "routines",
+    "array_api", "__init__", "compat", "standin", "testing", "cli", "__main__",
 ]  # fmt: skip
 DRIVER_LAYERS = ["session", "control", "memory", "launch", "graph"]
 LIBRARY_LAYERS = ["actor", "prepare", "api"]

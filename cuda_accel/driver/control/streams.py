@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from ...actors.port import Port
 from ...actors.waiting import Deadline, poll
+from ...core.buffer import GpuBuffer
 from ...core.memory import Block
 from .actor import ControlActor, control
 from .foreign import lend_stream
@@ -76,7 +77,7 @@ def stream_handle(port: Port, stream: Any, reads: list[Block]) -> int:
     given = stream
     if protocol := getattr(stream, "__cuda_stream__", None):
         stream = (protocol() if callable(protocol) else protocol)[1]
-    if isinstance(stream, bool) or not hasattr(stream, "__index__"):
+    if isinstance(stream, bool | GpuBuffer) or not hasattr(stream, "__index__"):
         raise TypeError(
             "stream is a Stream, an object with __cuda_stream__ or a handle, "
             f"not {type(stream).__name__}"

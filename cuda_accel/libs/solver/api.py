@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
+from ...core.dtypes import as_dtype
 from ...driver.memory.arrays import Arrays
 from .._shared.arguments import check_dtype, choice
 from .actor import iterative, lapack, recipes
@@ -198,6 +199,13 @@ class Solver:
         w = call.result(call.n, dtype=call.type.real)
         v = call.result(call.n, call.n) if vectors else None
         return call.run(recipes.eigh, *pencil, int(kind), uplo, w, v, out=out, check=check)
+
+    def _eig(self, a: GpuBuffer, vectors: bool) -> list[GpuBuffer]:
+        """Complex eigenvalues, and perhaps the vectors, in the dtype of `a` as LAPACK packs them."""
+        call = Call(self._port, "eig" if vectors else "eigvals", a)
+        source, spectral = call.input(a), as_dtype(f"c{2 * call.type.real.itemsize}")
+        w, v = call.result(call.n, dtype=spectral), call.result(call.n, call.n) if vectors else None
+        return call.run(recipes.eig, source, w, v, out=None, check=True)
 
     @overload
     def svd(

@@ -23,6 +23,7 @@ class DenseRoutines(Factors, Spectra):
         self.export_generic("cusolverDnXgeqrf", self.xgeqrf)
         self.export_generic("cusolverDnXsyevd", self.xsyevd)
         self.export_generic("cusolverDnXsyevBatched", self.xsyev_batched, batched=True)
+        self.export_generic("cusolverDnXgeev", self.xgeev)
         self.export_generic("cusolverDnXgesvd", self.xgesvd)
         self.export_generic("cusolverDnXgesvdp", self.xgesvdp)
         for t, letter in _LETTERS.items():

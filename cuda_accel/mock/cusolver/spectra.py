@@ -1,4 +1,4 @@
-"""Hermitian eigenproblems and the singular value decomposition."""
+"""Eigenproblems and the singular value decomposition."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from .. import lapack
 from ..lib import Status
 from ..toolkit import Access, Array, Element, Values, vector
-from .dense import REAL, Dense, GesvdjInfo, SyevjInfo, Task, destroy
+from .dense import C64, C128, F32, REAL, Dense, GesvdjInfo, SyevjInfo, Task, destroy
 
 _LARGEST_JACOBI_BATCH = 32
 
@@ -78,6 +78,33 @@ class Spectra(Dense):
             return 0
 
         return Task(t, n * n, compute)
+
+    def xgeev(
+        self, jobvl: int, jobvr: int, n: int, code: int, a: int, lda: int, w_code: int, w: int,
+        vl_code: int, vl: int, ldvl: int, vr_code: int, vr: int, ldvr: int, compute: int,
+    ) -> Task:  # fmt: skip
+        t = self.one_type(code, vl_code, vr_code, compute)
+        spectral = C64 if REAL[t] == F32 else C128
+        if self.wants_vectors(jobvl) or self.one_type(w_code) != spectral:
+            raise Status(self.not_supported, "the mock has only right vectors, and a complex W")
+        matrix = self.matrix("A", a, t, n, n, lda)
+        right = self.matrix("VR", vr, t, n, n, ldvr) if self.wants_vectors(jobvr) else None
+
+        def solve(memory: Access) -> int:
+            whole = memory.load(matrix)
+            if _sanitise(whole):
+                return 1
+            values, basis = np.linalg.eig(whole)
+            destroy(memory, matrix)
+            memory.store(vector("W", w, spectral, n), values)
+            if t != spectral:
+                # A conjugate pair shares the real and imaginary parts of its first vector.
+                basis = np.where(values.imag < 0, -basis.imag, basis.real)
+            if right:
+                memory.store(right, basis)
+            return 0
+
+        return Task(t, n * n, solve)
 
     def xgesvd(
         self, jobu: int, jobvt: int, m: int, n: int, code: int, a: int, lda: int, real: int, s: int,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .failures import NO_CONVERGENCE, NOT_FINITE, indefinite
 from .job import Job
-from .matrices import Matrices
+from .matrices import PRECISIONS, Matrices
 from .state import SolverActor
 
 # gesvdjBatched takes no more rows or columns than this, and up to it syevjBatched is the fastest.
@@ -71,6 +71,22 @@ def sygvd(
     work = job.workspace(symbol, problem(0))
     for i in range(a.members):
         job.call(symbol, *problem(i), *work, info + 4 * i)
+
+
+def geev(job: Job, a: Matrices, w: Matrices, v: Matrices) -> None:
+    """It destroys `a`. `w` is complex, and `v` has no members if the vectors are not wanted."""
+    n, code, vectors = a.rows, job.type.code, int(v.members > 0)
+    spectral = PRECISIONS["Z" if job.type.real.itemsize == 8 else "C"].code
+    info = job.info(a.members, NO_CONVERGENCE)
+
+    def problem(i: int) -> tuple[int, ...]:
+        bases = code, 0, n, code, v.at(i) * vectors, n
+        return 0, vectors, n, code, a.at(i), n, spectral, w.at(i), *bases, code
+
+    symbol = "cusolverDnXgeev"
+    work = job.workspaces(symbol, problem(0))
+    for i in range(a.members):
+        job.call(symbol, job.actor.params, *problem(i), *work, info + 4 * i)
 
 
 def suits_polar(m: int, n: int, vectors: bool) -> bool:

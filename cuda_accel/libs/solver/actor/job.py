@@ -30,7 +30,7 @@ _GRANULE = 64 << 10
 # A longer script is a loop over a stack, which takes longer to run than to write.
 _LONGEST_KEPT = 64
 # The ends of the names of the functions that wait for the device, and so break a stream capture.
-_WAITING = ("Xsyevd", "gvd", "Xgesvd", "Xgesvdp", "gesvdj")
+_WAITING = ("Xsyevd", "Xgeev", "gvd", "Xgesvd", "Xgesvdp", "gesvdj")
 _RUN = 8
 _MOST_BLOCKS = 1 << 20
 

@@ -108,6 +108,16 @@ def eigh(
         job.copy(v, a)
 
 
+def eig(job: Job, a: Matrices, w: Matrices, v: Matrices | None) -> None:
+    a = job.load(a, finite=job.info(a.members, NOT_FINITE, zeroed=True))
+    # The QR iteration may never return from a NaN.
+    job.verify()
+    vectors = job.empty(a.rows, a.rows, 0 if v is None else a.members)
+    iterative.geev(job, a, w, vectors)
+    if v is not None:
+        job.copy(v, vectors)
+
+
 def singular_values(job: Job, a: Matrices, method: str, s: Matrices) -> None:
     iterative.svd(job, a, s, method, vectors=False, full=False)
 
