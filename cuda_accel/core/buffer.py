@@ -473,13 +473,15 @@ class GpuBuffer(Arithmetic, Methods):
         return complex(self.item())
 
     def __format__(self, spec: str) -> str:
-        return format(self.item(), spec) if spec else str(self)
+        as_number = spec or (not self.shape and self.dtype.kind in "fc" and self._has_values())
+        return format(self.item(), spec) if as_number else str(self)
 
     def __str__(self) -> str:
-        # Printing is no reason to fail, where there are no values to be had.
-        if self.is_stale() or self._device._port.recording():
-            return repr(self)
-        return routine(np.array_str)(self)
+        return routine(np.array_str)(self) if self._has_values() else repr(self)
+
+    def _has_values(self) -> bool:
+        """Whether there are any to wait for. To print a buffer that has none is no error."""
+        return not (self.is_stale() or self._device._port.recording())
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:

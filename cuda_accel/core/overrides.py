@@ -48,7 +48,9 @@ def first_call(function: Any, device: Any, args: Any, kwargs: Any) -> Any:
     if function not in MAKERS:
         above("routines")
     if function in MAKERS:
-        return MAKERS[function](*args, **kwargs, device=device)
+        if (given := kwargs.get("device")) not in (None, device):
+            raise ValueError(f"like= is a buffer of {device!r}, but device= is {given!r}")
+        return MAKERS[function](*args, **{**kwargs, "device": device})
     return routine(function)(*args, **kwargs)
 
 

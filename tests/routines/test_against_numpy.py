@@ -11,7 +11,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy_calls import CALLS, METHODS
 from support import needs_nvrtc
@@ -89,7 +89,7 @@ def test_a_call(dev, kinds, code):
     calls = [ast.unparse(each) for each in (body.elts if type(body) is ast.Tuple else [body])]
     dtypes = [dtype for dtype in map(np.dtype, DTYPES) if dtype.kind in kinds]
 
-    @settings(max_examples=EXAMPLES)
+    @settings(max_examples=EXAMPLES, phases=[Phase.generate])
     @given(st.data(), st.sampled_from(dtypes), st.integers(2, 5), st.integers(3, 6))
     def compare(data, dtype, rows, columns):
         rng = np.random.default_rng(data.draw(st.integers(0, 99)))

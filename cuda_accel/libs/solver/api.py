@@ -201,7 +201,7 @@ class Solver:
         return call.run(recipes.eigh, *pencil, int(kind), uplo, w, v, out=out, check=check)
 
     def _eig(self, a: GpuBuffer, vectors: bool) -> list[GpuBuffer]:
-        """Complex eigenvalues, and perhaps the vectors, in the dtype of `a` as LAPACK packs them."""
+        """Complex eigenvalues, and perhaps the vectors, which are packed as by LAPACK."""
         call = Call(self._port, "eig" if vectors else "eigvals", a)
         source, spectral = call.input(a), as_dtype(f"c{2 * call.type.real.itemsize}")
         w, v = call.result(call.n, dtype=spectral), call.result(call.n, call.n) if vectors else None

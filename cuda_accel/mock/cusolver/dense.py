@@ -23,7 +23,7 @@ F32, F64, C64, C128, I8, I32, I64 = (
 )
 REAL = {F32: F32, F64: F64, C64: F32, C128: F64}
 
-_UNCAPTURABLE = ("Xsyevd", "gvd", "Xgesvd", "Xgesvdp", "gesvdj")
+_UNCAPTURABLE = ("Xgeev", "Xsyevd", "gvd", "Xgesvd", "Xgesvdp", "gesvdj")
 _HOST_BYTES = 64
 
 
