@@ -289,7 +289,9 @@ class GpuBuffer(Arithmetic):
         return self._device.tensor._spread("std", self, axis, dtype, out, ddof, keepdims)
 
     def __getitem__(self, key: Any) -> GpuBuffer:
-        layout, offset = _indexed(self._layout, key)
+        if (basic := _indexed(self._layout, key)) is None:
+            return self._device.tensor._get(self, key)
+        layout, offset = basic
         # As in NumPy, an element is a value, but for a record.
         if layout.shape or layout.dtype.names:
             return self._view(layout, offset)
@@ -302,7 +304,10 @@ class GpuBuffer(Arithmetic):
         return view
 
     def __setitem__(self, key: Any, value: GpuBuffer | ArrayLike) -> None:
-        self._device._arrays.assign(self._view(*_indexed(self._layout, key)), value, "unsafe")
+        if (basic := _indexed(self._layout, key)) is None:
+            self._device.tensor._set(self, key, value)
+        else:
+            self._device._arrays.assign(self._view(*basic), value, "unsafe")
 
     def __pow__(self, exponent: Any) -> Any:
         # As in NumPy. It is exact, and far less work for the compiler and the GPU.
@@ -475,9 +480,12 @@ def _spread(numbers: tuple[Any, ...]) -> Shape:
     return layouts.as_shape(numbers[0] if len(numbers) == 1 else numbers)
 
 
-def _indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
+def _indexed(layout: Layout, key: Any) -> tuple[Layout, int] | None:
+    """A view's layout and offset, or None if the key has a mask or an array of integers."""
     if type(key) is int:
         return _by_plain_key(layout, key)
+    if type(key) is GpuBuffer:
+        return None
     # Anything else, such as 1.0, may equal a key that means something different.
     if type(key) is slice and key.step is None and (shape := layout.shape):
         rows, strides = range(shape[0])[key], layout.strides
@@ -488,9 +496,9 @@ def _indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
         if type(item) is slice:
             item = start, stop, step = item.start, item.stop, item.step
             if not (type(start) in _BOUNDS and type(stop) in _BOUNDS and type(step) in _BOUNDS):
-                return layouts.indexed(layout, key)
+                return layouts.indexed(layout, key) if layouts.is_basic(key) else None
         elif type(item) not in _BOUNDS and item is not ...:
-            return layouts.indexed(layout, key)
+            return layouts.indexed(layout, key) if layouts.is_basic(key) else None
         plain.append(item)
     return _by_plain_key(*plain)
 

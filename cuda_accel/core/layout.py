@@ -17,6 +17,7 @@ ShapeLike = SupportsIndex | Iterable[SupportsIndex]
 
 MAX_RANK = 32
 _INT = frozenset([int])
+_BASIC = (slice, int, np.integer, type(None), type(...))
 
 
 class Layout:
@@ -134,6 +135,14 @@ def c_strides(shape: Shape, itemsize: int) -> Shape:
     return strides
 
 
+def is_basic(key: Any) -> bool:
+    """Whether an index has only ints, slices, None and an ellipsis."""
+    for item in key if isinstance(key, tuple) else (key,):
+        if not isinstance(item, _BASIC) or isinstance(item, bool):
+            return False
+    return True
+
+
 def indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
     """NumPy's basic indexing: the view's layout, and its offset in bytes."""
     items = key if isinstance(key, tuple) else (key,)
@@ -171,12 +180,6 @@ def indexed(layout: Layout, key: Any) -> tuple[Layout, int]:
 
 
 def _position(item: Any, n: int, axis: int) -> int:
-    if isinstance(item, bool) or not isinstance(item, int | np.integer):
-        raise IndexError(
-            f"a buffer is indexed by ints, slices, ... and None, not by {type(item).__name__}. "
-            "For x[indices] use dev.tensor.take(x, indices, axis=0). For x[mask] = value use "
-            "x[...] = np.where(mask, value, x), and for x[mask], x.numpy()[mask.numpy()]"
-        )
     if not -n <= item < n:
         raise IndexError(f"index {item} is out of bounds for axis {axis} with size {n}")
     return int(item) % n

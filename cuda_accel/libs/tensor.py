@@ -11,6 +11,7 @@ import numpy as np
 from ..core.buffer import GpuBuffer
 from ..core.layout import layout_of
 from ..tensor.scans import Scans
+from ..tensor.selection import Selection
 from .contraction import Contractions
 from .cutensor.api import Forms, Routed
 
@@ -28,7 +29,7 @@ _ADAPTED: dict[Callable[..., Any], str] = {
 }
 
 
-class Tensor(Routed, Scans, Contractions, Forms):
+class Tensor(Selection, Routed, Scans, Contractions, Forms):
     """Functions with NumPy's names and meanings, on buffers of any strides."""
 
     def _in_place_of(self, function: Callable[..., Any]) -> Callable[..., Any] | None:

@@ -26,7 +26,7 @@ _MOST_READY = 1024
 # What every driver and GPU can pass to a kernel.
 _MOST_PARAMETER_BYTES = 4096
 _geometry = opaque(GEOMETRY.pack)
-_NEGATIVE_POWER = Problem(ValueError, "integers cannot be raised to a negative integer power, {}")
+NEGATIVE_POWER = Problem(ValueError, "integers cannot be raised to a negative integer power, {}")
 
 
 class Ready(NamedTuple):
@@ -45,7 +45,7 @@ def getters(port: Port, step: Step) -> tuple[Getter, ...]:
     """What gives each of `run`'s scalars: the program's, and then any token to report with."""
     if not step.task.reports or not port.backend.supports("kernels"):
         return step.scalars
-    return *step.scalars, lambda _: token(port, _NEGATIVE_POWER).to_bytes(8, "little")
+    return *step.scalars, lambda _: token(port, NEGATIVE_POWER).to_bytes(8, "little")
 
 
 def run(actor: Actor, task: Task, addresses: tuple[int, ...], scalars: tuple[bytes, ...]) -> None:

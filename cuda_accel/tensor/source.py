@@ -117,7 +117,7 @@ def choice_of(program: Program, variant: Variant) -> int | None:
 @functools.lru_cache(maxsize=256)
 def generate(program: Program, variant: Variant) -> str:
     """The kernel `map`, or for a program with reductions, `reduce` and perhaps `finish`."""
-    if shared := choice_of(program, variant) is not None:
+    if choice_of(program, variant) is not None:
         *leaves, last = program.nodes
         chosen = Node("chosen", last.dtype, tuple(range(len(leaves))))
         program = program._replace(nodes=(*leaves, chosen))
@@ -131,13 +131,7 @@ def generate(program: Program, variant: Variant) -> str:
     }
     ranks = ("KEPT", "REDUCED") if program.reductions else ("RANK",)
     constants.update(zip(ranks, variant.ranks, strict=True))
-    parts = [template("tensor/types.cuh"), template("tensor/real.cuh")]
-    if shared:
-        parts.append(template("tensor/arithmetic.cuh"))
-    if any(node.dtype.startswith("complex") for node in program.nodes):
-        parts.append(template("tensor/complex.cuh"))
-    if program.doubtful_powers():
-        parts += [template("tensor/report.cuh"), _NATURAL]
+    parts = [template("tensor/types.cuh"), *functions_for(program)]
     parts += [f"constexpr int {name} = {value};\n" for name, value in constants.items()]
     parts += [f"typedef {'u64' if variant.wide else 'u32'} Index;\n", template("tensor/walk.cuh")]
     if program.reductions:
@@ -149,13 +143,30 @@ def generate(program: Program, variant: Variant) -> str:
     return "".join(parts)
 
 
-def _item(program: Program, variant: Variant) -> str:
-    inputs, scalars = program.dtypes_of("input"), program.dtypes_of("scalar")
+def statements(program: Program, repeated: tuple[int, ...]) -> list[str]:
+    """They define `x0`, `x1` and so on for the nodes, from the packs `in0`, `in1` and so on."""
     doubtful = set(program.doubtful_powers())
-    body = [
-        f"const {C_TYPES[node.dtype]} x{n} = {_expression(node, variant, n in doubtful)};"
+    return [
+        f"const {C_TYPES[node.dtype]} x{n} = {_expression(node, repeated, n in doubtful)};"
         for n, node in enumerate(program.nodes)
     ]
+
+
+def functions_for(program: Program) -> list[str]:
+    """The source of what its statements call, which follows types.cuh."""
+    parts = [template("tensor/real.cuh")]
+    if program.nodes[-1].op == "chosen":
+        parts.append(template("tensor/arithmetic.cuh"))
+    if any(node.dtype.startswith("complex") for node in program.nodes):
+        parts.append(template("tensor/complex.cuh"))
+    if program.doubtful_powers():
+        parts += [template("tensor/report.cuh"), _NATURAL]
+    return parts
+
+
+def _item(program: Program, variant: Variant) -> str:
+    inputs, scalars = program.dtypes_of("input"), program.dtypes_of("scalar")
+    doubtful, body = program.doubtful_powers(), statements(program, variant.repeated)
     stores = list(enumerate(program.stores, len(inputs)))
     body += [f"out{k}.item[v] = x{node};" for k, node in stores]
     for r, reduction in enumerate(program.reductions):
@@ -183,10 +194,10 @@ def _address(operand: int) -> str:
     return f"p.base[{operand}] + at.of[{operand}]"
 
 
-def _expression(node: Node, variant: Variant, doubtful: bool) -> str:
+def _expression(node: Node, repeated: tuple[int, ...], doubtful: bool) -> str:
     ctype = C_TYPES[node.dtype]
     if node.op == "input":
-        return f"in{node.value!r}.item[{0 if node.value in variant.repeated else 'v'}]"
+        return f"in{node.value!r}.item[{0 if node.value in repeated else 'v'}]"
     if node.op == "scalar":
         return f"p.s{node.value!r}"
     if isinstance(node.value, bytes):

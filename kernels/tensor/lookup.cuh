@@ -3,7 +3,8 @@
 //
 // Generated before this: the Item that moves, the type of a Position in a vector, how many
 // COMPONENTS one has, the walk's RANK, the ACTION, the RULE for a start that is out of range, and
-// whether a negative one counts FROM_END and a bad one is CHECKED.
+// whether a negative one counts FROM_END and a bad one is CHECKED. By the rule MASK there are no
+// vectors, but a byte that says whether to move each item.
 // What was never written is moved like the rest. cuda_accel: ignore_file[uninitialized]
 
 enum { DENSE, OPERAND, INDICES };
@@ -14,7 +15,7 @@ struct Component {
 };
 
 struct Lookup {
-    char* dense;
+    char* dense;   // To SET, it may be null, and then each item is the `constant`.
     char* operand;
     i64 indices;   // An address. For a triangle, the number of the diagonal at its edge.
     u32* dropped;  // If not null, set to 1 for a window that does not fit.
@@ -22,6 +23,7 @@ struct Lookup {
     i64 component_step;
     Walk<RANK> walk;
     Component components[COMPONENTS + 1];  // With a spare: an array cannot be empty.
+    u64 constant[2];
 };
 
 INLINE i64 start_of(Position given, i64 last) {
@@ -38,6 +40,7 @@ INLINE i64 start_of(Position given, i64 last) {
 INLINE bool find_window(const Lookup& p, Offsets& at, Position& given) {
     const i64 vector = p.indices + at.of[INDICES];
     if (ACTION == TRIANGLE) return vector >= 0;
+    if (RULE == MASK) return *(const u8*)vector;
     bool fits = true;
 #pragma unroll
     for (int k = 0; k < COMPONENTS; ++k) {
@@ -104,7 +107,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) lookup(const Lookup p) {
 #pragma unroll
     for (int u = 0; u < UNROLL; ++u) {
         const char* from = gathers ? p.operand + at[u].of[OPERAND] : p.dense + at[u].of[DENSE];
-        if (live[u]) items[u] = *(const Item*)from;
+        if (ACTION == SET && !p.dense) items[u] = from_bits<Item>(p.constant[0], p.constant[1]);
+        else if (live[u]) items[u] = *(const Item*)from;
     }
 #pragma unroll
     for (int u = 0; u < UNROLL; ++u) {

@@ -63,7 +63,7 @@ class Arrays:
     def upload(self, source: ArrayLike, dtype: DType | None = None) -> GpuBuffer:
         if isinstance(source, GpuBuffer):
             raise TypeError(_advice_for(source, self._port))
-        array = source if type(source) is np.ndarray else _host_array(source, dtype)
+        array = source if type(source) is np.ndarray else host_array(source, dtype)
         dtype = as_dtype(array.dtype) if dtype is None else dtype
         if self._port.recordings:
             array = self._as_it_is(array)
@@ -144,7 +144,7 @@ class Arrays:
             _check_cast(np.result_type(src, layout.dtype), layout.dtype, casting)
             self.fill(dst, src)
             return
-        array = _host_array(src, layout.dtype if casting == "unsafe" else None)
+        array = host_array(src, layout.dtype if casting == "unsafe" else None)
         _check_cast(array.dtype, layout.dtype, casting)
         array = array.reshape(_fitted(array.shape, layout.shape))
         if not layout.size:
@@ -321,7 +321,7 @@ def _advice_for(buffer: GpuBuffer, port: Port) -> str:
     )
 
 
-def _host_array(source: Any, dtype: DType | None) -> NDArray[Any]:
+def host_array(source: Any, dtype: DType | None) -> NDArray[Any]:
     if type(source).__name__ == "MaskedArray":
         raise TypeError("a masked array would lose its mask: pass its .filled(value)")
     return np.asarray(source) if isinstance(source, np.ndarray) else np.asarray(source, dtype)

@@ -30,16 +30,16 @@ Action = Literal["GATHER", "TRIANGLE", "SET", "ADD"]
 #: Counts from here on are divided in 64 bits.
 WIDE = 1 << 30
 
-_THREADS, _UNROLL = 256, 4
-_UNITS = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "uint4"}
+THREADS, _UNROLL = 256, 4
+UNITS = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "uint4"}
 _ADDRESSES = struct.Struct("<QQqQQ")
 _pack, _divider = opaque(struct.pack), opaque(divider)
 _TEMPLATES = ("types", "walk", "report", "lookup")
 _MESSAGE = "index {} is out of bounds for an axis of size {}"
-_OUT_OF_BOUNDS = {"i": Problem(IndexError, _MESSAGE), "u": Problem(IndexError, _MESSAGE, "Qq")}
+OUT_OF_BOUNDS = {"i": Problem(IndexError, _MESSAGE), "u": Problem(IndexError, _MESSAGE, "Qq")}
 _PRELUDE = """
 enum Action {{ GATHER, TRIANGLE, SET, ADD }};
-enum Rule {{ CLAMP, DROP, WRAP }};
+enum Rule {{ CLAMP, DROP, WRAP, MASK }};
 using Item = {item};
 using Position = {position};
 using Index = {index};
@@ -54,7 +54,7 @@ constexpr bool FROM_END = {from_end}, CHECKED = {checked};
 class Rule(NamedTuple):
     """What becomes of a start that is out of range."""
 
-    name: Literal["CLAMP", "DROP", "WRAP"]
+    name: Literal["CLAMP", "DROP", "WRAP", "MASK"]
     #: Whether a negative one first counts from the end.
     from_end: bool = False
     #: Whether it is an `IndexError` besides. There must be just one component.
@@ -99,11 +99,11 @@ def lookup(
         0 if dropped is None else dropped._address,
     )
     if rule.checked and dropped is None:
-        addresses += (token(port, _OUT_OF_BOUNDS[indices.dtype.kind]),)
+        addresses += (token(port, OUT_OF_BOUNDS[indices.dtype.kind]),)
     else:
         addresses += (0,)
     layouts = dense._layout, operand._layout, indices._layout
-    planned = _plan_lookup(action, rule, windows, *layouts, math.gcd(16, *addresses[:2]))
+    planned = plan_lookup(action, rule, windows, *layouts, math.gcd(16, *addresses[:2]))
     written, read = (dense, operand) if action == "GATHER" else (operand, dense)
     reads = read._block(), indices._block()
     writes = tuple(x._block() for x in (written, dropped) if x is not None)
@@ -120,12 +120,12 @@ def as_prepared(
     if not dense.size:
         return None
     alignment = math.gcd(16, dense._address, operand._address)
-    planned = _plan_lookup("GATHER", rule, windows, *(x._layout for x in buffers), alignment)
-    if not (kernel := loaded(session, _source(planned.variant), "lookup")):
+    planned = plan_lookup("GATHER", rule, windows, *(x._layout for x in buffers), alignment)
+    if not (kernel := loaded(session, source_of(planned.variant), "lookup")):
         return None
-    geometry, size = flat_geometry(planned.blocks, _THREADS), _ADDRESSES.size + len(planned.tail)
+    geometry, size = flat_geometry(planned.blocks, THREADS), _ADDRESSES.size + len(planned.tail)
     work = replay.Launch(*kernel, geometry, "<3Q8xQ", planned.tail, (size,))
-    problem, masks = _OUT_OF_BOUNDS[indices.dtype.kind], (alignment - 1, alignment - 1, 0)
+    problem, masks = OUT_OF_BOUNDS[indices.dtype.kind], (alignment - 1, alignment - 1, 0)
     numbers = [lambda _: token(port, problem) if rule.checked else 0]
     return Prepared("gather", TensorActor, work, (0, 1), dense._layout, numbers, masks, False, True)
 
@@ -137,7 +137,7 @@ def measure_take(rule: Rule, alignment: int, key: tuple[Any, ...]) -> tuple[Any,
     dense = packed(windows.shape, operand.dtype)
     assume(dense.size > 0 and operand.size > 0)
     planned = _make_lookup("GATHER", rule, windows, dense, operand, indices, alignment)
-    return dense, opaque(flat_geometry)(planned.blocks, _THREADS), planned.tail
+    return dense, opaque(flat_geometry)(planned.blocks, THREADS), planned.tail
 
 
 def triangle(port: Port, out: GpuBuffer, x: GpuBuffer, slopes: Shape, edge: int) -> None:
@@ -151,13 +151,13 @@ def triangle(port: Port, out: GpuBuffer, x: GpuBuffer, slopes: Shape, edge: int)
 
 
 def run(actor: Actor, planned: Launch, addresses: Shape) -> None:
-    kernel = function(actor, _source(planned.variant), "lookup")
-    launch(actor, kernel, planned.blocks, _THREADS, _ADDRESSES.pack(*addresses) + planned.tail)
+    kernel = function(actor, source_of(planned.variant), "lookup")
+    launch(actor, kernel, planned.blocks, THREADS, _ADDRESSES.pack(*addresses) + planned.tail)
 
 
 @functools.lru_cache(maxsize=256)
-def _source(variant: tuple[tuple[str, object], ...]) -> str:
-    prelude = _PRELUDE.format(threads=_THREADS, unroll=_UNROLL, **dict(variant))
+def source_of(variant: tuple[tuple[str, object], ...]) -> str:
+    prelude = _PRELUDE.format(threads=THREADS, unroll=_UNROLL, **dict(variant))
     types, *rest = (template(f"tensor/{name}.cuh") for name in _TEMPLATES)
     return types + prelude + "".join(rest)
 
@@ -175,7 +175,7 @@ def _make_lookup(
         return 0 if axis is None or layout.shape[axis] == 1 else layout.strides[axis]
 
     vectors = Vectors(
-        f"{indices.dtype.kind}{8 * indices.dtype.itemsize}",
+        f"{'i' if indices.dtype.kind == 'i' else 'u'}{8 * indices.dtype.itemsize}",
         tuple(stride(indices, axis) for axis in windows.index_axes),
         stride(indices, windows.vector_axis),
         tuple((stride(operand, axis), operand.shape[axis] - n) for axis, n in windows.starts),
@@ -188,6 +188,10 @@ def _make(
     action: Action, rule: Rule, dense: Layout, within: Shape, vectors: Vectors, alignment: int
 ) -> Launch:
     dtype, order = dense.dtype, memory_order(dense)
+    if action in ("SET", "ADD") and 0 in dense.strides:
+        # Updates that repeat say nothing of the best order. The operand's neighbours go last.
+        jump = vectors.components[0][0] if vectors.components else 0
+        order = sorted(order, key=lambda axis: (-abs(within[axis] or jump), axis))
     columns = dense.shape, dense.strides, within, vectors.strides
     # With an element's bytes as one more axis, a run of elements can move as one wide item.
     lasts = dtype.itemsize, 1, 1, 0
@@ -201,14 +205,14 @@ def _make(
         size = alignment
         while any(n % size for n in (run, *steps, *(step for step, _ in vectors.components))):
             size //= 2
-        item = _UNITS[size]
+        item = UNITS[size]
     if run > size or not axes:
         axes.append((run // size, (size, size, 0)))
 
     count = math.prod(n for n, _ in axes)
     fields = [field for n, moves in axes[::-1] for field in (n, *_divider(n), *moves)]
     fields += [field for each in (*vectors.components, (0, 0)) for field in each]
-    form = "<qQ" + "QII3q" * len(axes) + "qq" * (len(vectors.components) + 1)
+    form = "<qQ" + "QII3q" * len(axes) + "qq" * (len(vectors.components) + 1) + "16x"
     tail = _pack(form, vectors.component_step, count, *fields)
     variant = {
         "item": item,
@@ -221,7 +225,7 @@ def _make(
         "from_end": int(rule.from_end),
         "checked": int(rule.checked),
     }
-    return Launch(tuple(variant.items()), -(-count // (_THREADS * _UNROLL)), tail)
+    return Launch(tuple(variant.items()), -(-count // (THREADS * _UNROLL)), tail)
 
 
-_plan_lookup, _plan = functools.lru_cache(1024)(_make_lookup), functools.lru_cache(1024)(_make)
+plan_lookup, _plan = functools.lru_cache(1024)(_make_lookup), functools.lru_cache(1024)(_make)

@@ -1,0 +1,88 @@
+// From OPERANDS arrays of indices, which broadcast together, to places along one axis that spans
+// all the axes that they index. A place of -1 is not to be written.
+//
+// Where places repeat and the last must win, each CLAIMs a slot of a table for its number, and the
+// highest stays. Then they SETTLE: the losers become -1, and so do all if any index was bad.
+// One block runs all the phases. With more, each phase is a launch.
+
+enum Phase { CLEAR = 1, PLACE = 2, CLAIM = 4, SETTLE = 8 };
+
+struct Indexed {
+    i64 length, step;
+    i64 bytes;  // Of an index. Negative if it is signed.
+};
+
+struct Resolve {
+    i64* places;
+    Index* table;  // A flag for a bad index, and then the slots. They start at zero, or by CLEAR.
+    const char* indices[OPERANDS];
+    u64 reports[OPERANDS];
+    u64 phases;
+    i64 origin;
+    // With no `shift`, each place has a slot. Otherwise a hash says where its search starts.
+    u64 slots, shift;
+    Indexed axes[OPERANDS];
+    Walk<RANK> walk;
+};
+
+INLINE i64 index_at(const char* at, i64 bytes) {
+    if (bytes == 8 || bytes == -8) return *(const i64*)at;
+    if (bytes == 4 || bytes == -4) return bytes < 0 ? (i64) * (const i32*)at : *(const u32*)at;
+    if (bytes == 2 || bytes == -2) return bytes < 0 ? *(const i16*)at : *(const u16*)at;
+    return bytes < 0 ? *(const i8*)at : *(const u8*)at;
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS) resolve(const Resolve p) {
+    const Index first = (Index)blockIdx.x * THREADS + threadIdx.x, step = (Index)gridDim.x * THREADS;
+    const Index count = p.walk.count;
+    Index* const slots = p.table + 1;
+    const auto home = [&](u64 place) { return p.shift ? place * 0x9e3779b97f4a7c15 >> p.shift : place; };
+    if (p.phases & CLEAR) {
+        for (Index i = first; i <= p.slots; i += step) p.table[i] = 0;
+        __syncthreads();
+    }
+    if (p.phases & PLACE) {
+        for (Index i = first; i < count; i += step) {
+            const Offsets at = p.walk.locate(i);
+            i64 place = p.origin;
+#pragma unroll
+            for (int k = 0; k < OPERANDS; ++k) {
+                const Indexed axis = p.axes[k];
+                const i64 given = index_at(p.indices[k] + at.of[k], axis.bytes);
+                const u64 index = given < 0 && axis.bytes < 0 ? given + axis.length : given;
+                if (index < axis.length) {
+                    place += index * axis.step;
+                } else {
+                    if (p.table) atomicMax(p.table, 1);
+                    report(p.reports[k], given, axis.length);
+                }
+            }
+            p.places[i] = place;
+        }
+        __syncthreads();
+    }
+    if (p.phases & CLAIM) {
+        for (Index i = first; i < count; i += step) {
+            const i64 place = p.places[i];
+            u64 slot = home(place);
+            for (; p.shift; slot = (slot + 1) & (p.slots - 1)) {
+                const Index holder = atomicCAS(slots + slot, 0, i + 1);
+                if (!holder || p.places[holder - 1] == place) break;
+            }
+            atomicMax(slots + slot, i + 1);
+        }
+        __syncthreads();
+    }
+    if (p.phases & SETTLE) {
+        const bool bad = *p.table;
+        for (Index i = first; i < count && (bad || p.slots); i += step) {
+            if (!bad) {
+                const i64 place = p.places[i];
+                u64 slot = home(place);
+                while (p.shift && p.places[slots[slot] - 1] != place) slot = (slot + 1) & (p.slots - 1);
+                if (slots[slot] == i + 1) continue;
+            }
+            p.places[i] = -1;
+        }
+    }
+}
