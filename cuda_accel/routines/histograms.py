@@ -33,7 +33,7 @@ def histogram(
 def histogram_bin_edges(
     a: GpuBuffer, bins: Any = 10, range: Any = None, weights: GpuBuffer | None = None
 ) -> GpuBuffer:
-    return histogram(a, bins, range, None, weights)[1]
+    return a.device.tensor.histogram_bin_edges(a, bins, on_host(range), weights)
 
 
 def _edges(x: GpuBuffer, bins: Any, limits: Any) -> GpuBuffer:

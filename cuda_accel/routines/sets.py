@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
-
-from numpy.lib.array_utils import normalize_axis_index
 
 from ..core.buffer import GpuBuffer
 from ..tensor.fusion import fuse
 from .joining import concatenate
-from .operands import INT64, one_of
-from .sorting import lexsort, sort
+from .operands import one_of
+from .sorting import sort
 from .table import routine
-from .views import moveaxis
 
 #: Up to so many, each element is compared with them all, which is quicker than sorting them.
 _FEW = 32
@@ -43,23 +39,7 @@ def unique(
     sorted: bool = True,
 ) -> Any:  # fmt: skip
     wanted = return_index, return_inverse, return_counts
-    if axis is None or ar.ndim == 1 + normalize_axis_index(axis, ar.ndim) == 1:
-        return ar.device.tensor.unique(ar, *wanted, equal_nan=equal_nan)
-    firsts, *rest = _unique_rows(moveaxis(ar, axis, 0))
-    values = ar.device.tensor.take(ar, firsts, axis)
-    more = [each for each, asked in zip((firsts, *rest), wanted, strict=True) if asked]
-    return (values, *more) if more else values
-
-
-def _unique_rows(a: GpuBuffer) -> tuple[GpuBuffer, GpuBuffer, GpuBuffer]:
-    """The first index of each, the inverse and the counts."""
-    device, rows = a.device, a.reshape(len(a), math.prod(a.shape[1:]))
-    order = lexsort([*rows.T[::-1]] or [device.zeros(len(a))])
-    ordered, starts = rows[order], device.ones(len(a), bool)
-    starts[1:] = (ordered[1:] != ordered[:-1]).any(1)
-    inverse = device.empty(len(a), INT64)
-    inverse[order] = starts.cumsum() - 1
-    return order[starts], inverse, device.tensor.bincount(inverse)
+    return ar.device.tensor.unique(ar, *wanted, axis, equal_nan=equal_nan, sorted=sorted)
 
 
 @routine

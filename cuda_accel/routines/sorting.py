@@ -1,4 +1,4 @@
-"""Sorting and searching. Every sort is stable, so it serves for any `kind`."""
+"""Sorting and searching. A sorted axis is also partitioned, at every place."""
 
 from __future__ import annotations
 
@@ -12,22 +12,13 @@ from ..core.layout import as_shape
 from .operands import Buffers, Operand, on_host, one_of
 from .table import routine
 
-_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
-
-
-def _check(kind: str | None, order: Any) -> None:
-    one_of(kind, "kind", *_KINDS)
-    if order is not None:
-        raise ValueError("records are not sorted on a device, so order must be None")
-
 
 @routine
 def sort(
     a: GpuBuffer, axis: int | None = -1, kind: str | None = None, order: None = None, *,
     stable: bool | None = None, descending: bool = False,
 ) -> GpuBuffer:  # fmt: skip
-    _check(kind, order)
-    return a.device.tensor.sort(a, axis, descending=bool(descending))
+    return a.device.tensor.sort(a, axis, kind, order, stable=stable, descending=descending)
 
 
 @routine
@@ -35,8 +26,7 @@ def argsort(
     a: GpuBuffer, axis: int | None = -1, kind: str | None = None, order: None = None, *,
     stable: bool | None = None, descending: bool = False,
 ) -> GpuBuffer:  # fmt: skip
-    _check(kind, order)
-    return a.device.tensor.argsort(a, axis, descending=bool(descending))
+    return a.device.tensor.argsort(a, axis, kind, order, stable=stable, descending=descending)
 
 
 @routine
@@ -71,14 +61,7 @@ def argpartition(
 
 @routine
 def lexsort(keys: Buffers, axis: int = -1) -> GpuBuffer:
-    if not keys:
-        raise TypeError("lexsort needs at least one key")
-    if len(shapes := {key.shape for key in keys}) > 1:
-        raise ValueError(f"the keys need one shape, but have {sorted(shapes)}")
-    pick, places = keys[0].device.tensor.take_along_axis, argsort(keys[0], axis)
-    for key in keys[1:]:
-        places = pick(places, argsort(pick(key, places, axis), axis), axis)
-    return places
+    return keys[0].device.tensor.lexsort(keys, axis)
 
 
 @routine

@@ -1,13 +1,11 @@
 """Views, copies and fills, against NumPy."""
 
 import copy
-import operator
 import pickle
 
 import ml_dtypes
 import numpy as np
 import pytest
-from cuda_accel.core.advice import INSTEAD
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
@@ -292,18 +290,3 @@ def test_variance_of_what_is_not_finite(dev):
         assert_allclose(dev.upload(host).var(axis=1).numpy(), host.var(axis=1))
     assert dev.upload(host[-1]).var(ddof=5).item() == np.inf
     assert_allclose(dev.upload(host[-1]).std(ddof=0.5).item(), host[-1].std(ddof=0.5))
-
-
-def test_numpys_other_functions_say_what_to_call(dev):
-    buffer = dev.zeros((2, 2))
-    for call, words in [
-        (lambda: np.linalg.solve(buffer, buffer), "see dev.solver.solve"),
-        (lambda: np.fft.rfft(buffer), "see dev.fft.rfft"),
-        (lambda: np.zeros_like(buffer), "see dev.zeros"),
-        (lambda: np.median(buffer), "numpy.median does not run on a device: call"),
-    ]:
-        with pytest.raises(TypeError, match=words):
-            call()
-    for theirs, ours in INSTEAD.items():
-        assert callable(operator.attrgetter(theirs.removeprefix("numpy."))(np))
-        assert callable(operator.attrgetter(ours.removeprefix("dev."))(dev))

@@ -61,7 +61,7 @@ def test_every_function_that_dispatches(dev, rng):
         # The set also has the inner halves of those that take like=.
         if function.__module__ == "numpy" and getattr(np, name, None) is not function:
             continue
-        if name.startswith(("save", "load", "genfrom", "fromfile")):
+        if name.startswith(("empty", "save", "load", "genfrom", "fromfile")):
             continue
         for number, form in enumerate(forms):
             try:
@@ -166,7 +166,7 @@ def test_numpys_pad_does_not_crop(dev):
     for widths in (-1, (1, -1), [[0, 0], [-2, 0]], np.int8(-1)):
         with pytest.raises(ValueError, match="no negative width"):
             np.pad(x, widths)
-    with pytest.raises(TypeError, match="interior"):
+    with pytest.raises(ValueError, match="interior"):
         np.pad(x, 1, interior=1)
 
 

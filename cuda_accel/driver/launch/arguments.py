@@ -188,6 +188,8 @@ def _number(dtype: str, value: Any) -> bytes:
 
 def _integer(value: Any, size: int, low: int, high: int) -> bytes:
     try:
+        if isinstance(value, GpuBuffer):
+            raise TypeError  # One with no axes has an index, but is far more likely out of place.
         number = operator.index(bool(value) if isinstance(value, np.bool_) else value)
     except TypeError:
         raise TypeError(f"expected an integer, not {_described(value)}") from None
