@@ -6,6 +6,7 @@ AREAS = {
     "core": "Launches, memory and transfers",
     "tensor": "Elementwise functions, reductions and fusion",
     "structure": "Permuted copies, einsum and indexing",
+    "selection": "Sorting, masks and counting",
     "graphs": "Graphs",
     "blas": "Matrix products",
     "blaslt": "Linear layers",

@@ -65,19 +65,33 @@ INLINE void poll(u32& x, u32* at) { asm volatile("ld.relaxed.gpu.global.u32 %0, 
 INLINE void poll(u64& x, u64* at) { asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(x) : "l"(at)); }
 
 // The lanes with the same digit. `match.any` takes a turn for each distinct one.
-INLINE u32 peers_of(u32 digit) {
+INLINE u32 peers_of(u32 digit, u32 ones) {
     if (MATCH == 2) return __match_any_sync(ALL, digit);
     u32 peers = ALL;
 #pragma unroll
-    for (int bit = 1; bit < DIGITS; bit *= 2) {
-        u32 alike;
-        asm volatile(
-            "{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
-            " vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
-            : "=r"(alike) : "r"(digit), "r"(bit));
-        peers &= alike;
+    for (int bit = 1; bit < DIGITS; bit *= 4) {
+        u32 alike[2];
+#pragma unroll
+        for (int k = 0; k < 2; ++k) {
+            if (MATCH == 3)
+            asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                " vote.sync.ballot.b32 %0, p, 0xffffffff; @!p mad.lo.u32 %0, %0, %3, %3; }"
+                : "=&r"(alike[k]) : "r"(digit), "r"(bit << k), "r"(ones));
+            else
+            asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                " vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
+                : "=&r"(alike[k]) : "r"(digit), "r"(bit << k));
+        }
+        asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(alike[0]), "r"(alike[1]));
     }
     return peers;
+}
+
+// Keeps the compiler from working an address out again at each use.
+template <class T> INLINE T* kept(T* address) {
+    asm("" : "+l"(address));
+    __builtin_assume(__isGlobal(address));
+    return address;
 }
 
 // Where this tile's run of a digit starts. `status` is its own.
@@ -117,7 +131,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
     const Count first = (Count)tile * TILE;
     const u32 size = min((Count)TILE, (Count)p.length - first), mine = warp * 32 * ITEMS + lane;
     const Key flip = p.flip;
-    const auto digit_of = [&](Key bits) -> u32 { return (u8)(key_of(bits, flip) >> p.shift); };
+    const auto digit_of = [&](Key bits) -> u32 {
+        const Key key = key_of(bits, flip);
+        return __byte_perm(sizeof(Key) == 4 || p.shift < 32 ? key : (u64)key >> 32, 0, 0x4440 | p.shift / 8 & 3);
+    };
 
     // What fills up the last tile goes to its end.
     Key bits[ITEMS];
@@ -167,12 +184,20 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
             __syncwarp();
             peers = staged.masks[warp][digit[k]];
             __syncwarp();
-        } else peers = peers_of(digit[k]);
-        const u32 leader = 31 - __clz(peers), ahead = __popc(peers & lanes_below());
-        u32 at = 0;
-        if (lane == leader) at = atomicAdd(&next[warp][digit[k]], ahead + 1);
-        if (MATCH == 1 && lane == leader) staged.masks[warp][digit[k]] = 0;
-        rank[k] = __shfl_sync(ALL, at, leader) + ahead;
+        } else peers = peers_of(digit[k], p.unused);
+        const u32 ahead = __popc(peers & lanes_below());
+        if (RANKING == 0) {
+            const u32 leader = 31 - __clz(peers);
+            u32 at = 0;
+            if (lane == leader) at = atomicAdd(&next[warp][digit[k]], ahead + 1);
+            if (MATCH == 1 && lane == leader) staged.masks[warp][digit[k]] = 0;
+            rank[k] = __shfl_sync(ALL, at, leader) + ahead;
+        } else {
+            rank[k] = next[warp][digit[k]] + ahead;
+            __syncwarp();
+            if (peers >> lane == 1) next[warp][digit[k]] = rank[k] + 1;
+            if (MATCH == 1 && peers >> lane == 1) staged.masks[warp][digit[k]] = 0;
+        }
         if (MATCH != 1) staged.bits[rank[k]] = bits[k];
         __syncwarp();
     }
@@ -199,24 +224,29 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
     __syncthreads();
 
     Count to[ITEMS];
-    Bits* const sorted = p.to + base;
 #pragma unroll
     for (int k = 0; k < ITEMS; ++k) {
-        const u32 i = t + k * THREADS;
-        const Bits item = staged.bits[i];
-        to[k] = moves[digit_of(item)] + i;
-        if (i < size && (!PLACES || p.to)) sorted[to[k]] = item;
+        bits[k] = staged.bits[t + k * THREADS];
+        to[k] = moves[digit_of(bits[k])] + t + k * THREADS;
     }
+    const auto write = [&](auto* row, const auto* items) {
+        if (size == TILE) {
+#pragma unroll
+            for (int k = 0; k < ITEMS; ++k) row[to[k]] = items[k];
+        } else {
+#pragma unroll
+            for (int k = 0; k < ITEMS; ++k)
+                if (t + k * THREADS < size) row[to[k]] = items[k];
+        }
+    };
+    if (!PLACES || p.to) write(kept(p.to + base), bits);
     if (!PLACES) return;
     __syncthreads();
 #pragma unroll
     for (int k = 0; k < ITEMS; ++k) staged.places[rank[k]] = place[k];
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < ITEMS; ++k) {
-        const u32 i = t + k * THREADS;
-        if (i >= size) break;
-        if (p.places) p.places[base + to[k]] = staged.places[i];
-        else p.places_to[base + to[k]] = staged.places[i];
-    }
+    for (int k = 0; k < ITEMS; ++k) place[k] = staged.places[t + k * THREADS];
+    if (p.places) write(kept(p.places + base), place);
+    else write(kept(p.places_to + base), place);
 }

@@ -276,6 +276,11 @@ def tensor():
         "pad": (X, 1),
         "take": (X, rows, 0),
         "take_along_axis": (X, whole(3, 2)),
+        "sort argsort lexsort unique nonzero flatnonzero histogram histogram_bin_edges": (X,),
+        "topk repeat": (X, 2),
+        "searchsorted": (real(1), X),
+        "bincount": (whole(5),),
+        "at": (np.add, OUT, whole(5, low=0, high=3), ROW),
         "index_add": (X, rows, real(2, 4)),
         "dynamic_slice": (X, rows, (2, 2)),
         "dynamic_update_slice": (X, real(2, 2), rows),
@@ -291,6 +296,9 @@ def tensor():
     for name in "concatenate", "stack":
         join = Made(operator.attrgetter(f"tensor.{name}"), lasts=True)
         yield Call(f"tensor.{name}", lambda join, *arrays: join(arrays, 1), join, X, X)
+    for kind, key in {"a mask": flags(3, 4), "indices": whole(5, low=0, high=3)}.items():
+        yield of_first(f"buffer.__getitem__, by {kind}", X, key)
+        yield of_first(f"buffer.__setitem__, by {kind}", OUT, key, NUMBER)
     yield method("tensor.add, out", X, X, out=OUT)
     yield method("tensor.transpose, out", real(4, 3), out=OUT)
     yield method("tensor.take, out", real(5, 4), whole(3), 0, out=OUT)
@@ -380,6 +388,8 @@ def rng():
     for names, args in arguments.items():
         for name in names.split():
             yield method(f"rng.{name}", *args, size=3)
+    for name in "permutation", "permuted", "shuffle":
+        yield method(f"rng.{name}", OUT)
     yield method("rng.random, out", out=OUT)
     yield method("rng.normal, of buffers", ROW, ROW, dtype=np.float32)
     yield Call("rng.seed", seeded, DEVICE, "xorwow")
@@ -522,7 +532,7 @@ TYPICAL = {
     "dev": "capture copy_from_numpy external from_dlpack full submit upload zeros",
     "buffer": """__add__ __array_ufunc__ __getitem__ __iadd__ __matmul__ __rsub__ __setitem__ argmax
         astype copy copy_from cumsum fill item numpy reshape std sum""",
-    "tensor": "concatenate einsum exp index_add pad take where",
+    "tensor": "concatenate einsum exp index_add pad sort take where",
     "ca": "fuse",
     "chain": "layer",
     "blas": "axpy dot gemm gemm_f32 matmul",

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from ...actors.port import Port
+from ...core import imports
 from ...core.buffer import GpuBuffer
-from ...core.errors import NotSupported
 from ...core.layout import ShapeLike, as_shape
 from .prepare import distributions
 from .prepare.distributions import INT64, UINT32, WHOLE, whole
-from .prepare.draws import Draws
+from .prepare.draws import Chooser, Draws
+
+if TYPE_CHECKING:
+    from .prepare.sampling import Sampling
 
 #: A number, or an array on the host or the device that broadcasts to the result.
 Parameter = ArrayLike | GpuBuffer
@@ -75,25 +80,58 @@ class RngGenerator:
 
     def choice(
         self, a: int | ArrayLike | GpuBuffer, size: Size = None, replace: bool = True,
-        p: ArrayLike | None = None, axis: int = 0, shuffle: bool = True, dtype: Dtype = None,
+        p: Parameter | None = None, axis: int = 0, shuffle: bool = True, dtype: Dtype = None,
         out: Out = None,
     ) -> GpuBuffer:  # fmt: skip
         """Integers below `a`, or slices of the array `a` along `axis`, with probabilities `p`.
 
-        `p` is on the host. `shuffle` has no effect, as in NumPy when `replace` is true.
+        Without replacement they come in a random order, whatever `shuffle` says.
         """
-        if not replace:
-            raise NotSupported(
-                "choice draws only with replacement: for replace=False, choose with NumPy and "
-                "upload the result"
-            )
+        indices: Chooser = self._draws.indices
+        if not replace or isinstance(p, GpuBuffer):
+            indices = functools.partial(self._sampling.indices, bool(replace))
         if a.ndim if isinstance(a, GpuBuffer) else np.ndim(a):
             shape = None if size is None else as_shape(size)
-            return self._draws.picks(a, p, whole(axis, "axis"), shape, dtype, out)
+            return self._draws.picks(indices, a, p, whole(axis, "axis"), shape, dtype, out)
         if (count := whole(a, "a, unless it is an array,")) < 0:
             raise ValueError(f"a must be at least 0, not {count}")
         result = self._draws.result("choice", size, dtype, out, WHOLE, INT64)
-        return self._draws.indices(count, p, result, out)
+        return indices(count, p, result, out)
+
+    def permutation(self, x: int | ArrayLike | GpuBuffer, axis: int = 0) -> GpuBuffer:
+        """The integers below `x` in a random order, or the slices of the array `x` along `axis`."""
+        if isinstance(x, int | np.integer):
+            return self._sampling.order((max(int(x), 0),), 0)
+        return self._reordered(self._sampling.tensor._on_device(x, "x"), axis, None)
+
+    def shuffle(self, x: GpuBuffer, axis: int = 0) -> None:
+        """Put the slices of `x` along `axis` in a random order, in place."""
+        self._port.write(x, "x")
+        self._reordered(x, axis, x)
+
+    def permuted(
+        self, x: ArrayLike | GpuBuffer, *, axis: int | None = None, out: Out = None
+    ) -> GpuBuffer:
+        """Each row along `axis` in a random order of its own, or all the elements in one."""
+        tensor = self._sampling.tensor
+        x = tensor._on_device(x, "x")
+        if out is not None:
+            self._draws.result("permuted", x.shape, x.dtype, out, (x.dtype.name,), x.dtype)
+        if axis is None:
+            return tensor.take(x, self._sampling.order((x.size,), 0).reshape(x.shape), out=out)
+        order = self._sampling.order(x.shape, axis := normalize_axis_index(axis, x.ndim))
+        return tensor.take_along_axis(x, order, axis, out=out)
+
+    def _reordered(self, x: GpuBuffer, axis: int, out: Out) -> GpuBuffer:
+        order = self._sampling.order((x.shape[normalize_axis_index(axis, x.ndim)],), 0)
+        return self._sampling.tensor.take(x, order, axis, out=out)
+
+    @functools.cached_property
+    def _sampling(self) -> Sampling:
+        with imports.lock:
+            from .prepare.sampling import Sampling
+
+        return Sampling(self._port, self._draws)
 
     def random(self, size: Size = None, dtype: Dtype = None, out: Out = None) -> GpuBuffer:
         """Uniform on [0, 1)."""

@@ -25,7 +25,7 @@ def bin_count(rule: str, x: GpuBuffer, ends: NDArray[Any], sort: _Sort) -> int:
     real = inside if x.dtype.kind == "f" else inside.astype(np.float64)
     if not (width := _width(rule, real, sort)):
         return 1
-    return math.ceil((ends[1] - ends[0]) / (max(width, 1) if x.dtype.kind in "biu" else width))
+    return int(np.ceil((ends[1] - ends[0]) / (max(width, 1) if x.dtype.kind in "biu" else width)))
 
 
 def _width(rule: str, x: GpuBuffer, sort: _Sort) -> Any:

@@ -74,7 +74,8 @@ class Counting(Sorting):
         port.read(a, "a")
         weights, a = self._weights(weights, a), dense(port, a)
         edges, scale = self._edges(a, bins, range, weights is not None)
-        how: Any = edges, "EVEN" if scale else "ANY", max(len(edges) - 1, 0), scale
+        binning: Binning = "EVEN" if scale else "ANY"
+        how = edges, binning, max(len(edges) - 1, 0), scale
         if weights is None:
             totals = self._binned(a, None, *how, INT64)
         elif weights.dtype.kind == "c":

@@ -50,10 +50,9 @@ def parse(x: GpuBuffer, key: Any) -> Key:
             axis += rest if item is ... else not advanced
             continue
         is_mask = item.dtype.kind == "b"
-        if is_mask and not item.shape:
+        taken: list[Any] = [_ALL] * _axes_used(item)
+        if not taken:
             item, taken = item.reshape(1), [None]
-        else:
-            taken = [_ALL] * _axes_used(item)
         if is_mask:
             masks.append((axis, item.shape))
         basic += taken

@@ -37,7 +37,7 @@ class Marks(NamedTuple):
         return self._compact("TAKE", x._layout, x, packed((self.total,), x._layout.dtype))
 
     def places(self, shape: Shape, spare: int = 0) -> GpuBuffer:
-        """Their indices in that shape, with a row for each axis. One row may end in `spare` more."""
+        """Their indices in that shape, in a row for each axis. A lone row may have a `spare`."""
         result = packed((len(shape), self.total + spare), INT64)
         return self._compact("PLACES", packed(shape, INT64), None, result)
 

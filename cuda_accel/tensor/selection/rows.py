@@ -24,7 +24,7 @@ SWEEPS = {
     (8, False): (384, 11, 2),
     (8, True): (384, 11, 2),
 }
-TUNING = {"MATCH": 0, "LOOK": 1}
+TUNING = {"MATCH": 3, "LOOK": 2, "RANKING": 1}
 #: For top-k, one block takes a row of up to so many elements, or one of so many rows.
 ONE_BLOCK, _MANY_ROWS = 1 << 15, 512
 _INFINITIES = {
@@ -163,6 +163,6 @@ def _radix_sort(
             moved(counts, number * _DIGITS * width), status[number % 2], status[1 - number % 2],
             moved(tickets, 4 * number),
         )  # fmt: skip
-        tail = struct.pack("<2Q3I4x", length, order.flip, tiles, passes, 8 * number)
+        tail = struct.pack("<2Q3Ii", length, order.flip, tiles, passes, 8 * number, -1)
         job.launch(code, "sweep", rows * tiles, pointers, tail, threads)
         before = after

@@ -142,7 +142,7 @@ class Sorting(Indexing):
         return x
 
     def _as_rows(self, x: GpuBuffer, axis: int | None) -> tuple[GpuBuffer, int]:
-        """Contiguous, with `axis` swapped with the last. Also that axis, or -1 if it was the last."""
+        """Contiguous, with `axis` swapped with the last. Also that axis, or -1 for the last."""
         self._port.read(x, "the array")
         rank = len(x._layout.shape)
         if axis is None:
@@ -163,7 +163,7 @@ class Sorting(Indexing):
         port, layout = self._port, rows._layout
         if layout.dtype.kind == "c":
             real, imag = rows.real, rows.imag
-            nans = np.isnan(real).astype(np.uint8) * 2 + np.isnan(imag)
+            nans: Any = np.isnan(real).astype(np.uint8) * 2 + np.isnan(imag)
             found = self._sorted_by([(imag, descending), (real, descending), (nans, False)])
             return self._permuted(rows, found) if values else None, found
         order, shape = order_of(layout.dtype, descending), layout.shape

@@ -83,7 +83,7 @@ class Subscripts(Sorting):
         if mask is not None and mask.shape == view.shape and self._compacts(view, mask):
             return marked(port, mask).take(view)
         view, arrays, indexed = self._indexed(parsed)
-        if len(arrays) == 1 and math.prod(indexed.result):
+        if len(arrays) == 1 and 0 not in indexed.result:
             result = self.take(view, arrays[0], indexed.axis)
             return result if parsed.scalar else result[...]
         result = port.empty(packed(indexed.result, view.dtype))
@@ -194,10 +194,7 @@ class Subscripts(Sorting):
 
     def _put(self, rule: Rule, view: GpuBuffer, axis: int, at: GpuBuffer, values: Values) -> None:
         whole = view._layout
-        if isinstance(values, GpuBuffer):
-            layout = values._layout
-        else:
-            layout = repeated(whole.shape, whole)
+        layout = values._layout if isinstance(values, GpuBuffer) else repeated(whole.shape, whole)
         if whole.size:
             job = plan_put(rule, whole, axis, at._layout, layout, _alignment(view, values))
             self._scatter(job, [at], values, view, ())

@@ -333,7 +333,6 @@ def test_many_shapes_hold_no_memory(dev, draw):
         (lambda r: r.choice(2, p=[1]), ValueError, r"p must have shape \(2,\)"),
         (lambda r: r.choice(2, p=[2, -1]), ValueError, "at least 0"),
         (lambda r: r.choice([4, 5], p=[0.5, 0.6]), ValueError, "sum to 1"),
-        (lambda r: r.choice(2, replace=False), ca.NotSupported, "with replacement"),
     ],
 )
 def test_bad_arguments_are_refused_and_move_nothing(draw, call, error, message):

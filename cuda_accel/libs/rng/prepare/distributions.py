@@ -263,17 +263,23 @@ def raw_plan(result: Layout) -> DrawPlan:
     return found._replace(work=found.work._replace(raw=True))
 
 
+def check_probabilities(p: Argument, count: int) -> None:
+    if p.shape != (count,):
+        raise ValueError(f"p must have shape ({count},), one for each choice, not {p.shape}")
+
+
+def slack_in_sum(dtype: DType) -> float:
+    """How far from 1 probabilities of that dtype may sum."""
+    bits = {"bfloat16": 7, "float16": 10, "float32": 23}.get(name_of(dtype), 52)
+    return math.sqrt(2.0**-bits)
+
+
 def bounds(p: Any, count: int) -> Values:
-    """The running sums of `choice`'s probabilities, ending in exactly 1."""
-    weights = real(p, "p")
-    if isinstance(weights, GpuBuffer):
-        raise TypeError("p is checked and summed on the host: pass p.numpy()")
-    if weights.shape != (count,):
-        raise ValueError(f"p must have shape ({count},), one for each choice, not {weights.shape}")
+    """The running sums of `choice`'s probabilities on the host, ending in exactly 1."""
+    weights = np.asarray(real(p, "p"))
+    check_probabilities(weights, count)
     _require(_NOT_NEGATIVE.holds(weights), weights, f"p must be {_NOT_NEGATIVE.text}")
     sums = np.cumsum(weights)
-    given = np.asarray(p).dtype
-    precision = np.finfo(given if name_of(given) in ("float16", "float32") else FLOAT64).eps
-    if abs(sums[-1] - 1) > math.sqrt(precision):
+    if abs(sums[-1] - 1) > slack_in_sum(np.asarray(p).dtype):
         raise ValueError(f"p must sum to 1, not {sums[-1]}")
     return np.asarray(sums / sums[-1])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ from .position import Position
 # The types of parameters for which plans are cached.
 _NUMBERS = frozenset((int, float, np.float32, np.float64, np.int32, np.int64))
 _AGAIN = RngActor.draw_again
+#: As `Draws.indices`.
+Chooser = Callable[[int, Any, Layout, GpuBuffer | None], GpuBuffer]
 
 
 class Draws:
@@ -85,8 +88,9 @@ class Draws:
         return self.run("choice", plan, out, (bounds._block(),))
 
     def picks(
-        self, items: Any, p: Any, axis: int, size: Shape | None, dtype: Any, out: GpuBuffer | None
-    ) -> GpuBuffer:
+        self, indices: Chooser, items: Any, p: Any, axis: int, size: Shape | None, dtype: Any,
+        out: GpuBuffer | None,
+    ) -> GpuBuffer:  # fmt: skip
         """Slices of `items` along `axis`, with the probabilities `p`."""
         if isinstance(items, GpuBuffer):
             self._port.read(items, "a")
@@ -102,7 +106,7 @@ class Draws:
         if not items.c_contiguous:
             items = self._arrays.converted(items, items.dtype, "C", RngActor)
         taken = self._port.empty(packed(shape, result.dtype))
-        picks = self.indices(count, p, packed(size, INT64), None)
+        picks = indices(count, p, packed(size, INT64), None)
         if taken.size:
             run = math.prod(after) * items.itemsize
             unit = 1 if (run | items._address) % 4 else 4
