@@ -388,8 +388,8 @@ def rng():
     for names, args in arguments.items():
         for name in names.split():
             yield method(f"rng.{name}", *args, size=3)
-    for name in "permutation", "permuted", "shuffle":
-        yield method(f"rng.{name}", OUT)
+    for name, x in {"permutation": X, "permuted": X, "shuffle": OUT}.items():
+        yield method(f"rng.{name}", x)
     yield method("rng.random, out", out=OUT)
     yield method("rng.normal, of buffers", ROW, ROW, dtype=np.float32)
     yield Call("rng.seed", seeded, DEVICE, "xorwow")
