@@ -238,6 +238,16 @@ def test_at(dev, rng, ufunc, dtype, given):
 
 
 @slow
+@pytest.mark.parametrize(("ufunc", "dtype"), [(np.maximum, "f4"), (np.add, "u1"), (np.add, "f2")])
+def test_at_with_thousands_of_equal_indices(dev, rng, ufunc, dtype):
+    host, at = np.zeros((3, 2), dtype), rng.choice(3, 3500, p=[0.05, 0.9, 0.05])
+    x, b = dev.upload(host), rng.uniform(0, 9, (3500, 2)).astype(dtype)
+    ufunc.at(host, at, b)
+    dev.tensor.at(ufunc, x, at, b)
+    assert_identical(x, host)
+
+
+@slow
 def test_at_with_enough_indices_for_a_radix_sort(dev, rng):
     host, at, b = (
         np.zeros(70000, np.int32),

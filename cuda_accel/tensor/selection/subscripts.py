@@ -24,10 +24,9 @@ from .keys import Array, Key, check_bounds, parse
 from .marks import marked
 from .places import Indexed, plan_move, plan_places, plan_put, repeated, span_of, with_constant
 from .sorting import INT64, Sorting
-from .updates import plan_apply, program_of
+from .updates import adds_atomically, plan_apply, program_of
 
 _MASK, _CLAMP = Rule("MASK"), Rule("CLAMP")
-_ADDED_ATOMICALLY = ("i4", "i8", "u4", "u8", "f4", "f8", "c8", "c16")
 _CURE = "use np.where(mask, a, b), x[mask] = number, or indices in a buffer"
 
 #: What is to be written: a buffer, or the bytes of one element.
@@ -61,7 +60,7 @@ class Subscripts(Sorting):
             updates = _fitted(self._apart(updates, view), indexed.result)
         if not math.prod(indexed.result):
             self._check(indexed, arrays)
-        elif updates is not None and _adds_atomically(name, view, updates):
+        elif updates is not None and adds_atomically(name, view.dtype, updates.dtype):
             signed = self._as(_own(updates), view.dtype)
             updates = (signed if name == "add" else -signed).broadcast_to(indexed.result)
             job = plan_move("ADD", "write", indexed, updates._layout, _alignment(view, updates))
@@ -266,16 +265,6 @@ def _along_mask(values: Values, view: GpuBuffer, axis: int, rank: int) -> Values
         return None
     fitted = _fitted(values, (*before, 1, *after))
     return fitted[*[slice(None)] * axis, *[None] * (rank - 1), ...].broadcast_to(view.shape)
-
-
-def _adds_atomically(name: str, view: GpuBuffer, updates: GpuBuffer) -> bool:
-    """Integers give the same sum in any order, and floats nearly the same."""
-    dtype, kind = view.dtype, updates.dtype.kind
-    if name not in ("add", "subtract") or dtype.str[1:] not in _ADDED_ATOMICALLY:
-        return False
-    if dtype.kind in "iu":
-        return np.result_type(dtype, updates.dtype).kind in "iu"
-    return dtype.kind == "c" or kind != "c"
 
 
 def _own(x: GpuBuffer) -> GpuBuffer:
