@@ -7,6 +7,7 @@ AREAS = {
     "tensor": "Elementwise functions, reductions and fusion",
     "structure": "Permuted copies, einsum and indexing",
     "routines": "NumPy's functions",
+    "selection": "Sorting, masks and counting",
     "graphs": "Graphs",
     "blas": "Matrix products",
     "blaslt": "Linear layers",

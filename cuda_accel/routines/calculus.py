@@ -152,15 +152,17 @@ def unwrap(
 
 
 @fuse
-def _on_line(
-    x: Any, x0: Any, x1: Any, y0: Any, y1: Any, after: Any, n: Any, left: Any, right: Any
-) -> Any:
+def _on_line(x: Any, x0: Any, x1: Any, y0: Any, y1: Any, left: Any, right: Any) -> Any:
+    """Only the first and the last segment can fail to hold `x`."""
+    x, x0, x1 = (each.astype(FLOAT64) for each in (x, x0, x1))
+    y0, y1 = (y.astype(np.promote_types(y.dtype, FLOAT64)) for y in (y0, y1))
     slope = (y1 - y0) / (x1 - x0)
     y = slope * (x - x0) + y0
     # Beside an infinite value, one end may still give a number.
     y = np.where(np.isnan(y), slope * (x - x1) + y1, y)
-    y = np.where((x == x0) | (np.isnan(y) & (y0 == y1)), y0, y)
-    y = np.where(after == 0, left, np.where((after == n) & (x > x0), right, y))
+    y = np.where(x == x1, y1, np.where((x == x0) | (np.isnan(y) & (y0 == y1)), y0, y))
+    y = np.where(x < x0, y0 if left is None else left, y)
+    y = np.where(x > x1, y1 if right is None else right, y)
     return np.where(np.isnan(x), x, y)
 
 
@@ -170,8 +172,8 @@ def interp(
     period: float | None = None,
 ) -> GpuBuffer:  # fmt: skip
     xs, ys = table_on(x.device, xp), table_on(x.device, fp)
-    x, xs = (each.astype(FLOAT64, casting="safe", copy=False) for each in (x, xs))
-    ys = ys.astype(result_dtype(ys, FLOAT64), copy=False)
+    if "c" in (x.dtype.kind, xs.dtype.kind):
+        raise TypeError(f"x and xp must be real, not {x.dtype} and {xs.dtype}")
     if xs.ndim != 1 or xs.shape != ys.shape or not xs.size:
         raise ValueError(
             f"xp and fp need one axis and equal lengths, not {xs.shape} and {ys.shape}"
@@ -179,15 +181,18 @@ def interp(
     if period is not None:
         if not (period := abs(period)):
             raise ValueError("period cannot be zero")
-        x, xs, left, right = x % period, xs % period, None, None
+        x, xs, left, right = x.astype(FLOAT64) % period, xs.astype(FLOAT64) % period, None, None
         xs, ys = xs[order := xs.argsort()], ys[order]
         xs = concatenate((xs[-1:] - period, xs, xs[:1] + period))
         ys = concatenate((ys[-1:], ys, ys[:1]))
-    after = xs.searchsorted(x, "right")
-    take, before = x.device.tensor.take, after - 1
-    points = [take(each, at, 0, mode="clip") for each in (xs, ys) for at in (before, after)]
-    ends = ys[0, ...] if left is None else left, ys[-1, ...] if right is None else right
-    return _on_line(x, *points, after, len(xs), *ends)
+    if len(xs) == 1:
+        xs, ys = xs.broadcast_to(2), ys.broadcast_to(2)
+    t, ends = x.device.tensor, []
+    segment = t.searchsorted(xs[1:-1], x, "right")
+    for each in xs, ys:
+        pairs = t.take(strided(each, (2, each.size - 1), each.strides * 2), segment, 1, mode="clip")
+        ends += pairs[0, ...], pairs[1, ...]
+    return _on_line(x, *ends, left, right)
 
 
 def _sliding_products(

@@ -143,6 +143,8 @@ def nanmean(
     a: GpuBuffer, axis: Axis = None, dtype: DTypeOrNone = None, out: Out = None,
     keepdims: bool = False, *, where: Operand = True,
 ) -> GpuBuffer:  # fmt: skip
+    if dtype is None and where is True and a.dtype.kind == "f" and a.device.supports("kernels"):
+        return reduce("nanmean", a, axis, None, out, keepdims, None, True)
     return mean(a, axis, dtype, out, keepdims, where=_present(a, where))
 
 

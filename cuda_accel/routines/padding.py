@@ -33,8 +33,8 @@ def pad(array: GpuBuffer, pad_width: Any, mode: str = "constant", **kwargs: Any)
     if others := kwargs.keys() - {keyword}:
         raise ValueError(f"pad's mode {mode!r} does not take {', '.join(sorted(others))}")
     option, widths = kwargs.get(keyword or "", default), _widths(pad_width, array.ndim)
-    if mode in ("constant", "empty") and not np.shape(option):
-        return array.device.tensor.pad(array, widths, constant_values=0 if not keyword else option)
+    if mode in ("constant", "empty") and (not kwargs or not np.shape(option)):
+        return array.device.tensor.pad(array, widths, constant_values=option if kwargs else 0)
     if keyword == "reflect_type":
         one_of(option, keyword, "even", "odd")
     options = np.broadcast_to(np.array(on_host(option), object), (array.ndim, 2))
@@ -50,7 +50,9 @@ def pad(array: GpuBuffer, pad_width: Any, mode: str = "constant", **kwargs: Any)
     return array.copy("K") if result is array else result
 
 
-def _widths(pad_width: Any, rank: int) -> Any:
+def _widths(pad_width: Any, rank: int) -> tuple[tuple[int, int], ...]:
+    if type(pad_width) is int and pad_width >= 0:
+        return ((pad_width, pad_width),) * rank
     if isinstance(pad_width, dict):
         by_axis, pad_width = pad_width, [(0, 0)] * rank
         for axis, width in by_axis.items():
@@ -63,7 +65,7 @@ def _widths(pad_width: Any, rank: int) -> Any:
             f"numpy.pad takes no negative width, but pad_width is {pad_width}: to crop, take "
             "a slice, or use dev.tensor.pad"
         )
-    return np.broadcast_to(widths, (rank, 2)).tolist()
+    return tuple(map(tuple, np.full((rank, 2), widths).tolist()))
 
 
 def _before(rows: GpuBuffer, width: int, mode: str, option: Any) -> GpuBuffer:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +21,7 @@ from .operands import (
     in_rows,
     inexact,
     kept_shape,
+    on_host,
     one_of,
     result_dtype,
     table_on,
@@ -55,12 +57,20 @@ def _place(n: Any, q: Any, method: str) -> Any:
     return (np.floor if method == "lower" else np.ceil if method == "higher" else np.rint)(place)
 
 
-@fuse
 def _neighbours(n: Any, q: Any, scale: Any, method: str) -> Any:
+    """The two elements that a quantile lies between, and the second's weight."""
     last = np.maximum(n - 1, 0)
     place = np.minimum(np.maximum(_place(n, q.astype(FLOAT64) / scale, method), 0), last)
     below = np.floor(place)
     return below.astype(INT64), np.minimum(below + 1, last).astype(INT64), place - below
+
+
+_neighbours_of_each = fuse(_neighbours)
+
+
+@functools.lru_cache(maxsize=256)
+def _neighbours_of_one(n: int, q: float, scale: int, method: str) -> Any:
+    return _neighbours(n, np.float64(q), scale, method)
 
 
 @fuse
@@ -128,21 +138,27 @@ def _quantiles(name: str, scale: int, skips: bool) -> Callable[..., GpuBuffer]:
         one_of(method, "method", *_METHODS)
         if a.dtype.kind == "c":
             raise TypeError(f"{name} takes real numbers, not {a.dtype}")
-        levels = q if isinstance(q, GpuBuffer) else np.asarray(q)
-        if not ((levels >= 0) & (levels <= scale)).all():
+        weak = type(q) in (int, float)
+        levels = q if isinstance(q, GpuBuffer) else np.asarray(on_host(q))
+        if not (0 <= q <= scale if weak else ((levels >= 0) & (levels <= scale)).all()):
             raise ValueError(f"a {name} must be in the range [0, {scale}], but q is {q}")
         whole = scale == 1 and method == "linear" and levels.dtype.kind in "iu"
-        discrete, weak = whole or method in _DISCRETE, type(q) in (int, float)
-        rows, pick = _sorted_rows(a, axis), a.device.tensor.take_along_axis
-        dtype = result_dtype(rows, *[] if discrete else [1.0 if weak else inexact(levels.dtype)])
-        n = _numbers(rows) if skips else rows.shape[-1]
-        flat = table_on(a.device, levels).reshape(*[1] * (rows.ndim - 1), levels.size)
-        below, above, weight = _neighbours(n, flat, scale, method)
-        low, high = (pick(rows, places, -1, mode="clip") for places in (below, above))
-        values = _between(low, high, weight, low if skips else rows[..., -1:], dtype, discrete)
+        rows, discrete = _sorted_rows(a, axis), whole or method in _DISCRETE
+        dtype = rows.dtype if discrete else inexact(rows.dtype)
+        dtype = dtype if discrete or weak else result_dtype(rows, inexact(levels.dtype))
+        if weak and not skips:
+            below, above, weight = _neighbours_of_one(rows.shape[-1], q, scale, method)
+            low, high, last = rows[..., int(below)], rows[..., int(above)], rows[..., -1]
+            values = _between(low, high, weight, last, dtype, discrete)
+        else:
+            n, pick = _numbers(rows) if skips else rows.shape[-1], a.device.tensor.take_along_axis
+            flat = table_on(a.device, levels).reshape(*[1] * (rows.ndim - 1), levels.size)
+            below, above, weight = _neighbours_of_each(n, flat, scale, method)
+            low, high = (pick(rows, places, -1, mode="clip") for places in (below, above))
+            values = _between(low, high, weight, low if skips else rows[..., -1:], dtype, discrete)
+            values = moveaxis(values, -1, 0)
         shape = kept_shape(a, axes_of(a, axis)) if keepdims else rows.shape[:-1]
-        result = moveaxis(values, -1, 0).reshape((*levels.shape, *shape))
-        return delivered(as_result(result), out)
+        return delivered(as_result(values.reshape((*levels.shape, *shape))), out)
 
     quantiles.__name__ = quantiles.__qualname__ = name
     return implements(name)(quantiles)

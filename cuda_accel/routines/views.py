@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from ..core.arithmetic import Axis
 from ..core.buffer import GpuBuffer
-from ..core.layout import Shape, ShapeLike, as_shape
+from ..core.layout import Layout, Shape, ShapeLike, as_shape, transposed
 from .operands import all_buffers, along, axes_of, need_axes, on_host, one_of, strided
 from .table import implements, routine
 
@@ -49,18 +49,21 @@ def swapaxes(a: GpuBuffer, axis1: int, axis2: int) -> GpuBuffer:
 def moveaxis(
     a: GpuBuffer, source: int | Sequence[int], destination: int | Sequence[int]
 ) -> GpuBuffer:
-    return a.transpose(_moved(a.ndim, as_shape(source), as_shape(destination)))
+    if type(source) is type(destination) is int:
+        return a._view(_moved(a._layout, (source,), (destination,)))
+    return a._view(_moved(a._layout, as_shape(source), as_shape(destination)))
 
 
 @functools.lru_cache(maxsize=256)
-def _moved(rank: int, source: Shape, destination: Shape) -> Shape:
+def _moved(layout: Layout, source: Shape, destination: Shape) -> Layout:
+    rank = len(layout.shape)
     sources = normalize_axis_tuple(source, rank, "source")
     targets = normalize_axis_tuple(destination, rank, "destination")
     if len(sources) != len(targets):
         raise ValueError(f"source {source} and destination {destination} differ in length")
     moved = dict(zip(targets, sources, strict=True))
     rest = (axis for axis in range(rank) if axis not in sources)
-    return tuple(moved[axis] if axis in moved else next(rest) for axis in range(rank))
+    return transposed(layout, [moved[k] if k in moved else next(rest) for k in range(rank)])
 
 
 @routine
