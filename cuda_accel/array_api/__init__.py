@@ -61,7 +61,7 @@ from ..routines.views import (
     unstack,
 )
 from ..routines.views import transpose as permute_dims
-from . import fft, linalg
+from . import fft, linalg, special
 from ._dtypes import (
     bool,
     can_cast,
@@ -151,8 +151,10 @@ from ._elementwise import (
 )
 from ._indexing import take, take_along_axis
 from ._info import __array_namespace_info__
+from ._namespace import VERSIONS as _VERSIONS
+from ._namespace import for_buffer as _for_buffer  # noqa: F401
+from ._namespace import numpys as __getattr__  # noqa: F401
 
-_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 __array_api_version__ = _VERSIONS[-1]
 newaxis = None
 
@@ -285,6 +287,7 @@ __all__ = [
     "sin",
     "sinh",
     "sort",
+    "special",
     "sqrt",
     "square",
     "squeeze",

@@ -519,11 +519,7 @@ class GpuBuffer(Arithmetic, Methods):
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
         """The module `cuda_accel.array_api`."""
-        namespace = above("array_api")
-        if api_version is not None and api_version not in namespace._VERSIONS:
-            known = ", ".join(namespace._VERSIONS)
-            raise ValueError(f"api_version must be one of {known}, not {api_version!r}")
-        return namespace
+        return above("array_api")._for_buffer(self, api_version)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
         raise ImplicitCopy("a GpuBuffer is not copied to the host implicitly: call .numpy()")

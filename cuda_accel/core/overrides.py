@@ -17,7 +17,13 @@ ROUTINES: dict[Any, Callable[..., Any]] = {}
 #: The same for those that take `like=`. They get that buffer's device as `device=`.
 MAKERS: dict[Any, Callable[..., Any]] = {}
 
-_SCIPYS = ("cbrt", "erf", "erfc", "exp2", "expit", "expm1", "log1p")
+#: The functions of `scipy.special` that kernels/tensor/special.cuh has, and their operands' number.
+IN_DOUBLE = {
+    **dict.fromkeys(("entr", "erfcinv", "erfcx", "erfinv", "gamma", "gammaln", "i0", "i1"), 1),
+    **{"logit": 1, "ndtr": 1, "ndtri": 1, "gammainc": 2, "gammaincc": 2},
+    **{"betainc": 3, "betaincc": 3},
+}
+_SCIPYS = ("cbrt", "erf", "erfc", "exp2", "expit", "expm1", "log1p", *IN_DOUBLE)
 _PLAIN_ARRAY = np.empty(0)
 # By these NumPy finds elements in an object.
 _ARRAY_LIKE = ("__array__", "__array_interface__", "__array_struct__", "__getitem__")
@@ -83,6 +89,8 @@ def scipys_dtype(ufunc: Any, operand: Any) -> Any:
     special = sys.modules.get("scipy.special")
     if not any(getattr(special, name, None) is ufunc for name in _SCIPYS):
         raise TypeError(f"{ufunc!r} is not computed on a device: call it on .numpy()")
+    if ufunc.__name__ in IN_DOUBLE:
+        return None
     return ufunc.resolve_dtypes((np.result_type(getattr(operand, "dtype", operand)), None))[1]
 
 

@@ -15,7 +15,8 @@ from ..core.overrides import MAKERS
 from ..device import Device
 from ..exchange import capsules
 from ..peers import copy_to
-from .operands import NUMBERS, Operand, Target, as_buffer, chosen, find_device, result_dtype
+from .devices import chosen
+from .operands import NUMBERS, Operand, Target, as_buffer, find_device, result_dtype
 from .table import implements, maker, register, routine
 
 DTypeOrNone = DTypeLike | None
@@ -147,12 +148,14 @@ def array(
 
 
 @maker
-def ascontiguousarray(a: Any, dtype: DTypeOrNone = None, *, device: Device) -> GpuBuffer:
+def ascontiguousarray(
+    a: Any, dtype: DTypeOrNone = None, *, device: Device | None = None
+) -> GpuBuffer:
     return array(a, dtype, copy=None, order="C", ndmin=1, device=device)
 
 
 @maker
-def asfortranarray(a: Any, dtype: DTypeOrNone = None, *, device: Device) -> GpuBuffer:
+def asfortranarray(a: Any, dtype: DTypeOrNone = None, *, device: Device | None = None) -> GpuBuffer:
     return array(a, dtype, copy=None, order="F", ndmin=1, device=device)
 
 
@@ -169,7 +172,7 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
 
 
 def _reader(read: Callable[..., Any]) -> Callable[..., GpuBuffer]:
-    return lambda *args, device, **kwargs: device.upload(read(*args, **kwargs))
+    return lambda *args, device=None, **kwargs: chosen(device).upload(read(*args, **kwargs))
 
 
 # Their data is on the host to begin with.

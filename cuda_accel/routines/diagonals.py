@@ -9,8 +9,9 @@ from numpy.typing import DTypeLike
 
 from ..core.buffer import GpuBuffer
 from ..device import Device
+from .devices import chosen
 from .joining import resize
-from .operands import Operand, Out, Target, chosen, need_axes, need_rank, strided
+from .operands import Operand, Out, Target, need_axes, need_rank, strided
 from .ranges import iota
 from .table import implements, maker, routine
 
@@ -72,15 +73,20 @@ def eye(
 
 
 @maker
-def identity(n: int, dtype: DTypeLike | None = None, *, device: Device) -> GpuBuffer:
+def identity(n: int, dtype: DTypeLike | None = None, *, device: Device | None = None) -> GpuBuffer:
     return eye(n, dtype=dtype, device=device)
 
 
 @maker
 def tri(
-    N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float, *, device: Device
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike = float,
+    *,
+    device: Device | None = None,
 ) -> GpuBuffer:
-    return tril(device.ones((), dtype).broadcast_to((N, N if M is None else M)), k)
+    return tril(chosen(device).ones((), dtype).broadcast_to((N, N if M is None else M)), k)
 
 
 @routine

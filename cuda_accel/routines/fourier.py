@@ -9,8 +9,9 @@ from numpy.typing import DTypeLike
 from ..core.arithmetic import Axis
 from ..core.buffer import GpuBuffer
 from ..device import Device
+from .devices import chosen
 from .joining import roll
-from .operands import Out, axes_of, chosen, one_of
+from .operands import Out, axes_of, one_of
 from .ranges import arange, iota
 from .table import implements
 

@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from ..core import arithmetic
 from ..core.buffer import GpuBuffer
 from ..tensor.fusion import fuse
-from .operands import Operand, Out, as_inexact, device_among, one_of
+from .operands import Operand, Out, as_inexact, device_among, inexact, one_of
 from .ranges import iota
 from .table import implements, routine
 from .views import moveaxis
@@ -89,6 +89,11 @@ def _sinc(x: Any) -> Any:
 @routine
 def sinc(x: GpuBuffer) -> GpuBuffer:
     return _sinc(x)
+
+
+@routine
+def i0(x: GpuBuffer) -> GpuBuffer:
+    return x._compute("i0", (x,)).astype(inexact(x.dtype), copy=False)
 
 
 @fuse

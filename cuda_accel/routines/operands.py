@@ -14,7 +14,6 @@ from ..core.arithmetic import Axis
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype
 from ..core.layout import Shape, layout_of
-from ..default import default_device
 from ..device import Device
 from ..tensor.functions import common
 from ..tensor.structure import results
@@ -43,15 +42,6 @@ def find_device(values: Iterable[Any]) -> Device | None:
 def device_among(values: Iterable[Any], call: str) -> Device:
     if (device := find_device(values)) is None:
         raise TypeError(f"{call} needs a GpuBuffer among its arguments: see dev.upload")
-    return device
-
-
-def chosen(device: Any, usual: GpuBuffer | None = None) -> Device:
-    """What `device=` means."""
-    if device is None:
-        return default_device() if usual is None else usual._device
-    if not isinstance(device, Device):
-        raise ValueError(f"device must be a Device, such as buf.device, not {device!r}")
     return device
 
 

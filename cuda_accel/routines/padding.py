@@ -38,7 +38,7 @@ def pad(array: GpuBuffer, pad_width: Any, mode: str = "constant", **kwargs: Any)
     if keyword == "reflect_type":
         one_of(option, keyword, "even", "odd")
     options = np.broadcast_to(np.array(on_host(option), object), (array.ndim, 2))
-    result = array
+    result, widths = array, np.full((array.ndim, 2), widths).tolist()
     for axis, ((low, high), (first, last)) in enumerate(zip(widths, options, strict=True)):
         if not (low or high):
             continue
@@ -50,9 +50,10 @@ def pad(array: GpuBuffer, pad_width: Any, mode: str = "constant", **kwargs: Any)
     return array.copy("K") if result is array else result
 
 
-def _widths(pad_width: Any, rank: int) -> tuple[tuple[int, int], ...]:
+def _widths(pad_width: Any, rank: int) -> Any:
+    """One for all, or a pair for each axis."""
     if type(pad_width) is int and pad_width >= 0:
-        return ((pad_width, pad_width),) * rank
+        return pad_width
     if isinstance(pad_width, dict):
         by_axis, pad_width = pad_width, [(0, 0)] * rank
         for axis, width in by_axis.items():
@@ -65,7 +66,7 @@ def _widths(pad_width: Any, rank: int) -> tuple[tuple[int, int], ...]:
             f"numpy.pad takes no negative width, but pad_width is {pad_width}: to crop, take "
             "a slice, or use dev.tensor.pad"
         )
-    return tuple(map(tuple, np.full((rank, 2), widths).tolist()))
+    return np.full((rank, 2), widths)
 
 
 def _before(rows: GpuBuffer, width: int, mode: str, option: Any) -> GpuBuffer:

@@ -16,13 +16,13 @@ from ..core.layout import Shape
 from ..device import Device
 from ..tensor.fusion import fuse
 from ..tensor.progressions import Progressions
+from .devices import chosen
 from .operands import (
     FLOAT64,
     INT64,
     Operand,
     all_buffers,
     as_column,
-    chosen,
     find_device,
     inexact,
     need_rank,
@@ -151,8 +151,8 @@ def ix_(*args: Any) -> tuple[GpuBuffer, ...]:
 
 @maker
 def fromfunction(
-    function: Callable[..., Any], shape: Shape, *, dtype: DTypeLike = float, device: Device,
-    **kwargs: Any,
+    function: Callable[..., Any], shape: Shape, *, dtype: DTypeLike = float,
+    device: Device | None = None, **kwargs: Any,
 ) -> Any:  # fmt: skip
-    places = [iota(device, n, exact_dtype(dtype)) for n in on_host(shape)]
+    places = [iota(chosen(device), n, exact_dtype(dtype)) for n in on_host(shape)]
     return function(*meshgrid(*places, indexing="ij"), **kwargs)

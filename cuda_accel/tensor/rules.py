@@ -12,12 +12,14 @@ import numpy as np
 
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype
+from ..core.overrides import IN_DOUBLE
 from .functions import COMPARISONS, UFUNCS, can_cast, common, loop
 from .values import Number, Reduced, Trace, Value
 
 Operand = Value | Number
 
 _BOOL, _INT64, _UINT64 = map(as_dtype, (np.bool_, np.int64, np.uint64))
+_SINGLE, _DOUBLE = map(as_dtype, (np.float32, np.float64))
 
 
 def concrete(trace: Trace, x: Operand) -> Value:
@@ -133,6 +135,18 @@ def _part(op: str) -> Callable[..., Value]:
     return part
 
 
+def _in_double(op: str) -> Callable[..., Value]:
+    def special(trace: Trace, *args: Operand) -> Value:
+        if len(args) != IN_DOUBLE[op]:
+            raise TypeError(f"{op} takes {IN_DOUBLE[op]} operands, not {len(args)}")
+        if (dtype := common([arg.kind for arg in args])).kind == "c":
+            raise TypeError(f"{op} on a device takes real numbers, not {dtype}")
+        value = trace.add(op, _DOUBLE, tuple(trace.typed(arg, _DOUBLE) for arg in args))
+        return value if dtype.kind in "biu" else trace.typed(value, common([dtype, _SINGLE]))
+
+    return special
+
+
 def real_dtype(dtype: DType) -> DType:
     return as_dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
 
@@ -146,6 +160,7 @@ _COMPOSED: dict[str, Callable[..., Value]] = {
     "clip_above": _clipper("minimum"),
     "real": _part("real"),
     "imag": _part("imag"),
+    **{name: _in_double(name) for name in IN_DOUBLE},
 }
 
 

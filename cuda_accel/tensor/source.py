@@ -6,6 +6,7 @@ import functools
 import struct
 from typing import NamedTuple
 
+from ..core.overrides import IN_DOUBLE
 from .modules import template
 from .program import ITEMSIZES, Node, Program, Reduction
 
@@ -159,6 +160,8 @@ def functions_for(program: Program) -> list[str]:
         parts.append(template("tensor/arithmetic.cuh"))
     if any(node.dtype.startswith("complex") for node in program.nodes):
         parts.append(template("tensor/complex.cuh"))
+    if any(node.op in IN_DOUBLE for node in program.nodes):
+        parts.append(template("tensor/special.cuh"))
     if program.doubtful_powers():
         parts += [template("tensor/report.cuh"), _NATURAL]
     return parts

@@ -116,7 +116,7 @@ SORTING = [
 
 MATHS = [
     (REAL, "np.clip(x, 0, y), np.clip(x, max=1), np.round(x, 1), np.around(x), np.fix(x)"),
-    ("if", "np.isposinf(1 / (x // 1)), np.isneginf(-1 / (x // 1)), np.sinc(x), np.nan_to_num(z / (x // 1), nan=2)"),
+    ("if", "np.isposinf(1 / (x // 1)), np.isneginf(-1 / (x // 1)), np.sinc(x), np.i0(x / 9), np.nan_to_num(z / (x // 1), nan=2)"),
     (NUMBERS, "np.isreal(x), np.iscomplex(x), np.real_if_close(x + 0j), np.angle(x, keep), np.nan_to_num(z, False)"),
     (NUMBERS, "np.isclose(z, x, equal_nan=keep), np.isclose(x, 1, 0.5), np.allclose(x, x + 1e-9), np.allclose(x, y)"),
     (ANY, "np.array_equal(z, z, keep), np.array_equal(x, v), np.array_equiv(v, [v, v]), np.array_equiv(c, x)"),

@@ -132,7 +132,7 @@ def test_a_ufunc_is_not_known_by_its_name(dev):
         __name__ = "add"
 
     x = dev.ones(3)
-    for ufunc, args in [(Namesake(), (x, x)), (scipy.special.gamma, (x,))]:
+    for ufunc, args in [(Namesake(), (x, x)), (scipy.special.dawsn, (x,))]:
         for method in ("__call__", "reduce"):
             with pytest.raises(TypeError, match="is not computed on a device"):
                 x.__array_ufunc__(ufunc, method, *args)

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype, exact_dtype
-from ...core.layout import Layout
+from ...core.layout import Layout, Shape
 from ...core.protocols import KernelOp
 from ...core.symbols import assume, packed
 from ...driver.session.replay import Prepared
@@ -94,30 +94,14 @@ class Assembly(TensorPart):
         port.read(x, "x")
         if mode != "constant":
             raise ValueError(f"pad on a device has only the mode 'constant', not {mode!r}")
-        if np.shape(constant_values):
+        if type(constant_values) is not int and np.shape(constant_values):
             raise ValueError(f"pad takes one constant, not {constant_values!r}")
-        widths, gaps = (
-            _per_axis(pad_width, "pad_width", x.ndim, 2),
-            _per_axis(interior, "interior", x.ndim),
-        )
-        shape, taken, placed = [], [], []
-        for axis, (n, (low, high), gap) in enumerate(zip(x.shape, widths, gaps, strict=True)):
-            size, step = low + n + max(n - 1, 0) * gap + high, gap + 1
-            if gap < 0 or size < 0:
-                raise ValueError(
-                    f"cannot pad axis {axis}, of size {n}, by {low} and {high} with {gap} between "
-                    "elements: neither that nor the new size can be negative"
-                )
-            # Element i lands at low + i * step, if that is inside.
-            first, end = max(-(low // step), 0), min(-((low - size) // step), n)
-            count, start = max(end - first, 0), low + first * step
-            shape.append(size)
-            taken.append(slice(first, first + count))
-            placed.append(slice(start, start + count * step, step))
-        result = result_for(port, out, tuple(shape), x.dtype)
+        widths = _per_axis(pad_width, "pad_width", x.ndim, 2)
+        shape, taken, placed = _padding(x.shape, widths, _per_axis(interior, "interior", x.ndim))
+        result = result_for(port, out, shape, x.dtype)
         with building(port, result, x.dtype, (x, constant_values)) as target:
             fill(port, target, constant_values)
-            copy(port, target[*placed, ...], x[*taken, ...])
+            copy(port, target[placed], x if taken is None else x[taken])
         return result
 
     def embed_diagonal(
@@ -198,14 +182,39 @@ class Assembly(TensorPart):
         return parts
 
 
+@functools.lru_cache(maxsize=256)
+def _padding(lengths: Shape, widths: tuple[Shape, ...], gaps: Shape) -> tuple[Shape, Any, Any]:
+    """The result's shape, the index of what is kept unless that is all, and where that goes."""
+    shape, taken, placed = [], [], []
+    for axis, (n, (low, high), gap) in enumerate(zip(lengths, widths, gaps, strict=True)):
+        size, step = low + n + max(n - 1, 0) * gap + high, gap + 1
+        if gap < 0 or size < 0:
+            raise ValueError(
+                f"cannot pad axis {axis}, of size {n}, by {low} and {high} with {gap} between "
+                "elements: neither that nor the new size can be negative"
+            )
+        # Element i lands at low + i * step, if that is inside.
+        first, end = max(-(low // step), 0), min(-((low - size) // step), n)
+        count, start = max(end - first, 0), low + first * step
+        shape.append(size)
+        taken.append(slice(first, first + count))
+        placed.append(slice(start, start + count * step, step))
+    whole = taken == [slice(0, n) for n in lengths]
+    return tuple(shape), None if whole else (*taken, ...), (*placed, ...)
+
+
 def _per_axis(value: Any, name: str, *shape: int) -> Any:
+    """As nested tuples of that shape."""
+    if type(value) is int:
+        return ((value,) * shape[1] if shape[1:] else value,) * shape[0]
     array = np.asarray(value)
     if array.size and array.dtype.kind not in "iu":
         raise TypeError(f"{name} must hold ints, not {value!r}")
     try:
-        return np.broadcast_to(array, shape).tolist()
+        rows = np.full(shape, array).tolist()
     except ValueError:
         raise ValueError(f"{name}={value!r} does not broadcast to shape {shape}") from None
+    return tuple(map(tuple, rows) if shape[1:] else rows)
 
 
 def _measure_join(alignment: int, key: tuple[Any, ...]) -> tuple[Any, ...]:
