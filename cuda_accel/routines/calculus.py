@@ -187,7 +187,7 @@ def interp(
         ys = concatenate((ys[-1:], ys, ys[:1]))
     if len(xs) == 1:
         xs, ys = xs.broadcast_to(2), ys.broadcast_to(2)
-    t, ends = x.device.tensor, []
+    t, ends = x.device.tensor, list[GpuBuffer]()
     segment = t.searchsorted(xs[1:-1], x, "right")
     for each in xs, ys:
         pairs = t.take(strided(each, (2, each.size - 1), each.strides * 2), segment, 1, mode="clip")

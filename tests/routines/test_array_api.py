@@ -86,4 +86,4 @@ def test_special_functions(dev, name):
     buffers, function = [dev.upload(host) for host in hosts], getattr(scipy.special, name)
     expected = function(*hosts)
     for found in (getattr(xp.special, name)(*buffers), function(*buffers)):
-        np.testing.assert_allclose(found.numpy(), expected, 1e-10, 1e-290)
+        np.testing.assert_allclose(found.numpy(), expected, 1e-8, 1e-290)

@@ -196,6 +196,9 @@ def _maker(
             elif only_size_is_known(parameter):
                 constants[f"integers{i}"] = _integers(parameter)
                 checks.append(f"if type(a{i}) not in integers{i}:\n    break")
+            else:
+                # It would be packed by its `__index__`.
+                checks.append(f"if type(a{i}) is GpuBuffer:\n    break")
             values.append(f"a{i}")
     names = "".join(f"a{i}, " for i in range(len(signature)))
     inside += _PACK.format(values=", ".join(values))

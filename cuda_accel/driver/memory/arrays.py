@@ -96,7 +96,7 @@ class Arrays:
         else:
             _check_out(out, layout)
         if not layout.size:
-            return out
+            return finish(out) if finish else out
         target = out
         if block.shared and self._port.recording():
             # `submit` waits for what uses shared memory, and this is queued sooner than a download.
