@@ -30,7 +30,7 @@ from kernels import saxpy_of
 NO_OPERATION = {
     "dev": """close compile event findings health libraries_ready load_module raw restart stats
         stats_async stream supports surface synchronize tensor_map texture timer trace trim""",
-    "buffer": "free is_stale data_ptr __len__ __dlpack_device__ __array__",
+    "buffer": "free is_stale data_ptr __len__ __dlpack_device__ __array__ __array_namespace__",
     "kernel": "occupancy suggest_block with_signature",
     "graph": "close dot is_stale",
     "fft": "cache_info",
@@ -178,6 +178,21 @@ def buffers():
     yield of_first("buffer.reshape", X, 4, 3)
     yield of_first("buffer.reshape, a copy", X, 4, 3, order="F")
     yield of_first("buffer.round", X, 1)
+    for name in "argsort", "diagonal", "flatten", "nonzero", "tobytes", "tolist", "trace":
+        yield of_first(f"buffer.{name}", X)
+    for name in "argpartition", "repeat":
+        yield of_first(f"buffer.{name}", X, 2)
+    yield of_first("buffer.__index__", whole())
+    yield of_first("buffer.choose", whole(4, high=3), [1, 2, 3])
+    yield of_first("buffer.compress", X, [True, False, True], 0)
+    yield of_first("buffer.dot", X, ROW)
+    yield of_first("buffer.partition", OUT, 1)
+    yield of_first("buffer.put", OUT, [5, 0], ROW)
+    yield of_first("buffer.searchsorted", real(1), X)
+    yield of_first("buffer.sort", OUT)
+    yield of_first("buffer.swapaxes", X, 0, 1)
+    yield of_first("buffer.take", X, whole(2))
+    yield of_first("buffer.to_device", X, DEVICE)
     yield of_first("buffer.view", X, np.int32)
     yield Call("buffer.fill, with gaps", lambda x, value: x[:, ::2].fill(value), OUT, NUMBER)
     yield Call("buffer.numpy, with gaps", lambda x: x[:, ::2].numpy(), X)
