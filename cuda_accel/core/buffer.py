@@ -161,7 +161,7 @@ class GpuBuffer(Arithmetic, Methods):
         """Wait, and return the only element as a Python value, or that at a flat or full index."""
         if index:
             at = _spread(index)
-            return (self.reshape(-1) if len(at) == 1 else self)[*at, ...].item()
+            return (self.flat[at[0]] if len(at) == 1 else self[at]).item()
         if self._layout.size != 1:
             raise ValueError(f"need exactly one element, but the buffer's shape is {self.shape}")
         return self._device._arrays.download(self, None, np.ndarray.item)
@@ -522,7 +522,10 @@ class GpuBuffer(Arithmetic, Methods):
         return above("array_api")._for_buffer(self, api_version)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
-        raise ImplicitCopy("a GpuBuffer is not copied to the host implicitly: call .numpy()")
+        raise ImplicitCopy(
+            "a GpuBuffer is not copied to the host implicitly: call .numpy(). To stay on the "
+            "device, make NumPy's array with like=buffer, or join buffers with np.stack"
+        )
 
     def __copy__(self) -> GpuBuffer:
         return self.copy("K")

@@ -97,11 +97,21 @@ class _Flat:
     def __iter__(self) -> Iterator[Any]:
         return (self.base[at] for at in np.ndindex(self.base.shape))
 
+    def _place(self, index: int) -> tuple[Any, ...]:
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"index {index} is out of bounds for size {len(self)}")
+        return np.unravel_index(index % len(self), self.base.shape)
+
     def __getitem__(self, key: Any) -> Any:
+        if type(key) is int:
+            return self.base[self._place(key)]
         return self.base.reshape(-1)[key].copy()
 
     def __setitem__(self, key: Any, values: Any) -> None:
         base = self.base
+        if type(key) is int:
+            base[self._place(key)] = values
+            return
         flat = base.reshape(-1)
         if np.ndim(values):
             # As in NumPy, they are repeated or cut to fit.

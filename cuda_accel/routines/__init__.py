@@ -1,5 +1,6 @@
 """NumPy's functions on buffers. Importing this fills the table that buffers dispatch by."""
 
+from ..core import overrides
 from . import (
     calculus,
     creation,
@@ -24,6 +25,7 @@ from . import (
     sets,
     sorting,
     statistics,
+    table,
     ufuncs,
     views,
 )
@@ -34,3 +36,6 @@ __all__ = [
     "products", "quantiles", "ranges", "reductions", "sets", "sorting", "statistics", "ufuncs",
     "views",
 ]  # fmt: skip
+
+overrides.MAKERS.update(table.MAKERS)
+overrides.ROUTINES.update(table.FUNCTIONS)

@@ -11,13 +11,12 @@ from numpy.typing import DTypeLike
 from ..core.buffer import GpuBuffer
 from ..core.dtypes import exact_dtype
 from ..core.layout import ShapeLike, kept_order
-from ..core.overrides import MAKERS
 from ..device import Device
 from ..exchange import capsules
 from ..peers import copy_to
 from .devices import chosen
 from .operands import NUMBERS, Operand, Target, as_buffer, find_device, result_dtype
-from .table import implements, maker, register, routine
+from .table import MAKERS, maker, register, routine
 
 DTypeOrNone = DTypeLike | None
 
@@ -195,7 +194,7 @@ def astype(
     return x.astype(dtype, copy=copy)
 
 
-@implements("copyto")
+@routine
 def copyto(dst: Target, src: Operand, casting: Any = "same_kind", where: Operand = True) -> None:
     weak = type(src) in (int, float, complex)
     if not np.can_cast(kind := result_dtype(src, *[dst] * weak), dst.dtype, casting):

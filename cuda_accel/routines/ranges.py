@@ -30,7 +30,7 @@ from .operands import (
     one_of,
     result_dtype,
 )
-from .table import implements, maker, register, routine
+from .table import maker, register, routine
 from .views import broadcast_arrays, moveaxis
 
 
@@ -138,7 +138,7 @@ def meshgrid(
     return tuple(grid.copy() for grid in grids) if copy else grids
 
 
-@implements("ix_")
+@routine
 def ix_(*args: Any) -> tuple[GpuBuffer, ...]:
     grids = []
     for axis, x in enumerate(all_buffers(args, "ix_")):

@@ -15,12 +15,15 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ..core.buffer import GpuBuffer
-from ..core.overrides import MAKERS, ROUTINES
 from ..device import Device
 from .operands import as_buffer, as_operand, device_among
 
 F = TypeVar("F", bound=Callable[..., Any])
 _Conversion = Callable[[Device, Any, str], Any]
+
+#: They are published once they are whole, since other threads may already be dispatching.
+FUNCTIONS: dict[Any, Callable[..., Any]] = {}
+MAKERS: dict[Any, Callable[..., Any]] = {}
 
 
 def _optional(convert: _Conversion) -> _Conversion:
@@ -83,7 +86,7 @@ def on_buffers(function: F) -> F:
     return cast(F, routine)
 
 
-def register(name: str, routine: Callable[..., Any], table: dict[Any, Any] = ROUTINES) -> None:
+def register(name: str, routine: Callable[..., Any], table: dict[Any, Any] = FUNCTIONS) -> None:
     """`name` is as under `numpy`. One that the installed NumPy lacks is left out."""
     try:
         table[operator.attrgetter(name)(np)] = routine
