@@ -25,7 +25,9 @@ from .core.errors import (
 from .core.findings import Finding
 from .core.info import DeviceLoad, DeviceProperties
 from .core.options import RestartPolicy
+from .core.overrides import above as _above
 from .core.protocols import Backend, CompletionStrategy, FftKind, GemmShape, KernelOp
+from .default import default_device, set_default_device
 from .device import Device
 from .driver.control.streams import Event, Stream, Timer
 from .driver.launch.arguments import Pointer
@@ -39,6 +41,7 @@ from .opening import devices, gpu_available, open_device, webgpu_available
 from .system import System
 
 if _TYPE_CHECKING:
+    from . import array_api as array_api
     from .driver.graph import Graph
     from .exchange.ipc import IpcHandle
     from .libs.fft import FftCallback, FftPlan
@@ -66,6 +69,8 @@ else:
 
     def __getattr__(name: str) -> object:
         # Library actors are imported on first use.
+        if name == "array_api":
+            return _above(name)
         if name not in _MODULE_OF:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
@@ -135,11 +140,13 @@ __all__ = [
     "Trial",
     "Tuning",
     "Unrecoverable",
+    "default_device",
     "devices",
     "fuse",
     "gpu_available",
     "open_device",
     "raw",
+    "set_default_device",
     "tune",
     "webgpu_available",
 ]

@@ -29,7 +29,7 @@ class Node(NamedTuple):
 
 
 class Reduction(NamedTuple):
-    #: "sum", "mean", "prod", "min", "max", "argmin", "argmax", "var" or "std".
+    #: "sum", "mean", "nanmean", "prod", "min", "max", "argmin", "argmax", "var" or "std".
     op: str
     #: It is accumulated at least as precisely as this node's dtype, and as float32.
     node: int

@@ -99,7 +99,7 @@ OF_COMPLEX Z exp2(Z a) { return convert<Z>(exp(scaled(convert<c128>(a), LN2))); 
 CALLED Z expm1(Z a) {
     if (!(absolute(a.re) < 1)) return subtract(exp(a), Z{1, 0});
     const T half = ::sin(a.im / 2);
-    return {::expm1(a.re) * ::cos(a.im) - 2 * half * half, ::exp(a.re) * ::sin(a.im)};
+    return {::expm1(a.re) * ::cos(a.im) - 2 * half * half + 0, ::exp(a.re) * ::sin(a.im)};
 }
 
 CALLED Z log(Z a) {

@@ -56,6 +56,16 @@ template <class T> struct Mean : Sum<T> {
     }
 };
 
+template <class T> struct Nanmean {
+    Sum<T> sum;
+    i64 count;
+
+    INLINE void start() { sum.start(), count = 0; }
+    INLINE void take(T x) { sum.take(x == x ? x : 0), count += x == x; }
+    INLINE void merge(const Nanmean& other) { sum.merge(other.sum), count += other.count; }
+    INLINE f64 result(f64) const { return sum.result(0) / count; }
+};
+
 // Sums of the distances from a pivot, and of their squares. A pivot is one of the elements, or
 // their mean so far, so little cancels however far they all are from zero.
 template <class T> struct Var {

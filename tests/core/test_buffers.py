@@ -1,7 +1,6 @@
 """Views, copies and fills, against NumPy."""
 
 import copy
-import operator
 import pickle
 
 import ml_dtypes
@@ -14,7 +13,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import BACKEND, needs_nvrtc
 
 import cuda_accel as ca
-from cuda_accel.core.advice import INSTEAD
 
 shapes = npst.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5)
 RECORD = np.dtype([("id", "u1"), ("weight", "f8"), ("tag", "S3")])
@@ -139,8 +137,7 @@ def test_constructors(dev):
         (lambda dev: dev.full(2, None, np.float32), TypeError, "None"),
         (lambda dev: dev.zeros(4)[4], IndexError, "out of bounds"),
         (lambda dev: dev.zeros(4)[0, 0], IndexError, "too many"),
-        (lambda dev: dev.zeros(4)[[0, 1]], IndexError, "list"),
-        (lambda dev: dev.zeros(4)[True], IndexError, "bool"),
+        (lambda dev: dev.zeros(4)[1.0], IndexError, "float"),
         (lambda dev: dev.zeros(4).reshape(3), ValueError, "size 4"),
         (lambda dev: dev.zeros((2, 2)).transpose(0, 0), ValueError, "permutation"),
         (lambda dev: dev.zeros(4).item(), ValueError, "one element"),
@@ -292,18 +289,3 @@ def test_variance_of_what_is_not_finite(dev):
         assert_allclose(dev.upload(host).var(axis=1).numpy(), host.var(axis=1))
     assert dev.upload(host[-1]).var(ddof=5).item() == np.inf
     assert_allclose(dev.upload(host[-1]).std(ddof=0.5).item(), host[-1].std(ddof=0.5))
-
-
-def test_numpys_other_functions_say_what_to_call(dev):
-    buffer = dev.zeros((2, 2))
-    for call, words in [
-        (lambda: np.linalg.solve(buffer, buffer), "see dev.solver.solve"),
-        (lambda: np.fft.rfft(buffer), "see dev.fft.rfft"),
-        (lambda: np.zeros_like(buffer), "see dev.zeros"),
-        (lambda: np.median(buffer), "numpy.median does not run on a device: call"),
-    ]:
-        with pytest.raises(TypeError, match=words):
-            call()
-    for theirs, ours in INSTEAD.items():
-        assert callable(operator.attrgetter(theirs.removeprefix("numpy."))(np))
-        assert callable(operator.attrgetter(ours.removeprefix("dev."))(dev))

@@ -31,7 +31,7 @@ NO_OPERATION = {
     "dev": """close compile event findings health libraries_ready load_module raw restart stats
         stats_async stream supports surface synchronize tensor_map texture timer trace trim
         bench profile""",
-    "buffer": "free is_stale data_ptr __len__ __dlpack_device__ __array__",
+    "buffer": "free is_stale data_ptr __len__ __dlpack_device__ __array__ __array_namespace__",
     "kernel": "occupancy suggest_block with_signature",
     "graph": "close dot is_stale",
     "fft": "cache_info",
@@ -179,6 +179,21 @@ def buffers():
     yield of_first("buffer.reshape", X, 4, 3)
     yield of_first("buffer.reshape, a copy", X, 4, 3, order="F")
     yield of_first("buffer.round", X, 1)
+    for name in "argsort", "diagonal", "flatten", "nonzero", "tobytes", "tolist", "trace":
+        yield of_first(f"buffer.{name}", X)
+    for name in "argpartition", "repeat":
+        yield of_first(f"buffer.{name}", X, 2)
+    yield of_first("buffer.__index__", whole())
+    yield of_first("buffer.choose", whole(4, high=3), [1, 2, 3])
+    yield of_first("buffer.compress", X, [True, False, True], 0)
+    yield of_first("buffer.dot", X, ROW)
+    yield of_first("buffer.partition", OUT, 1)
+    yield of_first("buffer.put", OUT, [5, 0], ROW)
+    yield of_first("buffer.searchsorted", real(1), X)
+    yield of_first("buffer.sort", OUT)
+    yield of_first("buffer.swapaxes", X, 0, 1)
+    yield of_first("buffer.take", X, whole(2))
+    yield of_first("buffer.to_device", X, DEVICE)
     yield of_first("buffer.view", X, np.int32)
     yield Call("buffer.fill, with gaps", lambda x, value: x[:, ::2].fill(value), OUT, NUMBER)
     yield Call("buffer.numpy, with gaps", lambda x: x[:, ::2].numpy(), X)
@@ -277,6 +292,11 @@ def tensor():
         "pad": (X, 1),
         "take": (X, rows, 0),
         "take_along_axis": (X, whole(3, 2)),
+        "sort argsort lexsort unique nonzero flatnonzero histogram histogram_bin_edges": (X,),
+        "topk repeat": (X, 2),
+        "searchsorted": (real(1), X),
+        "bincount": (whole(5),),
+        "at": (np.add, OUT, whole(5, low=0, high=3), ROW),
         "index_add": (X, rows, real(2, 4)),
         "dynamic_slice": (X, rows, (2, 2)),
         "dynamic_update_slice": (X, real(2, 2), rows),
@@ -292,6 +312,9 @@ def tensor():
     for name in "concatenate", "stack":
         join = Made(operator.attrgetter(f"tensor.{name}"), lasts=True)
         yield Call(f"tensor.{name}", lambda join, *arrays: join(arrays, 1), join, X, X)
+    for kind, key in {"a mask": flags(3, 4), "indices": whole(5, low=0, high=3)}.items():
+        yield of_first(f"buffer.__getitem__, by {kind}", X, key)
+        yield of_first(f"buffer.__setitem__, by {kind}", OUT, key, NUMBER)
     yield method("tensor.add, out", X, X, out=OUT)
     yield method("tensor.transpose, out", real(4, 3), out=OUT)
     yield method("tensor.take, out", real(5, 4), whole(3), 0, out=OUT)
@@ -381,6 +404,8 @@ def rng():
     for names, args in arguments.items():
         for name in names.split():
             yield method(f"rng.{name}", *args, size=3)
+    for name, x in {"permutation": X, "permuted": X, "shuffle": OUT}.items():
+        yield method(f"rng.{name}", x)
     yield method("rng.random, out", out=OUT)
     yield method("rng.normal, of buffers", ROW, ROW, dtype=np.float32)
     yield Call("rng.seed", seeded, DEVICE, "xorwow")
@@ -523,7 +548,7 @@ TYPICAL = {
     "dev": "capture copy_from_numpy external from_dlpack full submit upload zeros",
     "buffer": """__add__ __array_ufunc__ __getitem__ __iadd__ __matmul__ __rsub__ __setitem__ argmax
         astype copy copy_from cumsum fill item numpy reshape std sum""",
-    "tensor": "concatenate einsum exp index_add pad take where",
+    "tensor": "concatenate einsum exp index_add pad sort take where",
     "ca": "fuse",
     "chain": "layer",
     "blas": "axpy dot gemm gemm_f32 matmul",
