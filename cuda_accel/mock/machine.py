@@ -14,7 +14,7 @@ from ..actors.monitor import Monitor
 from ..core.errors import IncompleteCheckWarning, Unrecoverable
 from ..core.findings import Finding
 from ..core.mangling import cxx_name
-from .capture import UNSUPPORTED, Capture
+from .capture import UNSUPPORTED, Capture, Step
 from .engine import Engine
 from .hazards import Hazards, Mode
 from .lib import Status
@@ -195,6 +195,8 @@ class Machine:
     def release(self, region: Region) -> None:
         if gpu := self.allocations.pop(region):
             gpu.used -= region.size
+        if region.pool is not None:
+            region.pool.discard(region)
         self.forget(region)
         self.space.release(region)
 
@@ -253,7 +255,7 @@ class Machine:
     ) -> None:
         """As `enqueue`, for work that calls `note` itself. A graph of it `needs` these handles."""
         if stream.capture:
-            stream.capture.add(stream, name, run, long, tuple(needs))
+            stream.capture.add(stream, Step(name, run, long, tuple(needs)))
             return
         for capture in self.captures if stream is stream.context.defaults.get(None) else ():
             if any(other.blocking and other.context is stream.context for other in capture.ends):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..core.findings import Finding
-from .capture import Capture
+from .capture import Capture, Node
 from .gpus import MODELS
 from .limits import Limits
 from .options import MockOptions, enabled_checks
@@ -21,8 +21,6 @@ class Gpu:
         self.ordinal = ordinal
         self.used = 0
         self.primary: Context | None = None
-        #: The handle of its default pool, once that has been asked for.
-        self.pool = 0
         #: Each hears of every finding.
         self.listeners: list[Callable[[Finding], object]] = []
         #: The last of these, if any, chooses the order in which a kernel's threads run.
@@ -47,6 +45,8 @@ class Context:
     gpu: Gpu
     handle: int = 0
     retained: int = 0
+    flags: int = 0
+    cache_config: int = 0
     streams: list[Stream] = field(default_factory=list)
     #: The legacy stream under None, and each thread's default stream under the thread's id.
     defaults: dict[int | None, Stream] = field(default_factory=dict)
@@ -92,7 +92,7 @@ class Event:
     clock: Clock | None = None
     time: float = 0.0
     #: If it was last recorded in a capture: that, and the nodes that it comes after.
-    captured: tuple[Capture, frozenset[int]] | None = None
+    captured: tuple[Capture, tuple[Node, ...]] | None = None
 
 
 def merge(into: Clock, other: Clock) -> None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import _thread
+import copy
+import functools
 import os
 import re
 import threading
@@ -28,11 +30,15 @@ _FOUND, _NOT_FOUND = 0, 1
 _RELEASES = re.compile("Free|Destroy|Unload|Release|Unregister|Close")
 _LAUNCHES = ("cuLaunch", "cuGraphLaunch")
 _CTRL_C_DELAY = 0.05
+#: Those that are newer than our declarations, and that clients expect of such a version.
+_NEWER = {"cuGraphNodeGetParams": "CUresult(*)(CUgraphNode, CUgraphNodeParams*)"}
+
+_Function = Callable[..., int]
 
 
 def load_driver(folder: Path) -> Forwarder:
     """It must be there before anything asks for a driver, and `Driver` opens it."""
-    names = [*declarations("cuda").prototypes, "cuGetProcAddress"]
+    names = [*declarations("cuda").prototypes, *_NEWER, "cuGetProcAddress"]
     library = Forwarder(folder / discovery.DRIVER_FILE, names)
     # A toolkit's link of this name would lead to the real one.
     Forwarder(folder / "libcuda.so", ["cuda_accel_alias"], str(folder / discovery.DRIVER_FILE))
@@ -44,11 +50,12 @@ class Driver:
     """Its attributes are the driver's functions, which give a status and never raise."""
 
     def __init__(self, library: Forwarder, machine: Machine, reports: Reports) -> None:
-        self._declared = declared = declarations("cuda")
+        self._declared = declared = copy.copy(declarations("cuda"))
+        declared.prototypes = {**declared.prototypes, **_NEWER}
         self.ffi, self.constants = declared.ffi, declared.constants
         self._library, self._machine, self._reports = library, machine, reports
         self._mock = MockDriver(machine, declared).exports()
-        self._postponed: deque[tuple[list[Any], str, tuple[Any, ...]]] = deque()
+        self._postponed: deque[tuple[list[Any], _Function, tuple[Any, ...]]] = deque()
         #: The symbols for each name, newest first.
         self._versions: defaultdict[str, list[str]] = defaultdict(list)
         for symbol in sorted(declared.prototypes, reverse=True):
@@ -88,41 +95,47 @@ class Driver:
             self._reports.runtime_wanted()
         return NOT_SUPPORTED
 
-    def __getattr__(self, name: str) -> Callable[..., int]:
+    def __getattr__(self, name: str) -> _Function:
+        setattr(self, name, function := self.entry(self._mock, name))
+        return function
+
+    def entry(self, library: Any, name: str, refusal: int = NOT_SUPPORTED) -> _Function:
+        """A function of the mock's, for C to call. What is not modelled gives `refusal`."""
         releases, launches = bool(_RELEASES.search(name)), name.startswith(_LAUNCHES)
+        direct: _Function = functools.partial(self._call, library, name, refusal)
 
         def call(*arguments: Any) -> int:
             if threading.get_ident() not in engaged:
                 if launches:
                     self._reports.launching()
-                return while_engaged(self._call_after_others, name, arguments)
+                return while_engaged(self._call_after_others, direct, arguments)
             if not releases:
-                return self._call(name, arguments)
+                return direct(arguments)
             # A finalizer is running on top of another call, or of a kernel that it would wait for.
-            self._postponed.append((list(self._machine.thread.contexts), name, arguments))
+            self._postponed.append((list(self._machine.thread.contexts), direct, arguments))
             return 0
 
-        setattr(self, name, call)
         return call
 
-    def _call_after_others(self, name: str, arguments: tuple[Any, ...]) -> int:
+    def _call_after_others(self, direct: _Function, arguments: tuple[Any, ...]) -> int:
         thread = self._machine.thread
         while self._postponed and not self._machine.captures:
             own, (contexts, release, given) = thread.contexts, self._postponed.popleft()
             thread.contexts = contexts or own
-            self._call(release, given)
+            release(given)
             thread.contexts = own
-        return self._call(name, arguments)
+        return direct(arguments)
 
-    def _call(self, name: str, arguments: tuple[Any, ...]) -> int:
+    def _call(self, library: Any, name: str, refusal: int, arguments: tuple[Any, ...]) -> Any:
         if self._forked and not name.startswith("cuGetError"):
             why = "CUDA was started before this process was forked: use the spawn method"
             self._machine.thread.explanation = _NOT_INITIALIZED, why
             return _NOT_INITIALIZED
         try:
-            return int(getattr(self._mock, name)(*arguments))
+            return getattr(library, name)(*arguments)
         except NotSupported as error:
-            return self.refuse(str(error))
+            self.refuse(str(error))
+            return refusal
         except KeyboardInterrupt:
             # No exception gets through the caller's C code, so it is raised again after that.
             self._machine.engine.crash(LAUNCH_FAILED, "Ctrl-C ended the mock's work")

@@ -20,6 +20,9 @@ _PT_LOAD, _PT_DYNAMIC, _PT_GNU_STACK = 1, 2, 0x6474E551
 _READ_EXECUTE, _READ_WRITE = 5, 6
 _DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SYMTAB = 1, 4, 5, 6
 _DT_STRSZ, _DT_SYMENT, _DT_SONAME = 10, 11, 14
+_DT_VERSYM, _DT_VERDEF, _DT_VERDEFNUM = 0x6FFFFFF0, 0x6FFFFFFC, 0x6FFFFFFD
+#: One version, with its name.
+_VERSION = struct.Struct("<4H5I")
 _SHT_PROGBITS, _SHT_STRTAB, _SHT_DYNAMIC, _SHT_DYNSYM = 1, 3, 6, 11
 _GLOBAL_OBJECT, _GLOBAL_FUNCTION = 0x11, 0x12
 # mov r11, [rip + slot]; lea r10, [rip + table]; jmp [r10]
@@ -32,6 +35,14 @@ def _aligned(offset: int, to: int = 16) -> int:
     return -(-offset // to) * to
 
 
+def _elf_hash(name: str) -> int:
+    value = 0
+    for byte in name.encode():
+        value = (value << 4) + byte
+        value = (value ^ (value >> 24 & 0xF0)) & 0xFFFFFFF
+    return value
+
+
 def _image(soname: str, names: Sequence[str], needed: str | None) -> bytes:
     """Each name has a stub of code, and a slot, which follow the table of entry.py."""
     strings, at = bytearray(b"\0"), {}
@@ -42,10 +53,13 @@ def _image(soname: str, names: Sequence[str], needed: str | None) -> bytes:
     symbols = _aligned(_HEADER.size + 4 * _SEGMENT.size)
     texts = symbols + _SYMBOL.size * count
     table = _aligned(texts + len(strings))
-    code = _aligned(table + 4 * (3 + count))
+    versions = _aligned(table + 4 * (3 + count))
+    version = _aligned(versions + 2 * count)
+    code = _aligned(version + _VERSION.size)
     dynamic = _aligned(code + _STUB * len(names) + len(_AFTER_STUBS), _PAGE)
     tags = [(_DT_NEEDED, at[needed])] if needed else []
     tags += [(_DT_SONAME, at[soname]), (_DT_HASH, table), (_DT_STRTAB, texts)]
+    tags += [(_DT_VERSYM, versions), (_DT_VERDEF, version), (_DT_VERDEFNUM, 1)]
     tags += [(_DT_SYMTAB, symbols), (_DT_STRSZ, len(strings)), (_DT_SYMENT, _SYMBOL.size), (0, 0)]
     slots = dynamic + 16 * len(tags)
     end = slots + 8 * (_TABLE + len(names))
@@ -83,6 +97,10 @@ def _image(soname: str, names: Sequence[str], needed: str | None) -> bytes:
     image[texts : texts + len(strings)] = strings
     # One bucket, whose chain goes through all symbols.
     struct.pack_into(f"<{3 + count}I", image, table, 1, count, count - 1, 0, *range(count - 1))
+    # NVIDIA's symbols have their library's soname for a version, and what links to them asks for
+    # it. These have none, which will do for any, but the library must define it.
+    struct.pack_into(f"<{count}H", image, versions, 0, *[1] * (count - 1))
+    _VERSION.pack_into(image, version, 1, 0, 2, 1, _elf_hash(soname), 20, 0, at[soname], 0)
     for index, tag in enumerate(tags):
         struct.pack_into("<QQ", image, dynamic + 16 * index, *tag)
     for kind, low, high, link, info, entry in sections:

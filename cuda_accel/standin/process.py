@@ -22,6 +22,7 @@ from . import clients
 from .compilers import load_compilers
 from .driver import Driver, load_driver
 from .reports import Reports
+from .toolchain import extend, offer_toolchain
 
 _VARIABLE = "CUDA_ACCEL_STAND_IN"
 _FOR_CHILDREN = Path(__file__).parent / "children"
@@ -38,8 +39,9 @@ class StandIn:
         self._tally = Path(tally or self.folder / "findings")
         self.options, self.reports = options, Reports(self._tally)
         atexit.register(self._close)
-        self._libraries = [load_driver(self.folder)]
-        self._libraries += load_compilers(self.folder)
+        #: Those that call the mock, which are closed at the end.
+        self.libraries = [load_driver(self.folder)]
+        self._compilers = load_compilers(self.folder)
         platforms.stand_in = mock = platforms.MockPlatform()
         # Its clients' buffers and modules would be lost.
         mock.restartable = False
@@ -48,12 +50,13 @@ class StandIn:
         for ordinal in range(len(self.machine.gpus)):
             self.machine.configure(ordinal, options, False, self.reports.add)
         self._platform = mock
-        self.driver = Driver(self._libraries[0], self.machine, self.reports)
+        self.driver = Driver(self.libraries[0], self.machine, self.reports)
         clients.watch_for(self)
         settings = {"gpu": options.gpu, "on_finding": options.on_finding, "tally": str(self._tally)}
         os.environ[_VARIABLE] = json.dumps(settings)
-        paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-        os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([str(_FOR_CHILDREN), *paths]))
+        extend("PYTHONPATH", _FOR_CHILDREN, first=True)
+        if not tally:
+            offer_toolchain(self.folder)
 
     @property
     def description(self) -> str:
@@ -85,7 +88,8 @@ class StandIn:
     def _close(self) -> None:
         if os.getpid() == self._owner:
             self.finish()
-            self._libraries[0].close()
+            for library in self.libraries:
+                library.close()
             shutil.rmtree(self.folder, ignore_errors=True)
 
 

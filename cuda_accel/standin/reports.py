@@ -13,12 +13,22 @@ from types import FrameType
 from ..actors.reentry import OURS
 from ..core.findings import Finding, Findings
 
-_CLIENTS = ("cuda", "numba", "numba_cuda", "triton", "cupy", "cupyx", "cupy_backends", "pycuda")
+_CLIENTS = (
+    "cuda",
+    "numba",
+    "numba_cuda",
+    "triton",
+    "cupy",
+    "cupyx",
+    "cupy_backends",
+    "pycuda",
+    "nvmath",
+)
 # These ask whether there is a GPU, and then use the CPU.
 _DO_WITHOUT = ("torch", "jax", "jaxlib", "jax_plugins", "tensorflow")
 _NO_RUNTIME = (
     "the mock does not model cuGetExportTable, so NVIDIA's runtime library cannot start, nor what "
-    "is built on it, such as cuBLAS, cuRAND and Thrust"
+    "is built on it, such as Thrust, or CuPy's sorts and `default_rng`"
 )
 
 

@@ -17,9 +17,7 @@ def needs(*modules):
         pytest.skip("needs Linux on x86-64")
     for module in modules:
         if not importlib.util.find_spec(module):
-            # PyCUDA has no wheel, and pip builds it only where there is a toolkit.
-            required = os.environ.get("CUDA_ACCEL_TEST_CLIENTS") == "required"
-            assert module == "pycuda" or not required, f"no {module}"
+            assert os.environ.get("CUDA_ACCEL_TEST_CLIENTS") != "required", f"no {module}"
             pytest.skip(f"needs {module}")
 
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from ..lib import Status
+from .captures import Captures
 from .devices import Devices
-from .graphs import Graphs
+from .executables import Executables
 from .ipc import Ipc
-from .libraries import Libraries
 from .linker import Linker
-from .pitched import Pitched
+from .managed import Managed
 from .pointers import Pointers
-from .streams import Streams
 from .tensor_maps import TensorMaps
 from .textures import Textures
 from .virtual import Virtual
@@ -25,17 +24,7 @@ _UNSAFE_IN_CAPTURE = (
 
 
 class MockDriver(
-    Ipc,
-    Devices,
-    Pitched,
-    Pointers,
-    Virtual,
-    Streams,
-    Graphs,
-    Libraries,
-    Linker,
-    TensorMaps,
-    Textures,
+    Ipc, Devices, Executables, Captures, Managed, Pointers, Virtual, Linker, TensorMaps, Textures
 ):
     library = "cuda"
 

@@ -37,10 +37,11 @@ class Contexts(DriverPart):
 
     def cuDevicePrimaryCtxGetState(self, device: int, flags: Ptr, active: Ptr) -> None:
         context = self.gpu(device).primary
-        flags[0], active[0] = 0, bool(context and context.retained)
+        flags[0], active[0] = (context.flags, bool(context.retained)) if context else (0, 0)
 
     def cuCtxCreate_v2(self, out: Ptr, flags: int, device: int) -> None:
         context = self._create(device)
+        context.flags = flags
         self.machine.thread.contexts.append(context)
         out[0] = context.handle
 
@@ -100,5 +101,17 @@ class Contexts(DriverPart):
         out[0] = 3020
 
     def cuCtxSetCacheConfig(self, config: int) -> None:
-        self.machine.context()
         self.check_enum("CUfunc_cache", config)
+        self.machine.context().cache_config = config
+
+    def cuCtxGetCacheConfig(self, out: Ptr) -> None:
+        out[0] = self.machine.context().cache_config
+
+    def cuCtxSetFlags(self, flags: int) -> None:
+        self.machine.context().flags = flags
+
+    def cuDevicePrimaryCtxSetFlags_v2(self, device: int, flags: int) -> None:
+        self.primary(device).flags = flags
+
+    def cuCtxGetFlags(self, out: Ptr) -> None:
+        out[0] = self.machine.context().flags

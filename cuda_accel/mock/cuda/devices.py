@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 from ...core.errors import NotSupported
 from ..gpus import LARGEST_BLOCK, MULTIPROCESSORS, REGISTERS
 from ..lib import MockLib, Ptr, Status
-from ..objects import Gpu
+from ..objects import Gpu, Stream
 
 _IMAGE_LIMITS = {
     "TEXTURE1D": {"WIDTH": 1 << 17},
@@ -125,6 +127,14 @@ class DriverPart(MockLib):
     def check_enum(self, enum: str, value: int) -> None:
         if value not in self.ffi.typeof(enum).elements:
             raise Status("CUDA_ERROR_INVALID_VALUE", f"{value} is not a {enum}")
+
+    def describe(self, stream: Stream, kind: str, members: Callable[[], dict[str, Any]]) -> None:
+        """Says what the work that was just queued is, if that has made it a graph's node."""
+        if stream.capture:
+            node, given = stream.capture.ends[stream][0], members()
+            node.kind, node.kept = kind, given.pop("kept", None)
+            given["type"] = self.constants[f"CU_GRAPH_NODE_TYPE_{kind}"]
+            node.params = self.ffi.new("CUgraphNodeParams*", given)
 
     def write_text(self, out: Ptr, size: int, text: str) -> None:
         if size > 0:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ..lib import Ptr, Status
 from ..memory import Region
 from ..objects import Event, Stream, Work, merge
-from .memory import Memory, Pool
+from .pools import Pools
 from .streams import Streams
 
 _INVALID = "CUDA_ERROR_INVALID_VALUE"
@@ -52,7 +52,7 @@ def _create(size: int) -> _File:
     return made
 
 
-class Ipc(Streams, Memory):
+class Ipc(Pools, Streams):
     @cached_property
     def _files(self) -> dict[Region | Event, _File]:
         """For what this process made."""
@@ -79,7 +79,7 @@ class Ipc(Streams, Memory):
 
     def cuIpcGetMemHandle(self, out: Ptr, address: int) -> None:
         machine, region = self.machine, self._allocation(address, "device")
-        if any(isinstance(p, Pool) and region in p.regions for p in machine.objects.values()):
+        if region.pool is not None:
             raise Status(_INVALID, "a pool's memory has no such handle")
         if region not in self._files:
             machine.synchronize(machine.context())

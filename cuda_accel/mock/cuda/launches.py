@@ -13,7 +13,7 @@ from ..gpus import LARGEST_BLOCK, MULTIPROCESSORS
 from ..hazards import Mode
 from ..lib import Ptr, Status
 from ..memory import Span
-from ..objects import Work
+from ..objects import Context, Work
 from ..ptx.ops.launches import LAUNCHERS
 from ..ptx.segments import LARGEST_STACK
 from ..ptx.syntax import round_up
@@ -30,6 +30,14 @@ Dim3 = tuple[int, int, int]
 _INVALID = "CUDA_ERROR_INVALID_VALUE"
 _BAD_CLUSTER = "CUDA_ERROR_INVALID_CLUSTER_SIZE"
 _ILLEGAL_ADDRESS = 700
+#: The attributes that change only a launch's speed, or let it start earlier than it does here.
+_HINTS = dict.fromkeys(
+    (
+        *("IGNORE", "ACCESS_POLICY_WINDOW", "PRIORITY", "PREFERRED_SHARED_MEMORY_CARVEOUT"),
+        *("CLUSTER_SCHEDULING_POLICY_PREFERENCE", "PROGRAMMATIC_STREAM_SERIALIZATION"),
+    ),
+    0,
+)
 
 
 class Launches(Functions, ContextLimits, Peers):
@@ -54,9 +62,7 @@ class Launches(Functions, ContextLimits, Peers):
                 size = attribute.value.clusterDim
                 options["cluster"] = (size.x, size.y, size.z)
             else:
-                self.modelled(
-                    "CUlaunchAttributeID", attribute.id, "CU_LAUNCH_", {"ATTRIBUTE_IGNORE": 0}
-                )
+                self.modelled("CUlaunchAttributeID", attribute.id, "CU_LAUNCH_ATTRIBUTE_", _HINTS)
         grid = (config.gridDimX, config.gridDimY, config.gridDimZ)
         block = (config.blockDimX, config.blockDimY, config.blockDimZ)
         shared, stream = config.sharedMemBytes, config.hStream
@@ -113,6 +119,23 @@ class Launches(Functions, ContextLimits, Peers):
                 machine.engine.crash(fault.code, fault.message)
 
         machine.enqueue_work(stream, f"kernel {info.name}", run, long=True, needs=[handle])
+        self.describe(stream, "KERNEL", lambda: self._as_node(handle, launch, stream.context))
+
+    def _as_node(self, handle: int, launch: ptx.Launch, context: Context) -> dict[str, Any]:
+        function = self.function(handle, context)
+        values = self.ffi.new("char[]", launch.params)
+        pointers = self.ffi.new("void*[]", [values + at for at, _ in function.info.params])
+        own = self.function_of(function.module, function.info.name)
+        kernel = {
+            **{f"gridDim{axis}": n for axis, n in zip("XYZ", launch.grid, strict=True)},
+            **{f"blockDim{axis}": n for axis, n in zip("XYZ", launch.block, strict=True)},
+            "sharedMemBytes": launch.dynamic_shared,
+            "kernelParams": pointers,
+            "func": own,
+            "kern": 0 if handle == own else handle,
+            "ctx": context.handle,
+        }
+        return {"kernel": kernel, "kept": (values, pointers)}
 
     def _of_child(self, module: Module, child: ptx.Child) -> ptx.Launch:
         with self.machine.lock:

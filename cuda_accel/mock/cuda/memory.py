@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from ...core.errors import NotSupported
 from ..lib import Ptr, Status
 from ..memory import DEVICE_START, Kind, Region, Span, host_bytes
-from ..objects import Context, Gpu, Stream, Work
+from ..objects import Context, Gpu, Work
 from .devices import DriverPart
 
 _INVALID = "CUDA_ERROR_INVALID_VALUE"
-
-
-@dataclass(eq=False)
-class Pool:
-    """It keeps nothing in reserve: freed memory goes straight back to the GPU."""
-
-    gpu: Gpu
-    regions: set[Region] = field(default_factory=set)
-    threshold: int = 0
 
 
 class Memory(DriverPart):
@@ -94,101 +84,6 @@ class Memory(DriverPart):
             if out:
                 out[0] = value
 
-    def cuDeviceGetDefaultMemPool(self, out: Ptr, device: int) -> None:
-        out[0] = self._default_pool(self.gpu(device))
-
-    cuDeviceGetMemPool = cuDeviceGetDefaultMemPool
-
-    def _default_pool(self, gpu: Gpu) -> int:
-        gpu.pool = gpu.pool or self.machine.add(Pool(gpu))
-        return gpu.pool
-
-    def cuMemPoolCreate(self, out: Ptr, properties: Ptr) -> None:
-        if (properties.allocType, properties.location.type) != (
-            self.constants["CU_MEM_ALLOCATION_TYPE_PINNED"],
-            self.constants["CU_MEM_LOCATION_TYPE_DEVICE"],
-        ):
-            raise Status(_INVALID, "a pool must be of pinned memory on a device")
-        out[0] = self.machine.add(Pool(self.gpu(properties.location.id)))
-
-    def cuMemPoolDestroy(self, handle: int) -> None:
-        self.machine.get(handle, Pool, _INVALID)
-        del self.machine.objects[handle]
-
-    def cuMemPoolSetAttribute(self, handle: int, attribute: int, value: Ptr) -> None:
-        pool = self.machine.get(handle, Pool, _INVALID)
-        self.modelled(
-            "CUmemPool_attribute", attribute, "CU_MEMPOOL_ATTR_", {"RELEASE_THRESHOLD": 0}
-        )
-        pool.threshold = self.ffi.cast("uint64_t*", value)[0]
-
-    def cuMemPoolGetAttribute(self, handle: int, attribute: int, out: Ptr) -> None:
-        pool = self.machine.get(handle, Pool, _INVALID)
-        used = sum(region.size for region in pool.regions)
-        table = {"USED_MEM_CURRENT": used, "RESERVED_MEM_CURRENT": used}
-        table["RELEASE_THRESHOLD"] = pool.threshold
-        value = self.modelled("CUmemPool_attribute", attribute, "CU_MEMPOOL_ATTR_", table)
-        self.ffi.cast("uint64_t*", out)[0] = value
-
-    def cuMemPoolTrimTo(self, handle: int, keep: int) -> None:
-        self.machine.get(handle, Pool, _INVALID)
-
-    def cuMemAllocFromPoolAsync(self, out: Ptr, size: int, handle: int, stream: int) -> None:
-        self._allocate_async(out, size, self.machine.get(handle, Pool, _INVALID), stream)
-
-    def cuMemAllocAsync(self, out: Ptr, size: int, stream: int) -> None:
-        pool = self._default_pool(self.machine.stream(stream).context.gpu)
-        self.cuMemAllocFromPoolAsync(out, size, pool, stream)
-
-    def _uncaptured(self, handle: int) -> Stream:
-        if (stream := self.machine.stream(handle)).capture:
-            raise NotSupported("the mock does not model a graph's memory nodes")
-        return stream
-
-    def _allocate_async(self, out: Ptr, size: int, pool: Pool, handle: int) -> None:
-        machine, stream = self.machine, self._uncaptured(handle)
-        out[0] = 0
-        if size:
-            region = machine.allocate(size, "device", pool.gpu)
-            pool.regions.add(region)
-            region.pool = pool.regions
-            out[0], whole = region.base, [Span(region, 0, size)]
-            machine.enqueue_work(
-                stream, "its allocation", lambda w: machine.note(w, whole, "writes")
-            )
-
-    def cuMemFreeAsync(self, address: int, handle: int) -> None:
-        machine, stream = self.machine, self._uncaptured(handle)
-        if not address:
-            return
-        region = self._allocation(address, "device")
-
-        def free(work: Work) -> None:
-            machine.note(work, [Span(region, 0, region.size)], "writes")
-            machine.release(region)
-            if region.pool is not None:
-                region.pool.discard(region)
-
-        machine.enqueue_work(stream, "cuMemFreeAsync", free)
-
-    def cuMemPrefetchAsync(self, address: int, size: int, device: int, handle: int) -> None:
-        if self.machine.span(address, size).region.kind != "managed":
-            raise Status(_INVALID, f"{address:#x} is not managed memory")
-        self.machine.enqueue(self.machine.stream(handle), "cuMemPrefetchAsync", lambda: None)
-
-    def cuMemPrefetchAsync_v2(
-        self, address: int, size: int, location: Ptr, flags: int, handle: int
-    ) -> None:
-        self.cuMemPrefetchAsync(address, size, location.id, handle)
-
-    def cuMemAdvise(self, address: int, size: int, advice: int, device: int) -> None:
-        self.check_enum("CUmem_advise", advice)
-        if self.machine.span(address, size).region.kind != "managed":
-            raise Status(_INVALID, f"{address:#x} is not managed memory")
-
-    def cuMemAdvise_v2(self, address: int, size: int, advice: int, location: Ptr) -> None:
-        self.cuMemAdvise(address, size, advice, location.id)
-
     def _end(self, address: int, size: int, end: str) -> tuple[Span, bool]:
         """The bytes at one end of a copy, and whether they are pageable."""
         if end == "D" or (end == "A" and address >= DEVICE_START):
@@ -212,10 +107,10 @@ class Memory(DriverPart):
             raise Status(_INVALID, f"{target.region.describe()} is read-only")
         if source.region is target.region and 0 < abs(dst - src) < size:
             raise Status(_INVALID, "the source and destination overlap")
-        if from_pageable or to_pageable:
+        if (from_pageable or to_pageable) and not (stream.capture and stream.capture.explicit):
             # A real graph would keep the bare address.
             stream.uncapturable("a copy with pageable memory")
-        if from_pageable:
+        if from_pageable and not stream.capture:
             # The driver stages pageable memory before it returns.
             source.region.data = source.data.copy()
 
@@ -228,8 +123,27 @@ class Memory(DriverPart):
             target.mark_written(source)
 
         machine.enqueue_work(stream, name, copy)
-        if to_pageable:
+        self.describe(stream, "MEMCPY", lambda: self._copy_node(dst, src, size))
+        if to_pageable and not stream.capture:
             machine.engine.wait(stream.clock)
+
+    def _copy_node(self, dst: int, src: int, size: int) -> dict[str, Any]:
+        copy = {"WidthInBytes": size, "Height": 1, "Depth": 1}
+        for side, address in (("src", src), ("dst", dst)):
+            copy[f"{side}MemoryType"] = self.constants["CU_MEMORYTYPE_UNIFIED"]
+            copy[f"{side}Device"] = address
+        return {"memcpy": {"copyParams": copy}}
+
+    def cuMemcpyBatchAsync_v2(
+        self, dsts: Ptr, srcs: Ptr, sizes: Ptr, count: int,
+        attributes: Ptr, starts: Ptr, attribute_count: int, handle: int,
+    ) -> None:  # fmt: skip
+        stream = self.machine.stream(handle)
+        if stream is stream.context.defaults.get(None) or not (count and attribute_count):
+            raise Status(_INVALID, "it needs copies, attributes, and a stream other than NULL")
+        stream.uncapturable("a batch of copies")
+        for index in range(count):
+            self.cuMemcpyAsync(dsts[index], srcs[index], sizes[index], handle)
 
     def cuMemcpyAsync(self, dst: int, src: int, size: int, stream: int) -> None:
         self._copy("cuMemcpyAsync", dst, src, size, stream, "AA")
@@ -293,6 +207,8 @@ class Memory(DriverPart):
             self.machine.enqueue(
                 stream, "a memset", lambda: span.data.view(dtype).fill(value), writes=[span]
             )
+            fill = {"dst": address, "value": value, "elementSize": width, "width": count}
+            self.describe(stream, "MEMSET", lambda: {"memset": fill | {"height": 1}})
 
     def cuMemsetD8Async(self, address: int, value: int, count: int, stream: int) -> None:
         self._set(address, value, count, stream, 1)

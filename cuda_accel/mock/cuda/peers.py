@@ -7,8 +7,7 @@ from functools import cached_property
 from ..lib import Ptr, Status
 from ..memory import Region
 from ..objects import Context, Gpu
-from .devices import DriverPart
-from .memory import Pool
+from .pools import Pool, Pools
 
 # GPUs 0 to 3 reach one another, and so do 4 to 7, as on a board with two sockets.
 _ISLAND = 4
@@ -20,7 +19,7 @@ def _linked(gpu: Gpu, peer: Gpu) -> bool:
     return gpu is not peer and gpu.ordinal // _ISLAND == peer.ordinal // _ISLAND
 
 
-class Peers(DriverPart):
+class Peers(Pools):
     @cached_property
     def _grants(self) -> set[tuple[Context, Context] | tuple[Gpu, Pool]]:
         """Who may reach into what."""
@@ -32,9 +31,8 @@ class Peers(DriverPart):
         if owner is None or owner is context.gpu:
             return True
         # A pool's memory ignores cuCtxEnablePeerAccess.
-        for pool in self.machine.objects.values():
-            if isinstance(pool, Pool) and region in pool.regions:
-                return (context.gpu, pool) in self._grants
+        if region.pool is not None:
+            return (context.gpu, self.machine.objects.get(self.pool_of(region))) in self._grants
         return (context, owner.primary) in self._grants
 
     def cuDeviceCanAccessPeer(self, out: Ptr, device: int, peer: int) -> None:
@@ -74,7 +72,7 @@ class Peers(DriverPart):
         pool = self.machine.get(handle, Pool, "CUDA_ERROR_INVALID_VALUE")
         for entry in (entries[index] for index in range(count)):
             gpu = self.gpu(entry.location.id)
-            if gpu is not pool.gpu and not _linked(gpu, pool.gpu):
+            if pool.gpu and gpu is not pool.gpu and not _linked(gpu, pool.gpu):
                 why = f"device {gpu.ordinal} cannot reach device {pool.gpu.ordinal}"
                 raise Status(_INVALID_DEVICE, why)
             table = {"NONE": 0, "READWRITE": 1}
@@ -82,3 +80,11 @@ class Peers(DriverPart):
                 self._grants.add((gpu, pool))
             else:
                 self._grants.discard((gpu, pool))
+
+    def cuMemPoolGetAccess(self, out: Ptr, handle: int, location: Ptr) -> None:
+        pool = self.machine.get(handle, Pool, "CUDA_ERROR_INVALID_VALUE")
+        if gpu := self.located(location):
+            allowed = gpu is pool.gpu or pool.kind == "managed" or (gpu, pool) in self._grants
+        else:
+            allowed = pool.kind != "device"
+        out[0] = self.constants[f"CU_MEM_ACCESS_FLAGS_PROT_{'READWRITE' if allowed else 'NONE'}"]

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import time
 
-from ..capture import Capture
+from ..capture import Capture, Node
 from ..lib import Ptr, Status
 from ..objects import Clock, Event, Stream, Work, merge
-from .devices import DriverPart
+from .graphs import Graphs
 
 _HIGHEST_PRIORITY = -5
 
 
-class Streams(DriverPart):
+class Streams(Graphs):
     def cuCtxGetStreamPriorityRange(self, least: Ptr, greatest: Ptr) -> None:
         self.machine.context()
         least[0], greatest[0] = 0, _HIGHEST_PRIORITY
@@ -32,7 +32,7 @@ class Streams(DriverPart):
         stream = self.machine.get(handle, Stream)
         del self.machine.objects[handle]
         if stream.capture and stream.capture.origin is stream:
-            self.machine.end_capture(stream.capture)
+            self.abandon(stream.capture)
         # Its queued work still runs, and still counts for cuCtxSynchronize.
         if not stream.queue:
             self.machine.engine.query(stream.clock)
@@ -50,6 +50,7 @@ class Streams(DriverPart):
             raise Status("CUDA_ERROR_INVALID_VALUE", "the function is NULL")
         stream = self.machine.stream(handle)
         self.machine.enqueue_work(stream, "a host function", lambda _: function(data), long=True)
+        self.describe(stream, "HOST", lambda: {"host": {"fn": function, "userData": data}})
 
     def cuStreamAddCallback(self, handle: int, function: Ptr, data: Ptr, flags: int) -> None:
         if flags or not function:
@@ -82,7 +83,10 @@ class Streams(DriverPart):
 
     def cuStreamWaitEvent(self, handle: int, event_handle: int, flags: int) -> None:
         stream, event = self.machine.stream(handle), self.machine.get(event_handle, Event)
-        if event.captured:
+        self.check_enum("CUevent_wait_flags", flags)
+        if flags:
+            self._event_node(handle, "WAIT_EVENT", "eventWait", event_handle)
+        elif event.captured:
             self._join(stream, *event.captured)
         elif stream.capture and event.clock is not None:
             why = "a capturing stream cannot wait for work outside the capture"
@@ -90,7 +94,7 @@ class Streams(DriverPart):
         else:
             merge(stream.clock, event.clock or {})
 
-    def _join(self, stream: Stream, capture: Capture, nodes: frozenset[int]) -> None:
+    def _join(self, stream: Stream, capture: Capture, nodes: tuple[Node, ...]) -> None:
         if capture not in self.machine.captures:
             raise Status("CUDA_ERROR_INVALID_VALUE", "the event's capture has ended")
         if stream.capture not in (None, capture):
@@ -98,7 +102,7 @@ class Streams(DriverPart):
         if stream is stream.context.defaults.get(None):
             capture.forbid("the legacy stream cannot join", "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT")
         stream.capture = capture
-        capture.ends[stream] = capture.ends.get(stream, frozenset()) | nodes
+        capture.follow(stream, nodes)
 
     def cuEventCreate(self, out: Ptr, flags: int) -> None:
         timed = not flags & self.constants["CU_EVENT_DISABLE_TIMING"]
@@ -125,8 +129,18 @@ class Streams(DriverPart):
         event.clock, event.captured = dict(stream.clock), None
 
     def cuEventRecordWithFlags(self, handle: int, stream: int, flags: int) -> None:
-        self.modelled("CUevent_record_flags", flags, "CU_EVENT_RECORD_", {"DEFAULT": 0})
-        self.cuEventRecord(handle, stream)
+        self.check_enum("CUevent_record_flags", flags)
+        if flags:
+            self._event_node(stream, "EVENT_RECORD", "eventRecord", handle)
+        else:
+            self.cuEventRecord(handle, stream)
+
+    def _event_node(self, handle: int, kind: str, member: str, event: int) -> None:
+        self.machine.get(event, Event)
+        if not (stream := self.machine.stream(handle)).capture:
+            raise Status("CUDA_ERROR_ILLEGAL_STATE", "only a capture has external events")
+        stream.capture.add(stream)
+        self.describe(stream, kind, lambda: {member: {"event": event}})
 
     def cuEventQuery(self, handle: int) -> None:
         if not self.machine.engine.query(self._clock(handle)):

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 #: Their modules, and the module and function here that adapt each.
 _ADAPTERS = {
     "cuda.bindings.cyruntime": ("runtime", "replace_functions"),
+    "cuda.bindings.nvml": ("nvml", "load"),
     "cupy": ("cupy", "adapt"),
     "numba.cuda.dispatcher": ("numba", "adapt"),
+    "pycuda": ("pycuda", "load_curand"),
     "pycuda.compiler": ("pycuda", "adapt"),
     "triton": ("triton", "adapt"),
 }

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from ...compiler import cache
+from ..toolkit import load_toolkit
 
 if TYPE_CHECKING:
     from ..process import StandIn
@@ -17,6 +18,7 @@ def adapt(cupy: Any, stand_in: StandIn) -> None:
             f"CuPy {cupy.__version__} has NVIDIA's runtime built in, and cannot run on the mock. "
             "Version 14.3 and later can"
         )
+    load_toolkit(stand_in)
     cupy.cuda.set_allocator(None)
     # These have been compiled beforehand, for NVIDIA's runtime. Its own kernels serve instead.
     cupy._core.set_routine_accelerators([])

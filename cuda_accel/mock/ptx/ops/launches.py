@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...capture import Condition
 from .. import access
 from ..decoder import Op, Pointer
 from ..interface import ILLEGAL_ADDRESS, INVALID_PC, Child
@@ -96,6 +97,15 @@ def _succeeds(*_: object) -> int:
     return 0
 
 
+def _set_condition(group: Group, op: Op, position: int, handle: int, value: int) -> int:
+    condition = group.batch.grid.settings.find_object(handle)
+    if not isinstance(condition, Condition):
+        detail = f"{handle:#x} is not the handle of a graph's condition"
+        raise group.fault(ILLEGAL_ADDRESS, op, position, "invalid condition", detail)
+    condition.value = value
+    return 0
+
+
 #: As `runtime.BUILTINS`.
 BUILTINS: dict[str, tuple[list[int], list[int], Callable[..., int]]] = {
     "__cudaCDP2GetParameterBufferV2": ([8, 12, 12, 4], [8], _parameter_buffer),
@@ -108,5 +118,6 @@ BUILTINS: dict[str, tuple[list[int], list[int], Callable[..., int]]] = {
     "__cudaCDP2Malloc": ([8, 8], [4], _allocate),
     "__cudaCDP2Free": ([8], [4], heap.free),
     "__cudaCDP2GetErrorString": ([4], [8], _error_string),
+    "cudaGraphSetConditional": ([8, 4], [], _set_condition),
 }
 LAUNCHERS = frozenset(name for name in BUILTINS if "LaunchDevice" in name)

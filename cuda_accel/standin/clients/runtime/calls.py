@@ -1,29 +1,21 @@
-"""The part of CUDA's runtime API that arrays and kernels need, over the mock's driver.
-
-NVIDIA's runtime works through undocumented tables of the driver's. cuda-bindings, and CuPy through
-it, reach that runtime by a table of C functions, whose entries are replaced with these.
-"""
+"""The runtime's functions for devices, memory, streams, events and graphs."""
 
 from __future__ import annotations
 
 import ctypes
-import re
 import struct
 import sys
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..callbacks import address_of
-
 if TYPE_CHECKING:
-    from ..process import StandIn
+    from ...process import StandIn
 
-_NOT_READY = 600
+_INVALID_DEVICE, _NOT_READY = 101, 600
 #: The start of cudaPointerAttributes: the kind of memory, the device, and two addresses.
 _POINTER = struct.Struct("iiQQ")
 _UNREGISTERED, _HOST, _DEVICE, _MANAGED = range(4)
-_AS_WIDE_AS_A_POINTER = re.compile(r"\*|size_t|cuda(Stream|Event|MemPool|Graph\w*|HostFn)_t")
 
 #: Those that take the same arguments as a function of the driver's, and need a context.
 _SAME = {
@@ -46,6 +38,19 @@ _SAME = {
     "cudaStreamDestroy": "cuStreamDestroy_v2",
     "cudaStreamBeginCapture": "cuStreamBeginCapture_v2",
     "cudaEventDestroy": "cuEventDestroy_v2",
+    "cudaGraphInstantiate": "cuGraphInstantiateWithFlags",
+    "cudaGraphAddDependencies": "cuGraphAddDependencies_v2",
+    "cudaGraphExecUpdate": "cuGraphExecUpdate_v2",
+    "cudaStreamGetCaptureInfo": "cuStreamGetCaptureInfo_v3",
+    "cudaHostGetDevicePointer": "cuMemHostGetDevicePointer_v2",
+    "cudaHostGetFlags": "cuMemHostGetFlags",
+    "cudaMallocFromPoolAsync": "cuMemAllocFromPoolAsync",
+    "cudaIpcOpenMemHandle": "cuIpcOpenMemHandle_v2",
+    "cudaFreeArray": "cuArrayDestroy",
+    "cudaDestroyTextureObject": "cuTexObjectDestroy",
+    "cudaDestroySurfaceObject": "cuSurfObjectDestroy",
+    "cudaGetDeviceFlags": "cuCtxGetFlags",
+    "cudaSetDeviceFlags": "cuCtxSetFlags",
     **{
         f"cuda{name}": f"cu{name}"
         for name in (
@@ -56,25 +61,14 @@ _SAME = {
             "GraphUpload", "GraphDestroy", "GraphExecDestroy", "DeviceCanAccessPeer",
             "DeviceGetAttribute", "DeviceGetPCIBusId", "DeviceGetByPCIBusId",
             "DeviceGetDefaultMemPool", "DeviceGetMemPool", "ProfilerStart", "ProfilerStop",
+            "DeviceSetMemPool", "MemPoolCreate", "MemPoolDestroy", "MemPoolGetAttribute",
+            "MemPoolSetAttribute", "MemPoolTrimTo", "MemPoolSetAccess", "StreamAddCallback",
+            "StreamAttachMemAsync", "IpcGetMemHandle", "IpcCloseMemHandle", "IpcGetEventHandle",
+            "IpcOpenEventHandle", "GraphCreate", "GraphClone", "GraphGetNodes", "GraphGetRootNodes",
+            "GraphNodeGetType", "GraphAddEmptyNode", "GraphAddHostNode", "GraphAddChildGraphNode",
+            "GraphDestroyNode", "GraphDebugDotPrint",
         )
     },
-}  # fmt: skip
-
-# In CUDA 13. CUDA 12's is longer, by members that are reserved.
-_PROPERTIES_BYTES = 1008
-#: The members of cudaDeviceProp that are a device's attributes.
-_PROPERTIES = {
-    "major": "COMPUTE_CAPABILITY_MAJOR", "minor": "COMPUTE_CAPABILITY_MINOR",
-    "multiProcessorCount": "MULTIPROCESSOR_COUNT", "warpSize": "WARP_SIZE",
-    "maxThreadsPerBlock": "MAX_THREADS_PER_BLOCK", "regsPerBlock": "MAX_REGISTERS_PER_BLOCK",
-    "maxThreadsPerMultiProcessor": "MAX_THREADS_PER_MULTIPROCESSOR",
-    "maxBlocksPerMultiProcessor": "MAX_BLOCKS_PER_MULTIPROCESSOR",
-    "regsPerMultiprocessor": "MAX_REGISTERS_PER_MULTIPROCESSOR", "l2CacheSize": "L2_CACHE_SIZE",
-    "sharedMemPerBlock": "MAX_SHARED_MEMORY_PER_BLOCK", "totalConstMem": "TOTAL_CONSTANT_MEMORY",
-    "sharedMemPerBlockOptin": "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN", "pciBusID": "PCI_BUS_ID",
-    "sharedMemPerMultiprocessor": "MAX_SHARED_MEMORY_PER_MULTIPROCESSOR",
-    "unifiedAddressing": "UNIFIED_ADDRESSING", "managedMemory": "MANAGED_MEMORY",
-    "cooperativeLaunch": "COOPERATIVE_LAUNCH", "concurrentKernels": "CONCURRENT_KERNELS",
 }  # fmt: skip
 
 
@@ -82,7 +76,7 @@ class _Thread(threading.local):
     last_error = 0
 
 
-class Runtime:
+class Calls:
     """Pointers and handles arrive as integers."""
 
     def __init__(self, stand_in: StandIn) -> None:
@@ -142,36 +136,48 @@ class Runtime:
     def cudaGetDevice(self, out: int) -> int:
         return self._cu.cuCtxGetDevice(out)
 
-    def cudaSetDevice(self, device: int) -> int:
+    def _context(self, device: int) -> int:
+        """Its primary context, or 0 if there is no such device."""
         if device not in self._contexts:
-            if status := self._cu.cuDevicePrimaryCtxRetain(
-                out := self._ffi.new("CUcontext*"), device
-            ):
-                return status
+            if self._cu.cuDevicePrimaryCtxRetain(out := self._ffi.new("CUcontext*"), device):
+                return 0
             self._contexts[device] = out[0]
-        return self._cu.cuCtxSetCurrent(self._contexts[device])
+        return self._contexts[device]
 
-    def cudaGetDeviceProperties(self, out: int, device: int) -> int:
-        from cuda.bindings.runtime import cudaDeviceProp
+    def _in_context(self, device: int, function: Callable[..., int], *arguments: int) -> int:
+        context = self._context(device)
+        return function(context, *arguments) if context else _INVALID_DEVICE
 
-        cu, name = self._cu, self._ffi.new("char[256]")
-        if status := cu.cuDeviceGetName(name, len(name), device):
-            return status
+    def cudaSetDevice(self, device: int) -> int:
+        return self._in_context(device, self._cu.cuCtxSetCurrent)
 
-        def attribute(name: str) -> int:
-            value = self._ffi.new("int*")
-            cu.cuDeviceGetAttribute(value, cu.constants[f"CU_DEVICE_ATTRIBUTE_{name}"], device)
-            return int(value[0])
+    def cudaDeviceEnablePeerAccess(self, device: int, flags: int) -> int:
+        return self._in_context(device, self._cu.cuCtxEnablePeerAccess, flags)
 
-        ctypes.memset(out, 0, _PROPERTIES_BYTES)
-        properties = cudaDeviceProp(out)
-        properties.name = bytes(self._ffi.buffer(name))
-        properties.totalGlobalMem = self._stand_in.options.memory
-        properties.maxThreadsDim = [attribute(f"MAX_BLOCK_DIM_{axis}") for axis in "XYZ"]
-        properties.maxGridSize = [attribute(f"MAX_GRID_DIM_{axis}") for axis in "XYZ"]
-        for member, source in _PROPERTIES.items():
-            setattr(properties, member, attribute(source))
-        return 0
+    def cudaDeviceDisablePeerAccess(self, device: int) -> int:
+        return self._in_context(device, self._cu.cuCtxDisablePeerAccess)
+
+    def cudaMemcpyPeer(self, target: int, to: int, source: int, device: int, size: int) -> int:
+        return self._cu.cuMemcpyPeer(target, self._context(to), source, self._context(device), size)
+
+    def cudaMemcpyPeerAsync(
+        self, target: int, to: int, source: int, device: int, size: int, stream: int
+    ) -> int:
+        ends = target, self._context(to), source, self._context(device)
+        return self._cu.cuMemcpyPeerAsync(*ends, size, stream)
+
+    def cudaMemAdvise(self, address: int, size: int, advice: int, place: Any) -> int:
+        advise = self._cu.cuMemAdvise if isinstance(place, int) else self._cu.cuMemAdvise_v2
+        return advise(address, size, advice, place)
+
+    def cudaMemPrefetchAsync(self, address: int, size: int, place: Any, *rest: int) -> int:
+        """CUDA 12's takes a device's number, and no flags."""
+        older = isinstance(place, int)
+        prefetch = self._cu.cuMemPrefetchAsync if older else self._cu.cuMemPrefetchAsync_v2
+        return prefetch(address, size, place, *rest)
+
+    def cudaGraphAddMemsetNode(self, *arguments: int) -> int:
+        return self._cu.cuGraphAddMemsetNode(*arguments, 0)
 
     def cudaMalloc(self, out: int, size: int) -> int:
         return self._cu.cuMemAlloc_v2(out, size) if size else self._put(out, 0, "uintptr_t")
@@ -205,35 +211,3 @@ class Runtime:
             values = kind, gpu.ordinal if gpu else 0, address, 0 if kind == _DEVICE else address
         ctypes.memmove(out, _POINTER.pack(*values), _POINTER.size)
         return 0
-
-
-def _prototype(signature: str) -> str:
-    """All that these functions take is an integer or a pointer."""
-    result, _, parameters = signature.removesuffix(")").partition("(")
-    kinds = [
-        "uintptr_t"
-        if _AS_WIDE_AS_A_POINTER.search(each)
-        else "unsigned"
-        if "unsigned" in each
-        else "int"
-        for each in (result, *parameters.split(", "))
-        if each != "void"
-    ]
-    return f"{kinds[0]}(*)({', '.join(kinds[1:]) or 'void'})"
-
-
-def replace_functions(module: Any, stand_in: StandIn) -> None:
-    runtime, driver, table = Runtime(stand_in), stand_in.driver, module.__pyx_capi__
-    void, anything = ctypes.c_void_p, ctypes.py_object
-    name_of = ctypes.PYFUNCTYPE(void, anything)(("PyCapsule_GetName", ctypes.pythonapi))
-    capsule = ctypes.PYFUNCTYPE(anything, void, void, void)(("PyCapsule_New", ctypes.pythonapi))
-    for name in [name for name in table if name.startswith("cuda")]:
-        signature = name_of(table[name])
-        if function := runtime.function(name):
-            prototype = _prototype(ctypes.string_at(signature).decode())
-        elif ctypes.string_at(signature).startswith(b"cudaError_t"):
-            why, prototype = f"the mock does not model the runtime's {name}", "int(*)(void)"
-            function = lambda why=why: driver.refuse(why)  # noqa: E731
-        else:
-            continue
-        table[name] = capsule(address_of(driver.ffi, prototype, function), signature, None)
