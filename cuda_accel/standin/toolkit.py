@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..mock.libraries import LIBRARIES
 from ..mock.toolkit import ToolkitLib
@@ -36,7 +36,16 @@ def _load(stand_in: StandIn, name: str, soname: str) -> Forwarder:
 
     def callback(symbol: str) -> int:
         prototype = declared.prototypes[symbol] if hasattr(mock, symbol) else "int(*)(void)"
-        return address_of(declared.ffi, prototype, stand_in.driver.entry(exports, symbol, refusal))
+        function = stand_in.driver.entry(exports, symbol, refusal)
+
+        def explained(*arguments: Any) -> int:
+            if (status := function(*arguments)) == refusal and hasattr(mock, symbol):
+                stand_in.reports.say_once(
+                    f"{symbol}: {mock.explanation(status) or 'not supported'}"
+                )
+            return status
+
+        return address_of(declared.ffi, prototype, explained)
 
     library.open(callback)
     return library

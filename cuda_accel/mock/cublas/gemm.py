@@ -100,7 +100,10 @@ class Gemm(Matrices):
         self.multiply(types, self._indirect(count), *problem)
 
     def types(self, a_type: int, b_type: int, c_type: int, compute: int) -> Types:
-        name = self.ffi.typeof("cublasComputeType_t").elements.get(compute, str(compute))
+        name = self.ffi.typeof("cublasComputeType_t").elements.get(compute)
+        # It took a data type here before CUDA 11, and still does. CuPy passes one.
+        name = name or self.ffi.typeof("cudaDataType").elements.get(compute, str(compute))
+        name = name.removeprefix("CUDA_R_").removeprefix("CUDA_C_")
         width, _, variant = name.removeprefix("CUBLAS_COMPUTE_").partition("_")
         inputs, output = self.element(a_type), self.element(c_type)
         scalars = _SCALARS.get(width, {}).get((inputs, output))

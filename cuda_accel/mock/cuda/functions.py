@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from ...core.errors import NotSupported
-from ..gpus import LARGEST_BLOCK, MULTIPROCESSORS, PORTABLE_CLUSTER, PORTABLE_SHARED, warps_with
+from ..gpus import LARGEST_BLOCK, PORTABLE_CLUSTER, PORTABLE_SHARED, warps_with
 from ..lib import Ptr, Status
 from ..objects import Context
 from ..ptx.segments import LARGEST_STACK
@@ -184,31 +184,6 @@ class Functions(Modules):
             raise Status(_INVALID, f"the kernel has {len(params)} parameters")
         offset[0], size[0] = params[index]
 
-    def cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        self, out: Ptr, handle: int, threads: int, shared: int
-    ) -> None:
-        if threads <= 0:
-            raise Status(_INVALID, f"a block cannot have {threads} threads")
-        out[0] = self.function(handle).resident_blocks(threads, shared)
-
-    def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-        self, out: Ptr, handle: int, threads: int, shared: int, flags: int
-    ) -> None:
-        self.check_enum("CUoccupancy_flags", flags)
-        self.cuOccupancyMaxActiveBlocksPerMultiprocessor(out, handle, threads, shared)
-
-    def cuOccupancyMaxPotentialBlockSize(
-        self, grid: Ptr, block: Ptr, handle: int, callback: Ptr, shared: int, limit: int
-    ) -> None:
-        function = self.function(handle)
-        most = min(limit or function.max_threads, function.max_threads)
-        blocks = {
-            threads: function.resident_blocks(threads, callback(threads) if callback else shared)
-            for threads in (most, *range(most // 32 * 32, 0, -32))
-        }
-        block[0] = max(blocks, key=lambda threads: threads * blocks[threads])
-        grid[0] = blocks[block[0]] * MULTIPROCESSORS
-
 
 def _declared(function: Function) -> dict[str, int]:
     """The attributes that need no assembler."""
@@ -225,6 +200,7 @@ def _declared(function: Function) -> dict[str, int]:
         "NON_PORTABLE_CLUSTER_SIZE_ALLOWED": int(function.non_portable_cluster),
         "CONST_SIZE_BYTES": sum(region.size for region in variables if region.kind == "const"),
         "CACHE_MODE_CA": 0,
+        "CLUSTER_SCHEDULING_POLICY_PREFERENCE": 0,
         "PTX_VERSION": function.module.program.target.capability,
         "BINARY_VERSION": function.module.binary_version,
     }

@@ -20,9 +20,10 @@ from ..ptx.syntax import round_up
 from ..running import settings_for
 from .devices import ATTRIBUTES
 from .families import run_family
-from .functions import Function, Functions
+from .functions import Function
 from .limits import ContextLimits, check_stacks_fit
 from .modules import Module
+from .occupancy import Occupancy
 from .peers import Peers
 
 Dim3 = tuple[int, int, int]
@@ -40,7 +41,7 @@ _HINTS = dict.fromkeys(
 )
 
 
-class Launches(Functions, ContextLimits, Peers):
+class Launches(Occupancy, ContextLimits, Peers):
     def cuLaunchKernel(
         self, handle: int, gx: int, gy: int, gz: int, bx: int, by: int, bz: int,
         shared: int, stream: int, params: Ptr, extra: Ptr,

@@ -9,6 +9,7 @@ from ...core.errors import NotSupported
 from ..capture import Capture, Condition, Graph, Node, UserObject
 from ..lib import Ptr, Status
 from ..objects import Context, Event, Stream
+from .graph_memory import GraphMemory
 from .libraries import Libraries
 from .pitched import Pitched
 from .streams import Streams
@@ -53,7 +54,7 @@ def _setter(kind: str) -> Callable[..., None]:
     return set_params
 
 
-class Nodes(Libraries, Pitched, Streams):
+class Nodes(GraphMemory, Libraries, Pitched, Streams):
     def member(self, params: Ptr, kind: str) -> Ptr:
         return self.ffi.addressof(params[0], *_MEMBERS[kind])
 
@@ -80,6 +81,8 @@ class Nodes(Libraries, Pitched, Streams):
                 raise NotSupported("the mock does not model moving a graph into another")
             node.bodies = (self.clone(params.graph.graph, nested=True),)
         elif node.kind == "CONDITIONAL":
+            if not graph.nested and params.conditional.handle not in graph.conditions:
+                raise Status(_INVALID, "the condition was made for another graph")
             self._make_bodies(node, params.conditional)
         elif node.kind in ("EVENT_RECORD", "WAIT_EVENT"):
             self.machine.get(self.member(params, node.kind)[0], Event)

@@ -1,14 +1,13 @@
-"""Memory that is allocated and freed in a stream's order, or in a graph's."""
+"""Memory that is allocated and freed in a stream's order."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..capture import UserObject
 from ..lib import Ptr, Status
 from ..memory import Kind, Region, Span
-from ..objects import Gpu, Stream, Work
+from ..objects import Gpu, Work
 from .memory import Memory
 
 _INVALID = "CUDA_ERROR_INVALID_VALUE"
@@ -43,17 +42,6 @@ class Pool:
         return sum(region.size for region in self.regions)
 
 
-@dataclass(eq=False)
-class InGraph:
-    """An allocation of a graph's, which has the same address at each launch."""
-
-    region: Region
-    #: What keeps the address: each graph that names it.
-    owner: UserObject
-    #: Whether a launch has allocated it, and nothing that has been queued frees it.
-    live: bool = False
-
-
 class Pools(Memory):
     @cached_property
     def _defaults(self) -> dict[tuple[Gpu | None, Kind], Pool]:
@@ -61,10 +49,6 @@ class Pools(Memory):
 
     @cached_property
     def _chosen(self) -> dict[tuple[Gpu | None, Kind], Pool]:
-        return {}
-
-    @cached_property
-    def in_graphs(self) -> dict[int, InGraph]:
         return {}
 
     def located(self, location: Ptr) -> Gpu | None:
@@ -173,37 +157,12 @@ class Pools(Memory):
         used = pool.used + size
         if pool.limit and used > pool.limit:
             raise Status("CUDA_ERROR_OUT_OF_MEMORY", f"the pool holds at most {pool.limit} bytes")
-        if stream.capture:
-            stream.capture.check()
         region = machine.allocate(size, pool.kind, pool.gpu)
         out[0], whole = region.base, [Span(region, 0, size)]
-        if stream.capture:
-            self._allocate_in_graph(region, stream)
-            return
         pool.regions.add(region)
         region.pool = pool.regions
         pool.attributes |= {name: max(pool.attributes[name], used) for name in _PEAKS}
         machine.enqueue_work(stream, "its allocation", lambda w: machine.note(w, whole, "writes"))
-
-    def _allocate_in_graph(self, region: Region, stream: Stream) -> None:
-        machine = self.machine
-
-        def disown() -> None:
-            if not self.in_graphs.pop(region.base).live:
-                machine.release(region)
-
-        def allocate(work: Work) -> None:
-            machine.note(work, [Span(region, 0, region.size)], "writes")
-            region.freed = False
-            region.poison()
-
-        assert stream.capture
-        region.pool = set()
-        self.in_graphs[region.base] = InGraph(region, owner := UserObject(disown, 1))
-        stream.capture.graph.held[owner] = 1
-        machine.enqueue_work(stream, "its allocation", allocate)
-        members = {"bytesize": region.size, "dptr": region.base}
-        self.describe(stream, "MEM_ALLOC", lambda: {"alloc": members})
 
     def cuMemFreeAsync(self, address: int, handle: int) -> None:
         machine, stream = self.machine, self.machine.stream(handle)
@@ -212,52 +171,18 @@ class Pools(Memory):
         region = self._allocation(address, "device", "pinned", "managed")
         if region.pool is None and region.kind != "device":
             raise Status(_INVALID, f"{region.describe()} is from no pool")
-        if stream.capture and address not in self.in_graphs:
+        if stream.capture:
             raise Status(_INVALID, f"a graph cannot free {region.describe()}, which is no graph's")
-        if in_graph := self.in_graphs.get(address):
-            if stream.capture:
-                stream.capture.graph.held[in_graph.owner] += 1
-                in_graph.owner.references += 1
-            else:
-                self._take_from_graph(in_graph)
 
         def free(work: Work) -> None:
             machine.note(work, [Span(region, 0, region.size)], "writes")
-            if address in self.in_graphs:
-                region.freed = True
-            elif region in machine.allocations:
-                machine.release(region)
+            machine.release(region)
 
         machine.enqueue_work(stream, "cuMemFreeAsync", free)
-        self.describe(stream, "MEM_FREE", lambda: {"free": {"dptr": address}})
-
-    def _take_from_graph(self, in_graph: InGraph) -> None:
-        if not in_graph.live:
-            raise Status(_INVALID, f"no launch has allocated {in_graph.region.describe()}")
-        in_graph.live = False
 
     def cuMemFree_v2(self, address: int) -> None:
         region = self.machine.space.find(address)
-        if in_graph := self.in_graphs.get(address):
-            self._take_from_graph(in_graph)
-            self.machine.synchronize(self.machine.context())
-            in_graph.region.freed = True
-        elif region and region.pool is not None:
+        if region and region.pool is not None:
             self._free(address, region.kind)
         else:
             super().cuMemFree_v2(address)
-
-    def _graph_bytes(self, device: int, attribute: int) -> int:
-        self.check_enum("CUgraphMem_attribute", attribute)
-        gpu, owners = self.gpu(device), self.machine.allocations
-        return sum(it.region.size for it in self.in_graphs.values() if owners[it.region] is gpu)
-
-    def cuDeviceGetGraphMemAttribute(self, device: int, attribute: int, out: Ptr) -> None:
-        """The peaks are the present values."""
-        self.ffi.cast("uint64_t*", out)[0] = self._graph_bytes(device, attribute)
-
-    def cuDeviceSetGraphMemAttribute(self, device: int, attribute: int, value: Ptr) -> None:
-        self._graph_bytes(device, attribute)
-
-    def cuDeviceGraphMemTrim(self, device: int) -> None:
-        self.gpu(device)

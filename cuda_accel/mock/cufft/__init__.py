@@ -118,6 +118,9 @@ class MockCufft(ToolkitLib):
 
     cufftMakePlanMany = cufftMakePlanMany64
 
+    def cufftMakePlan1d(self, handle: int, nx: int, kind: int, batch: int, size: Ptr) -> None:
+        self.cufftMakePlanMany64(handle, 1, [nx], None, 1, 0, None, 1, 0, kind, batch, size)
+
     def cufftPlanMany(
         self, out: Ptr, rank: int, n: Ptr, inembed: Ptr, istride: int, idist: int,
         onembed: Ptr, ostride: int, odist: int, kind: int, batch: int,

@@ -70,7 +70,15 @@ class Factors(Dense):
     def xgeqrf(
         self, m: int, n: int, code: int, a: int, lda: int, tau_code: int, tau: int, compute: int
     ) -> Task:
-        t = self.one_type(code, tau_code, compute)
+        return self.geqrf(self.one_type(code, tau_code, compute), m, n, a, lda, tau)
+
+    def geqrf_size(
+        self, t: Element, handle: int, m: int, n: int, a: int, lda: int, answer: int
+    ) -> None:
+        self.handle(handle, DenseHandle)
+        self.host_array("lwork", answer, I32)[0] = self.geqrf(t, m, n, a, lda, 0).work
+
+    def geqrf(self, t: Element, m: int, n: int, a: int, lda: int, tau: int) -> Task:
         matrix = self.matrix("A", a, t, m, n, lda)
 
         def factor(memory: Access) -> int:

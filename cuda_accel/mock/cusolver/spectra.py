@@ -9,7 +9,7 @@ import numpy as np
 from .. import lapack
 from ..lib import Status
 from ..toolkit import Access, Array, Element, Values, vector
-from .dense import REAL, Dense, GesvdjInfo, SyevjInfo, Task, destroy
+from .dense import I32, REAL, Dense, DenseHandle, GesvdjInfo, SyevjInfo, Task, destroy
 
 _LARGEST_JACOBI_BATCH = 32
 
@@ -84,6 +84,24 @@ class Spectra(Dense):
         u_code: int, u: int, ldu: int, vt_code: int, vt: int, ldvt: int, compute: int,
     ) -> Task:  # fmt: skip
         t = self.one_type(code, u_code, vt_code, compute, real=real)
+        return self._gesvd(t, jobu, jobvt, m, n, a, lda, s, u, ldu, vt, ldvt)
+
+    def gesvd_size(self, handle: int, m: int, n: int, answer: int) -> None:
+        """It depends on no matrix, and the mock needs none."""
+        self.handle(handle, DenseHandle)
+        self.host_array("lwork", answer, I32)[0] = 1
+
+    def gesvd(
+        self, t: Element, handle: int, jobu: int, jobvt: int, m: int, n: int, a: int, lda: int,
+        s: int, u: int, ldu: int, vt: int, ldvt: int, work: int, length: int, rest: int, info: int,
+    ) -> None:  # fmt: skip
+        task = self._gesvd(t, jobu, jobvt, m, n, a, lda, s, u, ldu, vt, ldvt)
+        self.run(handle, task._replace(work=1), info, work, length * t.stored.itemsize)
+
+    def _gesvd(
+        self, t: Element, jobu: int, jobvt: int, m: int, n: int, a: int, lda: int, s: int,
+        u: int, ldu: int, vt: int, ldvt: int,
+    ) -> Task:  # fmt: skip
         self.require(m >= n, f"it takes no wide matrix, but A is {m} by {n}")
         jobs = {chr(jobu), chr(jobvt)}
         self.require(jobs <= set("ASON"), "jobu and jobvt are each A, S, O or N")

@@ -93,6 +93,10 @@ class Descriptors(ToolkitLib):
     def cusparseGetProperty(self, which: int, out: Ptr) -> None:
         out[0] = _VERSION[self.enum("libraryPropertyType", which)]
 
+    def cusparseGetVersion(self, handle: int, out: Ptr) -> None:
+        major, minor, patch = _VERSION.values()
+        out[0] = major * 1000 + minor * 100 + patch
+
     def cusparseGetErrorName(self, status: int) -> Ptr:
         return self.text(self.ffi.typeof("cusparseStatus_t").elements.get(status, "<unknown>"))
 

@@ -21,6 +21,7 @@ _ADAPTERS = {
     "numba.cuda.dispatcher": ("numba", "adapt"),
     "pycuda": ("pycuda", "load_curand"),
     "pycuda.compiler": ("pycuda", "adapt"),
+    "torch": ("torch", "adapt"),
     "triton": ("triton", "adapt"),
 }
 

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import importlib
+import math
 import os
 import re
 import sys
@@ -13,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ...mock.images import with_ptx
+from . import torch
 
 if TYPE_CHECKING:
     from ..process import StandIn
@@ -24,6 +26,8 @@ def adapt(triton: Any, stand_in: StandIn) -> None:
     backends = triton.backends.backends
     driver = _driver_class(backends["nvidia"].driver, stand_in)
     backends["nvidia"] = dataclasses.replace(backends["nvidia"], driver=driver)
+    triton.testing.do_bench = triton.testing.do_bench_cudagraph = _no_time
+    torch.adapt(triton, stand_in)
 
 
 def _carry_ptx(kernel_class: Any) -> None:
@@ -84,7 +88,7 @@ def _driver_class(base: Any, stand_in: StandIn) -> type:
             return divmod(stand_in.machine.gpus[device].model.capability, 10)
 
         def get_active_torch_device(self) -> Any:
-            return importlib.import_module("torch").device("cpu")
+            return importlib.import_module("torch").device("cuda", 0)
 
         def get_benchmarker(self) -> Callable[..., Any]:
             return _run_once
@@ -96,6 +100,12 @@ def _run_once(call: Callable[[], object], quantiles: Any = None, **_: Any) -> An
     """The autotuner has each configuration checked. With no times to go by, it keeps the first."""
     call()
     return [0.0] * len(quantiles) if quantiles else 0.0
+
+
+def _no_time(fn: Callable[[], object], *_: Any, quantiles: Any = None, **options: Any) -> Any:
+    """A benchmark's function is checked, and the mock's time would mean nothing."""
+    fn()
+    return [math.nan] * len(quantiles) if quantiles and len(quantiles) > 1 else math.nan
 
 
 def _launcher_class(base: Any, stand_in: StandIn) -> type:
@@ -110,6 +120,7 @@ def _launcher_class(base: Any, stand_in: StandIn) -> type:
 def _launch(stand_in: StandIn, launch: Callable[..., None], *arguments: Any) -> None:
     """The GPU reaches the memory of CPU tensors for the launch, which then ends with its kernel."""
     cu, storages = stand_in.driver, dict(_storages(arguments))
+    storages |= {storage.data_ptr(): storage.nbytes() for storage in list(torch.addressed)}
     with contextlib.ExitStack() as stack:
         for address, size in storages.items():
             if size and not cu.cuMemHostRegister_v2(address, size, 0):
@@ -124,8 +135,8 @@ def _storages(values: Iterable[Any]) -> Iterator[tuple[int, int]]:
     tensor = getattr(sys.modules.get("torch"), "Tensor", ())
     for value in values:
         if isinstance(value, tensor):
-            if value.is_cpu:
-                yield value.untyped_storage().data_ptr(), value.untyped_storage().nbytes()
+            if (storage := value.untyped_storage()).device.type == "cpu":
+                yield storage.data_ptr(), storage.nbytes()
         elif isinstance(value, tuple | list):
             yield from _storages(value)
         elif type(value).__module__.startswith("triton.") and hasattr(value, "base"):
