@@ -10,18 +10,27 @@ import traceback
 from typing import Any
 
 from ..core.errors import NotSupported
+from ..core.findings import Finding
+from ..mock.options import MockOptions
 
 
 def register(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "run",
-        usage="%(prog)s [--gpu GPU] [--collect] (SCRIPT | -m MODULE) [ARGS]",
+        usage="%(prog)s [--gpu GPU] [--collect] [--step-budget N] (SCRIPT | -m MODULE) [ARGS]",
         help="run a program of Numba's, Triton's, CuPy's or cuda.core's on the mock",
         description="Run a Python program with the mock as its driver. A finding makes it fail.",
     )
     add = parser.add_argument
     add("--gpu", default="sm_90", help="the GPU to pose as (default: %(default)s)")
     add("--collect", action="store_true", help="go on after a finding, to report them all")
+    add(
+        "--step-budget",
+        type=int,
+        default=MockOptions.step_budget,
+        metavar="N",
+        help="the steps after which a thread counts as endless (default: %(default)s)",
+    )
     add("-m", dest="module", nargs=argparse.REMAINDER, help="a module, and its arguments")
     add("script", nargs=argparse.REMAINDER, help="a file, and its arguments")
     parser.set_defaults(run=run)
@@ -37,12 +46,16 @@ def run(args: argparse.Namespace) -> int:
             raise ValueError("name a script, or a module with -m")
         if not args.module and not os.path.exists(words[0]):
             raise ValueError(f"{words[0]}: no such file")
-        stand_in = install(args.gpu, "collect" if args.collect else "raise")
+        on_finding = "collect" if args.collect else "raise"
+        stand_in = install(gpu=args.gpu, on_finding=on_finding, step_budget=args.step_budget)
     except (NotSupported, ValueError) as error:
         print(f"cuda-accel run: {error}", file=sys.stderr)
         return 2
     status = _run_program(words, bool(args.module))
     stand_in.finish()
+    if (fault := stand_in.machine.engine.fault) and not stand_in.printed:
+        # A library's or a graph's fault is no finding, and the program may have hidden it.
+        stand_in.reports.add(Finding("fault", "", None, None, fault[1]))
     found = f". Findings: {len(stand_in.printed)}" if stand_in.printed else ""
     sys.stdout.flush()
     print(f"cuda_accel: {stand_in.description}{found}", file=sys.stderr)

@@ -71,6 +71,22 @@ def joined(units: Sequence[str]) -> str:
     return "\n".join([header, *prototypes, *variables, *bodies, *listed, *others, ""])
 
 
+class Unresolved(NamedTuple):
+    missing: set[str]
+    twice: set[str]
+
+
+def unresolved(units: Sequence[str]) -> Unresolved:
+    """The functions that are used and not defined, and the names that are defined twice."""
+    texts = [_COMMENT.sub(lambda match: match[1] or " ", unit) for unit in units]
+    items = [item for text in texts for item in _items(_FILE.sub("", _HEADER.sub("", text)))]
+    strong = Counter(item.name for item in items if item.linkage and item.strength == 2)
+    wanted = {item.name for item in items if item.is_function and not item.strength}
+    wanted -= {item.name for item in items if item.strength}
+    used = {word for item in items if item.strength for word in _WORD.findall(item.text)}
+    return Unresolved(wanted & used, {name for name, count in strong.items() if count > 1})
+
+
 def _header(texts: Sequence[str]) -> str:
     """The latest version and target of all."""
     found = [pair for text in texts for pair in _HEADER.findall(text)]

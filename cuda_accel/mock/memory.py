@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import bisect
 import ctypes
+import itertools
 import mmap
 import threading
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,16 @@ _GUARD = 1 << 24
 _REMEMBERED_FREES = 4096
 
 Kind = Literal["device", "pinned", "managed", "global", "const", "array"]
+
+_numbers = itertools.count(1)
+
+
+class Origin(NamedTuple):
+    """How host memory came to be page-locked."""
+
+    context: Any
+    flags: int
+    registered: bool
 
 
 @dataclass(eq=False, slots=True)
@@ -50,6 +61,9 @@ class Region:
     name: str = ""
     #: The regions of the stream-ordered pool that it is from.
     pool: set[Region] | None = field(default=None, repr=False)
+    origin: Origin | None = field(default=None, repr=False)
+    #: No other region has it.
+    number: int = field(default_factory=_numbers.__next__, repr=False)
 
     def describe(self) -> str:
         if self.kind == "array":

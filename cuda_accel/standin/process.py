@@ -10,6 +10,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import NotSupported
 from ..mock.gpus import MODELS
@@ -52,8 +53,8 @@ class StandIn:
         self._platform = mock
         self.driver = Driver(self.libraries[0], self.machine, self.reports)
         clients.watch_for(self)
-        settings = {"gpu": options.gpu, "on_finding": options.on_finding, "tally": str(self._tally)}
-        os.environ[_VARIABLE] = json.dumps(settings)
+        settings = {name: getattr(options, name) for name in ("gpu", "on_finding", "step_budget")}
+        os.environ[_VARIABLE] = json.dumps(settings | {"tally": str(self._tally)})
         extend("PYTHONPATH", _FOR_CHILDREN, first=True)
         if not tally:
             offer_toolchain(self.folder)
@@ -103,11 +104,11 @@ def _visible_count() -> int:
     return len(listed) if len(set(listed)) == len(listed) else 0
 
 
-def install(gpu: str = "sm_90", on_finding: str = "raise", tally: str | None = None) -> StandIn:
-    """A process has one, so a later call gives the first one's."""
+def install(tally: str | None = None, **settings: Any) -> StandIn:
+    """`settings` are those of `MockOptions`. A process has one, so a later call gives that."""
     global _installed
     if _installed is None:
-        options = MockOptions(gpu=gpu, on_finding=on_finding)
+        options = MockOptions(**settings)
         if (sys.platform, platform.machine()) != ("linux", "x86_64"):
             raise NotSupported(
                 "the mock can stand in for the driver only on Linux on x86-64, and this is "

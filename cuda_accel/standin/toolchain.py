@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 from pathlib import Path
 
 from ..core.errors import LibraryNotFound
@@ -24,4 +25,5 @@ def offer_toolchain(folder: Path) -> None:
         (links / "libcurand.so").symlink_to(curand)
     extend("LIBRARY_PATH", links)
     with contextlib.suppress(LibraryNotFound):
-        extend("PATH", os.path.dirname(programs.program("nvcc")))
+        if (nvcc := programs.program("nvcc")) != shutil.which("nvcc"):
+            extend("PATH", os.path.dirname(nvcc), first=True)

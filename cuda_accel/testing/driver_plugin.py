@@ -12,9 +12,9 @@ from ..standin import install
 
 
 class DriverPlugin:
-    def __init__(self, gpu: str) -> None:
+    def __init__(self, gpu: str, step_budget: int) -> None:
         try:
-            self._stand_in = install(gpu)
+            self._stand_in = install(gpu=gpu, step_budget=step_budget)
         except (NotSupported, ValueError) as error:
             raise pytest.UsageError(f"--cuda-accel-driver: {error}") from None
 

@@ -10,6 +10,7 @@ import pytest
 
 from ..core.errors import MockFallbackWarning
 from ..device import Device
+from ..mock.options import MockOptions
 from ..opening import gpu_available, open_device
 from ..raw.platform import BACKENDS, choose_backend
 from .shared_device import SharedDevice
@@ -57,6 +58,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="GPU",
         help="the GPU that this driver poses as (default: sm_90)",
     )
+    group.addoption(
+        "--cuda-accel-step-budget",
+        type=int,
+        default=MockOptions.step_budget,
+        metavar="N",
+        help="the steps after which this driver takes a thread for endless",
+    )
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -65,7 +73,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     if (options := early_config.known_args_namespace).cuda_accel_driver:
         from .driver_plugin import DriverPlugin
 
-        early_config.pluginmanager.register(DriverPlugin(options.cuda_accel_gpu))
+        early_config.pluginmanager.register(
+            DriverPlugin(options.cuda_accel_gpu, options.cuda_accel_step_budget)
+        )
     yield
 
 

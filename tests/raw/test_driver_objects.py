@@ -1,10 +1,15 @@
 """Libraries, linking, pointers and pools as other libraries use them, on the mock as on a GPU."""
 
 import ctypes
+import json
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import pytest
 from driver_support import driver, fails
+from support import HELPERS, output_of
 
 from kernels import HEADER, PTX
 
@@ -72,6 +77,24 @@ def test_a_kernels_attribute_reaches_its_function(cu, library):
         cu.cuKernelSetAttribute(shared, 1 << 20, kernel, 0)
 
 
+def test_a_kernel_is_not_a_function_nor_a_librarys_module_its_own(cu, library):
+    kernel = cu.get("cuLibraryGetKernel", library, b"store")
+    assert cu.get("cuOccupancyMaxActiveBlocksPerMultiprocessor", kernel, 128, 0, ctype="int") >= 8
+    with fails("INVALID_HANDLE"):
+        cu.get("cuFuncGetAttribute", 0, kernel, ctype="int")
+    with fails("INVALID_HANDLE"):
+        cu.get("cuKernelGetAttribute", 0, cu.get("cuKernelGetFunction", kernel), 0, ctype="int")
+    with fails("NOT_PERMITTED"):
+        cu.cuModuleUnload(cu.get("cuLibraryGetModule", library))
+
+
+def test_a_bad_library_shows_at_its_first_use(cu):
+    library = cu.get("cuLibraryLoadData", f"{HEADER}.entry k() {{ odd; }}".encode(), *NO_OPTIONS)
+    with fails("INVALID_PTX"):
+        cu.get("cuLibraryGetKernel", library, b"k")
+    cu.cuLibraryUnload(library)
+
+
 def test_a_library_from_a_file(cu, tmp_path):
     (path := tmp_path / "a.ptx").write_text(PTX)
     library = cu.get("cuLibraryLoadFromFile", bytes(path), *NO_OPTIONS)
@@ -102,6 +125,73 @@ def test_the_drivers_linker(cu, tmp_path):
         link(cu, CALLER, file=tmp_path / "absent.ptx")
 
 
+@pytest.mark.parametrize(
+    ("texts", "status"),
+    [
+        ([CALLER], "INVALID_SOURCE"),
+        ([CALLER, CALLEE, CALLEE], "INVALID_SOURCE"),
+        ([".entry k() { odd; }"], "INVALID_PTX"),
+    ],
+)
+def test_what_does_not_link(cu, texts, status):
+    with fails(status):
+        link(cu, *texts)
+
+
+def attributes(cu, address, *names):
+    """7 stands for no answer."""
+    values = cu.ffi.new("int64_t[]", [7] * len(names))
+    codes = [getattr(cu, f"CU_POINTER_ATTRIBUTE_{name}") for name in names]
+    cu.cuPointerGetAttributes(len(names), codes, [values + i for i in range(len(names))], address)
+    return list(values)
+
+
+@pytest.mark.parametrize("kind", ["device", "managed", "pinned", "registered", "pool"])
+def test_a_pointers_attributes(cu, kind):
+    host, context = np.empty(1000, np.uint8), cu.get("cuCtxGetCurrent")
+    if kind == "registered":
+        cu.cuMemHostRegister_v2(start := host.ctypes.data, 1000, 0)
+    elif kind == "pinned":
+        start = int(cu.ffi.cast("uintptr_t", cu.get("cuMemHostAlloc", 1000, 0, ctype="void*")))
+    else:
+        calls = {"device": ["_v2"], "managed": ["Managed", 1], "pool": ["Async", 0]}
+        start = cu.address(f"cuMemAlloc{calls[kind][0]}", 1000, *calls[kind][1:])
+    on_host, inside = kind in ("pinned", "registered"), start + 8
+    expected = {
+        "CONTEXT": context * (kind != "pool"),
+        "MEMORY_TYPE": cu.CU_MEMORYTYPE_HOST if on_host else cu.CU_MEMORYTYPE_DEVICE,
+        "DEVICE_POINTER": inside,
+        "HOST_POINTER": inside * (on_host or kind == "managed"),
+        "IS_MANAGED": kind == "managed",
+        "SYNC_MEMOPS": kind == "managed",
+        "DEVICE_ORDINAL": 0,
+        "IS_LEGACY_CUDA_IPC_CAPABLE": kind == "device",
+        "RANGE_START_ADDR": start,
+        "RANGE_SIZE": 1000,
+        "MAPPED": 1,
+        "ACCESS_FLAGS": cu.CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE,
+        "MEMPOOL_HANDLE": cu.get("cuDeviceGetMemPool", 0) * (kind == "pool"),
+    }
+    assert dict(zip(expected, attributes(cu, inside, *expected), strict=True)) == expected
+    assert attributes(cu, start, "BUFFER_ID") == attributes(cu, inside, "BUFFER_ID") != [0]
+    if not expected["HOST_POINTER"]:
+        with fails("INVALID_VALUE"):
+            cu.get("cuPointerGetAttribute", cu.CU_POINTER_ATTRIBUTE_HOST_POINTER, inside)
+    frees = {"pinned": cu.cuMemFreeHost, "registered": cu.cuMemHostUnregister}
+    if on_host:
+        with fails("INVALID_VALUE"):
+            frees["registered" if kind == "pinned" else "pinned"](start)
+    frees.get(kind, cu.cuMemFree_v2)(start)
+
+
+def test_an_address_that_the_driver_does_not_know(cu):
+    address = (host := np.empty(8)).ctypes.data
+    names = "MEMORY_TYPE", "DEVICE_POINTER", "HOST_POINTER", "RANGE_SIZE", "DEVICE_ORDINAL"
+    assert attributes(cu, address, *names) == [0, 0, host.ctypes.data, 7, 2**32 - 2]
+    with fails("INVALID_VALUE"):
+        cu.get("cuPointerGetAttribute", cu.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address)
+
+
 def pool_at(cu, place, kind):
     location = cu.ffi.new("CUmemLocation*", [getattr(cu, f"CU_MEM_LOCATION_TYPE_{place}"), 0])
     return cu.get("cuMemGetMemPool", location, getattr(cu, f"CU_MEM_ALLOCATION_TYPE_{kind}"))
@@ -115,6 +205,8 @@ def test_a_pool_that_the_host_reaches(cu, place, kind):
     cu.cuCtxSynchronize()
     ctypes.c_uint32.from_address(address).value = 6
     assert cu.read(address) == [6]
+    # Kernels reach a pool on the host only after cuMemPoolSetAccess.
+    assert attributes(cu, address, "DEVICE_POINTER") == [address * (kind == "MANAGED")]
     cu.cuMemFreeAsync(address, 0)
 
 
@@ -138,7 +230,7 @@ def test_a_devices_default_pool_and_another_in_its_place(cu):
     assert used("CURRENT") == 1024
     with fails("OUT_OF_MEMORY"):
         cu.address("cuMemAllocAsync", 1 << 30, 0)
-    cu.cuMemFree_v2(address)
+    cu.cuMemFreeAsync(address, 0)
     assert (used("CURRENT"), used("HIGH")) == (0, 1024)
     cu.cuMemPoolDestroy(pool)
     assert cu.get("cuDeviceGetMemPool", 0) == default
@@ -171,3 +263,52 @@ def test_a_free_needs_no_context_and_an_allocation_does(cu):
             thread.submit(cu.address, "cuMemAlloc_v2", 4).result()
     with fails("INVALID_VALUE"):
         cu.cuMemFree_v2(address)
+
+
+@pytest.mark.slow
+def test_a_primary_context_is_reset():
+    script = """
+        import sys; sys.path.insert(0, sys.argv[1])
+        from driver_support import *
+        cu = Driver(ca.raw.load("cuda", BACKEND))
+        cu.cuInit(0)
+        cu.cuCtxSetCurrent(context := cu.get("cuDevicePrimaryCtxRetain", 0))
+        own, pooled = cu.address("cuMemAlloc_v2", 16), cu.address("cuMemAllocAsync", 16, 0)
+        pinned = cu.get("cuMemHostAlloc", 8, 0, ctype="void*")
+        library = cu.get("cuLibraryLoadData", PTX.encode(), None, None, 0, None, None, 0)
+        cu.launch(kernel := cu.get("cuLibraryGetKernel", library, b"store"), own, 1, 0)
+        cu.cuCtxSetLimit(cu.CU_LIMIT_STACK_SIZE, 4096)
+
+        cu.cuDevicePrimaryCtxReset_v2(0)
+        cu.cuDevicePrimaryCtxGetState(0, cu.ffi.new("unsigned*"), active := cu.ffi.new("int*"))
+        cu.cuCtxSetCurrent(context)
+        assert (active[0], cu.get("cuCtxGetDevice", ctype="int")) == (0, 0)
+        with fails("CONTEXT_IS_DESTROYED"):
+            cu.address("cuMemAlloc_v2", 16)
+
+        assert cu.get("cuDevicePrimaryCtxRetain", 0) == context
+        for free, address in ((cu.cuMemFree_v2, own), (cu.cuMemFreeHost, pinned)):
+            with fails("INVALID_VALUE"):
+                free(address)
+        cu.launch(kernel, pooled, 2, 0)
+        print(cu.read(pooled), cu.get("cuCtxGetLimit", cu.CU_LIMIT_STACK_SIZE, ctype="size_t"))
+    """
+    assert output_of(script, HELPERS) == "[2] 1024\n"
+
+
+#: What differs between products or computers.
+OWN = r"CLOCK|PCI_|BUS_WIDTH|L2_|POLICY_WINDOW|ECC|_COUNT|NUMA_ID"
+
+
+def test_every_attribute_of_a_device(cu):
+    """The mock's are an H200's, or 0 for what it lacks."""
+    recorded = json.loads(Path(__file__).with_name("h200_attributes.json").read_text())
+    codes = {name: getattr(cu, f"CU_DEVICE_ATTRIBUTE_{name}") for name in recorded}
+    assert sorted(codes.values()) == list(range(1, cu.CU_DEVICE_ATTRIBUTE_MAX))
+    found = {n: cu.get("cuDeviceGetAttribute", code, 0, ctype="int") for n, code in codes.items()}
+    if found["COMPUTE_CAPABILITY_MAJOR"] == 9:
+        unlike = [name for name, value in found.items() if value not in (0, recorded[name])]
+        assert not [name for name in unlike if not re.search(OWN, name)]
+    for unknown in (0, 9999):
+        with fails("INVALID_VALUE"):
+            cu.get("cuDeviceGetAttribute", unknown, 0, ctype="int")

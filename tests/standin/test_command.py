@@ -151,14 +151,6 @@ def test_a_thread_that_python_does_not_know(script):
     assert run(path).stdout == "0 0\n"
 
 
-def test_a_reset_ends_what_the_context_had(script):
-    path = script("""
-        y = launch(4)
-        print(cu.cuDevicePrimaryCtxReset_v2(0), cu.cuMemFree_v2(y), read(launch(4)))
-    """)
-    assert run(path).stdout == "0 1 [0, 1, 2, 3]\n"
-
-
 def test_ctrl_c_ends_a_wait(script):
     path = script("""
         import os, signal, threading, time

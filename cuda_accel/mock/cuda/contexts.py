@@ -33,11 +33,15 @@ class Contexts(DriverPart):
             raise Status(_INVALID, "the primary context is not retained")
         context.retained -= 1
         if not context.retained:
-            del self.machine.objects[context.handle]
+            self.machine.objects.pop(context.handle, None)
 
     def cuDevicePrimaryCtxGetState(self, device: int, flags: Ptr, active: Ptr) -> None:
         context = self.gpu(device).primary
-        flags[0], active[0] = (context.flags, bool(context.retained)) if context else (0, 0)
+        flags[0], active[0] = (
+            (context.flags, context.handle in self.machine.objects and context.retained > 0)
+            if context
+            else (0, 0)
+        )
 
     def cuCtxCreate_v2(self, out: Ptr, flags: int, device: int) -> None:
         context = self._create(device)
@@ -61,7 +65,7 @@ class Contexts(DriverPart):
     cuCtxDetach = cuCtxDestroy_v2
 
     def cuCtxPushCurrent_v2(self, handle: int) -> None:
-        self.machine.thread.contexts.append(self.machine.get(handle, Context, _INVALID))
+        self.machine.thread.contexts.append(self._known(handle))
 
     def cuCtxPopCurrent_v2(self, out: Ptr) -> None:
         if not self.machine.thread.contexts:
@@ -71,15 +75,21 @@ class Contexts(DriverPart):
             out[0] = context.handle
 
     def cuCtxSetCurrent(self, handle: int) -> None:
-        top = [self.machine.get(handle, Context, _INVALID)] if handle else []
-        self.machine.thread.contexts[-1:] = top
+        self.machine.thread.contexts[-1:] = [self._known(handle)] if handle else []
+
+    def _known(self, handle: int) -> Context:
+        """A primary context can be current while it is reset."""
+        for context in (gpu.primary for gpu in self.machine.gpus):
+            if context and context.retained and context.handle == handle:
+                return context
+        return self.machine.get(handle, Context, _INVALID)
 
     def cuCtxGetCurrent(self, out: Ptr) -> None:
         contexts = self.machine.thread.contexts
         out[0] = contexts[-1].handle if contexts else 0
 
     def cuCtxGetDevice(self, out: Ptr) -> None:
-        out[0] = self.machine.context().gpu.ordinal
+        self.cuCtxGetDevice_v2(out, 0)
 
     def cuCtxSynchronize(self) -> None:
         self.cuCtxSynchronize_v2(0)
@@ -89,7 +99,8 @@ class Contexts(DriverPart):
         return self.machine.get(handle, Context, _INVALID) if handle else self.machine.context()
 
     def cuCtxGetDevice_v2(self, out: Ptr, handle: int) -> None:
-        out[0] = self._named(handle).gpu.ordinal
+        self.cuCtxGetCurrent(current := [0])
+        out[0] = self._known(handle or current[0]).gpu.ordinal
 
     def cuCtxSynchronize_v2(self, handle: int) -> None:
         context = self._named(handle)

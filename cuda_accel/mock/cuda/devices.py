@@ -30,6 +30,25 @@ _IMAGE_LIMITS = {
         }.items()
     },
 }
+#: The attributes of what the mock does not have, so that programs which ask do without.
+_LACKING = """
+    MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH
+    MAXIMUM_TEXTURE2D_MIPMAPPED_HEIGHT SPARSE_CUDA_ARRAY_SUPPORTED
+    DEFERRED_MAPPING_CUDA_ARRAY_SUPPORTED HOST_NATIVE_ATOMIC_SUPPORTED
+    ONLY_PARTIAL_HOST_NATIVE_ATOMIC_SUPPORTED CAN_USE_STREAM_MEM_OPS_V1
+    CAN_USE_64_BIT_STREAM_MEM_OPS_V1 CAN_USE_STREAM_WAIT_VALUE_NOR_V1 CAN_USE_64_BIT_STREAM_MEM_OPS
+    CAN_USE_STREAM_WAIT_VALUE_NOR CAN_FLUSH_REMOTE_WRITES DIRECT_MANAGED_MEM_ACCESS_FROM_HOST
+    PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES READ_ONLY_HOST_REGISTER_SUPPORTED
+    HANDLE_TYPE_WIN32_HANDLE_SUPPORTED HANDLE_TYPE_WIN32_KMT_HANDLE_SUPPORTED
+    HANDLE_TYPE_FABRIC_SUPPORTED MEMPOOL_SUPPORTED_HANDLE_TYPES GENERIC_COMPRESSION_SUPPORTED
+    MEM_DECOMPRESS_ALGORITHM_MASK MEM_DECOMPRESS_MAXIMUM_LENGTH GPU_DIRECT_RDMA_SUPPORTED
+    GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS
+    GPU_DIRECT_RDMA_WRITES_ORDERING DMA_BUF_SUPPORTED HOST_ALLOC_DMA_BUF_SUPPORTED
+    TIMELINE_SEMAPHORE_INTEROP_SUPPORTED D3D12_CIG_SUPPORTED VULKAN_CIG_SUPPORTED
+    UNIFIED_FUNCTION_POINTERS MULTICAST_SUPPORTED MPS_ENABLED NUMA_CONFIG
+    HOST_NUMA_MULTINODE_IPC_SUPPORTED HOST_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED
+    HOST_NUMA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED
+"""
 #: What is the same whichever GPU the mock poses as.
 ATTRIBUTES = {
     "MULTIPROCESSOR_COUNT": MULTIPROCESSORS,
@@ -84,7 +103,15 @@ ATTRIBUTES = {
     "IPC_EVENT_SUPPORTED": 1,
     "VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED": 1,
     "HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED": 1,
-    "HOST_NUMA_ID": -1,
+    "HOST_NUMA_ID": 0,
+    "HOST_MEMORY_POOLS_SUPPORTED": 1,
+    "HOST_NUMA_MEMORY_POOLS_SUPPORTED": 1,
+    "NUMA_ID": -1,
+    "MAX_PERSISTING_L2_CACHE_SIZE": 0,
+    "MAX_ACCESS_POLICY_WINDOW_SIZE": 0,
+    "GPU_PCI_DEVICE_ID": 0x10DE,
+    "GPU_PCI_SUBSYSTEM_ID": 0x10DE,
+    **dict.fromkeys(_LACKING.split(), 0),
     "CAN_TEX2D_GATHER": 1,
     "MEM_SYNC_DOMAIN_COUNT": 1,
     "PCI_DOMAIN_ID": 0,
@@ -197,11 +224,10 @@ class Devices(DriverPart):
         out[0] = self.gpu(device).options.memory
 
     def cuDeviceGetAttribute(self, out: Ptr, attribute: int, device: int) -> None:
+        if attribute == self.constants["CU_DEVICE_ATTRIBUTE_MAX"]:
+            raise Status("CUDA_ERROR_INVALID_VALUE", f"{attribute} is not a CUdevice_attribute")
         table = _attributes(self.gpu(device))
-        self.check_enum("CUdevice_attribute", attribute)
-        known = {self.constants[f"CU_DEVICE_ATTRIBUTE_{name}"]: table[name] for name in table}
-        # The others are of features that this device lacks, which programs ask about.
-        out[0] = known.get(attribute, 0)
+        out[0] = self.modelled("CUdevice_attribute", attribute, "CU_DEVICE_ATTRIBUTE_", table)
 
     def cuDeviceComputeCapability(self, major: Ptr, minor: Ptr, device: int) -> None:
         major[0], minor[0] = divmod(self.gpu(device).model.capability, 10)

@@ -132,7 +132,7 @@ class Functions(Modules):
         return attribute == self.constants[f"CU_FUNC_ATTRIBUTE_{name}"]
 
     def cuFuncGetAttribute(self, out: Ptr, attribute: int, handle: int) -> None:
-        function = self.function(handle)
+        function = self.machine.get(handle, Function)
         if self._is(attribute, "MAX_THREADS_PER_BLOCK"):
             out[0] = function.max_threads
         elif self._is(attribute, "LOCAL_SIZE_BYTES"):
@@ -149,7 +149,7 @@ class Functions(Modules):
             out[0] = self.modelled("CUfunction_attribute", attribute, "CU_FUNC_ATTRIBUTE_", table)
 
     def cuFuncSetAttribute(self, handle: int, attribute: int, value: int) -> None:
-        function = self.function(handle)
+        function = self.machine.get(handle, Function)
         if self._is(attribute, "PREFERRED_SHARED_MEMORY_CARVEOUT"):
             if not -1 <= value <= 100:
                 raise Status(_INVALID, f"a carveout is a percentage or -1, not {value}")
@@ -165,21 +165,21 @@ class Functions(Modules):
             function.max_dynamic_shared = value
 
     def cuFuncSetCacheConfig(self, handle: int, config: int) -> None:
-        function = self.function(handle)
+        function = self.machine.get(handle, Function)
         self.check_enum("CUfunc_cache", config)
         name = self.ffi.typeof("CUfunc_cache").elements[config]
         function.cache_carveout = _CACHE_CARVEOUTS.get(name, 100)
 
     def cuFuncSetBlockShape(self, handle: int, x: int, y: int, z: int) -> None:
         """It is for cuLaunchGrid, which is not modelled. PyCUDA calls it before every launch."""
-        if min(x, y, z) < 1 or x * y * z > self.function(handle).max_threads:
+        if min(x, y, z) < 1 or x * y * z > self.machine.get(handle, Function).max_threads:
             raise Status(_INVALID, f"the kernel cannot have a block of {x, y, z}")
 
     def cuFuncGetName(self, out: Ptr, handle: int) -> None:
-        out[0] = self.text(self.function(handle).info.name)
+        out[0] = self.text(self.machine.get(handle, Function).info.name)
 
     def cuFuncGetParamInfo(self, handle: int, index: int, offset: Ptr, size: Ptr) -> None:
-        params = self.function(handle).info.params
+        params = self.machine.get(handle, Function).info.params
         if index >= len(params):
             raise Status(_INVALID, f"the kernel has {len(params)} parameters")
         offset[0], size[0] = params[index]

@@ -160,8 +160,11 @@ class Launches(Occupancy, ContextLimits, Peers):
         for mode, extents in modes.items():
             machine.note(work, [Span(region, *extent) for region, extent in extents.items()], mode)
             for region in extents:
-                if region.kind == "device" and not self.reaches(work.stream.context, region):
-                    why = f"{work.name} {mode} {region.describe()}, which is on another device"
+                if not self.reaches(work.stream.context, region):
+                    what = "on another device"
+                    if region.kind == "pinned":
+                        what = "from a pool that cuMemPoolSetAccess has not opened to this device"
+                    why = f"{work.name} {mode} {region.describe()}, which is {what}"
                     machine.engine.crash(_ILLEGAL_ADDRESS, why)
 
     def _arguments(self, info: ptx.KernelInfo, params: Ptr, extra: Ptr) -> bytes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ..lib import Ptr, Status
+from ..limits import Limits
 from ..objects import Context
 from .contexts import Contexts
 from .functions import Function
@@ -30,17 +31,14 @@ class Libraries(Launches, Contexts):
         self, out: Ptr, image: int, keys: Ptr, values: Ptr, count: int,
         own_keys: Ptr, own_values: Ptr, own_count: int,
     ) -> None:  # fmt: skip
-        out[0] = self._add_library(self.image(image))
+        """As with the driver's lazy loading, a bad image shows at its first use."""
+        out[0] = self.machine.add(Library(self.image(image)))
 
     def cuLibraryLoadFromFile(
         self, out: Ptr, path: Ptr, keys: Ptr, values: Ptr, count: int,
         own_keys: Ptr, own_values: Ptr, own_count: int,
     ) -> None:  # fmt: skip
-        out[0] = self._add_library(self.file(path))
-
-    def _add_library(self, image: bytes) -> int:
-        context = self._any_context()
-        return self.machine.add(Library(image, {context: self.load(context, image)}))
+        out[0] = self.machine.add(Library(self.file(path)))
 
     def _any_context(self) -> Context:
         return self.machine.context() if self.machine.thread.contexts else self.primary(0)
@@ -49,6 +47,7 @@ class Libraries(Launches, Contexts):
         library = self.machine.get(handle, Library)
         if library.modules.get(context) not in self.machine.objects:
             library.modules[context] = self.load(context, library.image)
+            self.machine.objects[library.modules[context]].in_library = True
         return library.modules[context]
 
     def _kernel_names(self, handle: int) -> list[str]:
@@ -67,7 +66,7 @@ class Libraries(Launches, Contexts):
         return self.function_of(module, kernel.name)
 
     def function(self, handle: int, context: Context | None = None) -> Function:
-        """A kernel serves wherever a function does."""
+        """A kernel serves for launches and occupancy, and not for `cuFuncGetAttribute`."""
         if isinstance(self.machine.objects.get(handle), Kernel):
             handle = self._function_in(context or self._any_context(), handle)
         return super().function(handle)
@@ -75,27 +74,32 @@ class Libraries(Launches, Contexts):
     def cuLibraryUnload(self, handle: int) -> None:
         library = self.machine.get(handle, Library)
         for module in self.machine.objects.keys() & library.modules.values():
-            self.cuModuleUnload(module)
+            self.unload(module)
         for own in (handle, *library.kernels.values()):
             del self.machine.objects[own]
 
     def cuDevicePrimaryCtxReset_v2(self, device: int) -> None:
-        """Its memory, modules, streams and events end. A library loads its module again."""
+        """What it had ends, and so does it until it is retained. Pools and libraries stay."""
         machine, context = self.machine, self.primary(device)
         machine.synchronize(context)
         for handle, thing in list(machine.objects.items()):
             if isinstance(thing, Module) and thing.context is context:
-                self.cuModuleUnload(handle)
+                self.unload(handle)
             elif machine.object_in(context, handle):
                 del machine.objects[handle]
         for region, gpu in list(machine.allocations.items()):
-            if gpu is context.gpu and region.pool is None:
+            owned = region.origin.context is context if region.origin else gpu is context.gpu
+            if owned and region.pool is None:
                 machine.release(region)
+        context.limits = Limits()
+        machine.objects.pop(context.handle, None)
 
     def cuLibraryGetModule(self, out: Ptr, handle: int) -> None:
         out[0] = self._module(handle, self.machine.context())
 
     def cuLibraryGetGlobal(self, address: Ptr, size: Ptr, handle: int, name: Ptr) -> None:
+        if not (address or size):
+            raise Status("CUDA_ERROR_INVALID_VALUE", "both the address and the size are NULL")
         self.cuModuleGetGlobal_v2(address, size, self._module(handle, self.machine.context()), name)
 
     def cuLibraryGetKernel(self, out: Ptr, handle: int, name: Ptr) -> None:

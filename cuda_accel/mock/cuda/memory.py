@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..lib import Ptr, Status
-from ..memory import DEVICE_START, Kind, Region, Span, host_bytes
+from ..memory import DEVICE_START, Kind, Origin, Region, Span, host_bytes
 from ..objects import Context, Gpu, Work
 from .devices import DriverPart
 
@@ -31,8 +31,9 @@ class Memory(DriverPart):
         """It needs no current context, and Numba's `close` has none."""
         machine = self.machine
         if address:
+            context = machine.context() if machine.thread.contexts else None
             gpu = machine.allocations[self._allocation(address, *kinds)] or self.gpu(0)
-            if context := machine.context() if machine.thread.contexts else gpu.primary:
+            if context := context or gpu.primary:
                 machine.synchronize(context)
             self.machine.release(self._allocation(address, *kinds))
 
@@ -52,26 +53,40 @@ class Memory(DriverPart):
         self._free(address, "device", "managed")
 
     def cuMemHostAlloc(self, out: Ptr, size: int, flags: int) -> None:
-        self.machine.context()
-        out[0] = self.ffi.cast("void*", self._allocate(size, "pinned", None).base)
+        origin = Origin(self.machine.context(), flags, registered=False)
+        (region := self._allocate(size, "pinned", None)).origin = origin
+        out[0] = self.ffi.cast("void*", region.base)
 
     def cuMemAllocHost_v2(self, out: Ptr, size: int) -> None:
         self.cuMemHostAlloc(out, size, 0)
 
     def cuMemFreeHost(self, address: int) -> None:
+        if address and self._origin(address).registered:
+            raise Status(_INVALID, f"{address:#x} was registered: use cuMemHostUnregister")
         self._free(address, "pinned")
 
+    def _origin(self, address: int) -> Origin:
+        if not (origin := self.machine.span(address, 1).region.origin):
+            raise Status(_INVALID, f"{address:#x} is not from cuMemHostAlloc or cuMemHostRegister")
+        return origin
+
+    def cuMemHostGetFlags(self, out: Ptr, address: int) -> None:
+        out[0] = self._origin(address).flags | self.constants["CU_MEMHOSTALLOC_DEVICEMAP"]
+
     def cuMemHostRegister_v2(self, address: int, size: int, flags: int) -> None:
-        self.machine.context()
+        origin = Origin(self.machine.context(), flags, registered=True)
         if not (0 < address < DEVICE_START and size):
             raise Status(_INVALID, f"the {size} bytes at {address:#x} are not host memory")
         if any(address - r.size < r.base < address + size for r in self.machine.allocations):
             raise Status("CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED")
-        region = Region(address, size, "pinned", host_bytes(address, size))
+        region = Region(address, size, "pinned", host_bytes(address, size), origin=origin)
         self.machine.space.add(region)
         self.machine.allocations[region] = None
 
-    cuMemHostUnregister = cuMemFreeHost
+    def cuMemHostUnregister(self, address: int) -> None:
+        if not self._origin(address).registered:
+            raise Status(_INVALID, f"{address:#x} was allocated: use cuMemFreeHost")
+        self._free(address, "pinned")
 
     def cuMemHostGetDevicePointer_v2(self, out: Ptr, address: int, flags: int) -> None:
         if self.machine.span(address, 1).region.kind != "pinned":

@@ -29,6 +29,7 @@ class Module:
     #: The compute capability that its machine code is for.
     binary_version: int
     functions: dict[str, int] = field(default_factory=dict)
+    in_library: bool = False
 
 
 class Modules(DriverPart):
@@ -95,6 +96,11 @@ class Modules(DriverPart):
             raise Status("CUDA_ERROR_FILE_NOT_FOUND", str(error)) from None
 
     def cuModuleUnload(self, handle: int) -> None:
+        if self.machine.get(handle, Module).in_library:
+            raise Status("CUDA_ERROR_NOT_PERMITTED", "a library's module is unloaded with it")
+        self.unload(handle)
+
+    def unload(self, handle: int) -> None:
         self.machine.synchronize(self.machine.get(handle, Module).context)
         module = self.machine.objects.pop(handle)
         for function in module.functions.values():

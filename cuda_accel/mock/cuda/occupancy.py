@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import math
 
 from ..gpus import MULTIPROCESSORS
@@ -42,13 +41,11 @@ class Occupancy(Functions):
         self, out: Ptr, handle: int, blocks: int, threads: int
     ) -> None:
         function = self.function(handle)
-        if min(blocks, threads) < 1:
-            raise Status(_INVALID, f"there cannot be {blocks} blocks of {threads} threads")
-        sizes = range(function.max_dynamic_shared + 1)
-        fitting = bisect.bisect(
-            sizes, False, key=lambda n: function.resident_blocks(threads, n) < blocks
-        )
-        out[0] = max(fitting - 1, 0)
+        if threads < 1 or not 0 < blocks <= function.resident_blocks(threads, 0):
+            raise Status(_INVALID, f"{blocks} blocks of {threads} threads do not fit")
+        # As an H200's driver does, it forgets what the system takes in each block.
+        share = function.module.model.shared_per_multiprocessor // blocks // 128 * 128
+        out[0] = min(share - function.info.static_shared, function.max_dynamic_shared)
 
     def _blocks_at_once(self, handle: int, config: Ptr) -> int:
         threads = config.blockDimX * config.blockDimY * config.blockDimZ

@@ -26,13 +26,14 @@ class Peers(Pools):
         return set()
 
     def reaches(self, context: Context, region: Region) -> bool:
-        """Whether a kernel in `context` may touch a region of device memory."""
+        """Whether a kernel in `context` may touch a region. A pool's has rules of its own."""
         owner = self.machine.allocations.get(region, context.gpu)
-        if owner is None or owner is context.gpu:
+        if owner is context.gpu or region.kind == "managed":
             return True
-        # A pool's memory ignores cuCtxEnablePeerAccess.
-        if region.pool is not None:
-            return (context.gpu, self.machine.objects.get(self.pool_of(region))) in self._grants
+        if region.pool is not None and (pool := self.pool_of(region)):
+            return (context.gpu, self.machine.objects[pool]) in self._grants
+        if owner is None:
+            return True
         return (context, owner.primary) in self._grants
 
     def cuDeviceCanAccessPeer(self, out: Ptr, device: int, peer: int) -> None:
@@ -84,7 +85,7 @@ class Peers(Pools):
     def cuMemPoolGetAccess(self, out: Ptr, handle: int, location: Ptr) -> None:
         pool = self.machine.get(handle, Pool, "CUDA_ERROR_INVALID_VALUE")
         if gpu := self.located(location):
-            allowed = gpu is pool.gpu or pool.kind == "managed" or (gpu, pool) in self._grants
+            allowed = (gpu is pool.gpu and pool.kind == "device") or (gpu, pool) in self._grants
         else:
-            allowed = pool.kind != "device"
+            allowed = pool.kind == "pinned"
         out[0] = self.constants[f"CU_MEM_ACCESS_FLAGS_PROT_{'READWRITE' if allowed else 'NONE'}"]

@@ -62,11 +62,11 @@ class Pools(Memory):
 
     def _place(self, location: Ptr, kind: int) -> tuple[Gpu | None, Kind]:
         gpu, constants = self.located(location), self.constants
-        if location.type != constants["CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT"]:
-            if kind == constants["CU_MEM_ALLOCATION_TYPE_MANAGED"]:
-                return gpu, "managed"
-            if kind == constants["CU_MEM_ALLOCATION_TYPE_PINNED"] and location.type:
-                return gpu, "device" if gpu else "pinned"
+        if kind == constants["CU_MEM_ALLOCATION_TYPE_MANAGED"]:
+            return gpu, "managed"
+        vague = location.type in (0, constants["CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT"])
+        if kind == constants["CU_MEM_ALLOCATION_TYPE_PINNED"] and not vague:
+            return gpu, "device" if gpu else "pinned"
         raise Status(_INVALID, f"no pool has the type {kind} and the location {location.type}")
 
     def _handle(self, pool: Pool) -> int:
@@ -107,6 +107,8 @@ class Pools(Memory):
 
     def pool_like(self, properties: Ptr) -> Pool:
         gpu, kind = self._place(properties.location, properties.allocType)
+        if properties.handleTypes:
+            raise Status("CUDA_ERROR_NOT_SUPPORTED", "the mock's pools cannot be exported")
         return Pool(gpu, kind, -(-properties.maxSize // _GRANULE) * _GRANULE)
 
     def pool_of(self, region: Region) -> int:
@@ -170,7 +172,7 @@ class Pools(Memory):
             return
         region = self._allocation(address, "device", "pinned", "managed")
         if region.pool is None and region.kind != "device":
-            raise Status(_INVALID, f"{region.describe()} is from no pool")
+            raise Status("CUDA_ERROR_NOT_SUPPORTED", f"{region.describe()} is from no pool")
         if stream.capture:
             raise Status(_INVALID, f"a graph cannot free {region.describe()}, which is no graph's")
 

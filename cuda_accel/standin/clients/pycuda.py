@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...compiler import cache
 from ...core.files import replacing
-from ...raw import discovery
+from ...raw import discovery, programs
 
 if TYPE_CHECKING:
     from ..process import StandIn
@@ -47,6 +47,12 @@ def adapt(compiler: Any, stand_in: StandIn) -> None:
         return compile_plain(source, [*options, *lines], keep, nvcc, cache_dir, target)
 
     compiler.compile_plain = with_ptx
+    # It looks in lib64, which wheels lack.
+    compiler.DynamicModule._locate_cuda_libdir = _static_libraries
+
+
+def _static_libraries(module: object) -> tuple[str, str]:
+    return os.path.dirname(programs.device_runtime()), "lib%s.a"
 
 
 def _kept(source: str) -> str:

@@ -100,9 +100,12 @@ class Calls:
         return call
 
     def _start(self) -> int:
-        """A thread with no context gets that of device 0."""
+        """A thread with no context gets that of device 0, and one that was reset starts again."""
         machine = self._stand_in.machine
-        return 0 if machine.thread.contexts else self._cu.cuInit(0) or self.cudaSetDevice(0)
+        if not (contexts := machine.thread.contexts):
+            return self._cu.cuInit(0) or self.cudaSetDevice(0)
+        alive = contexts[-1].handle in machine.objects
+        return 0 if alive else self.cudaSetDevice(contexts[-1].gpu.ordinal)
 
     def _put(self, address: int, value: int, ctype: str = "int") -> int:
         self._ffi.cast(f"{ctype}*", address)[0] = value
@@ -138,7 +141,7 @@ class Calls:
 
     def _context(self, device: int) -> int:
         """Its primary context, or 0 if there is no such device."""
-        if device not in self._contexts:
+        if self._contexts.get(device) not in self._stand_in.machine.objects:
             if self._cu.cuDevicePrimaryCtxRetain(out := self._ffi.new("CUcontext*"), device):
                 return 0
             self._contexts[device] = out[0]
@@ -150,6 +153,10 @@ class Calls:
 
     def cudaSetDevice(self, device: int) -> int:
         return self._in_context(device, self._cu.cuCtxSetCurrent)
+
+    def cudaDeviceReset(self) -> int:
+        ordinal = self._stand_in.machine.thread.contexts[-1].gpu.ordinal
+        return self._cu.cuDevicePrimaryCtxReset_v2(ordinal)
 
     def cudaDeviceEnablePeerAccess(self, device: int, flags: int) -> int:
         return self._in_context(device, self._cu.cuCtxEnablePeerAccess, flags)
