@@ -21,6 +21,7 @@ from ..raw import platform as platforms
 from ..raw.discovery import DRIVER_FILE
 from . import clients
 from .compilers import load_compilers
+from .contexts import PrimaryContexts
 from .driver import Driver, load_driver
 from .reports import Reports
 from .toolchain import extend, offer_toolchain
@@ -52,6 +53,7 @@ class StandIn:
             self.machine.configure(ordinal, options, False, self.reports.add)
         self._platform = mock
         self.driver = Driver(self.libraries[0], self.machine, self.reports)
+        self.contexts = PrimaryContexts(self.driver, self.machine)
         clients.watch_for(self)
         settings = {name: getattr(options, name) for name in ("gpu", "on_finding", "step_budget")}
         os.environ[_VARIABLE] = json.dumps(settings | {"tally": str(self._tally)})

@@ -28,7 +28,7 @@ _CLIENTS = (
 _DO_WITHOUT = ("torch", "jax", "jaxlib", "jax_plugins", "tensorflow")
 _NO_RUNTIME = (
     "the mock does not model cuGetExportTable, so NVIDIA's runtime library cannot start, nor what "
-    "is built on it, such as Thrust, or CuPy's sorts and `default_rng`"
+    "is built on it, such as kernels that an extension launches with <<<>>>"
 )
 
 

@@ -38,14 +38,15 @@ def _load(stand_in: StandIn, name: str, soname: str) -> Forwarder:
         prototype = declared.prototypes[symbol] if hasattr(mock, symbol) else "int(*)(void)"
         function = stand_in.driver.entry(exports, symbol, refusal)
 
-        def explained(*arguments: Any) -> int:
+        def call(*arguments: Any) -> int:
+            stand_in.contexts.start()
             if (status := function(*arguments)) == refusal and hasattr(mock, symbol):
                 stand_in.reports.say_once(
                     f"{symbol}: {mock.explanation(status) or 'not supported'}"
                 )
             return status
 
-        return address_of(declared.ffi, prototype, explained)
+        return address_of(declared.ffi, prototype, call)
 
     library.open(callback)
     return library

@@ -312,3 +312,20 @@ def test_every_attribute_of_a_device(cu):
     for unknown in (0, 9999):
         with fails("INVALID_VALUE"):
             cu.get("cuDeviceGetAttribute", unknown, 0, ctype="int")
+
+
+def test_a_tensor_map_gets_another_address_wherever_it_lies(cu):
+    """cuda.core keeps it in a Python object."""
+    if cu.get(
+        "cuDeviceGetAttribute", cu.CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED, 0, ctype="int"
+    ):
+        room, data = np.zeros(512, np.uint8), cu.address("cuMemAlloc_v2", 1024)
+        start = -room.ctypes.data % 128
+        made, moved = room[start:][:128], room[start + 144 :][:128]
+        layout = [64], [0], [64], [1], 0, 0, 0, 0
+        cu.cuTensorMapEncodeTiled(made, 0, 1, data, *layout)
+        moved[:] = made
+        cu.cuTensorMapReplaceAddress(moved, data + 512)
+        cu.cuTensorMapEncodeTiled(made, 0, 1, data + 512, *layout)
+        assert moved.tobytes() == made.tobytes()
+        cu.cuMemFree_v2(data)

@@ -1,6 +1,7 @@
 """Other libraries' programs under `cuda-accel run`: right ones, and faults at their lines."""
 
 import re
+from pathlib import Path
 
 import pytest
 from standin_support import PROGRAMS, line_of, needs, run
@@ -40,15 +41,36 @@ def test_a_fault_is_reported_at_its_line(client, case, problem):
     assert f"The last launch came from {PROGRAMS / program}:{launch}\n" in done.stderr
 
 
-def test_cupys_arrays_and_a_device_of_ours():
-    needs("cupy")
-    done = run(PROGRAMS / "cupy_arrays.py")
+@pytest.mark.parametrize(
+    ("program", "modules"),
+    [
+        ("cupy_arrays", "cupy"),
+        ("cupy_libraries", "cupy"),
+        ("cuda_core_graph", "cuda.core"),
+        ("pycuda_arrays", "pycuda"),
+        ("triton_on_cuda", "triton torch"),
+    ],
+)
+def test_a_clients_other_parts(program, modules):
+    needs(*modules.split())
+    done = run(PROGRAMS / f"{program}.py")
     assert (done.returncode, done.stdout) == (0, "right\n"), done.stderr
+
+
+def test_a_finding_names_a_file_with_pycudas_source(tmp_path):
+    needs("pycuda")
+    (path := tmp_path / "p.py").write_text("""
+import pycuda.autoinit, pycuda.compiler, pycuda.driver
+source = "__global__ void k(int* y) {\\n y[1] = 1; }"
+pycuda.compiler.SourceModule(source).get_function("k")(pycuda.driver.mem_alloc(4), block=(1, 1, 1))
+""")
+    file, line = re.search(r"out-of-bounds.*? at (\S+):(\d+)", run(path).stderr).groups()
+    assert Path(file).read_text().splitlines()[int(line) - 1] == " y[1] = 1; }"
 
 
 def test_what_needs_nvidias_runtime_fails_the_run(tmp_path):
     needs("cupy")
-    (path := tmp_path / "p.py").write_text("import cupy\ncupy.random.default_rng(0).random(3)")
+    (path := tmp_path / "p.py").write_text("import cupy\ncupy.random.XORWOW(0)")
     done = run(path)
     assert done.returncode == 1 and "runtime library cannot start" in done.stderr
 
@@ -71,6 +93,20 @@ def test_a_cpu_tensor_has_its_bounds(tmp_path):
     done = run(path)
     assert done.returncode == 1 and re.search(r"out-of-bounds.* p\.py:4|/p\.py:4", done.stderr)
     assert "28-byte" in done.stderr
+
+
+@pytest.mark.parametrize(("programs", "status"), [(1, 0), (2, 1)])
+def test_tritons_spare_threads_do_not_race_and_its_programs_do(programs, status, tmp_path):
+    needs("triton")
+    (path := tmp_path / "p.py").write_text(f"""
+import triton, triton.language as tl, cuda_accel as ca
+@triton.jit
+def count(y):
+    tl.store(y, tl.load(y) + 1)
+count[({programs},)](ca.open_device().zeros(1, "i4"))
+""")
+    done = run(path)
+    assert (done.returncode, "data race" in done.stderr) == (status, status), done.stderr
 
 
 @pytest.mark.parametrize("client", ["numba", "triton"])
@@ -126,12 +162,12 @@ def test_a_destructors_call_keeps_the_exception_that_is_under_way(tmp_path):
 from cuda.core import Device
 (device := Device()).set_current()
 try:
-    device.create_graph_builder().begin_building()
+    [device.create_stream(), 1 / 0]
 except Exception as error:
     print(type(error).__name__)
 """)
     done = run(path)
-    assert done.stdout == "CUDAError\n" and "SystemError" not in done.stderr, done.stderr
+    assert done.stdout == "ZeroDivisionError\n" and "SystemError" not in done.stderr, done.stderr
 
 
 def test_numba_closes_its_device(tmp_path):

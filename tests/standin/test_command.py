@@ -151,6 +151,24 @@ def test_a_thread_that_python_does_not_know(script):
     assert run(path).stdout == "0 0\n"
 
 
+def test_a_step_budget(script):
+    done = run("--step-budget", 77, script('launch(1, b"spin")'))
+    assert done.returncode == 1 and "over 77 steps" in done.stderr
+
+
+def test_a_fault_that_no_kernel_made_fails_the_run(script):
+    path = script("""
+        y, stream = launch(4), made(cu.cuStreamCreate, 0)
+        cu.cuStreamBeginCapture_v2(stream, 2)
+        cu.cuMemsetD8Async(y, 0, c.c_size_t(4), stream)
+        cu.cuStreamEndCapture(stream, c.byref(graph := c.c_void_p()))
+        cu.cuMemFree_v2(y)
+        cu.cuGraphLaunch(made(cu.cuGraphInstantiateWithFlags, graph, c.c_uint64(0)), stream)
+    """)
+    done = run(path)
+    assert done.returncode == 1 and "which was freed" in done.stderr
+
+
 def test_ctrl_c_ends_a_wait(script):
     path = script("""
         import os, signal, threading, time

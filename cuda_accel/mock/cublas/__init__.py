@@ -62,6 +62,7 @@ class MockCublas(Vectors, Gemm, Lapack):
             yield f"{x}trsmBatched", partial(self.trsm_batched, t)
             yield f"{x}getrfBatched", partial(self.getrf_batched, t)
             yield f"{x}getrsBatched", partial(self.getrs_batched, t)
+            yield f"{x}getriBatched", partial(self.getri_batched, t)
             if t == real:
                 yield f"{x}dot_v2", partial(self.dot, t, np.dot)
                 yield f"{x}ger_v2", partial(self.ger, t, False)

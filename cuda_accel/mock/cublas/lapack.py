@@ -55,6 +55,24 @@ class Lapack(Matrices):
 
         self.launch(state, compute)
 
+    def getri_batched(
+        self, t: Element, handle: int, n: int, a: int, lda: int, pivots: int,
+        c: int, ldc: int, info: int, count: int,
+    ) -> None:  # fmt: skip
+        state = self.state(handle)
+        firsts = self.operand("A", a, t, n, n, lda), self.operand("C", c, t, n, n, ldc)
+
+        def compute(memory: Access) -> None:
+            stacks = (members(memory, first.array, count) for first in firsts)
+            for i, (factors, inverse) in enumerate(zip(*stacks, strict=True)):
+                swaps, lu = vector("the pivots", pivots + 4 * n * i, I32, n), memory.load(factors)
+                rows = memory.load(swaps) if pivots else None
+                memory.store(inverse, lapack.getrs(0, lu, rows, np.eye(n, dtype=lu.dtype)))
+                zeros = np.flatnonzero(lu.diagonal() == 0)
+                memory.store(Array("info", info + 4 * i, I32), zeros[0] + 1 if zeros.size else 0)
+
+        self.launch(state, compute)
+
     def trsm_batched(
         self, t: Element, handle: int, side: int, uplo: int, op: int, diag: int, m: int, n: int,
         alpha: int, a: int, lda: int, b: int, ldb: int, count: int,

@@ -64,19 +64,20 @@ class TensorMaps(DriverPart):
         _write(out, dataclasses.replace(made, corners=corners), model)
 
     def cuTensorMapReplaceAddress(self, out: int, address: int) -> None:
-        model = self._model_with_maps(out)
+        model = self._model_with_maps(out, alignment=8)
         before = unpack(host_bytes(out, MAP_BYTES).tobytes())
         if before is None:
             raise Status(_INVALID, "this is no tensor map: make it with cuTensorMapEncodeTiled")
         _write(out, dataclasses.replace(before, address=address), model)
 
-    def _model_with_maps(self, out: int) -> Model:
+    def _model_with_maps(self, out: int, alignment: int = 64) -> Model:
         model = self.machine.context().gpu.model
         if model.capability < 90:
             why = f"tensor maps need sm_90 or later, not sm_{model.capability}"
             raise Status("CUDA_ERROR_NOT_SUPPORTED", why)
-        if not out or out % 64:
-            raise Status(_INVALID, f"a CUtensorMap must lie at a multiple of 64, not at {out:#x}")
+        if not out or out % alignment:
+            why = f"a CUtensorMap must lie at a multiple of {alignment}, not at {out:#x}"
+            raise Status(_INVALID, why)
         return model
 
 

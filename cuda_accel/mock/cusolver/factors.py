@@ -75,8 +75,9 @@ class Factors(Dense):
     def geqrf_size(
         self, t: Element, handle: int, m: int, n: int, a: int, lda: int, answer: int
     ) -> None:
+        """It ignores `lda`, for which CuPy passes the other side's length."""
         self.handle(handle, DenseHandle)
-        self.host_array("lwork", answer, I32)[0] = self.geqrf(t, m, n, a, lda, 0).work
+        self.host_array("lwork", answer, I32)[0] = self.geqrf(t, m, n, a, max(m, 1), 0).work
 
     def geqrf(self, t: Element, m: int, n: int, a: int, lda: int, tau: int) -> Task:
         matrix = self.matrix("A", a, t, m, n, lda)

@@ -105,8 +105,9 @@ class Spectra(Dense):
         self.require(m >= n, f"it takes no wide matrix, but A is {m} by {n}")
         jobs = {chr(jobu), chr(jobvt)}
         self.require(jobs <= set("ASON"), "jobu and jobvt are each A, S, O or N")
-        if "O" in jobs:
-            raise Status(self.not_supported, "the mock does not put vectors in A")
+        self.require(jobs != {"O"}, "only one of the two can go in A")
+        u, ldu = (a, lda) if chr(jobu) == "O" else (u, ldu)
+        vt, ldvt = (a, lda) if chr(jobvt) == "O" else (vt, ldvt)
         left = self.matrix("U", u, t, m, m if chr(jobu) == "A" else n, ldu, 1)
         right = self.matrix("VT", vt, t, n, n, ldvt, 1)
         bases = (None if chr(job) == "N" else x for job, x in ((jobu, left), (jobvt, right)))

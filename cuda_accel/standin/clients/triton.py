@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...mock.images import with_ptx
 from . import torch
+from .triton_loads import with_spare_loads_waived
 
 if TYPE_CHECKING:
     from ..process import StandIn
@@ -44,7 +45,7 @@ def _carry_ptx(kernel_class: Any) -> None:
 
 def _ptx_of(kernel: Any) -> str:
     """Its cache may have it from a copy of the file that has gone, and the first path is that."""
-    ptx: str = kernel.asm["ptx"]
+    ptx = with_spare_loads_waived(kernel.asm["ptx"])
     function = getattr(getattr(kernel.src, "fn", None), "fn", None)
     if function is None or '"' in (path := os.path.abspath(function.__code__.co_filename)):
         return ptx
@@ -52,17 +53,11 @@ def _ptx_of(kernel: Any) -> str:
 
 
 def _driver_class(base: Any, stand_in: StandIn) -> type:
-    cu = stand_in.driver
-
-    def fetch(function: Callable[..., int], ctype: str, *arguments: int) -> int:
-        function(out := cu.ffi.new(f"{ctype}*"), *arguments)
-        return int(out[0])
-
     class MockedDriver(base):  # type: ignore[misc]
         launcher_cls: type
 
         def __init__(self) -> None:
-            cu.cuInit(0)
+            stand_in.driver.cuInit(0)
             super().__init__()
             # It has set some to PyTorch's.
             for name in vars(MockedDriver):
@@ -74,12 +69,11 @@ def _driver_class(base: Any, stand_in: StandIn) -> type:
             return bool(stand_in.machine.gpus)
 
         def get_current_device(self) -> int:
-            if not fetch(cu.cuCtxGetCurrent, "CUcontext"):
-                self.set_current_device(0)
-            return fetch(cu.cuCtxGetDevice, "int")
+            stand_in.contexts.start()
+            return stand_in.machine.thread.contexts[-1].gpu.ordinal
 
         def set_current_device(self, device: int) -> None:
-            cu.cuCtxSetCurrent(fetch(cu.cuDevicePrimaryCtxRetain, "CUcontext", device))
+            stand_in.contexts.enter(device)
 
         def get_current_stream(self, device: int) -> int:
             return 0

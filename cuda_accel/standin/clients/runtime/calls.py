@@ -9,10 +9,12 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ...contexts import INVALID_DEVICE
+
 if TYPE_CHECKING:
     from ...process import StandIn
 
-_INVALID_DEVICE, _NOT_READY = 101, 600
+_NOT_READY = 600
 #: The start of cudaPointerAttributes: the kind of memory, the device, and two addresses.
 _POINTER = struct.Struct("iiQQ")
 _UNREGISTERED, _HOST, _DEVICE, _MANAGED = range(4)
@@ -82,7 +84,7 @@ class Calls:
     def __init__(self, stand_in: StandIn) -> None:
         self._stand_in, self._cu, self._ffi = stand_in, stand_in.driver, stand_in.driver.ffi
         self._thread = _Thread()
-        self._contexts: dict[int, int] = {}
+        self._contexts = stand_in.contexts
 
     def function(self, name: str) -> Callable[..., int] | None:
         own = getattr(self, name, None)
@@ -92,20 +94,12 @@ class Calls:
 
         def call(*arguments: int) -> int:
             # Arrays are freed to the very end, when nothing more can be imported.
-            status = 0 if sys.is_finalizing() else self._start() or target(*arguments)
+            status = 0 if sys.is_finalizing() else self._contexts.start() or target(*arguments)
             if status not in (0, _NOT_READY):
                 thread.last_error = status
             return status
 
         return call
-
-    def _start(self) -> int:
-        """A thread with no context gets that of device 0, and one that was reset starts again."""
-        machine = self._stand_in.machine
-        if not (contexts := machine.thread.contexts):
-            return self._cu.cuInit(0) or self.cudaSetDevice(0)
-        alive = contexts[-1].handle in machine.objects
-        return 0 if alive else self.cudaSetDevice(contexts[-1].gpu.ordinal)
 
     def _put(self, address: int, value: int, ctype: str = "int") -> int:
         self._ffi.cast(f"{ctype}*", address)[0] = value
@@ -139,20 +133,12 @@ class Calls:
     def cudaGetDevice(self, out: int) -> int:
         return self._cu.cuCtxGetDevice(out)
 
-    def _context(self, device: int) -> int:
-        """Its primary context, or 0 if there is no such device."""
-        if self._contexts.get(device) not in self._stand_in.machine.objects:
-            if self._cu.cuDevicePrimaryCtxRetain(out := self._ffi.new("CUcontext*"), device):
-                return 0
-            self._contexts[device] = out[0]
-        return self._contexts[device]
-
     def _in_context(self, device: int, function: Callable[..., int], *arguments: int) -> int:
-        context = self._context(device)
-        return function(context, *arguments) if context else _INVALID_DEVICE
+        context = self._contexts.of(device)
+        return function(context, *arguments) if context else INVALID_DEVICE
 
     def cudaSetDevice(self, device: int) -> int:
-        return self._in_context(device, self._cu.cuCtxSetCurrent)
+        return self._contexts.enter(device)
 
     def cudaDeviceReset(self) -> int:
         ordinal = self._stand_in.machine.thread.contexts[-1].gpu.ordinal
@@ -165,12 +151,14 @@ class Calls:
         return self._in_context(device, self._cu.cuCtxDisablePeerAccess)
 
     def cudaMemcpyPeer(self, target: int, to: int, source: int, device: int, size: int) -> int:
-        return self._cu.cuMemcpyPeer(target, self._context(to), source, self._context(device), size)
+        return self._cu.cuMemcpyPeer(
+            target, self._contexts.of(to), source, self._contexts.of(device), size
+        )
 
     def cudaMemcpyPeerAsync(
         self, target: int, to: int, source: int, device: int, size: int, stream: int
     ) -> int:
-        ends = target, self._context(to), source, self._context(device)
+        ends = target, self._contexts.of(to), source, self._contexts.of(device)
         return self._cu.cuMemcpyPeerAsync(*ends, size, stream)
 
     def cudaMemAdvise(self, address: int, size: int, advice: int, place: Any) -> int:
