@@ -10,6 +10,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import NotSupported
 from ..mock.gpus import MODELS
@@ -20,8 +21,10 @@ from ..raw import platform as platforms
 from ..raw.discovery import DRIVER_FILE
 from . import clients
 from .compilers import load_compilers
+from .contexts import PrimaryContexts
 from .driver import Driver, load_driver
 from .reports import Reports
+from .toolchain import extend, offer_toolchain
 
 _VARIABLE = "CUDA_ACCEL_STAND_IN"
 _FOR_CHILDREN = Path(__file__).parent / "children"
@@ -38,8 +41,9 @@ class StandIn:
         self._tally = Path(tally or self.folder / "findings")
         self.options, self.reports = options, Reports(self._tally)
         atexit.register(self._close)
-        self._libraries = [load_driver(self.folder)]
-        self._libraries += load_compilers(self.folder)
+        #: Those that call the mock, which are closed at the end.
+        self.libraries = [load_driver(self.folder)]
+        self._compilers = load_compilers(self.folder)
         platforms.stand_in = mock = platforms.MockPlatform()
         # Its clients' buffers and modules would be lost.
         mock.restartable = False
@@ -48,12 +52,14 @@ class StandIn:
         for ordinal in range(len(self.machine.gpus)):
             self.machine.configure(ordinal, options, False, self.reports.add)
         self._platform = mock
-        self.driver = Driver(self._libraries[0], self.machine, self.reports)
+        self.driver = Driver(self.libraries[0], self.machine, self.reports)
+        self.contexts = PrimaryContexts(self.driver, self.machine)
         clients.watch_for(self)
-        settings = {"gpu": options.gpu, "on_finding": options.on_finding, "tally": str(self._tally)}
-        os.environ[_VARIABLE] = json.dumps(settings)
-        paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-        os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([str(_FOR_CHILDREN), *paths]))
+        settings = {name: getattr(options, name) for name in ("gpu", "on_finding", "step_budget")}
+        os.environ[_VARIABLE] = json.dumps(settings | {"tally": str(self._tally)})
+        extend("PYTHONPATH", _FOR_CHILDREN, first=True)
+        if not tally:
+            offer_toolchain(self.folder)
 
     @property
     def description(self) -> str:
@@ -85,7 +91,8 @@ class StandIn:
     def _close(self) -> None:
         if os.getpid() == self._owner:
             self.finish()
-            self._libraries[0].close()
+            for library in self.libraries:
+                library.close()
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
@@ -99,11 +106,11 @@ def _visible_count() -> int:
     return len(listed) if len(set(listed)) == len(listed) else 0
 
 
-def install(gpu: str = "sm_90", on_finding: str = "raise", tally: str | None = None) -> StandIn:
-    """A process has one, so a later call gives the first one's."""
+def install(tally: str | None = None, **settings: Any) -> StandIn:
+    """`settings` are those of `MockOptions`. A process has one, so a later call gives that."""
     global _installed
     if _installed is None:
-        options = MockOptions(gpu=gpu, on_finding=on_finding)
+        options = MockOptions(**settings)
         if (sys.platform, platform.machine()) != ("linux", "x86_64"):
             raise NotSupported(
                 "the mock can stand in for the driver only on Linux on x86-64, and this is "

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import importlib
+import math
 import os
 import re
 import sys
@@ -13,6 +14,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ...mock.images import with_ptx
+from . import torch
+from .triton_loads import with_spare_loads_waived
 
 if TYPE_CHECKING:
     from ..process import StandIn
@@ -24,6 +27,8 @@ def adapt(triton: Any, stand_in: StandIn) -> None:
     backends = triton.backends.backends
     driver = _driver_class(backends["nvidia"].driver, stand_in)
     backends["nvidia"] = dataclasses.replace(backends["nvidia"], driver=driver)
+    triton.testing.do_bench = triton.testing.do_bench_cudagraph = _no_time
+    torch.adapt(triton, stand_in)
 
 
 def _carry_ptx(kernel_class: Any) -> None:
@@ -40,7 +45,7 @@ def _carry_ptx(kernel_class: Any) -> None:
 
 def _ptx_of(kernel: Any) -> str:
     """Its cache may have it from a copy of the file that has gone, and the first path is that."""
-    ptx: str = kernel.asm["ptx"]
+    ptx = with_spare_loads_waived(kernel.asm["ptx"])
     function = getattr(getattr(kernel.src, "fn", None), "fn", None)
     if function is None or '"' in (path := os.path.abspath(function.__code__.co_filename)):
         return ptx
@@ -48,17 +53,11 @@ def _ptx_of(kernel: Any) -> str:
 
 
 def _driver_class(base: Any, stand_in: StandIn) -> type:
-    cu = stand_in.driver
-
-    def fetch(function: Callable[..., int], ctype: str, *arguments: int) -> int:
-        function(out := cu.ffi.new(f"{ctype}*"), *arguments)
-        return int(out[0])
-
     class MockedDriver(base):  # type: ignore[misc]
         launcher_cls: type
 
         def __init__(self) -> None:
-            cu.cuInit(0)
+            stand_in.driver.cuInit(0)
             super().__init__()
             # It has set some to PyTorch's.
             for name in vars(MockedDriver):
@@ -70,12 +69,11 @@ def _driver_class(base: Any, stand_in: StandIn) -> type:
             return bool(stand_in.machine.gpus)
 
         def get_current_device(self) -> int:
-            if not fetch(cu.cuCtxGetCurrent, "CUcontext"):
-                self.set_current_device(0)
-            return fetch(cu.cuCtxGetDevice, "int")
+            stand_in.contexts.start()
+            return stand_in.machine.thread.contexts[-1].gpu.ordinal
 
         def set_current_device(self, device: int) -> None:
-            cu.cuCtxSetCurrent(fetch(cu.cuDevicePrimaryCtxRetain, "CUcontext", device))
+            stand_in.contexts.enter(device)
 
         def get_current_stream(self, device: int) -> int:
             return 0
@@ -84,7 +82,7 @@ def _driver_class(base: Any, stand_in: StandIn) -> type:
             return divmod(stand_in.machine.gpus[device].model.capability, 10)
 
         def get_active_torch_device(self) -> Any:
-            return importlib.import_module("torch").device("cpu")
+            return importlib.import_module("torch").device("cuda", 0)
 
         def get_benchmarker(self) -> Callable[..., Any]:
             return _run_once
@@ -96,6 +94,12 @@ def _run_once(call: Callable[[], object], quantiles: Any = None, **_: Any) -> An
     """The autotuner has each configuration checked. With no times to go by, it keeps the first."""
     call()
     return [0.0] * len(quantiles) if quantiles else 0.0
+
+
+def _no_time(fn: Callable[[], object], *_: Any, quantiles: Any = None, **options: Any) -> Any:
+    """A benchmark's function is checked, and the mock's time would mean nothing."""
+    fn()
+    return [math.nan] * len(quantiles) if quantiles and len(quantiles) > 1 else math.nan
 
 
 def _launcher_class(base: Any, stand_in: StandIn) -> type:
@@ -110,6 +114,7 @@ def _launcher_class(base: Any, stand_in: StandIn) -> type:
 def _launch(stand_in: StandIn, launch: Callable[..., None], *arguments: Any) -> None:
     """The GPU reaches the memory of CPU tensors for the launch, which then ends with its kernel."""
     cu, storages = stand_in.driver, dict(_storages(arguments))
+    storages |= {storage.data_ptr(): storage.nbytes() for storage in list(torch.addressed)}
     with contextlib.ExitStack() as stack:
         for address, size in storages.items():
             if size and not cu.cuMemHostRegister_v2(address, size, 0):
@@ -124,8 +129,8 @@ def _storages(values: Iterable[Any]) -> Iterator[tuple[int, int]]:
     tensor = getattr(sys.modules.get("torch"), "Tensor", ())
     for value in values:
         if isinstance(value, tensor):
-            if value.is_cpu:
-                yield value.untyped_storage().data_ptr(), value.untyped_storage().nbytes()
+            if (storage := value.untyped_storage()).device.type == "cpu":
+                yield storage.data_ptr(), storage.nbytes()
         elif isinstance(value, tuple | list):
             yield from _storages(value)
         elif type(value).__module__.startswith("triton.") and hasattr(value, "base"):
