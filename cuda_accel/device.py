@@ -33,6 +33,7 @@ from .driver.control.actor import ControlActor, control
 from .driver.control.foreign import local
 from .driver.control.streams import Event, Stream, Timer
 from .driver.launch.module import ImageLike, Module, compile_module, load_module
+from .driver.launch.raw_work import raw_work
 from .driver.launch.tensor_maps import TensorMap
 from .driver.launch.textures import Surface, Texture, surface, texture
 from .driver.memory.arrays import Arrays
@@ -459,7 +460,7 @@ class Device(AtomrCalls):
         self._port.require("raw", "dev.external")
         if self._external is None or self._external._block.life.ended:
             self._external = self.stream()
-        return external.external(self._port, self._external, reads, writes)
+        return raw_work(self._port, self._external, reads, writes)
 
     def restart(self) -> None:
         """Abandon all work, even a running kernel, and start a new generation.

@@ -87,6 +87,8 @@ class Port:
         self.in_graphs = weakref.WeakSet[Block]()
         #: The blocks whose addresses the user has taken, by `id`.
         self.exposed: dict[int, weakref.ref[Block]] = {}
+        #: The keys of those that a kernel could write: not those known only by a texture's handle.
+        self.addressed: set[int] = set()
         #: Each sees every operation before it is queued, and None before a wait. It may raise, or
         #: give another to queue. They are asked only while `recordings` has an entry, which a
         #: guard's owner must see to.
@@ -174,11 +176,18 @@ class Port:
             raise ValueError(f"{name} is read-only{_VALUE * element}")
         return block
 
-    def expose(self, block: Block) -> None:
-        """The user has its address, and may store that where a kernel finds it."""
-        exposed, key = self.exposed, id(block)
+    def expose(self, block: Block, address: bool = True) -> None:
+        """The user has its address or a handle, and may store that where a kernel finds it."""
+        exposed, addressed, key = self.exposed, self.addressed, id(block)
         if key not in exposed:
-            exposed[key] = weakref.ref(block, lambda _: exposed.pop(key, None))
+
+            def forget(_: object) -> None:
+                addressed.discard(key)
+                exposed.pop(key, None)
+
+            exposed[key] = weakref.ref(block, forget)
+        if address:
+            addressed.add(key)
         for hear in tuple(self.on_expose) if self.on_expose else ():
             hear(block)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from cuda_accel import raw
 from cuda_accel.compiler import cache as kernel_cache
-from cuda_accel.compiler import dialect
+from cuda_accel.compiler import dialect, pytorch
 from cuda_accel.compiler.compiled import Compiled
 from cuda_accel.compiler.diagnostics import explain, refused_names
 from cuda_accel.compiler.directives import requests_in
@@ -188,7 +188,8 @@ def _by_nvcc(request: _Request) -> Compiled:
 
     path, includes = programs.program("nvcc"), request.scan([])
     settings = [os.environ.get(name) for name in VARIABLES]
-    key = request.key(includes, path, kernel_cache.stamp(path), settings)
+    options = pytorch.for_extension(request.targeted(includes), includes.names)
+    key = request.key(includes, path, kernel_cache.stamp(path), settings, options)
     # The scan knows the user's folders. Of the other headers, nvcc tells which it has read.
     listing = kernel_cache.key_for("headers", key)
     if key and (known := kernel_cache.get(listing)):
@@ -198,7 +199,7 @@ def _by_nvcc(request: _Request) -> Compiled:
 
     from cuda_accel.compiler.translate import by_nvcc
 
-    options, source, begun = request.targeted(includes), request.source, time.time_ns()
+    source, begun = request.source, time.time_ns()
     with tempfile.TemporaryDirectory(prefix="cuda_accel-") as folder:
         nvcc = Nvcc(path, folder)
         while True:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from cuda_accel.compiler import pytorch
 from cuda_accel.compiler.includes import Includes
 from cuda_accel.core.errors import CompileError, LibraryNotFound
 
@@ -24,6 +25,12 @@ _NEEDS_NVCC = (
 _WHEELS = {
     r"(cub|thrust|cuda|nv)/.*": ("nvidia-cuda-cccl", "nvidia-cuda-cccl-cu12"),
     r"crt/.*": ("nvidia-cuda-crt", "nvidia-cuda-nvcc-cu12"),
+    r"cublas(Lt|_\w+)?\.h": ("nvidia-cublas", "nvidia-cublas-cu12"),
+    r"cufft(Xt)?\.h": ("nvidia-cufft", "nvidia-cufft-cu12"),
+    r"cusolver\w+\.h": ("nvidia-cusolver", "nvidia-cusolver-cu12"),
+    r"cusparse(_v2)?\.h": ("nvidia-cusparse", "nvidia-cusparse-cu12"),
+    r"cuda_profiler_api\.h": ("nvidia-cuda-profiler-api", "nvidia-cuda-profiler-api-cu12"),
+    r"nvtx3/.*": ("nvidia-nvtx", "nvidia-nvtx-cu12"),
     r"curand(_\w+)?\.h": ("nvidia-curand", "nvidia-curand-cu12"),
     r"(cuda|cuda_(fp\d+|bf16|runtime|runtime_api|pipeline|awbarrier)|cuComplex|mma|math_constants"
     r"|vector_types|device_launch_parameters|cooperative_groups(/\w+)?)\.h": (
@@ -69,7 +76,12 @@ def explain(
                     f"{message}\n{missing[1]} is not in {installed or 'any installed package'}. "
                     f"Install it with: pip install {wheels[cuda_major < 13]}"
                 )
-        message += f"\nIf {missing[1]} is your header, add its folder to include_dirs."
+        if missing[1] == "Python.h":
+            message += "\nInstall Python's headers, which Debian has in python3-dev."
+        elif missing[1].startswith(pytorch.HEADERS) and not needs_nvcc:
+            message += "\nInstall PyTorch, for the CPU or for CUDA, or give its include_dirs."
+        else:
+            message += f"\nIf {missing[1]} is your header, add its folder to include_dirs."
     elif "__nv_name_map" in log:
         message += (
             "\n__nv_name_map holds the names that were asked for. Each must be one __global__ "

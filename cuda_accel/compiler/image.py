@@ -19,10 +19,8 @@ from cuda_accel.compiler.symbol_types import agree, typed_by_symbol
 from cuda_accel.core import fatbin
 from cuda_accel.core.signature import Signature
 
-_ELF_MAGIC = b"\x7fELF"
-_LTO_MAGIC = b"\xed\x43\x4e\x7f"
 _KINDS: dict[bytes, Literal["CUBIN", "FATBIN", "LTOIR"]] = {
-    _ELF_MAGIC: "CUBIN", fatbin.MAGIC: "FATBIN", _LTO_MAGIC: "LTOIR",
+    fatbin.ELF_MAGIC: "CUBIN", fatbin.MAGIC: "FATBIN", fatbin.LTO_MAGIC: "LTOIR",
 }  # fmt: skip
 _EM_CUDA = 190
 _RELOCATABLE = b"\x01\x00"
@@ -33,6 +31,8 @@ _NO_CONTENT = (0, _SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000A, 0x70000015)
 _STT_OBJECT, _STT_FUNC, _STT_CUDA_OBJECT = 1, 2, 13
 _STB_GLOBAL = 1
 _STO_CUDA_ENTRY, _STO_CUDA_SHARED, _STO_CUDA_SPACE = 0x10, 0x40, 0xE0
+# The device's runtime leaves these for the driver to define.
+_CHILD_LAUNCH = b"\0__cuda_syscall_cnp"
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class Image:
     """What a cubin defines, and no other part of a module may."""
     undefined: tuple[str, ...] = ()
     """What it uses, and neither it nor the driver defines."""
-    launches_kernels: bool = False
-    """Whether it has been linked with the device's runtime."""
+    has_runtime: bool = False
+    """Whether `link` gave it the device's runtime."""
     notes: str = field(default="", repr=False)
     """For linked code, the C types of its parts, as at the end of their PTX."""
     text: str = field(default="", repr=False)
@@ -84,6 +84,14 @@ def image_of(name: str, built: Compiled) -> Image:
     return Image(name, data, built.ptx, None, built.kernels, built.symbols, undefined=undefined)
 
 
+def launches_kernels(image: Image) -> bool:
+    """Wherever it was linked. Raises `LibraryNotFound` for a fatbin that cannot be unpacked."""
+    if image.kind == "FATBIN" and image.ptx is None:
+        entries = [entry for entry in fatbin.entries(image.data) if entry.kind == fatbin.CUBIN]
+        return any(_CHILD_LAUNCH in entry.content() for entry in entries)
+    return image.has_runtime or (image.kind == "CUBIN" and _CHILD_LAUNCH in image.data)
+
+
 def read_image(image: str | bytes | bytearray | memoryview | os.PathLike[str]) -> Image:
     """Reads a path, PTX text, or the bytes of PTX, a cubin, a fatbin or LTO-IR."""
     if isinstance(image, os.PathLike) or (isinstance(image, str) and _is_path(image)):
@@ -104,7 +112,7 @@ def _is_path(text: str) -> bool:
 
 def _from_bytes(data: bytes, name: str) -> Image:
     try:
-        if data.startswith(_ELF_MAGIC):
+        if data.startswith(fatbin.ELF_MAGIC):
             return _from_cubin(data, name)
         if data.startswith(fatbin.MAGIC):
             fatbin.entries(data)

@@ -40,22 +40,40 @@ def link(linker: Library, parts: Sequence[Image], arch: str, keep: bool = True) 
     digests = [sha256(part.data).hexdigest() for part in parts]
     key = cache.key_for(linker.path, [cache.stamp(file) for file in files], options, digests)
     if not (keep and (cubin := cache.get(key))):
-        _check_definitions(name, parts, int(re.sub(r"\D", "", arch)))
+        _check_definitions(name, _definitions(linker, name, parts, options, arch))
         cubin = _run(linker, name, parts, options, library)
         if keep:
             cache.put(key, cubin)
-    return replace(_described(read_image(cubin), name, parts), launches_kernels=launches)
+    return replace(_described(read_image(cubin), name, parts), has_runtime=launches)
 
 
-def _check_definitions(name: str, parts: Sequence[Image], capability: int) -> None:
+def _definitions(
+    linker: Library, name: str, parts: Sequence[Image], options: list[str], arch: str
+) -> dict[str, Sequence[str]]:
+    """What each part defines for the others. The linker itself compares those of LTO-IR."""
+    capability, lto = int(re.sub(r"\D", "", arch)), [p for p in parts if p.kind == "LTOIR"]
+    found = {
+        f"part {number}": _exported(part, capability)
+        for number, part in enumerate(parts, 1)
+        if part.kind != "LTOIR"
+    }
+    if found and lto:
+        # The linker makes its functions private, and would inline them without a trace.
+        text = _run(linker, name, lto, [*options, "-ptx", "-O0"], None, "LinkedPtx")
+        code = ptx.without_comments(text.decode("latin-1"))
+        found["the LTO-IR"] = [*ptx.exported_by(code), *ptx.functions_of(code)]
+    return found
+
+
+def _check_definitions(name: str, definitions: dict[str, Sequence[str]]) -> None:
     """nvJitLink only prints that a symbol is defined twice, and goes on with one of the two."""
-    first: dict[str, int] = {}
-    for number, part in enumerate(parts, 1):
-        for symbol in _exported(part, capability):
-            if (other := first.setdefault(symbol, number)) != number:
+    first: dict[str, str] = {}
+    for part, symbols in definitions.items():
+        for symbol in symbols:
+            if (other := first.setdefault(symbol, part)) != part:
                 raise CompileError(
-                    f"cannot link {name}: parts {other} and {number} both define "
-                    f"{cxx_name(symbol)}. Make it static or inline, or extern in one of them"
+                    f"cannot link {name}: {other} and {part} both define {cxx_name(symbol)}. "
+                    "Make it static or inline, or extern in one of them"
                 )
 
 
@@ -68,7 +86,12 @@ def _exported(part: Image, capability: int) -> Sequence[str]:
 
 
 def _run(
-    linker: Library, name: str, parts: Sequence[Image], options: list[str], library: str | None
+    linker: Library,
+    name: str,
+    parts: Sequence[Image],
+    options: list[str],
+    library: str | None,
+    result: str = "LinkedCubin",
 ) -> bytes:
     ffi = linker.ffi
     handle, words = ffi.new("nvJitLinkHandle*"), [ffi.new("char[]", o.encode()) for o in options]
@@ -83,14 +106,20 @@ def _run(
         if library:
             linker.nvJitLinkAddFile(handle[0], linker.NVJITLINK_INPUT_LIBRARY, path)
         linker.nvJitLinkComplete(handle[0])
-        return _fetch(linker, handle[0], "LinkedCubin")
+        # It can log an error and still report success.
+        if re.search(r"(?m)^error\b", log := _errors(linker, handle[0])):
+            raise CompileError(f"cannot link {name}:\n{log}".strip(), log)
+        return _fetch(linker, handle[0], result)
     except LibraryError as error:
-        text = _fetch(linker, handle[0], "ErrorLog") if handle[0] else b""
-        log = text.rstrip(b"\0").decode(errors="replace")
+        log = _errors(linker, handle[0]) if handle[0] else ""
         raise CompileError(f"cannot link {name} ({error.name}):\n{log}".strip(), log) from None
     finally:
         if handle[0]:
             linker.nvJitLinkDestroy(handle)
+
+
+def _errors(linker: Library, handle: int) -> str:
+    return _fetch(linker, handle, "ErrorLog").rstrip(b"\0").decode(errors="replace")
 
 
 def _fetch(linker: Library, handle: int, what: str) -> bytes:

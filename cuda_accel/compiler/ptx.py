@@ -9,21 +9,20 @@ import re
 from bisect import bisect_right
 from collections import Counter
 
+from cuda_accel.core.ptx_patterns import FUNCTION, NAME
 from cuda_accel.core.signature import Parameter, Signature
 
 # Patterns are compiled on first use, so that a cache hit does not pay for them. Their repeats give
 # nothing back, and a long match cannot fail at its end, which keeps the time linear.
-_NAME = r"[A-Za-z_$%][\w$]*+"
 _COMMENT_OR_STRING = r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*+"'
-_ENTRY = rf"\.entry\s++({_NAME})\s*+(?:\(([^()]*+)\))?"
+_ENTRY = rf"\.entry\s++({NAME})\s*+(?:\(([^()]*+)\))?"
 _DECLARATOR = (
-    rf"(?<![\w.$])({_NAME})\s*+(?:\[\s*+(0|[1-9]\d{{0,8}}|0[xX][\da-fA-F]{{1,8}})\s*+\])?\s*+$"
+    rf"(?<![\w.$])({NAME})\s*+(?:\[\s*+(0|[1-9]\d{{0,8}}|0[xX][\da-fA-F]{{1,8}})\s*+\])?\s*+$"
 )
 _TYPE = r"\.(b|u|s|f)(8|16|32|64|128)\b"
 _DIRECTIVE = r"\.attribute\s*+\((?:[^()]|\([^()]*+\))*+\)|\.\w++"
-_FUNCTION = rf"\.(?:func|entry)\s*+(?:\([^()]*+\)\s*+)?({_NAME})"
-_DEFINITION = rf"{_FUNCTION}\s*+(?:\([^()]*+\))?[^;{{}}()]*+\{{"
-_DECLARATION = rf"(?<![\w.$])((?:{_DIRECTIVE})(?:\s*+(?:{_DIRECTIVE}|\d\w*+))*+)\s*+({_NAME})?"
+_DEFINITION = rf"{FUNCTION}\s*+(?:\([^()]*+\))?[^;{{}}()]*+\{{"
+_DECLARATION = rf"(?<![\w.$])((?:{_DIRECTIVE})(?:\s*+(?:{_DIRECTIVE}|\d\w*+))*+)\s*+({NAME})?"
 # The compiler's own constants are in global memory too, but are never written.
 CONSTANTS = ("$str", "__unnamed_", "__cudart_")
 SYSTEM_CALLS = frozenset({"vprintf", "malloc", "free", "__assertfail"})
@@ -73,16 +72,21 @@ def variables_of(code: str) -> dict[str, str]:
 
 def undefined_in(code: str) -> tuple[str, ...]:
     """The functions and variables that it declares, and that neither it nor the driver defines."""
-    declared = re.findall(rf"\.extern\s++{_FUNCTION}", code)
+    declared = re.findall(rf"\.extern\s++{FUNCTION}", code)
     for directives, symbol in re.findall(_DECLARATION, code) if ".extern" in code else ():
         if ".extern" in directives and re.search(r"\.(global|const)\b", directives):
             declared.append(symbol)
     if not (lacking := [name for name in declared if name not in SYSTEM_CALLS]):
         return ()
     # A declaration that nothing uses, or that the same file goes on to define, needs no linker.
-    count = Counter(re.findall(_NAME, code))
-    defined = re.findall(_DEFINITION, code)
+    count = Counter(re.findall(NAME, code))
+    defined = functions_of(code)
     return tuple(name for name in lacking if count[name] > 1 and name not in defined)
+
+
+def functions_of(code: str) -> list[str]:
+    """The functions and kernels that have a body."""
+    return re.findall(_DEFINITION, code)
 
 
 def exported_by(code: str) -> list[str]:

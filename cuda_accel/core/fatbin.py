@@ -8,6 +8,8 @@ from typing import NamedTuple
 from .errors import LibraryNotFound
 
 MAGIC = b"\x50\xed\x55\xba"
+#: How a cubin and LTO-IR start, in a fatbin or alone.
+ELF_MAGIC, LTO_MAGIC = b"\x7fELF", b"\xed\x43\x4e\x7f"
 #: The start of the file, and then where its entries begin and how many bytes they take.
 HEADER = struct.Struct("<6xHQ")
 PTX, CUBIN = 1, 2

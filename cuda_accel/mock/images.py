@@ -14,7 +14,6 @@ from ..core import fatbin
 
 #: How the device's runtime starts. The mock provides that itself, so its linkers pass over it.
 ARCHIVE = b"!<arch>"
-_ELF_MAGIC = b"\x7fELF"
 # The last seven bytes of an ELF file's e_ident are padding. They hold a mark and the PTX's offset.
 _MARK = b"ptx"
 _PADDING = struct.Struct("<3sI")
@@ -41,7 +40,7 @@ def with_ptx(cubin: bytes, ptx: bytes) -> bytes:
 
 def image_at(address: int) -> bytes:
     """Of a cubin from elsewhere, only the start."""
-    for magic in (_ELF_MAGIC, fatbin.MAGIC):
+    for magic in (fatbin.ELF_MAGIC, fatbin.MAGIC):
         # Byte by byte, since the image may be a very short string.
         if all(ctypes.string_at(address + i, 1)[0] == byte for i, byte in enumerate(magic)):
             break
@@ -65,7 +64,7 @@ def built_in(image: bytes, capability: int) -> Built | None:
         binary = fatbin.best(image, fatbin.CUBIN, capability)
         same = binary and binary.capability == source.capability
         return Built(_text(source.content()), binary.content() if binary and same else None)
-    if not image.startswith(_ELF_MAGIC):
+    if not image.startswith(fatbin.ELF_MAGIC):
         return Built(_text(image), None)
     mark, offset = _PADDING.unpack_from(image, _PADDING_AT)
     return Built(_text(image[offset:]), image) if mark == _MARK else None

@@ -7,21 +7,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..core.ptx_patterns import FUNCTION, NAME
 from .device_library import GRID_GROUPS
 from .ptx.sanitizer.notes import notes_in
 
-_NAME = r"[A-Za-z_$%][\w$]*+"
 _TEXT = r'"[^"\n]*+"'
 _COMMENT = re.compile(rf"({_TEXT})|//[^\n]*+|/\*.*?\*/", re.DOTALL)
-_WORD = re.compile(rf"{_TEXT}|(?<![\w$.]){_NAME}")
+_WORD = re.compile(rf"{_TEXT}|(?<![\w$.]){NAME}")
 _MARK = re.compile(rf"{_TEXT}|[{{}};]")
 # These end with their lines.
 _HEADER = re.compile(r"^[ \t]*+\.(version|target|address_size)[ \t]++([^\n]*+)", re.MULTILINE)
 _FILE = re.compile(rf"\.file\s++(\d++)\s++({_TEXT})[^\n]*+")
 _NAMELESS = re.compile(r'"(?:[^"\n]*[/\\])?(<\w+>)"')
 _FILE_NUMBER = re.compile(r"(\.loc\s++|\binlined_at\s++)(\d++)")
-_FUNCTION = re.compile(rf"\.(?:entry|func)\s*+(?:\([^()]*+\)\s*+)?({_NAME})")
-_VARIABLE = re.compile(rf"(?<![\w$.])({_NAME})\s*+(?:\[[^\]]*+\]\s*+)*+[=;]")
+_FUNCTION = re.compile(FUNCTION)
+_VARIABLE = re.compile(rf"(?<![\w$.])({NAME})\s*+(?:\[[^\]]*+\]\s*+)*+[=;]")
 _LINKAGE = re.compile(r"\.(visible|extern|weak|common)\b")
 # Which of several declarations of one name stands.
 _STRENGTH = {"extern": 0, "weak": 1, "common": 1}

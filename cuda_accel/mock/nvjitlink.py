@@ -6,10 +6,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..core.fatbin import LTO_MAGIC
 from .images import ARCHIVE, built_in, with_ptx
 from .linking import joined
-
-_LTO_MAGIC = b"\xed\x43\x4e\x7f"
 
 
 @dataclass
@@ -73,7 +72,7 @@ class MockNvJitLink:
         if not link.cubin:
             link.cubin = self._fetch(handle, "Cubin")
             arch = re.search(rb"-arch=[a-z]+_(\d+)", b" ".join(link.options))
-            lto = [part for part in link.parts if part.startswith(_LTO_MAGIC)]
+            lto = [part for part in link.parts if part.startswith(LTO_MAGIC)]
             units = [
                 _ptx_of(part, int(arch[1]) if arch else 0) for part in link.parts if part not in lto
             ]

@@ -1,12 +1,18 @@
 """Several sources or images in one module, and kernels that launch kernels."""
 
+import contextlib
+import os
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import arch_of, needs_linker, needs_nvcc, needs_nvrtc
+from support import arch_of, needs_linker, needs_nvcc, needs_nvrtc, nvcc
 
 import cuda_accel as ca
-from cuda_accel.compiler import compile_source
+from cuda_accel.compiler import compile_source, read_image
+from cuda_accel.compiler.image import launches_kernels
+from cuda_accel.raw import programs
 
 pytestmark = [needs_nvrtc, needs_linker]
 
@@ -64,6 +70,30 @@ def test_images_are_linked(dev, rng, kinds):
         check(dev, rng, dev.load_module(images))
 
 
+@pytest.mark.parametrize("kinds", [("lto", "ptx"), ("cubin", "lto")], ids="-".join)
+@pytest.mark.parametrize(
+    ("again", "name"), [("int calls = 1;", "calls"), ("float curve(float) { return 1; }", "curve")]
+)
+def test_lto_ir_and_another_kind_may_not_both_define_a_symbol(dev, kinds, again, name):
+    sources = LIBRARY + "__global__ void k(float* x) { *x = curve(*x); }", f"__device__ {again}"
+    images = [part(dev, s, kind).image for s, kind in zip(sources, kinds, strict=True)]
+    with pytest.raises(ca.CompileError, match=rf"(LTO-IR both define |Multiple def.*){name}"):
+        dev.load_module(images)
+
+
+def test_lto_ir_keeps_its_static_and_inline_functions_apart(dev):
+    common = "inline __device__ __noinline__ int twice(int x) { return 2 * x; }"
+    ours = "__device__ __noinline__ int own(int x) { return twice(x) + %d; }"
+    kernel = "__global__ void %s(int* y) { *y = own(*y); }"
+    sources = f"{common} static {ours % 1} {kernel % 'a'}", common + ours % 5 + kernel % "b"
+    module = dev.load_module(
+        [part(dev, s, k).image for s, k in zip(sources, ("lto", "ptx"), strict=True)]
+    )
+    y = dev.ones(1, np.int32)
+    module["a"](y, grid=1, block=1), module["b"](y, grid=1, block=1)
+    assert y.item() == 11
+
+
 def test_lto_ir_alone(dev):
     module = dev.load_module(part(dev, "__global__ void k(int* y) { *y = 4; }", "lto").image)
     module["k"](y := dev.zeros(1, np.int32), grid=1, block=1)
@@ -102,9 +132,9 @@ def test_what_cannot_be_linked(dev):
         dev.compile(USER, options="-rdc=true")
     for again, name in [("int calls = 1;", "calls"), ("float curve(float) { return 1; }", "curve")]:
         sources = [USER, LIBRARY, f"__device__ {again}"]
-        with pytest.raises(ca.CompileError, match=f"parts 2 and 3 both define {name}"):
+        with pytest.raises(ca.CompileError, match=f"part 2 and part 3 both define {name}"):
             dev.compile(sources)
-        with pytest.raises(ca.CompileError, match=f"parts 2 and 3 both define {name}"):
+        with pytest.raises(ca.CompileError, match=f"part 2 and part 3 both define {name}"):
             dev.load_module([part(dev, source, "cubin").image for source in sources])
     with pytest.raises(ca.CompileError, match="none of the sources has gone<1>"):
         dev.compile([USER, LIBRARY], names="gone<1>")
@@ -205,13 +235,41 @@ def test_each_created_stream_is_another(mock):
         mock.synchronize()
 
 
-def test_a_graph_refuses_kernels_that_launch_kernels(dev):
-    kernel, x = dev.compile(FAMILY)["halve"], dev.zeros(3, np.int32)
+@pytest.mark.parametrize("reloaded", [False, True])
+def test_a_graph_refuses_kernels_that_launch_kernels(dev, reloaded):
+    module, x = dev.compile(FAMILY), dev.zeros(3, np.int32)
+    kernel = (dev.load_module(module.cubin) if reloaded else module)["halve"]
     for _ in range(3):
         kernel(x, 3, grid=1, block=1)
     with pytest.raises(ca.CaptureError, match="launches kernels"), dev.capture():
         kernel(x, 3, grid=1, block=1)
     assert x.numpy().tolist() == [300] * 3
+
+
+@pytest.mark.slow
+@needs_nvcc
+@pytest.mark.parametrize("way", ["plain", "compressed", "compressed, with no cramjam"])
+def test_a_fatbin_that_nvcc_linked_shows_whether_it_launches(dev, tmp_path, monkeypatch, way):
+    if way == "compressed":
+        pytest.importorskip("cramjam")
+    elif way != "plain":
+        if dev.backend == "mock":
+            pytest.skip("only a real driver loads it")
+        monkeypatch.setitem(sys.modules, "cramjam", None)
+    packing = "-compress=false" if way == "plain" else "-compress-all"
+    common = f"-arch={arch_of(dev)}", "-rdc=true", "-fatbin"
+    libraries = f"-L{os.path.dirname(programs.device_runtime())}", f"-Xfatbin={packing}"
+    for launches, source in ((True, FAMILY), (False, FAMILY.split("__global__ void parent")[0])):
+        (tmp_path / "k.cu").write_text(source)
+        nvcc(*common, "k.cu", "-o", "k.fatbin", cwd=tmp_path)
+        nvcc(*common, *libraries, "-dlink", "k.fatbin", "-o", "all.fatbin", cwd=tmp_path)
+        if dev.backend == "mock":
+            assert launches_kernels(read_image(tmp_path / "all.fatbin")) == launches
+            continue
+        kernel, x = dev.load_module(tmp_path / "all.fatbin")["times"], dev.ones(3, np.int32)
+        refusal = pytest.raises(ca.CaptureError, match="launches kernels")
+        with refusal if launches else contextlib.nullcontext(), dev.capture():
+            kernel(x, 3, grid=1, block=3)
 
 
 def test_a_parent_allocates_for_its_child(dev):

@@ -1,6 +1,7 @@
 """Files with host code, which go through nvcc."""
 
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -195,3 +196,20 @@ def test_the_mock_names_lines_and_takes_waivers(mock, tmp_path):
     with pytest.raises(ca.GpuRuntimeError, match=r"racy\.cu:2"):
         mock.compile(path)["k"](y, grid=1, block=64)
         mock.synchronize()
+
+
+def test_an_installed_pytorchs_headers_are_found_unasked(dev, tmp_path, monkeypatch):
+    source = "#include <torch/extension.h>\n" + SMALL % "VALUE"
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ca.CompileError, match="Install PyTorch"):
+        result(dev, source)
+    monkeypatch.delitem(sys.modules, "torch")
+    for value in (3, 4):
+        package = tmp_path / str(value) / "torch"
+        inner = package / "include/torch/csrc/api/include/torch"
+        inner.mkdir(parents=True)
+        (package / "__init__.py").write_text("raise AssertionError('imported')")
+        (package / "include/torch/extension.h").write_text("#include <torch/all.h>")
+        (inner / "all.h").write_text(f"#include <vector>\n#define VALUE {value}")
+        monkeypatch.syspath_prepend(package.parent)
+        assert result(dev, source) == value

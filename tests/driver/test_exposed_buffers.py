@@ -7,7 +7,7 @@ from support import needs_in_process, needs_nvrtc
 
 import cuda_accel as ca
 from cuda_accel import testing
-from kernels import held
+from kernels import held, launcher
 
 pytestmark = needs_nvrtc
 
@@ -47,14 +47,7 @@ WAYS = {
 def test_reads_and_writes_through_an_address_are_ordered(dev, rng, way, how):
     host, x = rng.random(32, np.float32), dev.zeros(32, np.float32)
     kernel, *args = way(dev, dev.compile(SOURCE), x)
-    if how == "graph":
-        with dev.capture() as graph:
-            kernel(*args, **SIZE)
-    launch = {
-        "plain": lambda: kernel(*args, **SIZE),
-        "submitted": lambda: dev.submit(kernel, *args, **SIZE),
-        "graph": lambda: graph.launch(),
-    }[how]
+    launch = launcher(dev, how, kernel, *args, **SIZE)
     source, stream = dev.upload(host), dev.stream()
     launch(), x.copy()
     with held(dev, source, stream=stream):

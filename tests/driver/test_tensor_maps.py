@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from support import BACKEND, needs_nvrtc
 
 import cuda_accel as ca
-from kernels import held
+from kernels import held, launcher
 
 SOURCE = r"""
 struct alignas(64) CUtensorMap { unsigned long long opaque[16]; };
@@ -56,14 +56,7 @@ def test_copies_through_maps_are_in_order_with_other_calls(dev, rng, name, how):
     args = [dev.tensor_map(buffer, BOX) for buffer in (x, y)]
     if name == "boxed":
         args = [b"".join(each.tobytes() for each in args)]
-    if how == "graph":
-        with dev.capture() as graph:
-            kernel(*args, **SIZE)
-    launch = {
-        "plain": lambda: kernel(*args, **SIZE),
-        "submitted": lambda: dev.submit(kernel, *args, **SIZE),
-        "graph": lambda: graph.launch(),
-    }[how]
+    launch = launcher(dev, how, kernel, *args, **SIZE)
     launch(), launch(), y.copy()
     with held(dev, source, stream=dev.stream()):
         x.copy_from(source)

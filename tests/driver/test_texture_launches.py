@@ -5,12 +5,13 @@ import gc
 
 import numpy as np
 import pytest
+from foreign_support import Library
 from numpy.testing import assert_array_equal
 from support import BACKEND, needs_in_process, needs_nvrtc
 
 import cuda_accel as ca
 from cuda_accel import testing
-from kernels import held
+from kernels import held, launcher
 
 pytestmark = needs_nvrtc
 
@@ -39,6 +40,10 @@ KERNEL boxed(Images in) {
     surf2Dwrite(tex2D<float>(in.texture, X, Y) + in.add, in.surface, 4 * X, Y);
 }
 KERNEL table(const cudaTextureObject_t* t, float* out) { out[I] = tex2D<float>(t[X % 2], X, Y); }
+KERNEL beside(cudaSurfaceObject_t s, float* const* rows) {
+    if (Y) surf2Dwrite(1.f, s, 4 * X, Y);
+    else rows[0][X] = 2;
+}
 KERNEL bytes(unsigned char* x) { x[I] = 0; }
 KERNEL increment(float* x) { x[I] += 1; }
 template <typename T> __global__ void untyped(T t, float* out) { out[I] = tex2D<float>(t, X, Y); }
@@ -55,16 +60,6 @@ def module(dev):
 
 def over(shape):
     return {"grid": 1, "block": shape[::-1]}
-
-
-def launcher(dev, how, kernel, *args, **options):
-    if how == "graph":
-        with dev.capture() as graph:
-            kernel(*args, **options)
-        return graph.launch
-    if how == "submitted":
-        return lambda: dev.submit(kernel, *args, **options)
-    return lambda: kernel(*args, **options)
 
 
 def read(dev, module, texture):
@@ -209,6 +204,82 @@ def test_a_later_handle_stops_only_a_graph_that_could_read_it_stale(dev, module)
         x.fill(1)
         clear()
         assert not read(dev, module, texture).any()
+
+
+@pytest.mark.parametrize("how", HOW)
+def test_a_surface_is_refused_beside_its_buffers_address(dev, module, how):
+    x, row, size = dev.zeros((5, 7), np.float32), dev.zeros(7, np.float32), over((5, 7))
+    surface, table = dev.surface(x), dev.upload([row.ptr], np.uint64)
+    launch = launcher(dev, how, module["beside"], surface, table, **size)
+    launch()
+    assert (row.numpy() == 2).all() and x.numpy().sum() == 28
+    table.fill(x.ptr)
+    with pytest.raises(ValueError, match="through that buffer's address"):
+        outcome = launch()
+        outcome.result()
+    with pytest.raises(ValueError, match="through that buffer's address"):
+        module["both"](surface, ca.Pointer(x.ptr), **size)
+    with pytest.raises(ValueError, match="could write the same memory"):
+        module["beside"](surface, table, uses=[x], **size)
+    # Neither a launch that finds no address is refused, nor one that names what it finds.
+    module["twice2"](surface, **size)
+    assert x.numpy().sum() == 56
+    table.fill(row.ptr)
+    module["beside"](surface, table, uses=[row], **size)
+    assert x.numpy().sum() == 28
+
+
+def test_a_graph_is_refused_a_later_handle_beside_its_buffers_address(dev, module):
+    x, table = dev.ones((5, 7), np.float32), dev.zeros(2, np.uint64)
+    launch = launcher(dev, "graph", module["table"], table, x.copy(), **over((5, 7)))
+    surface = dev.surface(x)
+    assert surface.handle and x.ptr
+    with pytest.raises(ValueError, match="taken after the capture"):
+        launch()
+
+
+def test_a_textures_handle_is_not_its_buffers_address(dev, module):
+    x, y = dev.ones((5, 8), np.float32), dev.zeros((5, 8), np.float32)
+    textures, surfaces = map(dev.texture, (x, y)), map(dev.surface, (y, x))
+    pairs = list(zip(textures, surfaces, strict=True))
+    for texture, surface in pairs * 2:
+        images = np.array((3, texture.handle, surface.handle), module.dtype("Images"))
+        module["boxed"](images, **over(x.shape))
+    assert (x.numpy() == 13).all() and (y.numpy() == 10).all()
+
+
+@needs_in_process
+def test_a_surface_is_refused_beside_another_librarys_view(dev, module):
+    array = Library(dev).array(np.ones((5, 7), np.float32))
+    with pytest.raises(ValueError, match="could write the same memory"):
+        module["both"](dev.surface(array.buffer), array, **over((5, 7)))
+    module["both"](dev.surface(dev.zeros((5, 7), np.float32)), array, **over((5, 7)))
+    dev.synchronize()
+    assert not array.buffer.numpy().any()
+
+
+@needs_in_process
+@pytest.mark.parametrize("way", ["taken before", "taken inside", "named"])
+def test_raw_launches_see_and_keep_what_stands_on_a_copy(dev, module, rng, way):
+    x, y = dev.empty((5, 7), np.float32), dev.zeros((5, 7), np.float32)
+    objects, cu = (dev.texture(x), dev.surface(y)), dev.raw("cuda")
+    function, named = module["step"].handle, {"reads": x, "writes": y} if way == "named" else {}
+    if way != "taken inside":
+        assert all(each.handle for each in objects)
+    for host in rng.random((2, 5, 7), np.float32):
+        x.copy_from(host)
+        with dev.external(**named) as stream:
+            cells = [cu.ffi.new("uint64_t*", each.handle) for each in objects]
+            parameters = cu.ffi.new("void*[]", cells)
+            cu.cuLaunchKernel(function, 1, 1, 1, 7, 5, 1, 0, stream, parameters, None)
+            for call in (y.numpy, lambda: x.fill(0)):
+                with pytest.raises(ValueError, match="move the call out of the block"):
+                    call()
+        assert_array_equal(y.numpy(), host + 1)
+    with pytest.raises(ValueError, match="that buffer's address"), dev.external(**named):
+        assert y.ptr
+    with pytest.raises(ValueError, match="that buffer's address"), dev.external(**named):
+        pass
 
 
 @pytest.mark.parametrize("by_handle", [False, True])

@@ -105,3 +105,14 @@ def held(dev, *buffers, stream=None):
             yield lambda: flag.fill(1)
         finally:
             flag[0] = 1
+
+
+def launcher(dev, how, kernel, *args, **options):
+    """A function that makes this launch: "plain", "submitted" or as a "graph"."""
+    if how == "graph":
+        with dev.capture() as graph:
+            kernel(*args, **options)
+        return graph.launch
+    if how == "submitted":
+        return lambda: dev.submit(kernel, *args, **options)
+    return lambda: kernel(*args, **options)

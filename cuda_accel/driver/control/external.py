@@ -25,8 +25,8 @@ from .streams import Stream
 Buffers = GpuBuffer | Iterable[GpuBuffer]
 
 
-def _each(buffers: Buffers) -> Iterable[GpuBuffer]:
-    return (buffers,) if isinstance(buffers, GpuBuffer) else buffers
+def each_of(buffers: Buffers) -> tuple[GpuBuffer, ...]:
+    return (buffers,) if isinstance(buffers, GpuBuffer) else tuple(buffers)
 
 
 class _Block:
@@ -34,8 +34,8 @@ class _Block:
 
     def __init__(self, port: Port, stream: Stream, reads: Buffers, writes: Buffers) -> None:
         self._port, self._stream, self._thread = port, stream.handle, get_ident()
-        self._reads = {port.read(buffer, "each of reads") for buffer in _each(reads)}
-        self._writes = {port.write(buffer, "each of writes") for buffer in _each(writes)}
+        self._reads = {port.read(buffer, "each of reads") for buffer in each_of(reads)}
+        self._writes = {port.write(buffer, "each of writes") for buffer in each_of(writes)}
         # As with a launch, naming buffers narrows it from all whose addresses are known.
         self._reaches = not (self._reads or self._writes)
 

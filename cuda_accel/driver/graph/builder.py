@@ -36,6 +36,8 @@ class Step(NamedTuple):
     args: tuple[Any, ...]
     #: The user's file and line.
     place: str
+    #: Whether it could find addresses in memory.
+    reaches: bool = False
 
 
 class _Scratch:

@@ -34,6 +34,8 @@ class _Built(NamedTuple):
     launch: KernelOp
     #: Whether a kernel in it could find a texture's or a surface's handle in memory.
     finds_handles: bool
+    #: The buffers of the surfaces of the kernels that could find addresses.
+    surfaces: tuple[Block, ...]
 
 
 class Graph:
@@ -68,7 +70,7 @@ class Graph:
             settings = [(page.block.ptr, page.contents()) for page in script.pages]
             op = dataclasses.replace(op, args=(*op.args, *settings))
         if built.finds_handles:
-            port.parts[Handles].run_graph(op)
+            port.parts[Handles].run_graph(op, built.surfaces)
         else:
             port.run(op)
 
@@ -160,5 +162,7 @@ def _build(port: Port, script: Script) -> _Built:
     uses = (block, *script.reads), script.writes
     launch = KernelOp("graph", GraphActor, GraphActor.launch, (handle,), *uses, replaces=True)
     launch.handles, launch.reaches = script.handles, script.reaches
-    finds = script.reaches and any(step.run is launch_with_arrays for step in script.steps)
-    return _Built(script, block, described(launch, Replay, parts=script.parts), finds)
+    finders = [step for step in script.steps if step.reaches and step.run is launch_with_arrays]
+    surfaces = (each for step in finders for _, each, written, _ in step.args[-1] if written)
+    launch = described(launch, Replay, parts=script.parts)
+    return _Built(script, block, launch, bool(finders), tuple(surfaces))

@@ -121,7 +121,7 @@ class Recorder:
         self._use(op.reads if op.replaces else op.reads + op.writes, op.writes)
         self._handles.update(dict.fromkeys(op.handles))
         self._reaches |= op.reaches
-        self._steps.append(Step(op.name, op.actor, op.run, op.args, self.place))
+        self._steps.append(Step(op.name, op.actor, op.run, op.args, self.place, op.reaches))
 
     def before_write(self, block: Block, call: Callable[[], None]) -> None:
         self._before_writes.setdefault(id(block), []).append(call)

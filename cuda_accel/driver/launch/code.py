@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -11,12 +12,16 @@ import numpy as np
 from ...actors.port import Port
 from ...compiler import Image, ptx
 from ...compiler.annotation import read_annotation
+from ...compiler.image import launches_kernels
 from ...core.c_type import decoded
+from ...core.errors import LibraryNotFound
 from ...core.layout import packed
 from ...core.memory import EVERY_USE, Block
 from ...core.protocols import KernelOp
 from ..memory.variables import Variable, Variables
 from .loader import CompilerActor, LookupActor
+
+_RUNTIME_FILE = "cuda_device_runtime_cu"
 
 
 def load_op(image: Image) -> KernelOp:
@@ -65,6 +70,17 @@ class Code:
                         self._restore(block, variable)
                     self._adopt(block, generation)
         return self._block
+
+    @functools.cached_property
+    def launches_kernels(self) -> bool:
+        """Whether it has been linked with the device's runtime, here or elsewhere."""
+        try:
+            return launches_kernels(self.image)
+        except LibraryNotFound:
+            # It is compressed. The runtime brings kernels of its own, which the driver can list.
+            module = self.block()
+            symbols = self.ask(module, LookupActor.kernels, module.ptr)
+            return any(_RUNTIME_FILE in symbol for symbol in symbols)
 
     def ask(self, module: Block, question: Callable[..., Any], *args: Any) -> Any:
         return self.port.run_now(KernelOp("lookup", LookupActor, question, args, handles=(module,)))

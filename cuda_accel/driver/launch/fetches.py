@@ -9,10 +9,11 @@ import re
 from typing import NamedTuple
 
 from ...compiler.ptx import without_comments
+from ...core.ptx_patterns import FUNCTION
 
 _MARKS = ("tex.", "tld4.", "suld.", "sust.", "sured.")
 _HEADING = re.compile(r"(?=\.(?:entry|func)\b)")
-_NAME = re.compile(r"\.(?:entry|func)\s*+(?:\([^()]*+\)\s*+)?([%\w$]++)")
+_NAME = re.compile(FUNCTION)
 _FETCH = re.compile(r"\b((?:tex|tld4|suld|sust|sured)\.[\w.]++)[^;\[]*+\[\s*+([%\w$]++)")
 _GEOMETRY = re.compile(r"\.(a?(?:[123]d|cube))\.")
 _LOAD = re.compile(r"\bld\.param\.[bu]64\s++([%\w$]++)\s*+,\s*+\[\s*+([%\w$]++)\s*+\]")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -132,8 +132,6 @@ class TypedKernel:
                 "and stream"
             )
         port = self.code.port
-        if self.code.image.launches_kernels:
-            port.refuse_capture(self.label, _LAUNCHES_KERNELS)
         packed = self._pack(args)
         (module, info), limits = self._loaded, self._limits
         if module.life.ended or limits.info is not info:
@@ -158,31 +156,29 @@ class TypedKernel:
             return
         call = (info, geometry, self.sizes, packed.data, bool(cooperative), cluster, stream)
         peers: tuple[int, ...] = ()
+        captured = foreign.captured_stream(packed, stream) if packed.foreign else None
+        if (captured or (port.captures and port.capturing())) and self.code.launches_kernels:
+            raise uncapturable(self.label, _LAUNCHES_KERNELS)
+        reaches = uses is None and (packed.reaches or (self.may_reach and self.reaches(args)))
+        if reaches and port.exposed and (self._fetches.kinds or not captured):
+            port.parts[Handles].use(packed, self._fetches.kinds)
+        if captured:
+            self._record(packed, module, (*call[:-1], captured))
+            return
         if packed.foreign:
-            if captured := foreign.captured_stream(packed, stream):
-                self._record(packed, module, (*call[:-1], captured))
-                return
             peers, self.takes_foreign = foreign.hand_over(packed), True
         (packed.writes if self.code.stateful else packed.reads).append(module)
-        reaches = uses is None and (packed.reaches or (self.may_reach and self.reaches(args)))
-        if reaches and port.exposed:
-            port.parts[Handles].use(packed, self._fetches.kinds)
         reads, writes = tuple(packed.reads), tuple(packed.writes)
         op = KernelOp(self.label, KernelActor, KernelActor.launch, call, reads, writes)
         op.stream, op.peers, op.reaches = stream, peers, reaches
         if packed.copied or (reaches and self._fetches.kinds):
-            copies = refreshes(self.name, packed, self._written(args, uses or ()))
+            pairs = zip(args, self.signature or (), strict=True)
+            written = *(arg for arg, parameter in pairs if not parameter.const), *(uses or ())
+            copies = refreshes(self.name, packed, written, reaches)
             op.run, op.args = launch_with_arrays, (*call, copies)
         if variables := self.code.variables:
             op = described(op, Launch, symbol=self._symbol, variables=variables)
         port.run(op)
-
-    def _written(self, args: Sequence[Any], uses: Iterable[Any]) -> Iterator[Any]:
-        """The buffers and objects that it may write through."""
-        free = [arg for arg, it in zip(args, self.signature or (), strict=True) if not it.const]
-        for each in (*free, *uses):
-            if each._writes if isinstance(each, BufferObject) else isinstance(each, GpuBuffer):
-                yield each
 
     def _record(self, packed: Arguments, module: Block, call: tuple[Any, ...]) -> None:
         """Into another library's graph."""
@@ -192,8 +188,6 @@ class TypedKernel:
             raise uncapturable(
                 what, "that graph can hold no GpuBuffer. Pass what from_dlpack made of it earlier"
             )
-        if code.image.launches_kernels:
-            raise uncapturable(what, _LAUNCHES_KERNELS)
         if code.variables_taken:
             raise uncapturable(what, "its launches would race with get_global's buffers")
         run, actor = ForeignGraphActor.record, ForeignGraphActor
