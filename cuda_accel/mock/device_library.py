@@ -1,8 +1,10 @@
 """The functions of the device's runtime that can be written in PTX, for code that links them."""
 
+from collections.abc import Sequence
+
 #: Numba's grid groups. The barrier is the second word of the launch's workspace. Block 0 adds so
 #: much that its top bit turns over with the last arrival.
-GRID_GROUPS = """
+_GRID_GROUPS = """
 .version 7.0
 .target sm_70
 .address_size 64
@@ -48,3 +50,90 @@ arrived:
     ret;
 }
 """
+
+_HEADER = """
+.version 7.0
+.target sm_70
+.address_size 64
+.extern .func (.param .b64 room) __cudaCDP2GetParameterBufferV2(
+    .param .b64 kernel, .param .align 4 .b8 grid[12], .param .align 4 .b8 block[12],
+    .param .b32 shared);
+.extern .func (.param .b32 status) __cudaCDP2LaunchDeviceV2(.param .b64 room, .param .b64 stream);
+"""
+# A thread for each byte. `from` is an address or a value.
+_BYTE_KERNEL = """
+.weak .entry %(kernel)s(.param .b64 to, .param .b64 from, .param .b64 count) {
+    .reg .pred p;
+    .reg .b32 block, thread;
+    .reg .b64 at, target, source, size;
+    ld.param.b64 target, [to]; ld.param.b64 source, [from]; ld.param.b64 size, [count];
+    mov.u32 block, %%ctaid.x; mov.u32 thread, %%tid.x;
+    cvt.u64.u32 at, thread;
+    mad.wide.u32 at, block, 256, at;
+    setp.ge.u64 p, at, size;
+    @p ret;
+    %(fetch)s
+    add.u64 target, target, at;
+    st.u8 [target], source;
+    ret;
+}
+"""
+_QUEUE = """
+.weak .func (.param .b32 status) %(name)s(
+    .param .b64 to, .param .b%(bits)d from, .param .b64 count, %(kind)s .param .b64 stream) {
+    .reg .pred p;
+    .reg .b32 blocks;
+    .reg .b64 room, word, size;
+    .param .b64 kernel, given, on;
+    .param .align 4 .b8 grid[12], block[12];
+    .param .b32 shared, ignored;
+    ld.param.b64 size, [count];
+    setp.eq.u64 p, size, 0;
+    @p bra done;
+    add.u64 word, size, 255; shr.u64 word, word, 8; cvt.u32.u64 blocks, word;
+    mov.u64 word, %(kernel)s;
+    st.param.b64 [kernel], word;
+    st.param.b32 [grid], blocks; st.param.b32 [grid + 4], 1; st.param.b32 [grid + 8], 1;
+    st.param.b32 [block], 256; st.param.b32 [block + 4], 1; st.param.b32 [block + 8], 1;
+    st.param.b32 [shared], 0;
+    call (given), __cudaCDP2GetParameterBufferV2, (kernel, grid, block, shared);
+    ld.param.b64 room, [given];
+    ld.param.b64 word, [to]; st.b64 [room], word;
+    ld.param.u%(bits)d word, [from]; st.b64 [room + 8], word;
+    st.b64 [room + 16], size;
+    ld.param.b64 word, [stream];
+    setp.eq.u64 p, word, 0;
+    selp.b64 word, %(default)d, word, p;
+    st.param.b64 [on], word; st.param.b64 [given], room;
+    call (ignored), __cudaCDP2LaunchDeviceV2, (given, on);
+done:
+    st.param.b32 [status], 0;
+    ret;
+}
+"""
+
+
+def _as_a_child(verb: str, bits: int, kind: str, fetch: str) -> str:
+    """As in NVIDIA's runtime, a kernel's copy or fill is a launch of another kernel."""
+    fields = {"kernel": f"cuda{verb}Async", "bits": bits, "kind": kind, "fetch": fetch}
+    queues = (
+        _QUEUE % (fields | {"name": f"__cudaCDP2{verb}Async{suffix}", "default": stream})
+        for suffix, stream in (("", 0), ("_ptsz", 2))
+    )
+    return "".join([_HEADER, _BYTE_KERNEL % fields, *queues])
+
+
+_LOAD = "add.u64 source, source, at; ld.u8 source, [source];"
+_UNITS = {
+    ("cudaCGGetIntrinsicHandle", "cudaCGSynchronize"): _GRID_GROUPS,
+    ("__cudaCDP2MemcpyAsync",): _as_a_child("Memcpy", 64, ".param .b32 kind,", _LOAD),
+    ("__cudaCDP2MemsetAsync",): _as_a_child("Memset", 32, "", ""),
+}
+
+
+def needed_by(units: Sequence[str]) -> list[str]:
+    return [
+        text
+        for names, text in _UNITS.items()
+        if any(name in unit for name in names for unit in units)
+    ]

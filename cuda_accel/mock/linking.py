@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.ptx_patterns import FUNCTION, NAME
-from .device_library import GRID_GROUPS
+from .device_library import needed_by
 from .ptx.sanitizer.notes import notes_in
 
 _TEXT = r'"[^"\n]*+"'
@@ -43,8 +43,7 @@ class _Item(NamedTuple):
 def joined(units: Sequence[str]) -> str:
     # Sources that have no file share a name, so each gets a folder of its own.
     units = [_NAMELESS.sub(rf'"{number}/\1"', unit) for number, unit in enumerate(units)]
-    if any("cudaCGGetIntrinsicHandle" in unit or "cudaCGSynchronize" in unit for unit in units):
-        units = [*units, GRID_GROUPS]
+    units = [*units, *needed_by(units)]
     texts = [_COMMENT.sub(lambda match: match[1] or " ", unit) for unit in units]
     header = _header(texts)
     files: dict[str, int] = {}
