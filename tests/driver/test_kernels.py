@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import BACKEND, needs_nvrtc
+from support import BACKEND, needs_in_process, needs_nvrtc
 
 import cuda_accel as ca
 
@@ -309,3 +309,21 @@ def test_compiling_a_file_and_its_errors(dev, tmp_path):
     with pytest.raises(ca.CompileError, match=r"main\.cu\(2\)") as raised:
         dev.compile(path)
     assert "BASE" in raised.value.log
+
+
+@needs_nvrtc
+@needs_in_process
+@pytest.mark.parametrize("wait", ["device", "download", "stream", "event"])
+def test_what_a_kernel_prints_is_shown_by_the_next_wait(dev, capfd, wait):
+    kernel = dev.compile('__global__ void say(int* n) { printf("n is %d\\n", ++*n); }')["say"]
+    n, stream = dev.zeros(1, np.int32), dev.stream()
+    waits = {
+        "device": dev.synchronize,
+        "download": n.numpy,
+        "stream": stream.synchronize,
+        "event": lambda: stream.record().synchronize(),
+    }
+    for count in range(1, 5):
+        kernel(n, grid=1, block=1, stream=stream if wait == "stream" or wait == "event" else None)
+        waits[wait]()
+        assert capfd.readouterr().out == f"n is {count}\n"

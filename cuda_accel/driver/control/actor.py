@@ -36,6 +36,8 @@ class ControlActor(Actor):
         status = self.cu.unchecked(function)(handle)
         if status not in (0, NOT_READY):
             raise self.cu.error(function, status)
+        if not status and self.session.tracker.prints:
+            getattr(self.cu, function.replace("Query", "Synchronize"))(handle)
         return not status
 
     def record(self, event: int, stream: int) -> None:

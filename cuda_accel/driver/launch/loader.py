@@ -73,6 +73,8 @@ class CompilerActor(Actor):
             if not (error.name or "").endswith(_BAD_IMAGE):
                 raise
             raise self._refusal(image, error, ffi.string(log).decode(errors="replace")) from None
+        if image.is_opaque or b"vprintf" in image.data:
+            self.session.tracker.prints = True
         # The barrier's address is in this register.
         if image.ptx and "%envreg1" in image.ptx:
             self.session.syncs_grid.update(f"kernel {name}" for name in image.symbols)

@@ -102,6 +102,9 @@ class EventMarker:
         """Wait in a way that Ctrl-C can end, and give it back."""
         try:
             poll(self.ready, deadline)
+            if self._tracker.prints:
+                # The driver shows what kernels have printed in a wait, and not in a query.
+                self.block()
         except BaseException:
             self.abandon()
             raise
@@ -122,6 +125,8 @@ class StreamTracker:
         self._spare: tuple[list[int], list[int]] = [], []
         #: The stream that every new one starts behind.
         self.fence: TrackedStream | None = None
+        #: Whether a module that may call `printf` has been loaded.
+        self.prints = False
         self._events: list[int] = []
         self._record = context.checked("cuEventRecord")
         self._wait = context.checked("cuStreamWaitEvent")
