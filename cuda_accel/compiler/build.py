@@ -205,11 +205,14 @@ def _by_nvcc(request: _Request) -> Compiled:
         while True:
             try:
                 built = by_nvcc(nvcc, source, options, request.names, request.typed)
-                break
             except CompileError as error:
                 tried, options = options, dialect.amended(options, error.log, declares=False)
-                if options == tried:
+                if (options := dialect.with_flags_asked_for(options, error.log)) == tried:
                     raise explain(source.name, error.log, nvcc.version()[0], includes) from None
+            else:
+                tried, options = options, dialect.with_flags_asked_for(options, built.log)
+                if options == tried:
+                    break
     stamps = {header: kernel_cache.stamp(header) for header in nvcc.headers}
     untouched = all(stamp and stamp >> 64 < begun for stamp in stamps.values())
     if key and untouched and request.is_as_scanned(includes):

@@ -21,6 +21,8 @@ _NOT_FOR_NVRTC = re.compile(
     r"|--?(Xcompiler|compiler-options)=([\s,]*([-/](f|W|w|O|g|m|pthread|rdynamic|openmp|EH)[^\s,]*))*"
 )
 _RELAXED = ("--expt-relaxed-constexpr", "-expt-relaxed-constexpr")
+# Code that compiles without these means the same with them.
+_ONLY_ALLOW = (_RELAXED[0], "--extended-lambda")
 
 _UNDEFINED = re.compile(r'identifier "(\w+)" is undefined|namespace "std" has no member "(\w+)"')
 _NEEDS_RELOCATION = re.compile(
@@ -58,6 +60,12 @@ def needs_nvcc(log: str, flags: Iterable[str], headers: Collection[str]) -> bool
         return True
     lacking = {bare or f"std::{member}" for bare, member in _UNDEFINED.findall(log)}
     return bool(_HOST_CODE.search(log)) or any(map(_HOST_NAME.match, lacking - IMPLICIT.keys()))
+
+
+def with_flags_asked_for(options: Options, log: str) -> Options:
+    """nvcc names them. Where it only warns, it leaves out the code that makes the call."""
+    asked = [flag for flag in _ONLY_ALLOW if flag in log and flag not in options.flags]
+    return options._replace(flags=(*options.flags, *asked))
 
 
 def amended(options: Options, log: str, declares: bool) -> Options:

@@ -213,3 +213,17 @@ def test_an_installed_pytorchs_headers_are_found_unasked(dev, tmp_path, monkeypa
         (inner / "all.h").write_text(f"#include <vector>\n#define VALUE {value}")
         monkeypatch.syspath_prepend(package.parent)
         assert result(dev, source) == value
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "__device__ int f(int x) { return larger(x, 6); }",
+        # nvcc only warns of this one.
+        "template <class T> __host__ __device__ T f(T x) { return larger(x, 6); }",
+        "__device__ int f(int x) { return 6; } void g() { auto h = [] __device__ () {}; }",
+    ],
+)
+def test_nvcc_gets_the_flags_that_it_asks_for(dev, code):
+    larger = "#include <vector>\nconstexpr int larger(int a, int b) { return a > b ? a : b; }\n"
+    assert result(dev, larger + code + SMALL % "f(*y)") == 6
