@@ -1,6 +1,7 @@
 """Files with host code, which go through nvcc."""
 
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -195,3 +196,34 @@ def test_the_mock_names_lines_and_takes_waivers(mock, tmp_path):
     with pytest.raises(ca.GpuRuntimeError, match=r"racy\.cu:2"):
         mock.compile(path)["k"](y, grid=1, block=64)
         mock.synchronize()
+
+
+def test_an_installed_pytorchs_headers_are_found_unasked(dev, tmp_path, monkeypatch):
+    source = "#include <torch/extension.h>\n" + SMALL % "VALUE"
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ca.CompileError, match="Install PyTorch"):
+        result(dev, source)
+    monkeypatch.delitem(sys.modules, "torch")
+    for value in (3, 4):
+        package = tmp_path / str(value) / "torch"
+        inner = package / "include/torch/csrc/api/include/torch"
+        inner.mkdir(parents=True)
+        (package / "__init__.py").write_text("raise AssertionError('imported')")
+        (package / "include/torch/extension.h").write_text("#include <torch/all.h>")
+        (inner / "all.h").write_text(f"#include <vector>\n#define VALUE {value}")
+        monkeypatch.syspath_prepend(package.parent)
+        assert result(dev, source) == value
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "__device__ int f(int x) { return larger(x, 6); }",
+        # nvcc only warns of this one.
+        "template <class T> __host__ __device__ T f(T x) { return larger(x, 6); }",
+        "__device__ int f(int x) { return 6; } void g() { auto h = [] __device__ () {}; }",
+    ],
+)
+def test_nvcc_gets_the_flags_that_it_asks_for(dev, code):
+    larger = "#include <vector>\nconstexpr int larger(int a, int b) { return a > b ? a : b; }\n"
+    assert result(dev, larger + code + SMALL % "f(*y)") == 6
