@@ -13,6 +13,7 @@ from .core.errors import (
     GpuRefStale,
     GpuRuntimeError,
     IncompleteCheckWarning,
+    JitWarning,
     KernelFault,
     LibraryError,
     LibraryNotFound,
@@ -44,6 +45,7 @@ if _TYPE_CHECKING:
     from . import array_api as array_api
     from .driver.graph import Graph
     from .exchange.ipc import IpcHandle
+    from .jitting import jit
     from .libs.fft import FftCallback, FftPlan
     from .libs.nccl import Communicator
     from .libs.rng import RngGenerator
@@ -64,6 +66,7 @@ else:
         "Trial": "tuning",
         "Tuning": "tuning",
         "fuse": "tensor.fusion",
+        "jit": "jitting",
         "tune": "tuning",
     }
 
@@ -113,6 +116,7 @@ __all__ = [
     "Graph",
     "IncompleteCheckWarning",
     "IpcHandle",
+    "JitWarning",
     "Kernel",
     "KernelFault",
     "KernelOp",
@@ -144,6 +148,7 @@ __all__ = [
     "devices",
     "fuse",
     "gpu_available",
+    "jit",
     "open_device",
     "raw",
     "set_default_device",

@@ -420,9 +420,11 @@ class Device(AtomrCalls):
 
     def capture(self) -> contextlib.AbstractContextManager[Graph]:
         """Record the caller's calls instead of running them. `graph.launch()` replays them."""
-        from .driver.graph import capture
+        with imports.lock:
+            from .driver.graph import capture
+            from .tensor.merging import merged
 
-        return capture(self._port)
+        return capture(self._port, merged)
 
     def stream(self) -> Stream:
         """A new stream, for `stream=` and for raw calls."""

@@ -63,6 +63,11 @@ def is_users(frame: FrameType) -> bool:
     return not name.startswith(OURS) or name.startswith(_PACKAGE + "compat")
 
 
+def is_on_the_way(filename: str) -> bool:
+    """Whether it is this package's code, or what our calls pass through."""
+    return filename.startswith(_ON_THE_WAY)
+
+
 def stray(frame: FrameType | None, base: FrameType) -> FrameType | None:
     """The first frame of anyone else's code, from `frame` up to `base`."""
     while frame and frame is not base:

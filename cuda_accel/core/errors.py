@@ -88,6 +88,9 @@ class NotSupported(GpuRuntimeError):
 class CaptureError(GpuRuntimeError):
     """The call cannot be recorded into a graph."""
 
+    #: What was refused, and what to do instead, where the message has that form.
+    _parts: tuple[str, str] | None = None
+
 
 class LinAlgError(GpuRuntimeError, NumpyLinAlgError):
     """A matrix is singular, indefinite, or its factorisation did not converge."""
@@ -113,5 +116,11 @@ class IncompleteCheckWarning(UserWarning):
     """One of the mock's checks met a bound on what it remembers, and may have missed a race."""
 
 
+class JitWarning(UserWarning):
+    """A function with `@jit` runs as the plain function does, and no faster. The text says why."""
+
+
 def uncapturable(what: str, cure: str) -> CaptureError:
-    return CaptureError(f"{what} cannot be recorded into a graph: {cure}")
+    error = CaptureError(f"{what} cannot be recorded into a graph: {cure}")
+    error._parts = what, cure
+    return error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -91,6 +92,23 @@ class Graph:
             return list(TopologicalSorter({n: n.after for n in self.nodes}).static_order())
         except CycleError:
             raise Status("CUDA_ERROR_INVALID_VALUE", "the graph has a cycle") from None
+
+    def latest_first(self) -> list[Node]:
+        """As `in_order`, but as unlike the order of their making as it can be.
+
+        So a missing edge gives a wrong result.
+        """
+        places = {node: -place for place, node in enumerate(self.in_order())}
+        sorter = TopologicalSorter({node: node.after for node in self.nodes})
+        sorter.prepare()
+        ready: list[tuple[int, Node]] = []
+        ordered: list[Node] = []
+        while sorter.is_active():
+            for node in sorter.get_ready():
+                heapq.heappush(ready, (places[node], node))
+            ordered.append(heapq.heappop(ready)[1])
+            sorter.done(ordered[-1])
+        return ordered
 
 
 @dataclass(eq=False)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,16 @@ from ..actors.port import Port
 from ..core.buffer import GpuBuffer, as_result, overlap
 from ..core.layout import Layout, packed
 from ..core.protocols import KernelOp
+from ..core.varying import Varying, encoded, pinned
 from ..driver.session.actor import Actor
 from ..driver.session.replay import Prepared, Replays
 from . import execute
+from .host_steps import Getter
 from .modules import TensorActor
 from .planning import Formula, Plan, Step, make_plan
 from .tracing import Tracer, as_number
 
-_PLAIN = frozenset((int, float, complex))
+_NUMBERS = frozenset((int, float, complex, Varying))
 _COPY = Formula("copy", lambda x: x)
 
 
@@ -55,6 +58,11 @@ class TensorPart:
             if out is not None:
                 raise TypeError("out= is not for use inside a fused function")
             return formula.function(*args)
+        if Varying in kinds:
+            if not self._port.capturing():
+                return self._evaluate(formula, tuple(map(pinned, args)), out, actor)
+            pairs = zip(kinds, args, strict=True)
+            kinds = tuple([arg.__class__ if kind is Varying else kind for kind, arg in pairs])
 
         port, offsets = self._port, out._offset if type(out) is GpuBuffer else 0
         for position, arg in enumerate(args):
@@ -62,7 +70,7 @@ class TensorPart:
                 offsets |= arg._offset
                 if arg._device is not port.device or arg._allocation.block.life.ended:
                     port.read(arg, f"argument {position + 1} of {formula.name}")
-            elif type(arg) not in _PLAIN and not isinstance(arg, np.generic):
+            elif type(arg) not in _NUMBERS and not isinstance(arg, np.generic):
                 number = as_number(arg, f"argument {position + 1} of {formula.name}")
                 args = (*args[:position], number, *args[position + 1 :])
                 return self._evaluate(formula, args, out, actor)
@@ -124,8 +132,10 @@ class TensorPart:
         actor: type[Actor],
     ) -> None:
         # First, so that a number which does not fit leaves every result untouched.
+        port = self._port
+        read = _read_varying if port.captures and Varying in map(type, args) else operator.call
         numbers = [
-            tuple([get(args) for get in execute.getters(self._port, step)])
+            tuple([read(get, args) for get in execute.getters(port, step)])
             for step in planned.steps
         ]
         for step, scalars in zip(planned.steps, numbers, strict=True):
@@ -139,6 +149,16 @@ class TensorPart:
             self._port.run(
                 KernelOp(name, actor, execute.run, call, blocks[:first], blocks[first:], whole)
             )
+
+
+def _read_varying(get: Getter, args: tuple[Any, ...]) -> bytes:
+    return encoded(_spread(get), *[None if type(arg) is GpuBuffer else arg for arg in args])
+
+
+@functools.lru_cache(maxsize=256)
+def _spread(get: Getter) -> Callable[..., bytes]:
+    """The same function for the same getter, so that a tape takes each step once."""
+    return lambda *args: get(args)
 
 
 def _measure(formula: Formula, call: Prepared, key: tuple[Any, ...]) -> tuple[Any, ...]:

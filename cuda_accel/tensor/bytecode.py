@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 # Those of Python 3.11 to 3.14 that touch only the stack and the function's own variables. Imports,
-# stores to globals and attributes, `try`, `with` and class patterns are left out on purpose.
+# `try`, `with` and class patterns are left out on purpose.
 _CONTAINED = frozenset({
     "BINARY_OP", "BINARY_SLICE", "BINARY_SUBSCR", "BUILD_CONST_KEY_MAP", "BUILD_LIST", "BUILD_MAP",
     "BUILD_SET", "BUILD_SLICE", "BUILD_STRING", "BUILD_TUPLE", "CALL", "CALL_FUNCTION_EX",
@@ -32,6 +32,11 @@ _CONTAINED = frozenset({
     "STORE_SUBSCR", "SWAP", "TO_BOOL", "UNARY_INVERT", "UNARY_NEGATIVE", "UNARY_NOT",
     "UNARY_POSITIVE", "UNPACK_EX", "UNPACK_SEQUENCE", "YIELD_VALUE",
 })  # fmt: skip
+_STATEMENTS = {
+    "IMPORT_NAME": "an import", "PUSH_EXC_INFO": "`try`", "BEFORE_WITH": "`with`",
+    "LOAD_SPECIAL": "`with`", "LOAD_SUPER_ATTR": "`super`", "DELETE_SUBSCR": "`del`",
+    "DELETE_ATTR": "`del`",
+}  # fmt: skip
 _ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
 _CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
 # Each of these reaches other attributes, by names that the bytecode does not show.
@@ -57,8 +62,11 @@ class Reads(NamedTuple):
     attributes: tuple[str, ...]
     #: Whether it may turn an object into text.
     formats: bool
-    #: The closure's variables that it assigns to.
-    stores: tuple[str, ...]
+    #: The globals and the closure's variables that it assigns to, and the names of such attributes.
+    stores: tuple[Load, ...]
+    stored_attributes: tuple[str, ...]
+    #: Whether it may ask if two objects are one.
+    tells_apart: bool
 
 
 def is_special(name: str) -> bool:
@@ -69,30 +77,38 @@ def is_special(name: str) -> bool:
 def reads_of(code: CodeType) -> Reads:
     """Those of the functions and comprehensions defined in it are included."""
     instructions = list(dis.get_instructions(code))
-    loads, attributes, stores, formats = [], [], [], False
+    loads, attributes, stores, stored, formats, tells_apart = [], [], [], [], False, False
     for at, instruction in enumerate(instructions):
         op, name = instruction.opname, instruction.argval
         if op in ("LOAD_GLOBAL", "LOAD_DEREF"):
             loads.append(Load(name, op == "LOAD_GLOBAL", _path(instructions, at + 1)))
-        elif op == "STORE_DEREF":
-            stores.append(name)
+        elif op in ("STORE_GLOBAL", "STORE_DEREF"):
+            stores.append(Load(name, op == "STORE_GLOBAL", ()))
+        elif op == "STORE_ATTR" and _is_ordinary(name):
+            stored.append(name)
         elif op in _ATTRIBUTE and _is_ordinary(name):
             attributes.append(name)
         elif op not in _CONTAINED:
-            raise Unbounded(f"{code.co_name} has {op} {instruction.argrepr}")
+            what = _STATEMENTS.get(op) or f"{op} {instruction.argrepr}".strip()
+            raise Unbounded(f"{code.co_name} has {what}")
         formats |= op.startswith("FORMAT") or (op == "BINARY_OP" and "%" in instruction.argrepr)
+        tells_apart |= op == "IS_OP" and instructions[at - 1].opname not in _CONSTANT
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             reads = reads_of(inner)
             loads += reads.loads
             attributes += reads.attributes
             stores += reads.stores
+            stored += reads.stored_attributes
             formats |= reads.formats
+            tells_apart |= reads.tells_apart
     return Reads(
         tuple(dict.fromkeys(x for x in loads if x.is_global or x.name in code.co_freevars)),
         tuple(dict.fromkeys(attributes)),
         formats,
-        tuple(name for name in stores if name in code.co_freevars),
+        tuple(dict.fromkeys(x for x in stores if x.is_global or x.name in code.co_freevars)),
+        tuple(dict.fromkeys(stored)),
+        tells_apart,
     )
 
 

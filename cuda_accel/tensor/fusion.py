@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.buffer import GpuBuffer
+from ..core.varying import Varying
 from ..driver.session.actor import Actor
 from .base import TensorPart
 from .guards import Guard, Wrapper, guard_for
@@ -22,7 +23,7 @@ from .tracing import Tracer, as_number, trace_function
 # Host arrays and lists are not fixed, so that they get the advice to upload them.
 _OPERANDS = (GpuBuffer, float, int, Tracer, complex, np.generic, np.ndarray, list)
 _REFUSED = (GpuBuffer, Tracer, np.ndarray, list, dict, set)
-_PLAIN = frozenset((float, int, complex))
+_PLAIN = frozenset((float, int, complex, Varying))
 _MOST_SIGNATURES = 1024
 #: For one signature. A flag that goes to and fro finds its earlier trace.
 _MOST_VARIANTS = 4
@@ -118,7 +119,7 @@ class Fused(Wrapper):
                 kinds.append(value._layout.dtype)
             elif type(value) in _PLAIN or isinstance(value, Tracer):
                 found.append(value)
-                kinds.append(type(value))
+                kinds.append(value.__class__)
             elif isinstance(value, _OPERANDS) and type(value) is not bool:
                 found.append(as_number(value, f"argument {len(found) + 1} of {self._name}"))
                 kinds.append(type(found[-1]))

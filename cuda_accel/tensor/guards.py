@@ -23,7 +23,7 @@ import numpy as np
 from ..core.arithmetic import Arithmetic
 from .attributes import FIELDS, MISSING, inherited, is_generated, is_python, stored, stored_item
 from .base import TensorPart
-from .bytecode import Load, Unbounded, is_special, reads_of
+from .bytecode import Load, Reads, Unbounded, is_special, reads_of
 from .purity import fingerprint, is_pure
 
 #: Takes the function and a call's arguments.
@@ -40,7 +40,7 @@ _METHODS = (types.FunctionType, staticmethod, classmethod)
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _TEXT = ("__repr__", "__str__", "__format__")
 #: Only bytecode or functions that are unbounded anyway lead to these.
-_UNREACHABLE = frozenset({
+UNREACHABLE = frozenset({
     "__annotate__", "__annotate_func__", "__copy__", "__deepcopy__", "__del__", "__delattr__",
     "__dict__", "__dir__", "__enter__", "__exit__", "__getnewargs__", "__getstate__",
     "__init_subclass__", "__reduce__", "__reduce_ex__", "__replace__", "__setattr__",
@@ -68,7 +68,7 @@ class Wrapper:
 
 def guard_for(function: Any, args: Sequence[Any], positions: Iterable[int]) -> Guard | None:
     """`positions` are those of the arguments to watch. None if only calling it can tell."""
-    walk = _Walk()
+    walk = Walk()
     try:
         walk.reach("function", function)
         for position in positions:
@@ -79,8 +79,11 @@ def guard_for(function: Any, args: Sequence[Any], positions: Iterable[int]) -> G
         return None
 
 
-class _Walk:
+class Walk:
     """Only attributes' names, and names made here, go into the source."""
+
+    _most_lines = _MOST_LINES
+    _unreachable = UNREACHABLE
 
     def __init__(self) -> None:
         self._lines: list[str] = []
@@ -104,6 +107,12 @@ class _Walk:
             self._queue.append((self._variable(expression), value))
 
     def finish(self) -> Guard:
+        self._complete()
+        constants = ", ".join(f"c{k}" for k in range(len(self._constants)))
+        source = _SOURCE.format(constants=constants, lines="\n            ".join(self._lines))
+        return _maker(source)(*self._constants)
+
+    def _complete(self) -> None:
         while self._queue:
             while self._queue:
                 self._visit(*self._queue.popleft())
@@ -118,12 +127,9 @@ class _Walk:
             if len(group) > 1:
                 ids = ", ".join(f"id({at})" for at in group)
                 self._require(f"len({{{ids}}}) == {len(group)}")
-        constants = ", ".join(f"c{k}" for k in range(len(self._constants)))
-        source = _SOURCE.format(constants=constants, lines="\n            ".join(self._lines))
-        return _maker(source)(*self._constants)
 
     def _emit(self, line: str) -> None:
-        if len(self._lines) == _MOST_LINES:
+        if len(self._lines) == self._most_lines:
             raise Unbounded("it reads too many values")
         self._lines.append(line)
 
@@ -170,8 +176,7 @@ class _Walk:
     def _function(self, at: str, function: types.FunctionType) -> None:
         code = function.__code__
         reads = reads_of(code)
-        if reads.stores:
-            raise Unbounded(f"{code.co_name} assigns to {reads.stores[0]}")
+        self._assigns(at, function, reads)
         if at != "function":
             # A bound method passes for its function in all that follows.
             self._require(f"type({at}) is FunctionType")
@@ -184,6 +189,10 @@ class _Walk:
         for load in reads.loads:
             self._follow(*self._load(at, function, load), load.path)
         self._holders.append((at, function))
+
+    def _assigns(self, at: str, function: types.FunctionType, reads: Reads) -> None:
+        for name in (*(store.name for store in reads.stores), *reads.stored_attributes):
+            raise Unbounded(f"{function.__name__} assigns to {name}")
 
     def _load(self, at: str, function: Any, load: Load) -> tuple[str, Any]:
         if not load.is_global:
@@ -261,7 +270,7 @@ class _Walk:
         base: Any = next((base for base in type(value).__mro__ if base in _CONTAINERS), None)
         if base is None:
             return
-        if base.__len__(value) > _MOST_LINES:
+        if base.__len__(value) > self._most_lines:
             raise Unbounded("it reads too many values")
         for view in (base.keys, base.values) if issubclass(base, dict) else (base.__iter__,):
             items = list(view(value))
@@ -280,7 +289,7 @@ class _Walk:
                     continue
                 raise Unbounded(f"it reads a {kind.__name__}")
             for name, method in vars(base).items():
-                if not is_special(name) or name in _UNREACHABLE or name in _TEXT:
+                if not is_special(name) or name in self._unreachable or name in _TEXT:
                     continue
                 if name in ("__getattr__", "__getattribute__"):
                     raise Unbounded(f"{kind.__name__} has {name}")

@@ -29,7 +29,7 @@ from .tracing import trace_function
 from .values import Reduced, Value, encoder
 
 #: More in one kernel would not fit in its registers and shared memory.
-_MOST_REDUCTIONS = 4
+MOST_REDUCTIONS = 4
 _MOST_TRACES = 256
 _MOST_PLANS = 512
 _NEED_ELEMENTS = ("min", "max", "argmin", "argmax")
@@ -208,9 +208,9 @@ def _groups(outputs: Sequence[_Output]) -> list[list[_Output]]:
         else:
             reductions.setdefault((shape, output.axes), []).append(output)
     groups = [
-        stores.pop(shape, []) + alike[first : first + _MOST_REDUCTIONS]
+        stores.pop(shape, []) + alike[first : first + MOST_REDUCTIONS]
         for (shape, _), alike in reductions.items()
-        for first in range(0, len(alike), _MOST_REDUCTIONS)
+        for first in range(0, len(alike), MOST_REDUCTIONS)
     ]
     return groups + list(stores.values())
 

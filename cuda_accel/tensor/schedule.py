@@ -65,7 +65,7 @@ def schedule(task: Task, aligned: bool) -> Schedule:
 def _map(task: Task, large: bool, packs: bool) -> Schedule:
     inputs = len(task.program.dtypes_of("input"))
     # Scattered writes cost more than scattered reads, so the first output decides.
-    order = _memory_order(task.shape, [task.strides[inputs]])
+    order = walking_order(task.shape, [task.strides[inputs]])
     axes = _axes(task.shape, task.strides, order)
     width, repeated, masks = _packing(task, axes[0], axes[1:], _PACK_BYTES if packs else 1)
     axes = _in_packs(axes, width)
@@ -80,7 +80,7 @@ def _map(task: Task, large: bool, packs: bool) -> Schedule:
 
 def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
     program, shape, strides = task.program, task.shape, task.strides
-    order = _memory_order(shape, strides[: len(strides) - len(program.reductions)])
+    order = walking_order(shape, strides[: len(strides) - len(program.reductions)])
     across = bool(order) and order[-1] not in task.axes
     if counts_positions(program):
         strides = (*strides, _positions(task))
@@ -143,7 +143,7 @@ def _lane_bits(tasks: int, steps: int, run: int, large: bool) -> int:
     return min(max(_bits(steps // _LEAST_SHARE), 2 * (steps > 4)), THREAD_BITS)
 
 
-def _memory_order(shape: Shape, strides: Sequence[Shape]) -> list[int]:
+def walking_order(shape: Shape, strides: Sequence[Shape]) -> list[int]:
     """The axes longer than 1, slowest first, for the operand that has the most elements."""
     spans = [math.prod(n for n, step in zip(shape, s, strict=True) if step) for s in strides]
     leader = strides[spans.index(max(spans))] if strides else (0,) * len(shape)

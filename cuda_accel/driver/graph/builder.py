@@ -6,16 +6,18 @@ import contextlib
 import os
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ...core.errors import LibraryError, uncapturable
 from ...core.memory import Block
 from ..session.actor import Actor
+from ..session.launcher import Launcher
 from ..session.ordering import take_over
 from ..session.resources import Resource
 from ..session.tracker import TrackedStream
+from .nodes import Change, Node, Noting
 
 if TYPE_CHECKING:
     from ..session import Session
@@ -38,6 +40,14 @@ class Step(NamedTuple):
     place: str
     #: Whether it could find addresses in memory.
     reaches: bool = False
+    #: Whether it uses nothing of its actor's, and so may run beside that actor's other steps.
+    stateless: bool = False
+    #: What differs between launches, in each kernel that it launches.
+    changes: tuple[Change, ...] = ()
+    #: The places of the steps that it follows. Bit n of `ancestors` says whether the step n before
+    #: it has finished by then.
+    after: tuple[int, ...] = ()
+    ancestors: int = -1
 
 
 class _Scratch:
@@ -48,13 +58,14 @@ class _Scratch:
 
 
 class _Loan(Block):
-    __slots__ = ("home", "scratch")
+    __slots__ = ("begun", "home", "scratch")
 
-    home: list[_Scratch]
+    home: dict[_Scratch, int]
     scratch: _Scratch
+    begun: list[Any]
 
     def __del__(self) -> None:
-        self.home.append(self.scratch)
+        self.home[self.scratch] = len(self.begun) - 1
 
 
 class Builder:
@@ -69,9 +80,14 @@ class Builder:
         self._runs_on = runs_on
         #: While it is paused, the nodes that the next one follows.
         self._ends: list[int] = []
+        #: The last nodes of each step so far, and the present step's place and `ancestors`.
+        self._done: list[list[int]] = []
+        self._next, self._ancestors = 0, -1
+        self.nodes: list[Node] = []
         self._all_scratch = session.kept.setdefault(_Scratch, weakref.WeakSet())
         with session.tracker.lock:
-            self._spare: list[_Scratch] = list(self._all_scratch)
+            #: With the place of the last step that may have used each.
+            self._spare: dict[_Scratch, int] = dict.fromkeys(self._all_scratch, -1)
 
     def resume(self) -> None:
         """Begin or go on capturing. It needs the capture lock, as do `pause` and `stop`."""
@@ -90,18 +106,52 @@ class Builder:
             cu.cuStreamBeginCapture_v2(stream.handle, mode)
 
     def pause(self) -> None:
-        cu, ffi = self._context.cu, self._context.cu.ffi
-        if not cu.has("cuStreamBeginCaptureToGraph"):  # Before CUDA 12.3.
-            return
+        if self._context.cu.has("cuStreamBeginCaptureToGraph"):  # From CUDA 12.3.
+            self._ends = self._last_nodes()
+            self._end()
+
+    def expect(self, steps: Sequence[Step]) -> None:
+        """One actor's next steps. What it borrows for them all must be free for the first."""
+        self._next, self._ancestors = len(self._done), steps[0].ancestors
+
+    @contextlib.contextmanager
+    def branch(self, actor: Actor, step: Step) -> Iterator[None]:
+        """What is captured inside comes after the steps that `step` names, and no others."""
+        cu, stream, done = self._context.cu, self.tracked.handle, self._done
+        if step.after != (len(done) - 1,) and done:
+            nodes = list(dict.fromkeys(node for index in step.after for node in done[index]))
+            replace = cu.CU_STREAM_SET_CAPTURE_DEPENDENCIES
+            if cu.has("cuStreamUpdateCaptureDependencies_v2"):
+                cu.cuStreamUpdateCaptureDependencies_v2(stream, nodes, None, len(nodes), replace)
+            else:
+                cu.cuStreamUpdateCaptureDependencies(stream, nodes, len(nodes), replace)
+        self._next, self._ancestors, launcher = len(done), step.ancestors, actor.launcher
+        done.append([])
+
+        def note(launch: Any) -> None:
+            self.nodes.append(Node(cu, self._last_nodes()[0], step.changes, launch))
+
+        try:
+            if step.changes:
+                actor.launcher = cast(Launcher, Noting(launcher, note))
+            yield
+        finally:
+            actor.launcher = launcher
+        done[-1] = self._last_nodes()
+
+    def _last_nodes(self) -> list[int]:
+        cu, ffi, stream = self._context.cu, self._context.cu.ffi, self.tracked.handle
         status, ends = ffi.new("CUstreamCaptureStatus*"), ffi.new("CUgraphNode**")
         count = ffi.new("size_t*")
-        cu.cuStreamGetCaptureInfo_v3(self.tracked.handle, status, None, None, ends, None, count)
-        self._ends = [ends[0][index] for index in range(count[0])]
-        self._end()
+        if cu.has("cuStreamGetCaptureInfo_v3"):
+            cu.cuStreamGetCaptureInfo_v3(stream, status, None, None, ends, None, count)
+        else:
+            cu.cuStreamGetCaptureInfo_v2(stream, status, None, None, ends, count)
+        return [ends[0][index] for index in range(count[0])]
 
     def stop(self) -> None:
         """Give up the stream, in whatever state it is. Safe to repeat."""
-        self._spare = []
+        self._spare = {}
         if self.tracked.handle:
             if self._status() != self._context.cu.CU_STREAM_CAPTURE_STATUS_NONE:
                 # An invalidated capture must be ended too, and says so once more.
@@ -113,9 +163,13 @@ class Builder:
 
     def scratch(self, nbytes: int) -> Block:
         session = self._session
-        fitting = [each for each in self._spare if each.block.nbytes >= nbytes]
+        fitting = [
+            each
+            for each, user in list(self._spare.items())
+            if each.block.nbytes >= nbytes and self._has_finished(user)
+        ]
         if fitting:
-            self._spare.remove(scratch := min(fitting, key=lambda each: each.block.nbytes))
+            del self._spare[scratch := min(fitting, key=lambda each: each.block.nbytes)]
         else:
             scratch = _Scratch(session.pool.allocate(nbytes, in_turn=True))
             take_over(session.tracker, self._runs_on, scratch.block)
@@ -123,8 +177,13 @@ class Builder:
                 self._all_scratch.add(scratch)
         session.holds.hold(self, scratch)
         loan = _Loan(scratch.block.life, scratch.block.ptr, nbytes, {})
-        loan.home, loan.scratch = self._spare, scratch
+        loan.home, loan.scratch, loan.begun = self._spare, scratch, self._done
         return loan
+
+    def _has_finished(self, step: int) -> bool:
+        """Whether it has, by the time that the present step starts."""
+        back = self._next - step
+        return step < 0 or not back or bool(self._ancestors >> back & 1)
 
     def invalidated(self) -> bool:
         return bool(self._status() == self._context.cu.CU_STREAM_CAPTURE_STATUS_INVALIDATED)
@@ -206,6 +265,16 @@ class GraphActor(Actor):
     def abandon(self, block: Block) -> None:
         _builder(block).release()
 
+    def launch_with(
+        self, block: Block, values: Sequence[Any], *settings: tuple[int, bytes]
+    ) -> None:
+        """`values` are for the steps' `changes`."""
+        builder = cast(_GraphBlock, block).builder
+        for node in builder.nodes:
+            if node.own(values) != node.last:
+                node.update(builder.executable, values)
+        self.launch(builder.executable, *settings)
+
     def launch(self, executable: int, *settings: tuple[int, bytes]) -> None:
         for address, data in settings:
             # So few bytes travel in the command itself, and the driver waits for nothing.
@@ -239,11 +308,13 @@ def record(actor: Actor, block: Block, steps: Sequence[Step]) -> None:
 
 def _record_all(actor: Actor, builder: Builder, steps: Sequence[Step]) -> None:
     try:
+        builder.expect(steps)
         actor.record_into(builder)
         actor.hold(actor)
         for step in steps:
             try:
-                _record_one(actor, builder, step)
+                with builder.branch(actor, step):
+                    _record_one(actor, builder, step)
             except Exception as error:
                 error.add_note(f"It came from {step.name}, called at {step.place}.")
                 raise

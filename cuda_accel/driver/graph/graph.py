@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import dataclasses
 import itertools
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from ...actors.port import Port
 from ...core.errors import CaptureError, GpuRefStale, GpuRuntimeError
@@ -16,11 +15,17 @@ from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ..launch.cuda_arrays import launch_with_arrays
 from ..launch.refreshes import Handles
-from ..memory.variables import Replay, described
-from .builder import GraphActor, prepare, record
-from .recorder import Recorder, Script
+from ..memory.variables import Replay
+from ..session.ordering import Blocks
+from ..session.replay import attempt
+from .branches import branched
+from .builder import GraphActor, Step, prepare, record
+from .recorder import Recorder
+from .script import Script
 
 _MOST_LISTED = 6
+# A replay has code for each block.
+_MOST_REPLAYED = 400
 _UNUSABLE = {
     "capturing": (CaptureError, "this graph is still being captured: use it after its with block"),
     "failed": (CaptureError, "this graph's capture failed, so it has nothing to launch"),
@@ -28,14 +33,40 @@ _UNUSABLE = {
 }
 
 
-class _Built(NamedTuple):
-    script: Script
-    block: Block
-    launch: KernelOp
-    #: Whether a kernel in it could find a texture's or a surface's handle in memory.
-    finds_handles: bool
-    #: The buffers of the surfaces of the kernels that could find addresses.
-    surfaces: tuple[Block, ...]
+class Built:
+    """A script as a CUDA graph."""
+
+    def __init__(self, port: Port, script: Script) -> None:
+        self._port = port
+        self.script = script
+        self.block, self.handle, steps = _build(port, script)
+        self.reads = (self.block, *script.reads)
+        finders = [step for step in steps if step.reaches and step.run is launch_with_arrays]
+        #: Whether a kernel in it could find a texture's or a surface's handle in memory.
+        self._finds_handles = bool(finders)
+        #: The buffers of the surfaces of the kernels that could find addresses.
+        self._surfaces = [b for step in finders for _, b, written, _ in step.args[-1] if written]
+        self._is_plain = not (script.reaches or script.parts)
+
+    def launch(self, values: Any = None, reads: Blocks = (), writes: Blocks = ()) -> None:
+        """`values` are for its steps' `changes`, and lead to the further blocks."""
+        port, script = self._port, self.script
+        run: Callable[..., None] = GraphActor.launch if values is None else GraphActor.launch_with
+        args: tuple[Any, ...] = (self.handle,) if values is None else (self.block, values)
+        for upload in script.uploads:
+            port.run(upload)
+        if script.pages:
+            args += tuple([(page.block.ptr, page.contents()) for page in script.pages])
+        reads, writes = self.reads + reads, script.writes + writes
+        quick = self._is_plain and len(reads) + len(writes) <= _MOST_REPLAYED
+        if quick and attempt(port, GraphActor, "graph", run, args, reads, writes):
+            return
+        op = Replay("graph", GraphActor, run, args, reads, writes, True, parts=script.parts)
+        op.handles, op.reaches = script.handles, script.reaches
+        if self._finds_handles:
+            port.parts[Handles].run_graph(op, self._surfaces)
+        else:
+            port.run(op)
 
 
 class Graph:
@@ -47,7 +78,7 @@ class Graph:
 
     def __init__(self, port: Port) -> None:
         self._port = port
-        self._built: _Built | None = None
+        self._built: Built | None = None
         #: Why it is not built.
         self._state = "capturing"
 
@@ -59,30 +90,25 @@ class Graph:
         port, built = self._port, self._built
         if built is None or built.block.life.ended:
             built = self._usable()
-        script, op = built.script, built.launch
         if port.captures and (recorder := port.recorder()):
-            cast(Recorder, recorder).include(script)
-            return
-        if script.uploads:
-            for upload in script.uploads:
-                port.run(upload)
-        if script.pages:
-            settings = [(page.block.ptr, page.contents()) for page in script.pages]
-            op = dataclasses.replace(op, args=(*op.args, *settings))
-        if built.finds_handles:
-            port.parts[Handles].run_graph(op, built.surfaces)
+            cast(Recorder, recorder).include(built.script)
         else:
-            port.run(op)
+            built.launch()
 
     @property
     def operations(self) -> tuple[str, ...]:
         """The names of the recorded operations, in order, as a trace has them."""
-        return tuple(step.name for step in self._usable().script.steps)
+        return self._usable().script.operations
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """What a launch runs, now that operations have been merged and dropped."""
+        return tuple(call.step.name for call in self._usable().script.calls)
 
     @property
     def handle(self) -> int:
         """The `CUgraphExec`, borrowed."""
-        return int(self._usable().launch.args[0])
+        return self._usable().handle
 
     def dot(self, verbose: bool = False) -> str:
         """The driver's nodes and edges, in Graphviz's language. `verbose` adds their parameters."""
@@ -102,13 +128,13 @@ class Graph:
         built = self._built
         if built is None or self.is_stale():
             return f"<Graph, {'stale' if built else self._state}>"
-        steps = built.script.steps
-        counts = collections.Counter(step.name for step in steps)
+        steps = built.script.operations
+        counts = collections.Counter(steps)
         names = [name if n == 1 else f"{name} x{n}" for name, n in counts.items()]
         listed = ", ".join(names[:_MOST_LISTED] + ["..."] * (len(names) > _MOST_LISTED))
         return f"<Graph of {len(steps)} operation{'s' * (len(steps) != 1)}: {listed or 'empty'}>"
 
-    def _usable(self) -> _Built:
+    def _usable(self) -> Built:
         built = self._built
         if built is None:
             kind, message = _UNUSABLE[self._state]
@@ -120,7 +146,7 @@ class Graph:
 
 
 @contextlib.contextmanager
-def capture(port: Port) -> Iterator[Graph]:
+def capture(port: Port, rewrite: Callable[[Port, Script], Script]) -> Iterator[Graph]:
     port.backend.check()
     port.require("graphs", "dev.capture")
     port.refuse_capture("dev.capture", "capture the inner graph first, and launch it in this block")
@@ -131,13 +157,13 @@ def capture(port: Port) -> Iterator[Graph]:
             yield graph
             recorder.announce(None)
         if graph._state == "capturing":
-            graph._built = _build(port, recorder.script())
+            graph._built = Built(port, rewrite(port, recorder.script()))
     finally:
         if graph._state == "capturing":
             graph._state = "failed"
 
 
-def _build(port: Port, script: Script) -> _Built:
+def _build(port: Port, script: Script) -> tuple[Block, int, list[Step]]:
     """Each step is an operation, so it takes its actor's turn, in whichever process that is."""
 
     def run(actor: type, function: Callable[..., Any], *args: Any, **uses: Any) -> Any:
@@ -146,12 +172,13 @@ def _build(port: Port, script: Script) -> _Built:
     block: Block = run(GraphActor, GraphActor.create)
     for used in (*script.reads, *script.writes, *script.private, *script.handles):
         used.life.check("a buffer or module in this capture")
-    for actor in dict.fromkeys(step.actor for step in script.steps):
+    all_steps = branched(script.calls)
+    for actor in dict.fromkeys(step.actor for step in all_steps):
         run(actor, prepare)
     # Writing the block keeps these in order, even if Ctrl-C leaves one of them running.
     writes = (block,)
     try:
-        for actor, steps in itertools.groupby(script.steps, lambda step: step.actor):
+        for actor, steps in itertools.groupby(all_steps, lambda step: step.actor):
             run(actor, record, block, tuple(steps), writes=writes)
         private = script.private
         handle = run(GraphActor, GraphActor.finish, block, private, writes=writes + private)
@@ -159,10 +186,4 @@ def _build(port: Port, script: Script) -> _Built:
         with contextlib.suppress(GpuRuntimeError):
             run(GraphActor, GraphActor.abandon, block, writes=writes)
         raise
-    uses = (block, *script.reads), script.writes
-    launch = KernelOp("graph", GraphActor, GraphActor.launch, (handle,), *uses, replaces=True)
-    launch.handles, launch.reaches = script.handles, script.reaches
-    finders = [step for step in script.steps if step.reaches and step.run is launch_with_arrays]
-    surfaces = (each for step in finders for _, each, written, _ in step.args[-1] if written)
-    launch = described(launch, Replay, parts=script.parts)
-    return _Built(script, block, launch, bool(finders), tuple(surfaces))
+    return block, handle, all_steps

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,47 +16,19 @@ from ...core.host import is_pinned
 from ...core.layout import layout_of
 from ...core.memory import Block
 from ...core.protocols import KernelOp
+from ..memory.copies import Copy
 from ..memory.transfers import DownloadActor, UploadActor
 from ..memory.variables import variables_in
 from .builder import GraphActor, Step, clear, copy_bytes
+from .script import IN_TURN, SMALL_BYTES, Call, Memory, Page, Script
+
+TRANSFER = "a transfer to the host (numpy(), item(), float(), bool() and the like)"
 
 _PAGE_BYTES = 4096
 _ALIGNMENT = _SCALAR_BYTES = 16
 # How many of the latest temporaries of a size are looked at for one that is no longer in use.
 _LOOK_BACK = 64
 _BYTE = np.dtype(np.uint8)
-
-
-@dataclass
-class Page:
-    """Device memory that is rewritten before each launch."""
-
-    block: Block
-    nbytes: int = 0
-    #: The room for each value, and what gives the value.
-    slots: list[tuple[int, Callable[[], bytes]]] = field(default_factory=list)
-
-    def contents(self) -> bytes:
-        return b"".join([value().ljust(room, b"\0") for room, value in self.slots])
-
-
-class Script(NamedTuple):
-    """All that a block recorded."""
-
-    steps: tuple[Step, ...]
-    #: What it needs the earlier contents of, and what it changes, of all that others can reach.
-    reads: tuple[Block, ...]
-    writes: tuple[Block, ...]
-    #: Temporaries and constants, which only graphs can reach.
-    private: tuple[Block, ...]
-    handles: tuple[Block, ...]
-    pages: tuple[Page, ...]
-    #: Of pinned arrays, to be run ahead of each launch.
-    uploads: tuple[KernelOp, ...]
-    #: As `KernelOp.reaches`.
-    reaches: bool
-    #: As `Replay.parts`.
-    parts: tuple[KernelOp, ...]
 
 
 class Recorder:
@@ -66,10 +38,16 @@ class Recorder:
     whether any buffer, or any call in progress, can still put it into an operation.
     """
 
-    def __init__(self, port: Port) -> None:
+    def __init__(self, port: Port, binds: bool = True) -> None:
+        """`binds` says that the graph will go on using the very buffers that it is given."""
         self.place = ""
-        self._port = port
-        self._steps: list[Step] = []
+        self._port, self._binds = port, binds
+        self._calls: list[Call] = []
+        self._operations: list[str] = []
+        #: What each block is at present.
+        self._memory: dict[int, Memory] = {}
+        #: The blocks that other graphs' steps use.
+        self.included: set[int] = set()
         self._blocks: dict[int, Block] = {}
         self._reads: dict[int, None] = {}
         self._writes: dict[int, None] = {}
@@ -85,17 +63,28 @@ class Recorder:
 
     def allocate(self, nbytes: int, shared: bool) -> Block:
         same_size = self._temporaries.setdefault(nbytes, []) if shared else []
-        for key in reversed(same_size[-_LOOK_BACK:]):
-            if _references(self._blocks, key) == _ONLY_OURS:
-                same_size.remove(key)
-                same_size.append(key)
+        has_enough = nbytes > SMALL_BYTES or len(same_size) >= IN_TURN
+        for place in range(max(len(same_size) - _LOOK_BACK, 0), len(same_size) * has_enough):
+            if self.is_dropped(key := same_size[place]):
+                same_size.append(same_size.pop(place))
+                self._memory[key].hidden = True
+                self._memory[key] = Memory(self._blocks[key], made=True)
                 return self._blocks[key]
         block = self._port.backend.allocate(nbytes)
         if nbytes:
             self._run(KernelOp("fill", GraphActor, clear, (block.ptr, nbytes), (), (block,)))
             same_size.append(self._keep(block))
             self._made.add(id(block))
+            self._memory[id(block)] = Memory(block, made=True)
         return block
+
+    def is_dropped(self, key: int) -> bool:
+        """Whether no buffer has the block any more."""
+        return _references(self._blocks, key) == _ONLY_OURS
+
+    def made(self) -> list[Memory]:
+        """The present state of each block that it has allocated."""
+        return [self._memory[key] for key in self._made]
 
     def append(self, op: KernelOp) -> None:
         if not (op.reads or op.writes):
@@ -118,10 +107,29 @@ class Recorder:
                 break
         if op.actor is UploadActor:
             op = self._staged(op)
-        self._use(op.reads if op.replaces else op.reads + op.writes, op.writes)
+        writes = op.writes
+        if op.reaches:
+            # Its temporaries have no other way to tell that they are used.
+            found = self._made.intersection(self._port.exposed)
+            writes += tuple(self._blocks[key] for key in found)
+        replaces = op.replaces and not op.reaches
+        self._use(op.reads if replaces else op.reads + writes, writes)
         self._handles.update(dict.fromkeys(op.handles))
         self._reaches |= op.reaches
-        self._steps.append(Step(op.name, op.actor, op.run, op.args, self.place, op.reaches))
+        step = Step(op.name, op.actor, op.run, op.args, self.place, op.reaches)
+        copy = (op.target, op.source) if isinstance(op, Copy) else None
+        step = step._replace(stateless=bool(copy) or op.actor is GraphActor)
+        self._add(step, op.reads, writes, replaces, copy)
+        self._operations.append(op.name)
+
+    def _add(self, step: Step, reads: Iterable[Block], writes: Iterable[Block], *rest: Any) -> None:
+        read, written = (tuple(map(self._memory_of, blocks)) for blocks in (reads, writes))
+        self._calls.append(Call(step, read, written, *rest))
+
+    def _memory_of(self, block: Block) -> Memory:
+        if id(block) not in self._memory:
+            self._memory[id(block)] = Memory(block, made=False)
+        return self._memory[id(block)]
 
     def before_write(self, block: Block, call: Callable[[], None]) -> None:
         self._before_writes.setdefault(id(block), []).append(call)
@@ -134,8 +142,7 @@ class Recorder:
 
     def check_set_up(self, op: KernelOp) -> None:
         if op.actor is DownloadActor:
-            what = "a transfer to the host (numpy(), item(), float(), bool() and the like)"
-            raise uncapturable(what, "read the buffer after graph.launch()")
+            raise uncapturable(TRANSFER, "read the buffer after graph.launch()")
         if op.reads or op.writes:
             what = f"{op.name}, which waits for the device's answer,"
             raise uncapturable(what, "move it out of the block")
@@ -158,39 +165,49 @@ class Recorder:
         self._private.update(map(self._keep, script.private))
         for page in script.pages:
             # Each inclusion has its own values.
-            ends = page.block.ptr, self.per_launch(page.nbytes, page.contents)._address
-            self._steps.append(
-                Step("copy", GraphActor, copy_bytes, (*ends, page.nbytes), self.place)
-            )
+            values = self.per_launch(page.nbytes, page.contents)
+            ends = page.block.ptr, values._address
+            step = Step("copy", GraphActor, copy_bytes, (*ends, page.nbytes), self.place)
+            self._add(step, (values._block(),), (page.block,), False)
         self._use(script.reads, script.writes)
         self._handles.update(dict.fromkeys(script.handles))
-        self._steps += script.steps
+        blocks = script.blocks
+        self.included.update(blocks)
+        for step, reads, writes, *rest in script.calls:
+            uses = ([blocks[memory.key] for memory in each] for each in (reads, writes))
+            self._add(step, *uses, *rest)
+        self._operations += script.operations
         self._uploads += script.uploads
         self._reaches |= script.reaches
         self._parts += script.parts
 
-    def script(self) -> Script:
-        blocks = self._blocks
-        made = (key for keys in self._temporaries.values() for key in keys)
-        private = self._private | {key for key in made if _references(blocks, key) == _ONLY_OURS}
+    def script(self, results: Iterable[Memory] = ()) -> Script:
+        """`results` count as seen, though no buffer has them."""
+        blocks, seen = self._blocks, set(results)
+        for memory in self.made():
+            memory.hidden = memory not in seen and self.is_dropped(memory.key)
+        private = self._private | {key for key in self._made if self._memory[key].hidden}
         reads, writes = (
             tuple(blocks[key] for key in keys if key not in private)
             for keys in (self._reads, self._writes)
         )
-        self._port.in_graphs.update(b for b in reads + writes if b.nbytes <= _SCALAR_BYTES)
-        owned = tuple(blocks[key] for key in private)
-        steps, handles, pages = tuple(self._steps), tuple(self._handles), tuple(self._pages)
+        if self._binds:
+            self._port.in_graphs.update(b for b in reads + writes if b.nbytes <= _SCALAR_BYTES)
         return Script(
-            steps,
+            tuple(self._calls),
+            tuple(self._operations),
             reads,
             writes,
-            owned,
-            handles,
-            pages,
+            tuple(blocks[key] for key in private),
+            tuple(self._handles),
+            tuple(self._pages),
             tuple(self._uploads),
             self._reaches,
             tuple(self._parts),
         )
+
+    def block_of(self, memory: Memory) -> Block:
+        return self._blocks[memory.key]
 
     def _run(self, op: KernelOp) -> None:
         with self._port.uncaptured():
@@ -214,7 +231,7 @@ class Recorder:
                 self._writes[self._first_use(block)] = None
 
     def _first_use(self, block: Block) -> int:
-        if block.nbytes <= _SCALAR_BYTES and id(block) not in self._made:
+        if self._binds and block.nbytes <= _SCALAR_BYTES and id(block) not in self._made:
             self._port.in_graphs.add(block)
         return self._keep(block)
 
@@ -230,7 +247,7 @@ class Recorder:
         args = block.ptr, array, dtype
         staging = KernelOp(upload.name, UploadActor, upload.run, args, (), (block,), True)
         (self._uploads.append if again else self._run)(staging)
-        uses = (block,) if again else (), upload.writes, upload.replaces
+        uses = (block,), upload.writes, upload.replaces
         return KernelOp("upload", GraphActor, copy_bytes, (address, block.ptr, nbytes), *uses)
 
 

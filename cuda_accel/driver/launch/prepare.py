@@ -14,6 +14,7 @@ from ...core.errors import NotSupported, uncapturable
 from ...core.memory import Block
 from ...core.protocols import KernelOp
 from ...core.signature import Signature
+from ...core.varying import Changing, Varying, encoded, joined, pinned
 from ..control.foreign import local
 from ..control.streams import stream_handle
 from ..memory.variables import Launch, described
@@ -218,6 +219,15 @@ class TypedKernel:
         self.forms[index].add(fitted._form)
         return fitted
 
+    def _converted(self, value: Any, index: int, packed: Arguments) -> bytes:
+        """Where one of a jitted function's numbers may be among the arguments."""
+        convert, port = self._converters[index], self.code.port
+        assert self.signature
+        is_number = self.signature[index].kind in ("scalar", "bits")
+        if type(value) is Varying and is_number and port.capturing():
+            return encoded(lambda number: convert(number, Arguments(port)), value)
+        return convert(pinned(value), packed)
+
     def _pack(self, args: tuple[Any, ...]) -> Arguments:
         signature = self.signature
         if signature is None:
@@ -237,7 +247,10 @@ class TypedKernel:
                     args = (*args[:index], self._fitted(args[index], index), *args[index + 1 :])
             index = 0
             for convert in self._converters:
-                packed.data += convert(args[index], packed)
+                if type(args[index]) is Varying or type(packed.data) is Changing:
+                    packed.data = joined((packed.data, self._converted(args[index], index, packed)))
+                else:
+                    packed.data += convert(args[index], packed)
                 index += 1
         except (TypeError, ValueError, OverflowError) as error:
             where = f"argument {index + 1} (args[{index}], {spelled(signature[index])})"
@@ -250,5 +263,5 @@ def _may_hold_address(value: Any) -> bool:
         dtype = value._layout.dtype
         return dtype.kind in "VS" or (dtype.kind in "iu" and dtype.itemsize in (1, 8))
     if isinstance(value, int | np.integer):
-        return not -_LOWEST_ADDRESS < int(value) < _LOWEST_ADDRESS
+        return not -_LOWEST_ADDRESS < value < _LOWEST_ADDRESS
     return not (value is None or isinstance(value, float | np.floating | BufferObject))

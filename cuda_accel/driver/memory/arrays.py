@@ -18,6 +18,7 @@ from ...core.dtypes import DType, as_dtype
 from ...core.host import is_pinned, steady
 from ...core.layout import Layout, Shape, ShapeLike, fresh_layout, kept_order, packed
 from ...core.protocols import KernelOp
+from ...core.varying import Varying, encoded, pinned, present
 from ..session.actor import Actor
 from ..session.replay import Launch, Prepared, Replays, Routine
 from . import copies
@@ -52,7 +53,9 @@ class Arrays:
         self, shape: ShapeLike, value: Any, dtype: DTypeLike | None, order: str = "C"
     ) -> GpuBuffer:
         if dtype is None:
-            dtype = value.dtype if isinstance(value, GpuBuffer) else np.asarray(value).dtype
+            dtype = (
+                value.dtype if isinstance(value, GpuBuffer) else np.asarray(present(value)).dtype
+            )
         buffer = self._port.empty(fresh_layout(shape, dtype, order), False)
         if isinstance(value, list | np.ndarray | GpuBuffer) and np.shape(value):
             buffer[...] = value
@@ -139,9 +142,12 @@ class Arrays:
                 _check_cast(src.dtype, layout.dtype, casting)
             self.copy(dst, src)
             return
+        if type(src) is Varying and casting == "unsafe":
+            self.fill(dst, src)
+            return
         if isinstance(src, int | float | complex) and casting == "same_kind":
             # A Python number has no width: it takes the buffer's, if it fits.
-            _check_cast(np.result_type(src, layout.dtype), layout.dtype, casting)
+            _check_cast(np.result_type(present(src), layout.dtype), layout.dtype, casting)
             self.fill(dst, src)
             return
         array = host_array(src, layout.dtype if casting == "unsafe" else None)
@@ -204,6 +210,8 @@ class Arrays:
         else:
             op = KernelOp("astype", actor, copies.convert, (*ends, axes, to.dtype, dtype))
         op.reads, op.writes, op.replaces = (source,), (target,), to.nbytes == target.nbytes
+        if self._port.captures and self._port.capturing():
+            op = described(op, copies.Copy, target=to, source=src._layout)
         self._port.run(_assignment(op, dst, values) if target.watchers else op)
         # A cast from complex numbers warns each time.
         if key and (dtype.kind != "c" or to.dtype.kind in "cb"):
@@ -245,10 +253,15 @@ class Arrays:
             return
         if value is None or (isinstance(value, str | bytes) and dst.dtype.kind not in "SUVMm"):
             raise TypeError(f"cannot fill a buffer of {dst.dtype} with {value!r}")
-        # Into zeros, so that a struct's padding does not spoil a pattern.
-        item = np.zeros((), dst._layout.dtype)
-        item[...] = value
-        self.repeat(dst, item.tobytes(), actor)
+        layout = dst._layout
+        if type(value) is Varying and self._can_vary(dst):
+            self.repeat(dst, encoded(_encoder(layout.dtype), value), actor)
+        else:
+            self.repeat(dst, _encoder(layout.dtype)(pinned(value)), actor)
+
+    def _can_vary(self, dst: GpuBuffer) -> bool:
+        """Whether a capture will make a kernel of its own for a fill."""
+        return dst._block().holds_data and self._port.capturing() and copies.can_merge(dst._layout)
 
     def repeat(self, dst: GpuBuffer, item: bytes, actor: type[Actor] = MemoryActor) -> None:
         """Set every element to these bytes."""
@@ -274,6 +287,8 @@ class Arrays:
             self.copy(dst, self.upload(value), actor, value)
             return
         op.writes, op.replaces = (block,), layout.nbytes == block.nbytes
+        if self._port.captures and self._port.capturing() and op.actor is actor:
+            op = described(op, copies.Copy, target=layout, source=item)
         if block.watchers:
             op = _assignment(op, dst, np.frombuffer(item, layout.dtype).reshape(()))
         self._port.run(op)
@@ -286,6 +301,17 @@ class Arrays:
             elif op.run is copies.fill:
                 launch = copies.as_launch(session, copies.plan_fill(axes, item))
                 self._remember(key, op, launch, (), layout, size)
+
+
+@functools.lru_cache(maxsize=256)
+def _encoder(dtype: DType) -> Callable[[Any], bytes]:
+    def encode(value: Any) -> bytes:
+        # Into zeros, so that a struct's padding does not spoil a pattern.
+        item = np.zeros((), dtype)
+        item[...] = value
+        return item.tobytes()
+
+    return encode
 
 
 def _pattern_width(item: bytes) -> int:

@@ -6,10 +6,12 @@ import functools
 import itertools
 import math
 import struct
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...core.dtypes import DType
 from ...core.layout import Layout, Shape, coalesce, memory_order
+from ...core.protocols import KernelOp
 from ...core.symbols import assume, opaque, value_of
 from ..session import Session
 from ..session.actor import Actor
@@ -38,9 +40,23 @@ _LEAST_FILLED = 0.1
 _FEWEST_REORDERED = 1 << 22
 
 
+@dataclass(slots=True, kw_only=True)
+class Copy(KernelOp):
+    """A copy, a conversion or a fill, described for a capture. Its addresses come first."""
+
+    target: Layout
+    #: For a fill, an element's bytes.
+    source: Layout | bytes
+
+
 class MemoryActor(Actor):
     name = "memory"
     follows = True
+
+
+def can_merge(layout: Layout) -> bool:
+    """Whether the generated kernels can walk it, and have its dtype."""
+    return len(layout.shape) <= _RANK and layout.dtype.name in CONVERTIBLE[:-2]
 
 
 def walk(dst: Layout, src_strides: Shape, item_axis: bool = False) -> Axes:

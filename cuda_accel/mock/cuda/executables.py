@@ -30,7 +30,7 @@ class Executable:
 
 
 def _flattened(graph: Graph) -> Iterator[Node]:
-    for node in graph.in_order():
+    for node in graph.latest_first():
         if node.kind == "GRAPH":
             yield from _flattened(node.bodies[0])
         elif node.enabled:

@@ -1,0 +1,207 @@
+"""The jitted function, which finds a recording that serves a call or makes one."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import sys
+import threading
+import types
+import warnings
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, TypeVar, cast
+
+from ..actors.port import Port
+from ..core.buffer import GpuBuffer
+from ..core.errors import JitWarning
+from ..tensor.bytecode import Unbounded
+from ..tensor.guards import Wrapper
+from ..tensor.tracing import Tracer
+from .inputs import Inputs
+from .recording import NumbersMustBeReal, Outcome, Recording, record
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_MOST_OF_A_FUNCTION, _MOST_OF_A_DEVICE = 64, 1024
+#: The recordings of a device hold at most this share of its memory, or else the latest alone.
+_SHARE_OF_MEMORY = 0.25
+# With so many for one set of layouts that have served only once, more are seldom made.
+_MOST_UNREUSED = 8
+_MOST_HINTS = 1024
+
+_clock = itertools.count(1)
+
+
+def jit(function: F) -> F:
+    """Record a function's device calls for each set of layouts, fuse them, and replay them as one.
+
+    It takes buffers and numbers, also in tuples, lists and dicts, and gives what the plain function
+    gives, with its effects on buffers. Each call has results of its own, and sees the present
+    globals and attributes. Reading a value of the device's inside it raises `CaptureError`.
+    A function that cannot be replayed runs as it is, with a `JitWarning`.
+    """
+    if not callable(function):
+        raise TypeError(f"jit takes a function, not {type(function).__name__}")
+    return cast(F, Jitted(function))
+
+
+class _Kept:
+    """Owns a device's recordings, so that a function keeps no device alive."""
+
+    def __init__(self, port: Port) -> None:
+        self._limit = _SHARE_OF_MEMORY * port.backend.properties.total_memory
+        self._port = port
+        #: With the generation of each.
+        self._all: dict[Recording, int] = {}
+
+    def add(self, recording: Recording, owners: Sequence[object]) -> None:
+        """It goes as soon as one of `owners` does."""
+        this, kept = weakref.ref(recording), weakref.ref(self)
+
+        def drop(_: object) -> None:
+            if (each := this()) and (all_kept := kept()):
+                all_kept.drop(each)
+
+        recording.watch = [weakref.ref(owner, drop) for owner in owners]
+        self._all[recording] = now = self._port.backend.generation
+        nbytes = 0
+        for count, each in enumerate(sorted(self._all.copy(), key=lambda each: -each.used)):
+            nbytes += each.replay.nbytes
+            is_over = count >= _MOST_OF_A_DEVICE or nbytes > self._limit
+            if each is not recording and (is_over or self._all.get(each) != now):
+                self.drop(each)
+
+    def drop(self, recording: Recording) -> None:
+        self._all.pop(recording, None)
+
+
+class Jitted(Wrapper):
+    """What `jit` returns. It serves any device, and any thread may call it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._function = function
+        self._name = str(getattr(function, "__name__", "a jitted function"))
+        #: By the number of arguments, with the keywords if there are any. The latest is first.
+        self._recordings: dict[Hashable, tuple[weakref.ref[Recording], ...]] = {}
+        #: By the layouts, how many calls in a row have left no recording that was reused.
+        self._misses: dict[Hashable, int] = {}
+        self._warned: set[str] = set()
+        self._lock = threading.RLock()
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        signature: Hashable = len(args)
+        if kwargs:
+            signature, args = (signature, *kwargs), (*args, *kwargs.values())
+        for ref in self._recordings.get(signature, ()):
+            if (recording := ref()) and (done := recording.call(self._function, args)):
+                recording.used, recording.is_reused = next(_clock), True
+                return done[0]
+        first, keywords = len(args) - len(kwargs), tuple(kwargs)
+
+        def invoke(given: Sequence[Any]) -> Any:
+            return self._function(*given[:first], **dict(zip(keywords, given[first:], strict=True)))
+
+        return self._miss(signature, args, invoke)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> Any:
+        """By its name, like a function, or else as its function, with no recordings."""
+        found: Any = sys.modules.get(self.__module__)
+        for name in getattr(self, "__qualname__", "").split("."):
+            found = getattr(found, name, None)
+        return self.__qualname__ if found is self else (jit, (self._function,))
+
+    def __repr__(self) -> str:
+        return f"<jitted function {self._name}>"
+
+    def _miss(self, signature: Hashable, args: Sequence[Any], invoke: Callable[..., Any]) -> Any:
+        leaves = list(_leaves(args, set()))
+        if any(isinstance(leaf, Tracer) or _is_recording(leaf) for leaf in leaves):
+            return invoke(args)
+        hint: Any = (
+            signature,
+            *(leaf._layout if type(leaf) is GpuBuffer else type(leaf) for leaf in leaves),
+        )
+        with self._lock:
+            outcome = self._record(signature, hint, args, invoke)
+        if isinstance(outcome, str):
+            self._warn(outcome)
+            return invoke(args)
+        self._warn(outcome.reason)
+        return outcome.result
+
+    def _record(
+        self, signature: Hashable, hint: Hashable, args: Sequence[Any], invoke: Callable[..., Any]
+    ) -> Outcome | str:
+        """A text, which may be empty, says why the plain function must run."""
+        others = [each for ref in self._recordings.get(signature, ()) if (each := ref())]
+        unreused = sum(each.hint == hint and not each.is_reused for each in others)
+        if len(self._misses) >= _MOST_HINTS:
+            self._misses.clear()
+        misses = self._misses[hint] = self._misses.get(hint, 0) + 1
+        is_futile = unreused >= _MOST_UNREUSED
+        # Ever more seldom, but not never: a first call may only have had state to set up.
+        if (misses > 2 and misses & (misses - 1)) or (is_futile and misses < 16):
+            return is_futile * (
+                "a value that it depends on keeps changing: a global or an attribute, which could "
+                "be an argument, or an argument that it uses as an index, a size or a Python float"
+            )
+        for numbers_vary in True, False:
+            try:
+                inputs = Inputs(self._function, args, numbers_vary)
+            except Unbounded as reason:
+                return str(reason) and f"nothing tells when what it reads has changed: {reason}"
+            if len(inputs.devices) != 1:
+                return (
+                    "it uses several devices"
+                    if inputs.devices
+                    else "it is given no buffer or device"
+                )
+            port = next(iter(inputs.devices))._port
+            if port.recording() or not (
+                port.backend.supports("graphs") and port.backend.supports("fuse")
+            ):
+                self._misses[hint] -= 1
+                return ""
+            with contextlib.suppress(NumbersMustBeReal):
+                outcome = record(port, inputs, self._function, args, invoke)
+                break
+        if not (recording := outcome.recording):
+            return outcome._replace(reason=outcome.reason * (misses > 1))
+        self._misses[hint] *= is_futile
+        recording.hint, recording.used = hint, next(_clock)
+        kept, objects, recording.objects = port.parts[_Kept], recording.objects, []
+        kept.add(recording, [self, *objects])
+        others.sort(key=lambda each: -each.used)
+        for old in others[_MOST_OF_A_FUNCTION - 1 :]:
+            old.replay._port.parts[_Kept].drop(old)
+        self._recordings[signature] = tuple(map(weakref.ref, (recording, *others)))
+        return outcome
+
+    def _warn(self, reason: str) -> None:
+        if reason and reason not in self._warned:
+            self._warned.add(reason)
+            warnings.warn(f"{self._name} runs as a plain function, since {reason}", JitWarning, 4)
+
+
+def _leaves(value: Any, seen: set[int]) -> Iterator[Any]:
+    if not isinstance(value, tuple | list | dict):
+        yield value
+    elif id(value) not in seen:
+        seen.add(id(value))
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(part, seen)
+
+
+def _is_recording(leaf: Any) -> bool:
+    """Inside a capture or another jitted function, its calls become part of that."""
+    return (
+        type(leaf) is GpuBuffer
+        and bool((port := leaf._device._port).recordings)
+        and port.recording()
+    )
