@@ -232,6 +232,19 @@ class Inputs(Walk):
             if type(part) is GpuBuffer:
                 self.held.add(part._allocation.peek())
 
+    def _function(self, at: str, function: types.FunctionType) -> None:
+        code = function.__code__
+        if not (code.co_qualname.startswith("__create_fn__") and code.co_name == "__init__"):
+            super()._function(at, function)
+            return
+        # A dataclass's, which sets its fields, and calls their factories and `__post_init__`.
+        self._require(f"{at}.__code__ is {self._constant(code)}")
+        for k, name in enumerate(code.co_freevars):
+            if "dflt" in name and function.__closure__:
+                self.reach(
+                    f"{at}.__closure__[{k}].cell_contents", function.__closure__[k].cell_contents
+                )
+
     def _assigns(self, at: str, function: types.FunctionType, reads: Reads) -> None:
         self._tells_apart |= reads.tells_apart
         self._names.update(dict.fromkeys(reads.stored_attributes))
@@ -245,6 +258,8 @@ class Inputs(Walk):
             self.reach(f"{at}.fset", value.fset)
 
     def _method(self, at: str, kind: type, name: str) -> None:
+        if name == "__new__" and "_fields" in vars(kind) and kind.__bases__ == (tuple,):
+            return  # A named tuple's only makes the tuple.
         # A frozen dataclass's only refuses.
         if not (name == "__setattr__" and is_generated(kind, inherited(kind, name))):
             super()._method(at, kind, name)

@@ -74,6 +74,7 @@ class Replay:
         for region in self._regions[: self._given]:
             # A kernel that follows pointers would find the buffer, and not its copy.
             region.fixed |= script.reaches and region.in_library
+            region.fixed |= any(id(blocks[place]) in exposed for place, *_ in region.members)
         given = self._regions[: self._given]
         #: The places of the buffers that must be the recorded ones.
         self.fixed = [place for region in given if region.fixed for place, *_ in region.members]

@@ -44,7 +44,7 @@ def step(function: Callable[..., Any], *args: Number) -> Number:
 
     def checked(*values: Any) -> Any:
         result = function(*values)
-        if type(result) is not kind:
+        if result.__class__ is not kind:
             raise TypeError(
                 f"a step on numbers gave {result!r} where the trace has {kind.__name__}: pass "
                 f"them as {type(result).__name__}"

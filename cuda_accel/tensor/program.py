@@ -19,7 +19,8 @@ ITEMSIZES = {
 class Node(NamedTuple):
     """One value for each element. Its arguments already have the dtypes that `op` computes in."""
 
-    #: "input", "scalar", "constant", "cast", "where", "real", "imag", or a primitive of `UFUNCS`.
+    #: "input", "scalar", "constant", "cast", "narrow", "where", "real", "imag", or a primitive of
+    #: `UFUNCS`.
     op: str
     dtype: str
     #: The numbers of earlier nodes.

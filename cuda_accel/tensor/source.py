@@ -208,6 +208,8 @@ def _expression(node: Node, repeated: tuple[int, ...], doubtful: bool) -> str:
         return f"from_bits<{ctype}>({low:#x}ULL, {high:#x}ULL)"
     if node.op == "cast":
         return f"convert<{ctype}>(x{node.args[0]})"
+    if node.op == "narrow":
+        return f"narrow<{ctype}>(x{node.args[0]})"
     if node.op == "chosen":
         return f"chosen(p.choice, {', '.join(f'x{n}' for n in node.args)})"
     if doubtful:

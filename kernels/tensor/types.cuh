@@ -96,6 +96,17 @@ template <class To, class From> INLINE To convert(From stored) {
     }
 }
 
+// As `convert`, from a float to a half, but a NaN gets the bits that kernels/layout.cu gives it.
+template <class To, class From> INLINE To narrow(From stored) {
+    const auto x = widen(stored);
+    To result = convert<To>(stored);
+    if (x != x) {
+        if constexpr (same<To, f16>) asm("cvt.rn.f16.f64 %0, %1;" : "=h"(result.bits) : "d"((f64)x));
+        else result.bits = (__double_as_longlong(x) < 0) << 15 | 0x7fc0;
+    }
+    return result;
+}
+
 template <int Bytes> struct Unit;
 template <> struct Unit<1> { using Type = u8; };
 template <> struct Unit<2> { using Type = u16; };

@@ -21,7 +21,7 @@ _CHEAP = frozenset({
     "add", "subtract", "multiply", "negative", "positive", "absolute", "square", "cast", "where",
     "maximum", "minimum", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal",
     "logical_and", "logical_or", "logical_not", "bitwise_and", "bitwise_or", "bitwise_xor",
-    "invert", "isfinite",
+    "invert", "isfinite", "narrow",
 })  # fmt: skip
 _COSTLY = 40
 

@@ -16,6 +16,7 @@ from .kernels import Kernel, Number, View, memories
 
 #: A sum of so few floats is written out, so that later work can share its kernel.
 _MOST_UNROLLED = 4
+_HALVES = ("float16", "bfloat16")
 _MOST_AXES = 8
 _MOST_NAMED = 6
 # From this size on, a copy that transposes is quicker by its own tiled kernel.
@@ -44,7 +45,8 @@ def as_task(call: Call, whatever_the_cost: bool = False) -> Call | None:
     if not whatever_the_cost and target.size >= _FEWEST_TILED and _transposes(target, source):
         return None
     nodes = [Node("input", source.dtype.name, (), 0)]
-    nodes += [Node("cast", dtype, (0,))] * (source.dtype != target.dtype)
+    narrows = dtype in _HALVES and source.dtype.name in (*_HALVES, "float32", "float64")
+    nodes += [Node("narrow" if narrows else "cast", dtype, (0,))] * (source.dtype != target.dtype)
     strides = _fitted(source, len(shape)), target.strides
     task = Task(Program(tuple(nodes), (len(nodes) - 1,)), shape, strides)
     return call._replace(step=_as_step(step, task, step.args[1::-1], ()), copy=None)

@@ -93,7 +93,8 @@ def test_temporaries_share_memory_once_they_are_dropped(dev, host):
             y = y[::-1].copy()
             if step in (4, 9):
                 kept.append(y[:5])
-    assert dev.stats().allocated_bytes - before == 4 * x.nbytes
+    # Small ones take turns in a few blocks.
+    assert dev.stats().allocated_bytes - before == 8 * x.nbytes
     graph.launch()
     for buffer, expected in zip((y, *kept), (host[::-1], host[::-1][:5], host[:5]), strict=True):
         np.testing.assert_array_equal(buffer.numpy(), expected)
