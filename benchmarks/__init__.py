@@ -9,6 +9,7 @@ AREAS = {
     "routines": "NumPy's functions",
     "selection": "Sorting, masks and counting",
     "graphs": "Graphs",
+    "jit": "Jitted functions",
     "blas": "Matrix products",
     "blaslt": "Linear layers",
     "dnn": "Convolutions and ResNet-18",
