@@ -1,7 +1,7 @@
 """Each public call, jitted, gives on new buffers what it gives plain. Or it is refused by name."""
 
 import contextlib
-import inspect
+import re
 
 import numpy as np
 import pytest
@@ -15,6 +15,11 @@ pytestmark = [needs_nvrtc, pytest.mark.filterwarnings("ignore::cuda_accel.JitWar
 
 QUICK = {"blas.gemm", "dnn.conv2d", "fft.fft", "sparse.matmul", "tensor.take", "rng.normal"}
 assert spelled(TYPICAL) >= QUICK
+
+
+def is_plain(call):
+    """Not those that are awaited, nor a graph, whose next launch overwrites its results."""
+    return call.buffers and not re.search(r"_async|\.ask|graph\.launch", call.name)
 
 
 def case(call):
@@ -34,14 +39,12 @@ def apply(function, args, kwargs):
     return function(*args, **kwargs)
 
 
-@pytest.mark.parametrize("call", [case(call) for call in CALLS if call.buffers])
+@pytest.mark.parametrize("call", [case(call) for call in CALLS if is_plain(call)])
 def test_a_call(dev, call):
     try:
         caller = Caller(call, dev)
     except ca.NotSupported as error:
         pytest.skip(str(error))
-    if inspect.iscoroutinefunction(caller.made.get("function")) or "ask" in call.name:
-        pytest.skip("it is awaited")
     kept = []
     for seed in range(3):
         inputs = call.draw(seed)
