@@ -110,9 +110,9 @@ class Builder:
             self._ends = self._last_nodes()
             self._end()
 
-    def expect(self, steps: Sequence[Step]) -> None:
-        """One actor's next steps. What it borrows for them all must be free for the first."""
-        self._next, self._ancestors = len(self._done), steps[0].ancestors
+    def expect(self, step: Step) -> None:
+        """What an actor borrows as it moves to the capture's stream must be free for this step."""
+        self._next, self._ancestors = len(self._done), step.ancestors
 
     @contextlib.contextmanager
     def branch(self, actor: Actor, step: Step) -> Iterator[None]:
@@ -308,10 +308,11 @@ def record(actor: Actor, block: Block, steps: Sequence[Step]) -> None:
 
 def _record_all(actor: Actor, builder: Builder, steps: Sequence[Step]) -> None:
     try:
-        builder.expect(steps)
-        actor.record_into(builder)
-        actor.hold(actor)
-        for step in steps:
+        for position, step in enumerate(steps):
+            if not position or actor.branches > 1:
+                builder.expect(step)
+                actor.record_into(builder)
+                actor.hold(actor)
             try:
                 with builder.branch(actor, step):
                     _record_one(actor, builder, step)

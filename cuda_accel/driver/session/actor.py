@@ -40,6 +40,9 @@ class Actor:
     follows: ClassVar[bool] = False
     #: Whether such calls may come to its stream. Not where they would hold up transfers.
     hosts: ClassVar[bool] = False
+    #: How many of its operations a graph may run side by side. With more than one, each gets a
+    #: `stream_changed` of its own, and may share no other memory of the actor's.
+    branches: ClassVar[int] = 1
 
     def __init__(self, session: Session, stream: TrackedStream) -> None:
         self.session = session

@@ -7,6 +7,7 @@ ordinary tasks of the rest.
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Hashable
 
 from ...actors.port import Port
@@ -24,6 +25,17 @@ def merged(port: Port, script: Script, keeps_copies: bool = True) -> Script:
     # What has needed no compiler so far still needs none.
     if keeps_copies and not any(call.step.run is execute.run for call in script.calls):
         return script
+    # The passes make many objects and no cycle. Looking for cycles would take half their time.
+    collects = gc.isenabled()
+    try:
+        gc.disable()
+        return _merged(port, script, keeps_copies)
+    finally:
+        if collects:
+            gc.enable()
+
+
+def _merged(port: Port, script: Script, keeps_copies: bool) -> Script:
     tasks = [task if can_lower(task := as_task(call)) else None for call in script.calls]
     temporaries = temporaries_of(script.calls)
     # Any other call has its addresses where nothing can change them.

@@ -46,7 +46,8 @@ def distances(u, v):
 
 
 def around_a_product(u, v):
-    return [np.maximum((u * 2 + 1) @ (v - 1).T + u[:, :1], 0)]
+    # Whole numbers, since a graph may choose another of cuBLAS's kernels.
+    return [np.maximum(np.rint(u * 2 + 1) @ np.rint(v - 1).T + u[:, :1], 0)]
 
 
 def long_chain(u, v):
@@ -121,6 +122,21 @@ def test_independent_branches_have_no_edge_between_them(dev, rng):
     edges = re.findall(r'"(\w+)" -> "(\w+)"', graph.dot())
     roots = {start for start, _ in edges} - {end for _, end in edges}
     assert (len(graph.steps), len(edges), len(roots)) == (7, 6, 3)
+
+
+def test_independent_products_take_turns_in_a_few_workspaces(dev, rng):
+    hosts = [rng.integers(0, 9, (3 + k, 5)).astype(np.float32) for k in range(7)]
+    buffers = list(map(dev.upload, hosts))
+    with dev.capture() as chain:
+        y = buffers[2] @ buffers[2] @ buffers[2]
+    one = dev.stats().allocated_bytes
+    with dev.capture() as graph:
+        products = [x @ x.T for x in buffers]
+    chain.launch(), graph.launch()
+    np.testing.assert_array_equal(y.numpy(), hosts[2] @ hosts[2] @ hosts[2])
+    for found, x in zip(products, hosts, strict=True):
+        np.testing.assert_array_equal(found.numpy(), x @ x.T)
+    assert round(dev.stats().allocated_bytes / one) == 3
 
 
 def test_branches_do_not_share_scratch_memory(dev, rng):

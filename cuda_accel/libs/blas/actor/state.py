@@ -38,6 +38,9 @@ class BlasActor(LibraryActor):
 
     _tuned: TunedProducts | None = None
 
+    # Small products leave most of a GPU idle, but each branch takes a workspace.
+    branches = 3
+
     def __init__(self, session: Session, stream: TrackedStream) -> None:
         #: Products on different streams run side by side, so each stream has its own. They are not
         #: from the pool: like the handle's other memory, they are no buffers of the user's.
@@ -69,7 +72,9 @@ class BlasActor(LibraryActor):
 
     def stream_changed(self) -> None:
         # A graph runs beside later calls, so it cannot share their workspace.
-        self._borrowed = self.scratch(self._workspace_size) if self.capturing else None
+        self._borrowed = None
+        if self.capturing:
+            self._borrowed = self.scratch(self._workspace_size)
         self._bind()
 
     def settle_in(self) -> bool:
