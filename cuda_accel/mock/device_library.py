@@ -123,11 +123,29 @@ def _as_a_child(verb: str, bits: int, kind: str, fetch: str) -> str:
     return "".join([_HEADER, _BYTE_KERNEL % fields, *queues])
 
 
+# In CUDA 13.0 to 13.5, at least, the runtime never reads the value.
+_NOT_ZERO = b"value == 0, since a kernel's cudaMemsetAsync writes zeros whatever it is given\0"
+_ASSERT = f"""
+.extern .func __assertfail(
+    .param .b64 text, .param .b64 file, .param .b32 line, .param .b64 function, .param .b64 size);
+.const .b8 $str_not_zero[] = {{{", ".join(map(str, _NOT_ZERO))}}};
+"""
+_ONLY_ZERO = f"""
+    and.b64 source, source, 255;
+    setp.ne.u64 p, source, 0;
+    .param .b64 text, none, one;
+    .param .b32 line;
+    cvta.const.u64 size, $str_not_zero;
+    st.param.b64 [text], size;
+    add.u64 size, size, {len(_NOT_ZERO) - 1};
+    st.param.b64 [none], size; st.param.b32 [line], 0; st.param.b64 [one], 1;
+    @p call __assertfail, (text, none, line, none, one);
+"""
 _LOAD = "add.u64 source, source, at; ld.u8 source, [source];"
 _UNITS = {
     ("cudaCGGetIntrinsicHandle", "cudaCGSynchronize"): _GRID_GROUPS,
     ("__cudaCDP2MemcpyAsync",): _as_a_child("Memcpy", 64, ".param .b32 kind,", _LOAD),
-    ("__cudaCDP2MemsetAsync",): _as_a_child("Memset", 32, "", ""),
+    ("__cudaCDP2MemsetAsync",): _as_a_child("Memset", 32, "", _ONLY_ZERO) + _ASSERT,
 }
 
 

@@ -288,20 +288,31 @@ def test_a_parent_allocates_for_its_child(dev):
     assert y.item() == 1000 + ord("n")
 
 
+COPIES = """
+#include <cuda_runtime.h>
+__global__ void twice(short* x) { x[threadIdx.x] *= 2; }
+__global__ void parent(short* x, short* y, int n, int value) {
+    twice<<<1, n>>>(x);
+    cudaMemcpyAsync(y + 1, x, n * sizeof(short), cudaMemcpyDeviceToDevice);
+    cudaMemsetAsync(x + 1, value, 6);
+    cudaMemsetAsync(x, 5, 0);
+    twice<<<1, n>>>(y);
+}
+"""
+
+
 def test_a_parent_copies_and_fills_in_order_with_its_children(dev, rng):
-    source = """#include <cuda_runtime.h>
-    __global__ void twice(short* x) { x[threadIdx.x] *= 2; }
-    __global__ void parent(short* x, short* y, int n) {
-        twice<<<1, n>>>(x);
-        cudaMemcpyAsync(y + 1, x, n * sizeof(short), cudaMemcpyDeviceToDevice);
-        cudaMemsetAsync(x + 1, 0x301, 6);
-        cudaMemsetAsync(x, 5, 0);
-        twice<<<1, n>>>(y);
-    }"""
     host = rng.integers(0, 999, 151, np.int16)
     x, y = dev.upload(host), dev.zeros(153, np.int16)
-    module = dev.compile(source)
-    module["parent"](x, y, 151, grid=1, block=1)
-    assert_array_equal(x.numpy(), [2 * host[0], 257, 257, 257, *2 * host[4:]])
+    module = dev.compile(COPIES)
+    module["parent"](x, y, 151, 0, grid=1, block=1)
+    assert_array_equal(x.numpy(), [2 * host[0], 0, 0, 0, *2 * host[4:]])
     assert_array_equal(y.numpy(), [0, *4 * host[:-1], 2 * host[-1], 0])
     assert sorted(module) == ["parent", "twice"]
+
+
+def test_the_mock_reports_a_fill_whose_value_a_gpu_drops(mock):
+    x, y = mock.zeros(8, np.int16), mock.zeros(9, np.int16)
+    with pytest.raises(ca.KernelFault, match="writes zeros whatever it is given"):
+        mock.compile(COPIES)["parent"](x, y, 8, 7, grid=1, block=1)
+        mock.synchronize()
