@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import struct
 import time
 import tracemalloc
@@ -62,6 +63,14 @@ KERNEL block_sums(const int* x, int* sums) {
 }
 KERNEL histogram(const int* x, int* bins) { atomicAdd(bins + x[INDEX], 1); }
 KERNEL scatter(const int* x, int* y) { y[x[INDEX]] += 1; }
+KERNEL lookups(const int* x, int* y) {
+    __shared__ int table[256];
+    table[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    int at = x[INDEX], sum = 0;
+    for (int i = 1; i <= 8; i++) sum += table[at * i % 256u];
+    y[INDEX] = sum;
+}
 KERNEL last_block(const int* x, int* parts, unsigned* count, int* total) {
     __shared__ bool last;
     if (threadIdx.x == 0) {
@@ -97,6 +106,17 @@ SANITIZED = [
     ("last_block", "last-block reduction", 20),
     ("scatter", "random scatter", 20),
     ("locked", "histogram under 256 locks", 13),
+]
+PROFILED = [
+    ("add", "add, 2^20", 1 << 20, 256),
+    ("add", "add, 2^20, blocks of 100", 1 << 20, 100),
+    ("add", "add, 2^20 blocks of one thread", 1 << 20, 1),
+    ("add", "add, 100, a hundred times", 100, 128),
+    ("matmul", "tiled matrix product, 128^3", 1 << 14, 256),
+    ("block_sums", "tree reduction, 2^20", 1 << 20, 256),
+    ("histogram", "atomic histogram, 2^20", 1 << 20, 256),
+    ("scatter", "random scatter, 2^20", 1 << 20, 256),
+    ("lookups", "eight random lookups in shared memory, 2^17", 1 << 17, 256),
 ]
 ENDLESS = [
     ("endless_count", "an endless loop of stores and barriers"),
@@ -245,9 +265,57 @@ def tensor_cores(dev):
         yield row(f"half-precision product by {work}, 256^3", times, within=5)
 
 
+@group(PROFILED, setup=lambda: ca.open_device(backend="mock"), long=True)
+def profiling(dev, name, work, n, block):
+    """Each call is a whole `with dev.profile()` block, and reads its totals."""
+    kernel, grid = dev.compile(SOURCE)[name], -(-n // block)
+    x = dev.upload(rng.integers(0, 256, n, np.int32) if name != "scatter" else permutation(n))
+    arguments = [x, dev.zeros(n, np.int32)]
+    if name in ("add", "matmul"):
+        arguments = [*(dev.upload(rng.random(n, np.float32)) for _ in range(3)), n]
+    if name == "matmul":
+        arguments[-1], grid, block = 128, (8, 8), (16, 16)
+
+    def plain():
+        for _ in range(100 if n <= 1000 else 1):
+            kernel(*arguments, grid=grid, block=block)
+        dev.synchronize()
+
+    def profiled():
+        with dev.profile() as p:
+            plain()
+        assert p.totals.sectors
+
+    times = compare({OURS: profiled, "no profile": plain}, clock=time.process_time)
+    yield row(f"{work}, profiled", times, ("no profile", 2))
+
+
+@group(setup=lambda: ca.open_device(backend="mock"), long=True)
+def profile_memory(dev):
+    kernel, x = dev.compile(SOURCE)["add"], dev.ones(100, np.float32)
+
+    def held_after(launches):
+        for _ in range(launches):
+            kernel(x, x, x, 100, grid=1, block=128)
+        dev.synchronize()
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0] >> 10
+
+    with dev.profile():
+        tracemalloc.start()
+        few, many = held_after(1000), held_after(4000)
+        tracemalloc.stop()
+    text = f"{few} KiB after 1,000 launches, {many} KiB after 5,000"
+    yield note("Memory held in a profile's block", text, met=many <= 1.5 * few)
+
+
+def permutation(n):
+    return rng.permutation(n).astype(np.int32)
+
+
 def checked_launch(program, name, n):
     """One that keeps the sanitizer busy, with `n` threads."""
-    x = rng.permutation(n).astype(np.int32) if name == "scatter" else rng.integers(0, 256, n, "i4")
+    x = permutation(n) if name == "scatter" else rng.integers(0, 256, n, "i4")
     workspace, expected = {
         "block_sums": ([], x.reshape(-1, 256).sum(axis=1)),
         "histogram": ([], np.bincount(x)),
