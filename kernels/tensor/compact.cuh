@@ -6,7 +6,6 @@
 // What was never written is moved like the rest. cuda_accel: ignore_file[uninitialized]
 
 struct Compact {
-    const u32* words;
     const u64* counts;
     const char* x;
     Item* out;
@@ -39,7 +38,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) compact(const Compact p) {
     if (blockIdx.x) sum_before(done, sums, done);
     for (Index tile = blockIdx.x * p.each * 32; tile < stop; tile += THREADS * 32, done += total) {
         const Index own = tile + threadIdx.x * 32, first = own - lane * 32;
-        const u32 word = own < count ? p.words[own / 32] : 0;
+        const u32 word = own < count ? ((const u32*)(p.counts + gridDim.x))[own / 32] : 0;
         __syncthreads();
         const Index before = done + sum_before<Index>(__popc(word), sums, total);
         const u32 busy = __ballot_sync(ALL, ACTION == RANKS ? own < count : word != 0);

@@ -4,10 +4,14 @@
 // Generated before this: the Item that moves, the type of a Position in a vector, how many
 // COMPONENTS one has, the walk's RANK, the ACTION, the RULE for a start that is out of range, and
 // whether a negative one counts FROM_END and a bad one is CHECKED. By the rule MASK there are no
-// vectors, but a byte that says whether to move each item.
+// vectors, but a byte that says whether to move each item. With several SOURCES, each component
+// comes from an array of its own.
 // What was never written is moved like the rest. cuda_accel: ignore_file[uninitialized]
 
 enum { DENSE, OPERAND, INDICES };
+constexpr int SOURCES = OPERANDS - INDICES;
+
+struct Culprit { Position given; i64 length; };
 
 struct Component {
     i64 stride;  // Of the operand's axis.
@@ -17,13 +21,14 @@ struct Component {
 struct Lookup {
     char* dense;   // To SET, it may be null, and then each item is the `constant`.
     char* operand;
-    i64 indices;   // An address. For a triangle, the number of the diagonal at its edge.
+    // Addresses. For a triangle, the number of the diagonal at its edge.
+    i64 indices[SOURCES];
     u32* dropped;  // If not null, set to 1 for a window that does not fit.
     u64 report;    // The token for an index that is out of range, if that is CHECKED.
+    u64 constant[2];
     i64 component_step;
     Walk<RANK> walk;
     Component components[COMPONENTS + 1];  // With a spare: an array cannot be empty.
-    u64 constant[2];
 };
 
 INLINE i64 start_of(Position given, i64 last) {
@@ -36,19 +41,21 @@ INLINE i64 start_of(Position given, i64 last) {
     }
 }
 
-// Moves `at` to the window. False if it does not fit. `given` is then the culprit.
-INLINE bool find_window(const Lookup& p, Offsets& at, Position& given) {
-    const i64 vector = p.indices + at.of[INDICES];
+// Moves `at` to the window. False if it does not fit.
+INLINE bool find_window(const Lookup& p, Offsets& at, Culprit& culprit) {
+    const i64 vector = p.indices[0] + at.of[INDICES];
     if (ACTION == TRIANGLE) return vector >= 0;
     if (RULE == MASK) return *(const u8*)vector;
     bool fits = true;
 #pragma unroll
     for (int k = 0; k < COMPONENTS; ++k) {
         const Component c = p.components[k];
-        given = *(const Position*)(vector + k * p.component_step);
+        const i64 from = SOURCES > 1 ? p.indices[k] + at.of[INDICES + k] : vector + k * p.component_step;
+        const Position given = *(const Position*)from;
         const i64 start = start_of(given, c.last);
         const i64 clamped = min(max(start, 0LL), c.last);
         fits &= (RULE != DROP && !CHECKED) || start == clamped;
+        if (start != clamped) culprit = {given, c.last + 1};
         at.of[OPERAND] += clamped * c.stride;
     }
     return fits;
@@ -92,17 +99,16 @@ extern "C" __global__ void __launch_bounds__(THREADS) lookup(const Lookup p) {
     bool live[UNROLL];
     Item items[UNROLL] = {};
     bool all_fit = true, any_tiny = false;
-    Position given = 0, culprit = 0;
+    Culprit culprit = {};
     // Three passes, so that the loads of each are on their way together. A thread that is past the
     // end looks up the last item, which spares a branch before the load.
 #pragma unroll
     for (int u = 0; u < UNROLL; ++u) {
         const Index number = first + u * THREADS, last = p.walk.count - 1;
         at[u] = p.walk.locate(min(number, last));
-        const bool fits = find_window(p, at[u], given);
+        const bool fits = find_window(p, at[u], culprit);
         live[u] = (fits || (CHECKED && RULE != DROP)) && number <= last;
         all_fit &= fits;
-        if (!fits) culprit = given;
     }
 #pragma unroll
     for (int u = 0; u < UNROLL; ++u) {
@@ -127,5 +133,5 @@ extern "C" __global__ void __launch_bounds__(THREADS) lookup(const Lookup p) {
     }
     if (ACTION == TRIANGLE || all_fit) return;
     if (p.dropped) *p.dropped = 1;
-    else if (CHECKED) report(p.report, culprit, p.components[0].last + 1);
+    else if (CHECKED) report(p.report, culprit.given, culprit.length);
 }

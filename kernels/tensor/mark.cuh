@@ -5,8 +5,7 @@
 
 struct Mark {
     const char* x;
-    u32* words;
-    u64* counts;
+    u64* counts;  // One for each chunk. The words of bits follow them.
     u64 each;  // A chunk's words: a multiple of THREADS.
     Walk<RANK> walk;
 };
@@ -49,7 +48,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) mark(const Mark p) {
         if (own >= count) continue;
         if (TEST != NONZERO && !own) word |= 1;
         if (count - own < 32) word &= (1u << (count - own)) - 1;
-        p.words[own / 32] = word;
+        ((u32*)(p.counts + gridDim.x))[own / 32] = word;
         marked += __popc(word);
     }
     sum_before(marked, sums, marked);

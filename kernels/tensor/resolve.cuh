@@ -53,7 +53,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) resolve(const Resolve p) {
                 if (index < axis.length) {
                     place += index * axis.step;
                 } else {
-                    if (p.table) atomicMax(p.table, 1);
+                    atomicMax(p.table, 1);
                     report(p.reports[k], given, axis.length);
                 }
             }

@@ -287,3 +287,16 @@ def test_refusals(dev, call, error, message):
     with pytest.raises(error, match=message):
         call(dev.tensor, x := dev.zeros((2, 3), np.float32))
     assert not x.numpy().any()
+
+
+def test_repeated_calls_take_their_own_operands(dev, rng):
+    x = dev.upload(host := np.zeros((6, 5), np.float32))
+    for number in range(4):
+        mask, rows, columns = rng.random(host.shape) < 0.3, *rng.integers(0, 5, (2, 7))
+        ours, new = (dev.upload(rows), dev.upload(columns)), rng.random(7, np.float32)
+        host[mask] = x[dev.upload(mask)] = number
+        host[rows, columns], x[ours] = new, dev.upload(new)
+        assert_identical(x[dev.upload(~mask)], host[~mask])
+        assert_identical(x[ours[::-1]], host[columns, rows])
+    with pytest.raises(IndexError, match="index 5 is out of bounds for an axis of size 5"):
+        x[ours[0], ours[1] * 0 + 5].numpy()

@@ -21,7 +21,7 @@ from ..scans import Scans
 from ..structure.results import copy
 from . import jobs
 from .bin_widths import bin_count
-from .jobs import THREADS, Job, before_wait, chunked, dense, index_type, operands, post, source
+from .jobs import THREADS, Job, before_wait, chunked, dense, index_type, operands, source
 from .sorting import INT64, Sorting, c_type
 
 Binning = Literal["OWN", "EVEN", "ANY"]
@@ -148,7 +148,7 @@ class Counting(Sorting):
     def _extremes(self, x: GpuBuffer) -> NDArray[Any]:
         """It waits for the least and the greatest of a contiguous `x`, which is not empty."""
         job, blocks = _plan_extremes(x.dtype, x.size)
-        post(self._port, job, (x,), (found := self._port.empty(packed((2 * blocks,), x.dtype)),))
+        self._jobs.post(job, (x,), (found := self._port.empty(packed((2 * blocks,), x.dtype)),))
         each = found.numpy()
         each = each.astype(_ON_HOST.get(name_of(x.dtype), x.dtype), copy=False)
         return each if blocks == 1 else np.array([each.min(), each.max()])
@@ -205,7 +205,7 @@ class Counting(Sorting):
         edge = INT64 if edges is None else edges.dtype
         job = _plan_histogram(x.dtype, x.size, edge, weight, total, binning, bins)
         totals, bits = self._port.empty(packed((bins,), total)), _bits_of(scale)
-        post(self._port, job, (x, weights, edges), (totals,), (bits,))
+        self._jobs.post(job, (x, weights, edges), (totals,), (bits,))
         return totals
 
 
@@ -217,7 +217,7 @@ def _bits_of(number: float) -> int:
 def _plan_extremes(dtype: DType, size: int) -> tuple[Job, int]:
     job, (blocks, each) = Job("extremes"), chunked(size, 2 * _BATCH)
     code = source("real.cuh", "block.cuh", "extremes.cuh", In=c_type(dtype))
-    job.launch(code, "extremes", blocks, operands(2), struct.pack("<2Q", size, each))
+    job.launch(code, "extremes", blocks, operands(True, True), struct.pack("<2Q", size, each))
     return job, blocks
 
 
@@ -247,7 +247,8 @@ def _plan_histogram(
         WEIGHTED="false" if weight is None else "true",
         LOCAL=int(local),
     )
-    job, pointers = Job("bincount" if binning == "OWN" else "histogram"), operands(5)
+    job = Job("bincount" if binning == "OWN" else "histogram")
+    pointers = operands(True, weight is not None, binning != "OWN", True, True)
     if blocks > 1 or not local:
         job.cleared = pointers[3], 8 * bins
     tail = struct.pack("<3Q", size, each, bins)

@@ -1,8 +1,10 @@
-"""Several launches and their scratch memory, as one operation."""
+"""Plans of several launches and their scratch memory, which are queued as one operation."""
 
 from __future__ import annotations
 
 import functools
+import itertools
+import math
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -10,14 +12,10 @@ from typing import Any, NamedTuple
 from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.layout import Layout, Shape, coalesce
-from ...core.protocols import KernelOp
 from ...driver.memory.arrays import Arrays
-from ...driver.memory.copies import memset
 from ...driver.memory.tiling import divider
-from ...driver.session.actor import Actor
 from ...driver.session.launcher import flat_geometry
-from ...driver.session.replay import attempt
-from ..modules import TensorActor, function, loaded, template
+from ..modules import TensorActor, template
 from ..structure import lookups
 
 THREADS = 256
@@ -80,68 +78,14 @@ class Job:
         self.steps.append(Step(source, kernel, geometry, tuple(pointers), tail))
 
 
-def operands(count: int) -> list[Pointer]:
-    return [(number, 0) for number in range(count)]
+def operands(*present: object) -> list[Pointer]:
+    """A job's operands in order, with a null pointer for each that is not `present`."""
+    numbers = itertools.count()
+    return [(next(numbers), 0) if each else NULL for each in present]
 
 
 def moved(pointer: Pointer, nbytes: int) -> Pointer:
     return pointer[0], pointer[1] + nbytes
-
-
-def post(
-    port: Port,
-    job: Job,
-    reads: Sequence[GpuBuffer | None],
-    writes: Sequence[GpuBuffer | None],
-    numbers: tuple[int, ...] = (),
-    fresh: bool = True,
-) -> None:
-    """None is a null pointer. `fresh` says that what it writes was made for this call."""
-    values: list[int] = []
-    read, written = [], []  # type: ignore[var-annotated]
-    for buffers, blocks in (reads, read), (writes, written):
-        for buffer in buffers:
-            if buffer is None:
-                values.append(0)
-            else:
-                blocks.append(block := buffer._allocation.block)
-                values.append(block.ptr + buffer._offset)
-    args, uses = (job, (*values, *numbers)), (tuple(read), tuple(written))
-    if not attempt(port, TensorActor, job.name, _run_again, args, *uses, not job.cleared):
-        port.require("kernels", job.name)
-        port.run(KernelOp(job.name, TensorActor, _run, args, *uses, fresh))
-
-
-def _run(actor: Actor, job: Job, values: tuple[int, ...]) -> None:
-    kernels = [function(actor, make(what), name) for (make, what), name, *_ in job.steps]
-    _launch(actor, job, values, kernels)
-
-
-def _run_again(actor: Actor, job: Job, values: tuple[int, ...]) -> bool:
-    session = actor.session
-    kernels = [loaded(session, step[0][0](step[0][1]), step[1]) for step in job.steps]
-    if None in kernels:
-        return False
-    _launch(actor, job, values, kernels)
-    return True
-
-
-def _launch(actor: Actor, job: Job, values: tuple[int, ...], kernels: Sequence[Any]) -> None:
-    scratch = actor.scratch(job.scratch) if job.scratch else None
-    values += (scratch.ptr if scratch else 0, 0)
-    if job.cleared:
-        (operand, offset), nbytes = job.cleared
-        memset(actor, values[operand] + offset, nbytes, bytes(4))
-    launch, stream = actor.launcher.launch, actor.stream
-    for number, (_, _, geometry, pointers, tail) in enumerate(job.steps):
-        addresses = [values[operand] + offset for operand, offset in pointers]
-        parameters = _packer(len(pointers))(*addresses) + tail
-        launch(kernels[number].handle, stream, geometry, (len(parameters),), parameters)
-
-
-@functools.cache
-def _packer(count: int) -> Callable[..., bytes]:
-    return struct.Struct(f"<{count}Q").pack
 
 
 def source(*parts: str, **names: int | str) -> Source:
@@ -184,6 +128,12 @@ def chunked(count: int, unit: int, most: int = ENOUGH_BLOCKS) -> tuple[int, int]
     return -(-count // each), each
 
 
+def is_aligned(x: Layout, address: int) -> bool:
+    """Whether each element can move in one instruction."""
+    size = x.dtype.itemsize
+    return size in lookups.UNITS and not math.gcd(address, *x.strides) % size
+
+
 def dense(port: Port, x: GpuBuffer) -> GpuBuffer:
     """`x`, or a copy that is in C order."""
     if x._layout.c_contiguous:
@@ -197,9 +147,3 @@ def before_wait(port: Port, what: str, cure: str = "move it out of the block") -
         port.refuse_capture(f"{what}, which waits for the device,", cure)
         if port.recording():
             raise TypeError(f"{what} waits for the device, so it cannot be submitted: call it")
-
-
-def is_aligned(x: Layout, address: int) -> bool:
-    """Whether each element can move in one instruction."""
-    size = x.dtype.itemsize
-    return size in lookups.UNITS and not any(n % size for n in (address, *x.strides))

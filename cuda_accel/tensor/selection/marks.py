@@ -14,7 +14,8 @@ from ...core.dtypes import as_dtype
 from ...core.layout import Layout, Shape, packed
 from ...driver.memory.arrays import Arrays
 from ..structure.lookups import UNITS
-from .jobs import NULL, THREADS, Job, chunked, index_type, moved, operands, post, source, walk
+from .jobs import THREADS, Job, chunked, index_type, operands, source, walk
+from .running import Jobs
 from .sorting import INT64, c_type
 
 Test = Literal["NONZERO", "FIRST", "FIRST_OF_NANS"]
@@ -50,8 +51,8 @@ class Marks(NamedTuple):
     ) -> GpuBuffer:
         result = self.port.empty(to)
         if self.total:
-            post(
-                self.port, _plan_compact(action, walked), (self.table, x), (result,), (self.total,)
+            self.port.parts[Jobs].post(
+                _plan_compact(action, walked), (self.table, x), (result,), (self.total,)
             )
         return result
 
@@ -61,7 +62,7 @@ def marked(port: Port, x: GpuBuffer, test: Test = "NONZERO") -> Marks:
     job, table, counts = _plan_mark(test, x._layout)
     if not x._layout.size:
         return Marks(port, None, 0)
-    post(port, job, (x,), (found := port.empty(table),))
+    port.parts[Jobs].post(job, (x,), (found := port.empty(table),))
     return Marks(port, found, sum(port.parts[Arrays].download(found._view(counts), None).tolist()))
 
 
@@ -81,8 +82,8 @@ def _plan_mark(test: Test, x: Layout) -> tuple[Job, Layout, Layout]:
     rank, walked = walk(x.shape, x.strides) if x.size else (1, b"")
     parts = _NAMES, f"constexpr auto TEST = {test};", "walk.cuh", "block.cuh", "mark.cuh"
     code = source(*parts, In=c_type(x.dtype), **_names(x.size, rank))
-    array, table = operands(2)
-    pointers = array, moved(table, 8 * chunks), table
+    array, table = operands(True, True)
+    pointers = array, table
     job.launch(code, "mark", chunks, pointers, struct.pack("<Q", each) + walked)
     return job, packed((chunks + -(-x.size // 64),), _UINT64), packed((chunks,), _UINT64)
 
@@ -93,7 +94,7 @@ def _plan_compact(action: Action, x: Layout) -> Job:
     rank, walked = walk(x.shape, x.strides, merged=action != "PLACES")
     parts = _NAMES, f"constexpr auto ACTION = {action};", "walk.cuh", "block.cuh", "compact.cuh"
     code = source(*parts, Item=UNITS[x.dtype.itemsize], **_names(x.size, rank))
-    table, items, result, total = operands(4)
-    pointers = moved(table, 8 * chunks), table, NULL if action == "PLACES" else items, result, total
+    table, items, result, total = operands(True, action != "PLACES", True, True)
+    pointers = table, items, result, total
     job.launch(code, "compact", chunks, pointers, struct.pack("<Q", each) + walked)
     return job

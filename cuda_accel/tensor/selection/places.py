@@ -1,11 +1,11 @@
-"""Plans kernels/tensor/resolve.cuh, and the gather or the scatter that follows it."""
+"""Plans gathers and scatters by several arrays: kernels/tensor/lookup.cuh and resolve.cuh."""
 
 from __future__ import annotations
 
 import functools
 import math
 import struct
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ...core.layout import Layout, Shape, broadcast_strides, layout_of, packed
 from ..structure import lookups, windows
@@ -13,10 +13,6 @@ from ..structure.lookups import Action, Rule, plan_lookup
 from ..structure.windows import Windows
 from .jobs import NULL, THREADS, Job, Pointer, index_type, moved, operands, source, walk
 from .sorting import INT64
-
-#: What becomes of the places: only a write needs them all to be good, and only updates that
-#: differ need the last of equal places to win.
-Care = Literal["read", "write", "last"]
 
 #: One block resolves up to so many indices, in one launch.
 ONE_BLOCK = 2048
@@ -63,18 +59,48 @@ def span_of(indexed: Indexed) -> Span:
 
 
 @functools.lru_cache(maxsize=1024)
-def plan_move(action: Action, care: Care, indexed: Indexed, dense: Layout, alignment: int) -> Job:
-    """Its operands are the indices, what it reads, what it writes, and a token for each index."""
-    count = len(indexed.indices)
-    job, pointers = Job("gather" if action == "GATHER" else "scatter"), operands(2 * count + 2)
-    places = _resolve(job, care, indexed, None, pointers[:count] + pointers[count + 2 :])
-    read, written = pointers[count : count + 2]
-    other, view = (written, read) if action == "GATHER" else (read, written)
-    span = span_of(indexed)
-    walked = windows.along(span.layout.shape, indexed.shape, indexed.axis)
-    rule = Rule("CLAMP" if action == "GATHER" else "DROP")
-    layouts = dense, span.layout, packed(indexed.shape, INT64)
-    _lookup(job, action, rule, walked, layouts, alignment, other, moved(view, span.offset), places)
+def plan_gather(indexed: Indexed, alignment: int) -> Job:
+    """For indices of one dtype. Its operands are the view, they, the result and a token."""
+    view, axis, indices, shape = indexed
+    stop, dtype = axis + len(indices), indices[0].dtype
+    steps = broadcast_strides(view, len(view.shape))
+    before, after = (0,) * axis, (0,) * len(steps[stop:])
+    vectors = lookups.Vectors(
+        f"{dtype.kind}{8 * dtype.itemsize}",
+        tuple(before + broadcast_strides(x, len(shape)) + after for x in indices),
+        components=tuple((steps[k], view.shape[k] - 1) for k in range(axis, stop)),
+    )
+    within, result = (
+        steps[:axis] + (0,) * len(shape) + steps[stop:],
+        packed(indexed.result, view.dtype),
+    )
+    planned = lookups.plan_walk(
+        "GATHER", Rule("CLAMP", True, True), result, within, vectors, alignment
+    )
+    job, (operand, *at, dense, token) = Job("gather"), operands(*[True] * (len(indices) + 3))
+    _lookup(job, planned, dense, operand, *at, NULL, token, NULL, NULL)
+    return job
+
+
+@functools.lru_cache(maxsize=1024)
+def plan_scatter(action: Action, indexed: Indexed, values: Layout | None, alignment: int) -> Job:
+    """Its operands are the indices, the values, the view, a token for each index, and then two
+    words of a constant if there are no values."""
+    every, span, axis = [True] * len(indexed.indices), span_of(indexed), indexed.axis
+    job, pointers = Job("scatter"), operands(*every, values, True, *every, not values, not values)
+    at, (dense, view), tokens = (
+        pointers[: len(every)],
+        pointers[len(every) :][:2],
+        pointers[len(every) + 2 : -2],
+    )
+    values = values or _repeated(indexed.result, indexed.view)
+    # Only where the values differ does it matter which wins.
+    contested = action == "SET" and any(values.strides[axis : axis + len(indexed.shape)])
+    places = _resolve(job, contested, indexed, None, at + tokens)
+    walked = windows.along(span.layout.shape, indexed.shape, axis)
+    layouts = values, span.layout, packed(indexed.shape, INT64)
+    planned = plan_lookup(action, Rule("DROP"), walked, *layouts, alignment)
+    _lookup(job, planned, dense, moved(view, span.offset), places, NULL, NULL, *pointers[-2:])
     return job
 
 
@@ -82,68 +108,48 @@ def plan_move(action: Action, care: Care, indexed: Indexed, dense: Layout, align
 def plan_places(indexed: Indexed) -> Job:
     """Its operands are the indices, the places to write along the span, and the tokens."""
     count = len(indexed.indices)
-    job, pointers = Job("index"), operands(2 * count + 1)
-    _resolve(job, "write", indexed, pointers[count], pointers[:count] + pointers[count + 1 :])
+    job, pointers = Job("index"), operands(*[True] * (2 * count + 1))
+    _resolve(job, False, indexed, pointers[count], pointers[:count] + pointers[count + 1 :])
     return job
 
 
 @functools.lru_cache(maxsize=1024)
-def plan_put(
-    rule: Rule, view: Layout, axis: int, indices: Layout, values: Layout, alignment: int
-) -> Job:
-    """For a mask, or for indices that are good and distinct. Its operands are they, the values
-    and the view."""
-    if rule.name == "MASK":
-        every, rank = tuple(range(len(view.shape))), len(indices.shape)
+def plan_put(view: Layout, axis: int, at: Layout, values: Layout | None, alignment: int) -> Job:
+    """As `plan_scatter` with no tokens, for a mask or for indices that are good and distinct."""
+    if at.dtype.kind == "b":
+        every, rank = tuple(range(len(view.shape))), len(at.shape)
         masked = tuple(a - axis if 0 <= a - axis < rank else None for a in every)
-        walked = Windows(view.shape, every, masked, None, ())
+        rule, walked = Rule("MASK"), Windows(view.shape, every, masked, None, ())
     else:
-        walked = windows.along(view.shape, indices.shape, axis)
-    job, (at, dense, operand) = Job("scatter"), operands(3)
-    _lookup(job, "SET", rule, walked, (values, view, indices), alignment, dense, operand, at)
+        rule, walked = Rule("CLAMP"), windows.along(view.shape, at.shape, axis)
+    indices, dense, operand, *constant = operands(True, values, True, not values, not values)
+    values = values or _repeated(walked.shape, view)
+    planned, job = plan_lookup("SET", rule, walked, values, view, at, alignment), Job("scatter")
+    _lookup(job, planned, dense, operand, indices, NULL, NULL, *constant)
     return job
 
 
-def with_constant(job: Job, item: bytes) -> Job:
-    """A scatter whose values are null, made to write `item` instead."""
-    new, last = Job(job.name), job.steps[-1]
-    new.scratch, new.cleared = job.scratch, job.cleared
-    new.steps = [*job.steps[:-1], last._replace(tail=last.tail[:-16] + item.ljust(16, b"\0"))]
-    return new
-
-
-def repeated(shape: Shape, view: Layout) -> Layout:
-    """That of one element of the view's dtype, broadcast."""
+def _repeated(shape: Shape, view: Layout) -> Layout:
     return layout_of(shape, (0,) * len(shape), view.dtype, False)
 
 
-def _lookup(
-    job: Job,
-    action: Action,
-    rule: Rule,
-    walked: Windows,
-    layouts: tuple[Layout, Layout, Layout],
-    alignment: int,
-    *pointers: Pointer,
-) -> None:
-    if layouts[0].size:
-        variant, blocks, tail = plan_lookup(action, rule, walked, *layouts, alignment)
-        code = lookups.source_of, variant
-        job.launch(code, "lookup", blocks, (*pointers, NULL, NULL), tail, lookups.THREADS)
+def _lookup(job: Job, planned: lookups.Launch, *pointers: Pointer) -> None:
+    code = lookups.source_of, planned.variant
+    job.launch(code, "lookup", planned.blocks, pointers, planned.tail, lookups.THREADS)
 
 
 def _resolve(
-    job: Job, care: Care, indexed: Indexed, places: Pointer | None, given: list[Pointer]
+    job: Job, contested: bool, indexed: Indexed, places: Pointer | None, given: list[Pointer]
 ) -> Pointer:
     """`given` is the indices and then the tokens. Without `places`, they go to scratch memory."""
     span, count, rank = span_of(indexed), math.prod(indexed.shape), len(indexed.shape)
     slots = shift = 0
-    if care == "last":
+    if contested:
         bits, slots = (2 * count - 1).bit_length(), span.layout.shape[indexed.axis]
         if slots > 1 << bits:
             slots, shift = 1 << bits, 64 - bits
     index, alone = index_type(max(count, slots)), count <= ONE_BLOCK
-    table = NULL if care == "read" else job.room((slots + 1) * int(index[1:]) // 8, not alone)
+    table = job.room((slots + 1) * int(index[1:]) // 8, not alone)
     places = places or job.room(8 * count)
 
     walk_rank, walked = walk(indexed.shape, *(broadcast_strides(x, rank) for x in indexed.indices))
@@ -153,9 +159,9 @@ def _resolve(
         axes += struct.pack("<3q", indexed.view.shape[indexed.axis + k], step, size)
     names = {"OPERANDS": len(indexed.indices), "RANK": walk_rank}
     code = source("walk.cuh", "report.cuh", "resolve.cuh", Index=index, **names)
-    phases = [_PLACE, *[_CLAIM] * (care == "last"), *[_SETTLE] * (care != "read")]
+    phases = [_PLACE, *[_CLAIM] * contested, _SETTLE]
     blocks = 1 if alone else min(-(-count // THREADS), _MOST_BLOCKS)
-    for phase in [sum(phases) + _CLEAR * (care != "read")] if alone else phases:
+    for phase in [sum(phases) + _CLEAR] if alone else phases:
         tail = struct.pack("<Qq2Q", phase, span.origin, slots, shift) + axes + walked
         job.launch(code, "resolve", blocks, (places, table, *given), tail)
     return places

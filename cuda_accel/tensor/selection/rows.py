@@ -64,12 +64,12 @@ def order_of(dtype: DType, descending: bool) -> Order:
 def plan_sort(
     order: Order, rows: int, length: int, values: bool, places: bool, bits: int = 64
 ) -> Job:
-    """Its operands are the rows, and the sorted values and their places, of which one may be null.
+    """Its operands are the rows, and then the sorted values, their places, or both.
 
     The keys may differ only in their lowest `bits`.
     """
     job = Job("argsort" if places else "sort")
-    x, *results = operands(3)
+    x, *results = operands(True, values, places)
     if length <= order.longest_short:
         _merge_sort(job, order, rows, length, length, x, *results)
     else:
@@ -82,7 +82,7 @@ def plan_sort(
 def plan_top(order: Order, rows: int, length: int, k: int) -> Job:
     """With the operands of `plan_sort`. The results are in order unless `k` is long."""
     job = Job("topk")
-    x, values, places = operands(3)
+    x, values, places = operands(True, True, True)
     if length <= order.longest_short:
         _merge_sort(job, order, rows, length, k, x, values, places)
         return job

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
+from ...actors.port import Port
 from ...core.buffer import GpuBuffer, as_result
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import Layout, Shape, packed
@@ -20,8 +21,9 @@ from ..functions import common, name_of
 from ..source import C_TYPES
 from ..structure.indexing import Indexing
 from ..structure.results import fill
-from .jobs import THREADS, Job, dense, operands, post, source
+from .jobs import THREADS, Job, dense, operands, source
 from .rows import order_of, plan_sort, plan_top
+from .running import Jobs
 
 INT64 = as_dtype(np.int64)
 _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
@@ -29,6 +31,10 @@ _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
 class Sorting(Indexing):
     """Every sort is stable. -0.0 equals 0.0, and NaNs come last in either direction."""
+
+    def __init__(self, port: Port) -> None:
+        super().__init__(port)
+        self._jobs = port.parts[Jobs]
 
     def sort(
         self,
@@ -101,7 +107,7 @@ class Sorting(Indexing):
             values = port.empty(packed((*shape[:-1], k), dtype))
             places = port.empty(packed((*shape[:-1], k), INT64))
             job = plan_top(order, rows._layout.size // shape[-1], shape[-1], k)
-            post(port, job, (rows,), (values, places))
+            self._jobs.post(job, (rows,), (values, places))
             if k > order.longest_short:
                 values, among = self._sorted(values, descending, True, True)
                 places = self._permuted(places, among)
@@ -131,9 +137,9 @@ class Sorting(Indexing):
     def _searched(self, a: GpuBuffer, v: GpuBuffer | None, shape: Shape, right: bool) -> GpuBuffer:
         """With no `v`, it looks for 0, 1, 2 and so on."""
         places = self._port.empty(packed(shape, INT64))
-        job = _plan_search(a._layout, INT64 if v is None else v.dtype, places.size, right)
+        job = _plan_search(a._layout, None if v is None else v.dtype, places.size, right)
         if places.size:
-            post(self._port, job, (a, v), (places,))
+            self._jobs.post(job, (a, v), (places,))
         return places
 
     def _on_device(self, x: GpuBuffer | ArrayLike, name: str) -> GpuBuffer:
@@ -167,14 +173,14 @@ class Sorting(Indexing):
             found = self._sorted_by([(imag, descending), (real, descending), (nans, False)])
             return self._permuted(rows, found) if values else None, found
         order, shape = order_of(layout.dtype, descending), layout.shape
-        results = (
+        results: Any = (
             port.empty(packed(shape, layout.dtype)) if values else None,
             port.empty(packed(shape, INT64)) if places else None,
         )
         if layout.size:
             job = plan_sort(order, layout.size // shape[-1], shape[-1], values, places, bits)
-            post(port, job, (rows,), results)
-        return results
+            self._jobs.post(job, (rows,), results[1 - values : 1 + places])
+        return results[0], results[1]
 
     def _sorted_by(self, keys: Sequence[tuple[GpuBuffer, bool]]) -> GpuBuffer:
         """Places along the last axis, by keys from the least significant, with their directions."""
@@ -211,9 +217,10 @@ def _check_kind(kind: str | None, order: object, stable: bool | None) -> None:
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan_search(a: Layout, sought: DType, count: int, right: bool) -> Job:
+def _plan_search(a: Layout, given: DType | None, count: int, right: bool) -> Job:
+    sought = INT64 if given is None else given
     types = {"In": c_type(a.dtype), "Sought": c_type(sought)}
     code = source("search.cuh", **types, Common=c_type(common([a.dtype, sought])))
     job, tail = Job("searchsorted"), struct.pack("<4q", a.size, a.strides[0], count, right)
-    job.launch(code, "search", -(-count // THREADS), operands(3), tail)
+    job.launch(code, "search", -(-count // THREADS), operands(True, given is not None, True), tail)
     return job

@@ -4,33 +4,37 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+import struct
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.buffer import GpuBuffer, as_result, overlap
-from ...core.layout import Shape, broadcast_shapes, packed, reshaped
+from ...core.layout import Layout, Shape, broadcast_shapes, packed, reshaped
 from ...core.overrides import is_numpys
 from ...driver.control.reports import token
 from ...driver.memory.arrays import Arrays, host_array
 from ..execute import NEGATIVE_POWER
 from ..functions import UFUNCS
-from ..structure.lookups import OUT_OF_BOUNDS, Rule
+from ..structure.lookups import OUT_OF_BOUNDS
 from ..structure.results import copy
-from .jobs import Job, before_wait, is_aligned, post
+from .jobs import Job, before_wait, is_aligned
 from .keys import Array, Key, check_bounds, parse
 from .marks import marked
-from .places import Indexed, plan_move, plan_places, plan_put, repeated, span_of, with_constant
+from .places import Indexed, plan_gather, plan_places, plan_put, plan_scatter, span_of
 from .sorting import INT64, Sorting
 from .updates import adds_atomically, plan_apply, program_of
 
-_MASK, _CLAMP = Rule("MASK"), Rule("CLAMP")
+_WORDS = struct.Struct("<2Q")
 _CURE = "use np.where(mask, a, b), x[mask] = number, or indices in a buffer"
 
 #: What is to be written: a buffer, or the bytes of one element.
 Values = GpuBuffer | bytes
+Buffers = tuple[GpuBuffer, ...]
+#: A view, and a buffer of integers for each of its axes that is indexed.
+Selected = tuple[GpuBuffer, Buffers, Indexed]
 
 
 class Subscripts(Sorting):
@@ -63,60 +67,99 @@ class Subscripts(Sorting):
         elif updates is not None and adds_atomically(name, view.dtype, updates.dtype):
             signed = self._as(_own(updates), view.dtype)
             updates = (signed if name == "add" else -signed).broadcast_to(indexed.result)
-            job = plan_move("ADD", "write", indexed, updates._layout, _alignment(view, updates))
-            post(port, job, (*arrays, updates), (view,), self._tokens(arrays), False)
+            self._write(plan_scatter, ("ADD", indexed), arrays, updates, view, self._tokens(arrays))
         else:
             self._apply(name, view, arrays, indexed, updates)
 
     def _get(self, x: GpuBuffer, key: Any) -> GpuBuffer:
-        port = self._port
-        if type(key) is GpuBuffer and x._layout.shape:
-            if key._layout.dtype.kind in "iu" and x._layout.size:
+        port, layout = self._port, x._layout
+        if type(key) is GpuBuffer and layout.shape:
+            if key._layout.dtype.kind in "iu" and layout.size:
                 return self.take(x, key, 0)
-            if key._layout.shape == x._layout.shape and self._compacts(x, key):
+            if key._layout.shape == layout.shape and self._compacts(x, key):
                 return marked(port, key).take(x)
         port.read(x, "the buffer")
+        if selection := self._leading(x, key):
+            return as_result(self._gathered(*selection))
         if not (parsed := parse(x, key)).arrays:
             return parsed.view[()] if parsed.scalar else parsed.view
         view, mask = parsed.view, _only_mask(parsed)
         if mask is not None and mask.shape == view.shape and self._compacts(view, mask):
             return marked(port, mask).take(view)
-        view, arrays, indexed = self._indexed(parsed)
-        if len(arrays) == 1 and 0 not in indexed.result:
-            result = self.take(view, arrays[0], indexed.axis)
-            return result if parsed.scalar else result[...]
-        result = port.empty(packed(indexed.result, view.dtype))
-        if result.size:
-            job = plan_move("GATHER", "read", indexed, result._layout, _alignment(view, result))
-            post(port, job, (*arrays, view), (result,), self._tokens(arrays))
-        else:
-            self._check(indexed, arrays)
-        return as_result(result) if parsed.scalar else result
+        result = self._gathered(*self._indexed(parsed))
+        return as_result(result) if parsed.scalar else result if result.shape else result[...]
 
     def _set(self, x: GpuBuffer, key: Any, value: GpuBuffer | ArrayLike) -> None:
         port = self._port
         port.write(x, "the destination")
-        if not (parsed := parse(x, key)).arrays:
+        if type(key) is GpuBuffer and key._layout.dtype.kind == "b":
+            whole = key._layout.shape == x._layout.shape != ()
+            parsed = Key(x, 0, [key], True) if whole else parse(x, key)
+        elif selection := self._leading(x, key):
+            return self._assign(*selection, self._values(value, x), False)
+        elif not (parsed := parse(x, key)).arrays:
             return port.parts[Arrays].assign(parsed.view, value, "unsafe")
         view, axis, mask = parsed.view, parsed.axis, _only_mask(parsed)
         values = self._values(value, view)
-        if mask is not None and (spread := _along_mask(values, view, axis, mask.ndim)) is not None:
-            port.read(mask, "the mask")
-            return self._put(_MASK, view, axis, self._apart(mask, view), spread)
-        view, arrays, indexed = self._indexed(parsed)
-        shape, rank = indexed.result, len(indexed.shape)
+        if mask is None or (spread := _along_mask(values, view, axis, mask)) is None:
+            return self._assign(*self._indexed(parsed), values, mask is not None)
+        port.read(mask, "the mask")
+        if view._layout.size:
+            mask = self._apart(mask, view)
+            self._write(plan_put, (view._layout, axis, mask._layout), (mask,), spread, view, ())
+        return None
+
+    def _leading(self, x: GpuBuffer, key: Any) -> Selected | None:
+        """The quick way for a key that has nothing but buffers of integers."""
+        arrays, layouts = key if type(key) is tuple else (key,), []
+        for array in arrays:
+            if type(array) is not GpuBuffer:
+                return None
+            self._port.read(array, "the index")
+            layouts.append(array._layout)
+        indexed = _from_the_first_axis(x._layout, *layouts)
+        return (x, arrays, indexed) if indexed else None
+
+    def _gathered(self, view: GpuBuffer, arrays: Buffers, indexed: Indexed) -> GpuBuffer:
+        if 0 in (shape := indexed.result):
+            self._check(indexed, arrays)
+            return self._port.empty(packed(shape, view.dtype))
+        if len(arrays) == 1:
+            return self.take(view, arrays[0], indexed.axis)
+        if len({layout.dtype for layout in indexed.indices}) > 1:
+            arrays = tuple([self._as(array, INT64) for array in arrays])
+            indexed = indexed._replace(indices=tuple([array._layout for array in arrays]))
+        result = self._port.empty(packed(shape, view._layout.dtype))
+        job = plan_gather(indexed, math.gcd(16, view._address))
+        self._jobs.post(job, (view, *arrays), (result,), self._tokens(arrays[:1]))
+        return result
+
+    def _assign(
+        self, view: GpuBuffer, arrays: Buffers, indexed: Indexed, values: Values, distinct: bool
+    ) -> None:
+        """The indices are `distinct`, and in range, if they came from a mask."""
+        shape = indexed.result
+        values = _fitted(values, shape) if isinstance(values, GpuBuffer) else values
+        if 0 in shape:
+            self._check(indexed, arrays)
+        elif distinct and len(arrays) == 1:
+            self._write(
+                plan_put, (view._layout, indexed.axis, arrays[0]._layout), arrays, values, view, ()
+            )
+        else:
+            self._write(plan_scatter, ("SET", indexed), arrays, values, view, self._tokens(arrays))
+
+    def _write(
+        self, plan: Callable[..., Job], args: tuple[Any, ...], at: Buffers, values: Values,
+        view: GpuBuffer, tokens: tuple[int, ...],
+    ) -> None:  # fmt: skip
+        """`plan` takes `args`, the values' layout and the alignment."""
         if isinstance(values, GpuBuffer):
-            values = _fitted(values, shape)
-        if not math.prod(shape):
-            return self._check(indexed, arrays)
-        if mask is not None and len(arrays) == 1:
-            return self._put(_CLAMP, view, axis, arrays[0], values)
-        layout = values._layout if isinstance(values, GpuBuffer) else repeated(shape, view._layout)
-        differ = any(layout.strides[axis : axis + rank])
-        job = plan_move(
-            "SET", "last" if differ else "write", indexed, layout, _alignment(view, values)
-        )
-        return self._scatter(job, arrays, values, view, self._tokens(arrays))
+            job = plan(*args, values._layout, math.gcd(16, view._address, values._address))
+            self._jobs.post(job, (*at, values), (view,), tokens, False)
+        else:
+            words = _WORDS.unpack(values.ljust(16, b"\0"))
+            self._jobs.post(plan(*args, None, len(values)), at, (view,), tokens + words, False)
 
     def _compacts(self, x: GpuBuffer, mask: GpuBuffer) -> bool:
         """Whether `x[mask]` can go straight from the marks to the elements."""
@@ -126,8 +169,7 @@ class Subscripts(Sorting):
         before_wait(self._port, "indexing by a mask", _CURE)
         return True
 
-    def _indexed(self, key: Key) -> tuple[GpuBuffer, list[GpuBuffer], Indexed]:
-        """The view, and a buffer of integers for each of its axes that is indexed."""
+    def _indexed(self, key: Key) -> Selected:
         view, found = key.view, list[Array]()
         for array in key.arrays:
             if isinstance(array, GpuBuffer):
@@ -156,21 +198,22 @@ class Subscripts(Sorting):
             elif not length:
                 raise IndexError("an index is out of bounds for an axis of size 0")
         upload = self._port.parts[Arrays].upload
-        arrays = [array if isinstance(array, GpuBuffer) else upload(array) for array in found]
+        arrays = tuple([each if isinstance(each, GpuBuffer) else upload(each) for each in found])
         layouts = tuple([array._layout for array in arrays])
         return view, arrays, Indexed(view._layout, key.axis, layouts, common)
 
-    def _tokens(self, arrays: Sequence[GpuBuffer]) -> tuple[int, ...]:
+    def _tokens(self, arrays: Buffers) -> tuple[int, ...]:
         port = self._port
-        port.require("kernels", "indexing by an array")
+        if not port.failures.reports:
+            port.require("kernels", "indexing by an array")
         return tuple([token(port, OUT_OF_BOUNDS[array._layout.dtype.kind]) for array in arrays])
 
-    def _places(self, indexed: Indexed, arrays: Sequence[GpuBuffer]) -> GpuBuffer:
+    def _places(self, indexed: Indexed, arrays: Buffers) -> GpuBuffer:
         places = self._port.empty(packed((math.prod(indexed.shape),), INT64))
-        post(self._port, plan_places(indexed), arrays, (places,), self._tokens(arrays))
+        self._jobs.post(plan_places(indexed), arrays, (places,), self._tokens(arrays))
         return places
 
-    def _check(self, indexed: Indexed, arrays: Sequence[GpuBuffer]) -> None:
+    def _check(self, indexed: Indexed, arrays: Buffers) -> None:
         """An index must be in range even if it selects nothing."""
         if 0 not in indexed.shape:
             self._places(indexed, arrays)
@@ -191,26 +234,11 @@ class Subscripts(Sorting):
         copy(self._port, spare := self._port.empty(packed(x.shape, x.dtype)), x)
         return spare
 
-    def _put(self, rule: Rule, view: GpuBuffer, axis: int, at: GpuBuffer, values: Values) -> None:
-        whole = view._layout
-        layout = values._layout if isinstance(values, GpuBuffer) else repeated(whole.shape, whole)
-        if whole.size:
-            job = plan_put(rule, whole, axis, at._layout, layout, _alignment(view, values))
-            self._scatter(job, [at], values, view, ())
-
-    def _scatter(
-        self, job: Job, at: list[GpuBuffer], values: Values, view: GpuBuffer, tokens: Shape
-    ) -> None:
-        if isinstance(values, GpuBuffer):
-            post(self._port, job, (*at, values), (view,), tokens, False)
-        else:
-            post(self._port, _with_constant(job, values), (*at, None), (view,), tokens, False)
-
     def _apply(
         self,
         name: str,
         view: GpuBuffer,
-        arrays: list[GpuBuffer],
+        arrays: Buffers,
         indexed: Indexed,
         updates: GpuBuffer | None,
     ) -> None:
@@ -224,10 +252,18 @@ class Subscripts(Sorting):
         job = plan_apply(
             name, target._layout, None if updates is None else updates._layout, places.size
         )
-        post(port, job, (updates, places, order), (target,), (token(port, NEGATIVE_POWER),), False)
+        self._jobs.post(
+            job, (updates, places, order), (target,), (token(port, NEGATIVE_POWER),), False
+        )
 
 
-_with_constant = functools.lru_cache(maxsize=256)(with_constant)
+@functools.lru_cache(maxsize=1024)
+def _from_the_first_axis(x: Layout, *indices: Layout) -> Indexed | None:
+    """None where there is more to do or to say."""
+    if not x.size or len(indices) > len(x.shape) or any(i.dtype.kind not in "iu" for i in indices):
+        return None
+    shape = broadcast_shapes(*(each.shape for each in indices))
+    return None if shape is None else Indexed(x, 0, indices, shape)
 
 
 def _only_mask(key: Key) -> GpuBuffer | None:
@@ -236,12 +272,6 @@ def _only_mask(key: Key) -> GpuBuffer | None:
     if len(key.arrays) == 1 and isinstance(first, GpuBuffer) and first._layout.dtype.kind == "b":
         return first
     return None
-
-
-def _alignment(view: GpuBuffer, other: Values) -> int:
-    if isinstance(other, bytes):
-        return len(other)
-    return math.gcd(16, view._address, other._address)
 
 
 def _fitted(values: GpuBuffer, shape: Shape) -> GpuBuffer:
@@ -256,10 +286,11 @@ def _fitted(values: GpuBuffer, shape: Shape) -> GpuBuffer:
     return values.reshape(own).broadcast_to(shape)
 
 
-def _along_mask(values: Values, view: GpuBuffer, axis: int, rank: int) -> Values | None:
+def _along_mask(values: Values, view: GpuBuffer, axis: int, mask: GpuBuffer) -> Values | None:
     """Values in the view's shape, if they do not depend on how many elements a mask selects."""
     if isinstance(values, bytes):
         return values
+    rank = mask.ndim
     before, after = view.shape[:axis], view.shape[axis + rank :]
     if values.ndim > len(after) and values.shape[-1 - len(after)] != 1:
         return None

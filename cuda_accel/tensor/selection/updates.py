@@ -89,7 +89,7 @@ def plan_apply(name: str, target: Layout, updates: Layout | None, count: int) ->
         CHUNK=_CHUNK,
         ASSOCIATIVE=int(folds),
     )
-    job, (values, places, order, written, token) = Job(f"{name}.at"), operands(5)
+    job, (values, places, order, written, token) = Job(f"{name}.at"), operands(updates, 1, 1, 1, 1)
     tail = struct.pack("<Q2q", count, target.strides[0], others.strides[0]) + walked
     chunks = count // _CHUNK * folds
     folded = job.room(chunks * inner * others.dtype.itemsize)

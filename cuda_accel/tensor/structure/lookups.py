@@ -32,7 +32,7 @@ WIDE = 1 << 30
 
 THREADS, _UNROLL = 256, 4
 UNITS = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "uint4"}
-_ADDRESSES = struct.Struct("<QQqQQ")
+_ADDRESSES = struct.Struct("<QQqQQ16x")
 _pack, _divider = opaque(struct.pack), opaque(divider)
 _TEMPLATES = ("types", "walk", "report", "lookup")
 _MESSAGE = "index {} is out of bounds for an axis of size {}"
@@ -43,7 +43,7 @@ enum Rule {{ CLAMP, DROP, WRAP, MASK }};
 using Item = {item};
 using Position = {position};
 using Index = {index};
-constexpr int OPERANDS = 3, THREADS = {threads}, UNROLL = {unroll};
+constexpr int OPERANDS = {operands}, THREADS = {threads}, UNROLL = {unroll};
 constexpr int RANK = {rank}, COMPONENTS = {components};
 constexpr Action ACTION = {action};
 constexpr Rule RULE = {rule};
@@ -57,7 +57,7 @@ class Rule(NamedTuple):
     name: Literal["CLAMP", "DROP", "WRAP", "MASK"]
     #: Whether a negative one first counts from the end.
     from_end: bool = False
-    #: Whether it is an `IndexError` besides. There must be just one component.
+    #: Whether it is an `IndexError` besides.
     checked: bool = False
 
 
@@ -73,7 +73,8 @@ class Vectors(NamedTuple):
     """How the walk moves through the index vectors, and what their components move."""
 
     position: str
-    strides: Shape
+    #: Those of their one array, or of an array for each component.
+    strides: tuple[Shape, ...]
     component_step: int = 0
     #: For each, the operand's stride and the last start.
     components: tuple[tuple[int, int], ...] = ()
@@ -124,7 +125,7 @@ def as_prepared(
     if not (kernel := loaded(session, source_of(planned.variant), "lookup")):
         return None
     geometry, size = flat_geometry(planned.blocks, THREADS), _ADDRESSES.size + len(planned.tail)
-    work = replay.Launch(*kernel, geometry, "<3Q8xQ", planned.tail, (size,))
+    work = replay.Launch(*kernel, geometry, "<3Q8xQ16x", planned.tail, (size,))
     problem, masks = OUT_OF_BOUNDS[indices.dtype.kind], (alignment - 1, alignment - 1, 0)
     numbers = [lambda _: token(port, problem) if rule.checked else 0]
     return Prepared("gather", TensorActor, work, (0, 1), dense._layout, numbers, masks, False, True)
@@ -143,8 +144,8 @@ def measure_take(rule: Rule, alignment: int, key: tuple[Any, ...]) -> tuple[Any,
 def triangle(port: Port, out: GpuBuffer, x: GpuBuffer, slopes: Shape, edge: int) -> None:
     """`x`, with zeros where `edge` plus each index times its slope is negative."""
     if out.size:
-        vectors, alignment = Vectors("i64", slopes), math.gcd(16, out._address, x._address)
-        planned = _plan("TRIANGLE", Rule("CLAMP"), out._layout, x.strides, vectors, alignment)
+        vectors, alignment = Vectors("i64", (slopes,)), math.gcd(16, out._address, x._address)
+        planned = plan_walk("TRIANGLE", Rule("CLAMP"), out._layout, x.strides, vectors, alignment)
         args = planned, (out._address, x._address, edge, 0, 0)
         uses = (x._block(),), (out._block(),), out.nbytes == out._block().nbytes
         port.run(KernelOp("triangle", TensorActor, run, args, *uses))
@@ -176,7 +177,7 @@ def _make_lookup(
 
     vectors = Vectors(
         f"{'i' if indices.dtype.kind == 'i' else 'u'}{8 * indices.dtype.itemsize}",
-        tuple(stride(indices, axis) for axis in windows.index_axes),
+        (tuple(stride(indices, axis) for axis in windows.index_axes),),
         stride(indices, windows.vector_axis),
         tuple((stride(operand, axis), operand.shape[axis] - n) for axis, n in windows.starts),
     )
@@ -192,11 +193,12 @@ def _make(
         # Updates that repeat say nothing of the best order. The operand's neighbours go last.
         jump = vectors.components[0][0] if vectors.components else 0
         order = sorted(order, key=lambda axis: (-abs(within[axis] or jump), axis))
-    columns = dense.shape, dense.strides, within, vectors.strides
+    columns = dense.shape, dense.strides, within, *vectors.strides
     # With an element's bytes as one more axis, a run of elements can move as one wide item.
-    lasts = dtype.itemsize, 1, 1, 0
+    still = (0,) * len(vectors.strides)
+    lasts = dtype.itemsize, 1, 1, *still
     axes = coalesce(*((*(c[a] for a in order), z) for c, z in zip(columns, lasts, strict=True)))
-    run = axes.pop()[0] if axes and axes[-1][1] == (1, 1, 0) else 1
+    run = axes.pop()[0] if axes and axes[-1][1] == (1, 1, *still) else 1
     if action == "ADD":
         size = dtype.itemsize // 2 if dtype.kind == "c" else dtype.itemsize
         item = f"{'f' if dtype.kind in 'fc' else 'u'}{8 * size}"
@@ -207,15 +209,16 @@ def _make(
             size //= 2
         item = UNITS[size]
     if run > size or not axes:
-        axes.append((run // size, (size, size, 0)))
+        axes.append((run // size, (size, size, *still)))
 
     count = math.prod(n for n, _ in axes)
     fields = [field for n, moves in axes[::-1] for field in (n, *_divider(n), *moves)]
     fields += [field for each in (*vectors.components, (0, 0)) for field in each]
-    form = "<qQ" + "QII3q" * len(axes) + "qq" * (len(vectors.components) + 1) + "16x"
+    form = "<qQ" + f"QII{2 + len(still)}q" * len(axes) + "qq" * (len(vectors.components) + 1)
     tail = _pack(form, vectors.component_step, count, *fields)
     variant = {
         "item": item,
+        "operands": 2 + len(still),
         "position": vectors.position,
         "index": "u64" if count >= WIDE else "u32",
         "rank": len(axes),
@@ -228,4 +231,4 @@ def _make(
     return Launch(tuple(variant.items()), -(-count // (THREADS * _UNROLL)), tail)
 
 
-plan_lookup, _plan = functools.lru_cache(1024)(_make_lookup), functools.lru_cache(1024)(_make)
+plan_lookup, plan_walk = functools.lru_cache(1024)(_make_lookup), functools.lru_cache(1024)(_make)

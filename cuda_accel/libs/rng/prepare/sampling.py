@@ -15,7 +15,8 @@ from ....core.layout import Layout, Shape, packed
 from ....driver.control.reports import token
 from ....driver.memory.arrays import Arrays
 from ....tensor.selection import Selection
-from ....tensor.selection.jobs import Job, operands, post, source
+from ....tensor.selection.jobs import Job, operands, source
+from ....tensor.selection.running import Jobs
 from . import distributions
 from .distributions import FLOAT64, INT64
 from .draws import Draws
@@ -114,5 +115,7 @@ class Sampling:
     def _require(self, value: GpuBuffer, low: float, high: float, problem: Problem) -> None:
         """The next wait raises unless `value` is within those bounds."""
         job, bounds = Job("choice"), struct.pack("<2d", low, high)
-        job.launch(source("report.cuh", "require.cuh"), "require", 1, operands(2), bounds, 1)
-        post(self._port, job, (value,), (), (token(self._port, problem),))
+        job.launch(
+            source("report.cuh", "require.cuh"), "require", 1, operands(True, True), bounds, 1
+        )
+        self._port.parts[Jobs].post(job, (value,), (), (token(self._port, problem),))
