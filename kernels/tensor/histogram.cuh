@@ -7,10 +7,12 @@
 struct Histogram {
     const In* x;
     const Weight* weights;
-    const Edge* edges;
+    Edge* edges;
     Total* totals;  // They start at zero, unless one LOCAL block does it all.
     f64 scale;      // Bins for each unit, if they are EVEN.
     u64 count, each, bins;
+    u64 are_given;  // Whether the edges are here, and are to be written to `edges`.
+    Edge given[GIVEN_BYTES / sizeof(Edge)];
 };
 
 using Value = decltype(widen(Edge()));
@@ -40,7 +42,14 @@ extern "C" __global__ void __launch_bounds__(THREADS) histogram(const Histogram 
     Edge* const near = (Edge*)(room + (bins * sizeof(Partial) + 7) / 8);
     if (LOCAL) {
         for (u32 i = threadIdx.x; i < bins; i += THREADS) partials[i] = 0;
-        for (u32 i = threadIdx.x; BINNING != OWN && i <= bins; i += THREADS) near[i] = p.edges[i];
+        for (u32 i = threadIdx.x; BINNING != OWN && i <= bins; i += THREADS) {
+            if (BINNING == EVEN && p.are_given) {
+                near[i] = p.given[i];
+                if (!blockIdx.x) p.edges[i] = near[i];
+            } else {
+                near[i] = p.edges[i];
+            }
+        }
         __syncthreads();
     }
     const Edge* const edges = LOCAL ? near : p.edges;

@@ -2,8 +2,8 @@
 
 from .counting import Counting
 from .sets import Sets
-from .subscripts import Subscripts
+from .updates import Updates
 
 
-class Selection(Sets, Counting, Subscripts):
+class Selection(Sets, Counting, Updates):
     """They take any strides, and give new buffers in C order."""

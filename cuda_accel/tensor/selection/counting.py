@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import functools
-import math
 import operator
-import struct
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -15,21 +13,17 @@ from numpy.typing import ArrayLike, NDArray
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import packed
-from ...driver.memory.arrays import Arrays
 from ..functions import common, name_of
 from ..scans import Scans
 from ..structure.results import copy
-from . import jobs
 from .bin_widths import bin_count
-from .jobs import THREADS, Job, before_wait, chunked, dense, index_type, operands, source
-from .sorting import INT64, Sorting, c_type
+from .bins import GIVEN_BYTES, Bins, plan_extremes, plan_histogram
+from .jobs import before_wait, dense
+from .sorting import INT64, Sorting
 
-Binning = Literal["OWN", "EVEN", "ANY"]
+Edges = GpuBuffer | NDArray[Any]
 
 _FLOAT64 = as_dtype(np.float64)
-_BATCH = 8 * THREADS
-#: What NumPy computes a histogram's edges in, or would if it knew the dtype.
-_ON_HOST = {"bool": as_dtype(np.uint8), "bfloat16": as_dtype(np.float32)}
 
 
 class Counting(Sorting):
@@ -56,7 +50,7 @@ class Counting(Sorting):
             bins = max(bins, most + 1)
         if bins >> 60:
             raise ValueError(f"{bins} bins are more than any device holds")
-        return self._binned(x, weights, None, "OWN", bins, 0.0, _FLOAT64)
+        return self._binned(x, weights, None, Bins("OWN", bins, INT64))
 
     def histogram(
         self,
@@ -73,18 +67,15 @@ class Counting(Sorting):
         port = self._port
         port.read(a, "a")
         weights, a = self._weights(weights, a), dense(port, a)
-        edges, scale = self._edges(a, bins, range, weights is not None)
-        binning: Binning = "EVEN" if scale else "ANY"
-        how = edges, binning, max(len(edges) - 1, 0), scale
+        edges, found = self._bins(a, *self._edges(a, bins, range, weights is not None))
         if weights is None:
-            totals = self._binned(a, None, *how, INT64)
+            totals = self._binned(a, None, edges, found)
         elif weights.dtype.kind == "c":
-            totals = port.empty(packed((how[2],), weights.dtype))
+            totals = port.empty(packed((found.number,), weights.dtype))
             for part, summed in (totals.real, weights.real), (totals.imag, weights.imag):
-                copy(port, part, self._binned(a, dense(port, summed), *how, _FLOAT64))
+                copy(port, part, self._binned(a, dense(port, summed), edges, found))
         else:
-            total = INT64 if weights.dtype.kind in "biu" else _FLOAT64
-            totals = self._as(self._binned(a, weights, *how, total), weights.dtype)
+            totals = self._as(self._binned(a, weights, edges, found), weights.dtype)
         if density:
             totals = totals / (edges[1:] - edges[:-1]).astype(_FLOAT64) / totals.sum()
         return totals, edges
@@ -99,7 +90,7 @@ class Counting(Sorting):
         """`numpy.histogram_bin_edges`: the edges that `histogram` would use."""
         self._port.read(a, "a")
         weighted = self._weights(weights, a) is not None
-        return self._edges(dense(self._port, a), bins, range, weighted)[0]
+        return self._on_device(self._edges(dense(self._port, a), bins, range, weighted)[0], "bins")
 
     def repeat(
         self, a: GpuBuffer, repeats: GpuBuffer | ArrayLike, axis: int | None = None
@@ -147,30 +138,32 @@ class Counting(Sorting):
 
     def _extremes(self, x: GpuBuffer) -> NDArray[Any]:
         """It waits for the least and the greatest of a contiguous `x`, which is not empty."""
-        job, blocks = _plan_extremes(x.dtype, x.size)
+        job, blocks = plan_extremes(x.dtype, x.size)
         self._jobs.post(job, (x,), (found := self._port.empty(packed((2 * blocks,), x.dtype)),))
         each = found.numpy()
-        each = each.astype(_ON_HOST.get(name_of(x.dtype), x.dtype), copy=False)
+        each = each.astype(_on_host(x.dtype), copy=False)
         return each if blocks == 1 else np.array([each.min(), each.max()])
 
-    def _edges(
-        self, a: GpuBuffer, bins: Any, range: Any, weighted: bool
-    ) -> tuple[GpuBuffer, float]:
-        """Also the bins for each unit if they are even, and otherwise 0."""
-        port = self._port
-        if a.dtype.kind == "c":
-            raise TypeError(f"a histogram is of real numbers, not {a.dtype}")
-        dtype = _ON_HOST.get(name_of(a.dtype), a.dtype)
+    def _edges(self, a: GpuBuffer, bins: Any, range: Any, weighted: bool) -> tuple[Edges, bool]:
+        """Also whether they are even."""
+        port, dtype = self._port, _on_host(a._layout.dtype)
+        _compared_in(dtype, dtype)
         if isinstance(bins, GpuBuffer) and bins.ndim == 1:
             port.read(bins, "bins")
             before_wait(port, "histogram with edges in a buffer", "give them on the host")
             if (bins[:-1] > bins[1:]).any():
                 raise ValueError("bins must increase monotonically")
-            return bins.copy(), 0.0
+            return bins.copy(), False
         bins = bins.numpy() if isinstance(bins, GpuBuffer) else bins
         even, ends = type(bins) is int or not np.ndim(bins), np.empty(0, dtype)
         if range is not None:
             range = tuple([end.numpy()[()] if type(end) is GpuBuffer else end for end in range])
+            if (
+                type(bins) is int
+                and bins <= GIVEN_BYTES
+                and [*map(np.isscalar, range)] == [True] * 2
+            ):
+                return _edges_of_range(dtype, bins, *range), True
         elif even and a.size:
             before_wait(port, "histogram with no range", "give the range, or the edges")
             ends = self._extremes(a)
@@ -179,78 +172,52 @@ class Counting(Sorting):
                 raise TypeError(f"bins={bins!r} takes no weights: give the number of bins")
             before_wait(port, f"histogram with bins={bins!r}", "give the number of bins")
             bins = bin_count(bins, a, np.histogram_bin_edges(ends, 1, range), self.sort)
-        edges = np.histogram_bin_edges(ends, bins, range)
-        scale = bins / (float(edges[-1]) - float(edges[0])) if even else 0.0
+        return np.histogram_bin_edges(ends, bins, range), even
+
+    def _bins(self, a: GpuBuffer, edges: Edges, even: bool) -> tuple[GpuBuffer, Bins]:
+        """The edges' buffer, which for `given` ones is yet to be written."""
+        number, edge = max(len(edges) - 1, 0), _compared_in(a._layout.dtype, edges.dtype)
+        scale = number / (float(edges[-1]) - float(edges[0])) if even else 0.0
         # Outside float32's range, it would be no guide to the bin.
-        return port.parts[Arrays].upload(edges), scale if 1e-30 < scale < 1e30 else 0.0
+        if not 1e-30 < scale < 1e30:
+            return self._on_device(edges, "bins"), Bins("ANY", number, edge)
+        if type(edges) is np.ndarray and edges.nbytes <= GIVEN_BYTES and a._layout.size:
+            given = Bins("EVEN", number, edge, scale, edges.tobytes())
+            return self._port.empty(packed(edges.shape, edge)), given
+        return self._on_device(edges, "bins"), Bins("EVEN", number, edge, scale)
 
     def _binned(
-        self,
-        x: GpuBuffer,
-        weights: GpuBuffer | None,
-        edges: GpuBuffer | None,
-        binning: Binning,
-        bins: int,
-        scale: float,
-        total: DType,
+        self, x: GpuBuffer, weights: GpuBuffer | None, edges: GpuBuffer | None, bins: Bins
     ) -> GpuBuffer:
-        """`total` is the dtype of sums of weights."""
-        total, weight = (INT64, None) if weights is None else (total, weights.dtype)
-        if not (bins and x.size):
-            return self._filled((bins,), total, 0)
-        if edges is not None and edges.dtype != x.dtype:
-            edges = self._as(edges, common([x.dtype, edges.dtype]))
-            if edges.dtype.kind == "c":
-                raise TypeError(f"the edges must be real numbers, not {edges.dtype}")
-        edge = INT64 if edges is None else edges.dtype
-        job = _plan_histogram(x.dtype, x.size, edge, weight, total, binning, bins)
-        totals, bits = self._port.empty(packed((bins,), total)), _bits_of(scale)
-        self._jobs.post(job, (x, weights, edges), (totals,), (bits,))
+        """Counts and sums of integers are int64, but for `bincount`. Other sums are float64."""
+        weight = None if weights is None else weights.dtype
+        whole = weight is None or (weight.kind in "biu" and edges is not None)
+        total, layout = INT64 if whole else _FLOAT64, x._layout
+        if not (bins.number and layout.size):
+            return self._filled((bins.number,), total, 0)
+        job = plan_histogram(layout.dtype, layout.size, bins, weight, total)
+        totals = self._port.empty(packed((bins.number,), total))
+        if edges is not None and bins.given:
+            self._jobs.post(job, (x, weights), (edges, totals))
+        else:
+            compared = None if edges is None else self._as(edges, bins.edge)
+            self._jobs.post(job, (x, weights, compared), (totals,))
         return totals
 
 
-def _bits_of(number: float) -> int:
-    return int.from_bytes(struct.pack("<d", number), "little")
+@functools.lru_cache(maxsize=64)
+def _on_host(dtype: DType) -> DType:
+    """What NumPy computes a histogram's edges in, or would if it knew the dtype."""
+    return as_dtype({"bool": "u1", "bfloat16": "f4"}.get(name_of(dtype), dtype))
 
 
-@functools.lru_cache(maxsize=1024)
-def _plan_extremes(dtype: DType, size: int) -> tuple[Job, int]:
-    job, (blocks, each) = Job("extremes"), chunked(size, 2 * _BATCH)
-    code = source("real.cuh", "block.cuh", "extremes.cuh", In=c_type(dtype))
-    job.launch(code, "extremes", blocks, operands(True, True), struct.pack("<2Q", size, each))
-    return job, blocks
+@functools.lru_cache(maxsize=64, typed=True)
+def _edges_of_range(dtype: DType, bins: int, low: Any, high: Any) -> NDArray[Any]:
+    return np.histogram_bin_edges(np.empty(0, dtype), bins, (low, high))
 
 
-@functools.lru_cache(maxsize=1024)
-def _plan_histogram(
-    dtype: DType,
-    size: int,
-    edge: DType,
-    weight: DType | None,
-    total: DType,
-    binning: Binning,
-    bins: int,
-) -> Job:
-    shared = math.ceil(bins * (4 if weight is None else 8) / 8) * 8
-    shared += (bins + 1) * edge.itemsize * (binning != "OWN")
-    local = shared <= jobs.SHARED_BYTES
-    # A block's own totals are not worth having for fewer elements than that.
-    blocks, each = chunked(size, _BATCH * max(2, -(-bins // _BATCH) * local))
-    code = source(
-        f"enum {{ OWN, EVEN, ANY }}; constexpr auto BINNING = {binning};",
-        "histogram.cuh",
-        In=c_type(dtype),
-        Edge=c_type(edge),
-        Weight="u8" if weight is None else c_type(weight),
-        Total="f64" if total.kind == "f" else "u64",
-        Index=index_type(bins),
-        WEIGHTED="false" if weight is None else "true",
-        LOCAL=int(local),
-    )
-    job = Job("bincount" if binning == "OWN" else "histogram")
-    pointers = operands(True, weight is not None, binning != "OWN", True, True)
-    if blocks > 1 or not local:
-        job.cleared = pointers[3], 8 * bins
-    tail = struct.pack("<3Q", size, each, bins)
-    job.launch(code, "histogram", blocks, pointers, tail, shared=shared * local)
-    return job
+@functools.lru_cache(maxsize=256)
+def _compared_in(dtype: DType, edge: DType) -> DType:
+    if (found := common([dtype, edge])).kind == "c":
+        raise TypeError(f"a histogram needs real elements and edges, not {dtype} and {edge}")
+    return found

@@ -88,11 +88,7 @@ def plan_scatter(action: Action, indexed: Indexed, values: Layout | None, alignm
     words of a constant if there are no values."""
     every, span, axis = [True] * len(indexed.indices), span_of(indexed), indexed.axis
     job, pointers = Job("scatter"), operands(*every, values, True, *every, not values, not values)
-    at, (dense, view), tokens = (
-        pointers[: len(every)],
-        pointers[len(every) :][:2],
-        pointers[len(every) + 2 : -2],
-    )
+    at, (dense, view, *tokens) = pointers[: len(every)], pointers[len(every) : -2]
     values = values or _repeated(indexed.result, indexed.view)
     # Only where the values differ does it matter which wins.
     contested = action == "SET" and any(values.strides[axis : axis + len(indexed.shape)])

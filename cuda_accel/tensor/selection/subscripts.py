@@ -1,4 +1,4 @@
-"""`x[key]`, `x[key] = value` and `ufunc.at`, for keys with masks and arrays of integers."""
+"""`x[key]` and `x[key] = value`, for keys with masks and arrays of integers."""
 
 from __future__ import annotations
 
@@ -13,19 +13,15 @@ from numpy.typing import ArrayLike
 
 from ...core.buffer import GpuBuffer, as_result, overlap
 from ...core.layout import Layout, Shape, broadcast_shapes, packed, reshaped
-from ...core.overrides import is_numpys
 from ...driver.control.reports import token
 from ...driver.memory.arrays import Arrays, host_array
-from ..execute import NEGATIVE_POWER
-from ..functions import UFUNCS
 from ..structure.lookups import OUT_OF_BOUNDS
 from ..structure.results import copy
 from .jobs import Job, before_wait, is_aligned
 from .keys import Array, Key, check_bounds, parse
 from .marks import marked
-from .places import Indexed, plan_gather, plan_places, plan_put, plan_scatter, span_of
+from .places import Indexed, plan_gather, plan_places, plan_put, plan_scatter
 from .sorting import INT64, Sorting
-from .updates import adds_atomically, plan_apply, program_of
 
 _WORDS = struct.Struct("<2Q")
 _CURE = "use np.where(mask, a, b), x[mask] = number, or indices in a buffer"
@@ -42,34 +38,6 @@ class Subscripts(Sorting):
 
     For an index in a buffer the next wait raises it, and the call itself does not wait.
     """
-
-    def at(
-        self, ufunc: np.ufunc, a: GpuBuffer, indices: Any, b: GpuBuffer | ArrayLike | None = None
-    ) -> None:
-        """`ufunc.at(a, indices, b)`: in place, and once for each time that an index occurs."""
-        port = self._port
-        port.write(a, "a")
-        if not (is_numpys(ufunc) and ufunc.__name__ in UFUNCS and ufunc.nout == 1):
-            raise TypeError(f"at takes one of NumPy's elementwise ufuncs of one result: {ufunc!r}")
-        if (b is None) != (ufunc.nin == 1):
-            raise ValueError(f"{ufunc.__name__}.at {'needs' if b is None else 'takes no'} b")
-        name, updates = ufunc.__name__, None if b is None else self._on_device(b, "b")
-        program_of(name, a.dtype, None if updates is None else updates.dtype)
-        key = parse(a, indices)
-        if not key.arrays:
-            view = key.view[None]
-            key = Key(view, 0, [np.zeros((), np.int64)], False)
-        view, arrays, indexed = self._indexed(key)
-        if updates is not None:
-            updates = _fitted(self._apart(updates, view), indexed.result)
-        if not math.prod(indexed.result):
-            self._check(indexed, arrays)
-        elif updates is not None and adds_atomically(name, view.dtype, updates.dtype):
-            signed = self._as(_own(updates), view.dtype)
-            updates = (signed if name == "add" else -signed).broadcast_to(indexed.result)
-            self._write(plan_scatter, ("ADD", indexed), arrays, updates, view, self._tokens(arrays))
-        else:
-            self._apply(name, view, arrays, indexed, updates)
 
     def _get(self, x: GpuBuffer, key: Any) -> GpuBuffer:
         port, layout = self._port, x._layout
@@ -139,7 +107,7 @@ class Subscripts(Sorting):
     ) -> None:
         """The indices are `distinct`, and in range, if they came from a mask."""
         shape = indexed.result
-        values = _fitted(values, shape) if isinstance(values, GpuBuffer) else values
+        values = fitted(values, shape) if isinstance(values, GpuBuffer) else values
         if 0 in shape:
             self._check(indexed, arrays)
         elif distinct and len(arrays) == 1:
@@ -234,28 +202,6 @@ class Subscripts(Sorting):
         copy(self._port, spare := self._port.empty(packed(x.shape, x.dtype)), x)
         return spare
 
-    def _apply(
-        self,
-        name: str,
-        view: GpuBuffer,
-        arrays: Buffers,
-        indexed: Indexed,
-        updates: GpuBuffer | None,
-    ) -> None:
-        port, span, axis = self._port, span_of(indexed), indexed.axis
-        bits = span.layout.shape[axis].bit_length()
-        places, order = self._sorted(self._places(indexed, arrays), False, True, True, bits)
-        target = _to_front(view._view(span.layout, span.offset), axis, 1)
-        if updates is not None:
-            moved = _to_front(updates, axis, len(indexed.shape))
-            updates = moved.reshape(places.size, *target.shape[1:])
-        job = plan_apply(
-            name, target._layout, None if updates is None else updates._layout, places.size
-        )
-        self._jobs.post(
-            job, (updates, places, order), (target,), (token(port, NEGATIVE_POWER),), False
-        )
-
 
 @functools.lru_cache(maxsize=1024)
 def _from_the_first_axis(x: Layout, *indices: Layout) -> Indexed | None:
@@ -274,7 +220,7 @@ def _only_mask(key: Key) -> GpuBuffer | None:
     return None
 
 
-def _fitted(values: GpuBuffer, shape: Shape) -> GpuBuffer:
+def fitted(values: GpuBuffer, shape: Shape) -> GpuBuffer:
     """Broadcast, as for an assignment, which drops leading axes of length one."""
     given = own = values._layout.shape
     if given == shape:
@@ -294,14 +240,5 @@ def _along_mask(values: Values, view: GpuBuffer, axis: int, mask: GpuBuffer) -> 
     before, after = view.shape[:axis], view.shape[axis + rank :]
     if values.ndim > len(after) and values.shape[-1 - len(after)] != 1:
         return None
-    fitted = _fitted(values, (*before, 1, *after))
-    return fitted[*[slice(None)] * axis, *[None] * (rank - 1), ...].broadcast_to(view.shape)
-
-
-def _own(x: GpuBuffer) -> GpuBuffer:
-    """Without the repetitions of a broadcast."""
-    return x[*[slice(None if stride else 1) for stride in x.strides], ...]
-
-
-def _to_front(x: GpuBuffer, axis: int, count: int) -> GpuBuffer:
-    return x.transpose((*range(axis, axis + count), *range(axis), *range(axis + count, x.ndim)))
+    spread = fitted(values, (*before, 1, *after))
+    return spread[*[slice(None)] * axis, *[None] * (rank - 1), ...].broadcast_to(view.shape)

@@ -1,20 +1,31 @@
-"""Plans kernels/tensor/apply.cuh, with a ufunc's generated code in it."""
+"""`ufunc.at`: by atomics, or by kernels/tensor/apply.cuh with the ufunc's generated code."""
 
 from __future__ import annotations
 
 import functools
+import math
 import struct
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
 from ...core.layout import Layout, packed
-from ..functions import common
+from ...core.overrides import is_numpys
+from ...driver.control.reports import token
+from ..execute import NEGATIVE_POWER
+from ..functions import UFUNCS, common
 from ..planning import Formula
 from ..program import Program
 from ..source import functions_for, statements
 from ..tracing import Tracer, call
 from .jobs import THREADS, Job, index_type, operands, source, walk
+from .keys import Key, parse
+from .places import Indexed, plan_scatter, span_of
 from .sorting import c_type
+from .subscripts import Buffers, Subscripts, fitted
 
 _CHUNK = 1024
 _CHOOSING = ("maximum", "minimum", "fmax", "fmin")
@@ -32,7 +43,68 @@ template <class P> INLINE Target applied(Target value, Update update, const P& p
 """
 
 
-def is_associative(name: str, target: DType, update: DType) -> bool:
+class Updates(Subscripts):
+    def at(
+        self, ufunc: np.ufunc, a: GpuBuffer, indices: Any, b: GpuBuffer | ArrayLike | None = None
+    ) -> None:
+        """`ufunc.at(a, indices, b)`: in place, and once for each time that an index occurs."""
+        port = self._port
+        port.write(a, "a")
+        if not (is_numpys(ufunc) and ufunc.__name__ in UFUNCS and ufunc.nout == 1):
+            raise TypeError(f"at takes one of NumPy's elementwise ufuncs of one result: {ufunc!r}")
+        if (b is None) != (ufunc.nin == 1):
+            raise ValueError(f"{ufunc.__name__}.at {'needs' if b is None else 'takes no'} b")
+        name, updates = ufunc.__name__, None if b is None else self._on_device(b, "b")
+        _program_of(name, a.dtype, None if updates is None else updates.dtype)
+        key = parse(a, indices)
+        if not key.arrays:
+            view = key.view[None]
+            key = Key(view, 0, [np.zeros((), np.int64)], False)
+        view, arrays, indexed = self._indexed(key)
+        if updates is not None:
+            updates = fitted(self._apart(updates, view), indexed.result)
+        if not math.prod(indexed.result):
+            self._check(indexed, arrays)
+        elif updates is not None and _adds_atomically(name, view.dtype, updates.dtype):
+            signed = self._as(_own(updates), view.dtype)
+            updates = (signed if name == "add" else -signed).broadcast_to(indexed.result)
+            self._write(plan_scatter, ("ADD", indexed), arrays, updates, view, self._tokens(arrays))
+        else:
+            self._apply(name, view, arrays, indexed, updates)
+
+    def _apply(
+        self,
+        name: str,
+        view: GpuBuffer,
+        arrays: Buffers,
+        indexed: Indexed,
+        updates: GpuBuffer | None,
+    ) -> None:
+        port, span, axis = self._port, span_of(indexed), indexed.axis
+        bits = span.layout.shape[axis].bit_length()
+        places, order = self._sorted(self._places(indexed, arrays), False, True, True, bits)
+        target = _to_front(view._view(span.layout, span.offset), axis, 1)
+        if updates is not None:
+            moved = _to_front(updates, axis, len(indexed.shape))
+            updates = moved.reshape(places.size, *target.shape[1:])
+        job = _plan_apply(
+            name, target._layout, None if updates is None else updates._layout, places.size
+        )
+        self._jobs.post(
+            job, (updates, places, order), (target,), (token(port, NEGATIVE_POWER),), False
+        )
+
+
+def _own(x: GpuBuffer) -> GpuBuffer:
+    """Without the repetitions of a broadcast."""
+    return x[*[slice(None if stride else 1) for stride in x.strides], ...]
+
+
+def _to_front(x: GpuBuffer, axis: int, count: int) -> GpuBuffer:
+    return x.transpose((*range(axis, axis + count), *range(axis), *range(axis + count, x.ndim)))
+
+
+def _is_associative(name: str, target: DType, update: DType) -> bool:
     """Whether it makes no difference at all to combine updates first, in the target's dtype."""
     if target.kind in "iu" and name in _WRAPPING:
         return update.kind in "iu" and target.itemsize <= update.itemsize and _whole(target, update)
@@ -40,7 +112,7 @@ def is_associative(name: str, target: DType, update: DType) -> bool:
     return name in exact and target.kind != "c" and target == update
 
 
-def adds_atomically(name: str, target: DType, update: DType) -> bool:
+def _adds_atomically(name: str, target: DType, update: DType) -> bool:
     """Integers give the same sum in any order, and floats nearly the same."""
     if name not in ("add", "subtract") or target.str[1:] not in _ADDED_ATOMICALLY:
         return False
@@ -54,7 +126,7 @@ def _whole(target: DType, update: DType) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def program_of(name: str, target: DType, update: DType | None) -> Program:
+def _program_of(name: str, target: DType, update: DType | None) -> Program:
     """It raises `TypeError` if the ufunc does not take those dtypes."""
 
     def applied(*args: Tracer) -> Any:
@@ -66,14 +138,14 @@ def program_of(name: str, target: DType, update: DType | None) -> Program:
 
 
 @functools.lru_cache(maxsize=1024)
-def plan_apply(name: str, target: Layout, updates: Layout | None, count: int) -> Job:
+def _plan_apply(name: str, target: Layout, updates: Layout | None, count: int) -> Job:
     """The first axis of `target` is indexed, and that of `updates` has one for each index.
 
     Its operands are the updates, the sorted places, their order, the target, and a token.
     """
-    program, others = program_of(name, target.dtype, updates and updates.dtype), updates or target
+    program, others = _program_of(name, target.dtype, updates and updates.dtype), updates or target
     rank, walked = walk(target.shape[1:], target.strides[1:], others.strides[1:])
-    folds = updates is not None and is_associative(name, target.dtype, updates.dtype)
+    folds = updates is not None and _is_associative(name, target.dtype, updates.dtype)
     inner = target.size // target.shape[0]
     body = "\n    ".join(statements(program, ()))
     code = source(
