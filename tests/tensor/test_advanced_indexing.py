@@ -179,6 +179,18 @@ def test_a_failed_update_changes_nothing(dev, update, count):
     assert_identical(x, np.zeros(5, np.float32))
 
 
+@slow
+def test_a_list_may_hold_buffers(dev, rng):
+    host = rng.random((4, 2))
+    x = dev.upload(host)
+    for a in host, x:
+        pivot = a[:, 0].argmax()
+        a[[0, pivot]] = a[[pivot, 0]]
+        a[[3, 2]] = [[a[0, 1], 7], a[1]]
+    assert_identical(x, host)
+    assert_identical(x[dev.zeros(0, bool)], host[np.zeros(0, bool)])
+
+
 def test_a_result_with_no_axes_is_a_scalar(dev):
     x, i = dev.upload(np.float32([1, 2])), dev.upload(1)
     scalar = kept = x[i]

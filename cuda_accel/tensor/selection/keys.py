@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.buffer import GpuBuffer
+from ...core.dtypes import DType
 from ...core.layout import Shape, indexed, transposed
+from ...driver.memory.arrays import host_array
 
 #: Integers or a mask, on the device or the host.
 Array = GpuBuffer | NDArray[Any]
 
-_ALL = slice(None)
+_ALL, _NOWHERE = slice(None), np.empty(0, np.int64)
 _KINDS = "ints, slices, ..., None, and arrays or buffers of integers or bools"
 
 
@@ -31,7 +33,7 @@ class Key(NamedTuple):
 
 def parse(x: GpuBuffer, key: Any) -> Key:
     """With no array among its items, the view is all that it selects."""
-    items = [_item(item) for item in (key if isinstance(key, tuple) else (key,))]
+    items = [_item(x, item) for item in (key if isinstance(key, tuple) else (key,))]
     shape = x._layout.shape
     rest = len(shape) - sum(map(_axes_used, items))
     basic: list[Any] = []
@@ -56,12 +58,14 @@ def parse(x: GpuBuffer, key: Any) -> Key:
         if is_mask:
             masks.append((axis, item.shape))
         basic += taken
-        arrays.append(item)
+        # NumPy lets a mask's axis of length 0 stand for any.
+        arrays += [_NOWHERE] * len(taken) if is_mask and not item.size else [item]
         axes += range(axis, axis + len(taken))
         axis += len(taken)
     layout, offset = indexed(x._layout, tuple(basic))
     for at, found in masks:
-        if found != (wanted := layout.shape[at : at + len(found)]):
+        wanted = layout.shape[at : at + len(found)]
+        if found != wanted and any(n not in (0, m) for n, m in zip(found, wanted, strict=True)):
             raise IndexError(f"a mask of shape {found} cannot index axes of shape {wanted}")
     if runs > 1:
         others = [axis for axis in range(len(layout.shape)) if axis not in axes]
@@ -69,19 +73,33 @@ def parse(x: GpuBuffer, key: Any) -> Key:
     return Key(x._view(layout, offset), first, arrays, not any(item is ... for item in items))
 
 
-def _item(item: Any) -> Any:
+def _item(x: GpuBuffer, item: Any) -> Any:
     if item is None or item is ... or type(item) in (slice, int):
         return item
     if not isinstance(item, GpuBuffer | np.ndarray):
         if hasattr(item, "__index__") and not (isinstance(item, bool | np.bool_) or np.ndim(item)):
             return operator.index(item)
-        given, item = item, np.asarray(item)
+        given, item = item, as_array(x, item, None)
         if not item.shape and item.dtype.kind != "b":
             raise IndexError(f"a buffer is indexed by {_KINDS}, not by {type(given).__name__}")
         item = item if item.size else item.astype(np.int64)
     if item.dtype.kind not in "biu":
         raise IndexError(f"an index must hold integers or bools, not {item.dtype}")
     return item
+
+
+def as_array(beside: GpuBuffer, value: Any, dtype: DType | None) -> Array:
+    """A list with buffers in it, such as `[k, x.argmax()]`, is put together on their device."""
+    try:
+        return host_array(value, dtype)
+    except TypeError:
+        if not isinstance(value, list | tuple):
+            raise
+        parts = [v if type(v) is GpuBuffer else as_array(beside, v, dtype) for v in value]
+        if not any(type(part) is GpuBuffer for part in parts):
+            raise
+    device = beside.device
+    return device.tensor.stack([p if isinstance(p, GpuBuffer) else device.upload(p) for p in parts])
 
 
 def _axes_used(item: Any) -> int:

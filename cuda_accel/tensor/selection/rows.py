@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...core.dtypes import DType
 from ...driver.memory.tiling import divider
-from ..functions import name_of
+from ..program import ITEMSIZES
 from . import jobs
 from .jobs import NULL, THREADS, Job, Pointer, chunked, index_type, moved, operands, source
 
@@ -54,8 +54,10 @@ class Order(NamedTuple):
 
 @functools.lru_cache(maxsize=64)
 def order_of(dtype: DType, descending: bool) -> Order:
+    if dtype.name not in ITEMSIZES:
+        raise TypeError(f"a device sorts bools and numbers, not {dtype}: use view or astype")
     sign = 1 << 8 * dtype.itemsize - 1
-    if infinity := _INFINITIES.get(name_of(dtype), 0):
+    if infinity := _INFINITIES.get(dtype.name, 0):
         return Order(dtype.itemsize, infinity, sign * descending)
     return Order(dtype.itemsize, 0, sign * (dtype.kind == "i") ^ (2 * sign - 1) * descending)
 

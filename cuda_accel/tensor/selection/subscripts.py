@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 from ...core.buffer import GpuBuffer, as_result, overlap
 from ...core.layout import Layout, Shape, broadcast_shapes, packed, reshaped
 from ...driver.control.reports import token
-from ...driver.memory.arrays import Arrays, host_array
+from ...driver.memory.arrays import Arrays
 from ..structure.lookups import OUT_OF_BOUNDS
 from ..structure.results import copy
 from .jobs import Job, before_wait, is_aligned
-from .keys import Array, Key, check_bounds, parse
+from .keys import Array, Key, as_array, check_bounds, parse
 from .marks import marked
 from .places import Indexed, plan_gather, plan_places, plan_put, plan_scatter
 from .sorting import INT64, Sorting
@@ -188,10 +188,12 @@ class Subscripts(Sorting):
 
     def _values(self, value: GpuBuffer | ArrayLike, view: GpuBuffer) -> Values:
         """In the view's dtype, and safe from writes to it."""
-        if isinstance(value, GpuBuffer):
-            self._port.read(value, "the value")
-            return self._apart(self._as(value, view.dtype), view)
-        array = host_array(value, view.dtype).astype(view.dtype, copy=False)
+        dtype = view._layout.dtype
+        array = value if isinstance(value, GpuBuffer) else as_array(view, value, dtype)
+        if isinstance(array, GpuBuffer):
+            self._port.read(array, "the value")
+            return self._apart(self._as(array, dtype), view)
+        array = array.astype(dtype, copy=False)
         if array.size == 1 and is_aligned(view._layout, view._address):
             return array.tobytes()
         return self._port.parts[Arrays].upload(array)
