@@ -6,6 +6,7 @@
 struct Mark {
     const char* x;
     u64* counts;  // One for each chunk. The words of bits follow them.
+    u64* for_host;  // The counts again.
     u64 each;  // A chunk's words: a multiple of THREADS.
     Walk<RANK> walk;
 };
@@ -52,5 +53,5 @@ extern "C" __global__ void __launch_bounds__(THREADS) mark(const Mark p) {
         marked += __popc(word);
     }
     sum_before(marked, sums, marked);
-    if (!threadIdx.x) p.counts[blockIdx.x] = marked;
+    if (!threadIdx.x) p.for_host[blockIdx.x] = p.counts[blockIdx.x] = marked;
 }

@@ -76,22 +76,34 @@ INLINE u32 peers_of(u32 digit, u32 ones) {
             if (MATCH == 3)
             asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
                 " vote.sync.ballot.b32 %0, p, 0xffffffff; @!p mad.lo.u32 %0, %0, %3, %3; }"
-                : "=&r"(alike[k]) : "r"(digit), "r"(bit << k), "r"(ones));
+                : "=r"(alike[k]) : "r"(digit), "r"(bit << k), "r"(ones));
             else
             asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
                 " vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
-                : "=&r"(alike[k]) : "r"(digit), "r"(bit << k));
+                : "=r"(alike[k]) : "r"(digit), "r"(bit << k));
         }
         asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(alike[0]), "r"(alike[1]));
     }
     return peers;
 }
 
-// Keeps the compiler from working an address out again at each use.
-template <class T> INLINE T* kept(T* address) {
-    asm("" : "+l"(address));
-    __builtin_assume(__isGlobal(address));
-    return address;
+INLINE u32 digit_of(Key bits, const Sweep& p) {
+    const Key key = key_of(bits, p.flip);
+    return __byte_perm(sizeof(Key) == 4 || p.shift < 32 ? key : (u64)key >> 32, 0, 0x4440 | p.shift / 8 & 3);
+}
+
+template <class To, class T> INLINE void write(To* row, const Count* to, const T* items, u32 size) {
+    // Or the compiler would work the row's address out again for each item.
+    asm("" : "+l"(row));
+    __builtin_assume(__isGlobal(row));
+    if (size == TILE) {
+#pragma unroll
+        for (int k = 0; k < ITEMS; ++k) row[to[k]] = items[k];
+    } else {
+#pragma unroll
+        for (int k = 0; k < ITEMS; ++k)
+            if (threadIdx.x + k * THREADS < size) row[to[k]] = items[k];
+    }
 }
 
 // Where this tile's run of a digit starts. `status` is its own.
@@ -130,11 +142,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
     const u64 base = row * p.length, entry = (u64)ticket * DIGITS + t;
     const Count first = (Count)tile * TILE;
     const u32 size = min((Count)TILE, (Count)p.length - first), mine = warp * 32 * ITEMS + lane;
-    const Key flip = p.flip;
-    const auto digit_of = [&](Key bits) -> u32 {
-        const Key key = key_of(bits, flip);
-        return __byte_perm(sizeof(Key) == 4 || p.shift < 32 ? key : (u64)key >> 32, 0, 0x4440 | p.shift / 8 & 3);
-    };
 
     // What fills up the last tile goes to its end.
     Key bits[ITEMS];
@@ -144,11 +151,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
         for (int k = 0; k < ITEMS; ++k) bits[k] = from[32 * k];
     } else {
 #pragma unroll
-        for (int k = 0; k < ITEMS; ++k) bits[k] = mine + 32 * k < size ? from[32 * k] : last_bits(flip);
+        for (int k = 0; k < ITEMS; ++k) bits[k] = mine + 32 * k < size ? from[32 * k] : last_bits(p.flip);
     }
     u32 digit[ITEMS];
 #pragma unroll
-    for (int k = 0; k < ITEMS; ++k) atomicAdd(&next[warp][digit[k] = digit_of(bits[k])], 1);
+    for (int k = 0; k < ITEMS; ++k) atomicAdd(&next[warp][digit[k] = digit_of(bits[k], p)], 1);
     __syncthreads();
 
     u32 own = 0;
@@ -227,19 +234,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
 #pragma unroll
     for (int k = 0; k < ITEMS; ++k) {
         bits[k] = staged.bits[t + k * THREADS];
-        to[k] = moves[digit_of(bits[k])] + t + k * THREADS;
+        to[k] = moves[digit_of(bits[k], p)] + t + k * THREADS;
     }
-    const auto write = [&](auto* row, const auto* items) {
-        if (size == TILE) {
-#pragma unroll
-            for (int k = 0; k < ITEMS; ++k) row[to[k]] = items[k];
-        } else {
-#pragma unroll
-            for (int k = 0; k < ITEMS; ++k)
-                if (t + k * THREADS < size) row[to[k]] = items[k];
-        }
-    };
-    if (!PLACES || p.to) write(kept(p.to + base), bits);
+    if (!PLACES || p.to) write(p.to + base, to, bits, size);
     if (!PLACES) return;
     __syncthreads();
 #pragma unroll
@@ -247,6 +244,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
     __syncthreads();
 #pragma unroll
     for (int k = 0; k < ITEMS; ++k) place[k] = staged.places[t + k * THREADS];
-    if (p.places) write(kept(p.places + base), place);
-    else write(kept(p.places_to + base), place);
+    if (p.places) write(p.places + base, to, place, size);
+    else write(p.places_to + base, to, place, size);
 }

@@ -5,6 +5,7 @@
 // highest stays. Then they SETTLE: the losers become -1, and so do all if any index was bad.
 // One block runs all the phases. With more, each phase is a launch.
 
+enum Finding { REPEATS = 1, BAD = 2 };
 enum Phase { CLEAR = 1, PLACE = 2, CLAIM = 4, SETTLE = 8 };
 
 struct Indexed {
@@ -14,7 +15,7 @@ struct Indexed {
 
 struct Resolve {
     i64* places;
-    Index* table;  // A flag for a bad index, and then the slots. They start at zero, or by CLEAR.
+    Index* table;  // The worst Finding, and then the slots. They start at zero, or by CLEAR.
     const char* indices[OPERANDS];
     u64 reports[OPERANDS];
     u64 phases;
@@ -32,11 +33,12 @@ INLINE i64 index_at(const char* at, i64 bytes) {
     return bytes < 0 ? *(const i8*)at : *(const u8*)at;
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) resolve(const Resolve p) {
-    const Index first = (Index)blockIdx.x * THREADS + threadIdx.x, step = (Index)gridDim.x * THREADS;
+INLINE u64 home(u64 place, u32 shift) { return shift ? place * 0x9e3779b97f4a7c15 >> shift : place; }
+
+extern "C" __global__ void __launch_bounds__(1024) resolve(const Resolve p) {
+    const Index first = (Index)blockIdx.x * blockDim.x + threadIdx.x, step = (Index)gridDim.x * blockDim.x;
     const Index count = p.walk.count;
     Index* const slots = p.table + 1;
-    const auto home = [&](u64 place) { return p.shift ? place * 0x9e3779b97f4a7c15 >> p.shift : place; };
     if (p.phases & CLEAR) {
         for (Index i = first; i <= p.slots; i += step) p.table[i] = 0;
         __syncthreads();
@@ -53,7 +55,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) resolve(const Resolve p) {
                 if (index < axis.length) {
                     place += index * axis.step;
                 } else {
-                    atomicMax(p.table, 1);
+                    atomicMax(p.table, BAD);
                     report(p.reports[k], given, axis.length);
                 }
             }
@@ -62,23 +64,26 @@ extern "C" __global__ void __launch_bounds__(THREADS) resolve(const Resolve p) {
         __syncthreads();
     }
     if (p.phases & CLAIM) {
+        bool repeats = false;
         for (Index i = first; i < count; i += step) {
             const i64 place = p.places[i];
-            u64 slot = home(place);
+            u64 slot = home(place, p.shift);
             for (; p.shift; slot = (slot + 1) & (p.slots - 1)) {
                 const Index holder = atomicCAS(slots + slot, 0, i + 1);
                 if (!holder || p.places[holder - 1] == place) break;
             }
-            atomicMax(slots + slot, i + 1);
+            const Index rival = atomicMax(slots + slot, i + 1);
+            repeats |= rival && rival != i + 1;
         }
+        if (__syncthreads_or(repeats) && !threadIdx.x) atomicMax(p.table, REPEATS);
         __syncthreads();
     }
     if (p.phases & SETTLE) {
-        const bool bad = *p.table;
-        for (Index i = first; i < count && (bad || p.slots); i += step) {
-            if (!bad) {
+        const Index finding = *p.table;
+        for (Index i = first; i < count && finding; i += step) {
+            if (finding == REPEATS) {
                 const i64 place = p.places[i];
-                u64 slot = home(place);
+                u64 slot = home(place, p.shift);
                 while (p.shift && p.places[slots[slot] - 1] != place) slot = (slot + 1) & (p.slots - 1);
                 if (slots[slot] == i + 1) continue;
             }

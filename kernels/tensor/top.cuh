@@ -22,6 +22,11 @@ struct Cut { Key key, known; u64 left; };
 
 INLINE u32 shift_of(int pass) { return max(KEY_BITS - (pass + 1) * DIGIT_BITS, 0); }
 
+INLINE void load_keys(Key* key, const Bits* x, u32 first, u32 size, Key flip) {
+#pragma unroll
+    for (int k = 0; k < BATCH; ++k) key[k] = key_of(x[min(first + k * THREADS, size - 1)], flip);
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS) top(const Top p) {
     __shared__ u32 counts[DIGITS], small_sums[WARPS];
     __shared__ u64 sums[2][WARPS];
@@ -31,15 +36,6 @@ extern "C" __global__ void __launch_bounds__(THREADS) top(const Top p) {
     const Bits* const x = p.x + row * p.length + start;
     const u32 size = min(p.each, p.length - start);
     const bool alone = p.chunks == 1;
-    const auto each_key = [&](auto use) {
-        for (u32 i = t; i < size; i += BATCH * THREADS) {
-            Key bits[BATCH];
-#pragma unroll
-            for (int k = 0; k < BATCH; ++k) bits[k] = x[min(i + k * THREADS, size - 1)];
-#pragma unroll
-            for (int k = 0; k < BATCH; ++k) use(key_of(bits[k], p.flip), i + k * THREADS < size);
-        }
-    };
 
     Cut cut = {0, 0, p.k};
 #pragma unroll 1
@@ -49,9 +45,15 @@ extern "C" __global__ void __launch_bounds__(THREADS) top(const Top p) {
         if (alone || pass == p.phase) {
             for (u32 i = t; i < DIGITS; i += THREADS) counts[i] = 0;
             __syncthreads();
-            each_key([&](Key key, bool live) {
-                if (live && (key & cut.known) == cut.key) atomicAdd(&counts[key >> shift & (DIGITS - 1)], 1);
-            });
+            for (u32 i = t; i < size; i += BATCH * THREADS) {
+                Key key[BATCH];
+                load_keys(key, x, i, size, p.flip);
+#pragma unroll
+                for (int k = 0; k < BATCH; ++k) {
+                    if (i + k * THREADS < size && (key[k] & cut.known) == cut.key)
+                        atomicAdd(&counts[key[k] >> shift & (DIGITS - 1)], 1);
+                }
+            }
             __syncthreads();
             if (!alone) {
                 for (u32 i = t; i < DIGITS; i += THREADS)
@@ -79,7 +81,13 @@ extern "C" __global__ void __launch_bounds__(THREADS) top(const Top p) {
     if (!alone) {
         const u64* const tallies = p.tallies + 2 * row * p.chunks;
         if (p.phase == TALLY) {
-            each_key([&](Key key, bool live) { below += live && key < cut.key, equal += live && key == cut.key; });
+            for (u32 i = t; i < size; i += BATCH * THREADS) {
+                Key key[BATCH];
+                load_keys(key, x, i, size, p.flip);
+#pragma unroll
+                for (int k = 0; k < BATCH; ++k)
+                    if (i + k * THREADS < size) below += key[k] < cut.key, equal += key[k] == cut.key;
+            }
         } else {
             for (u32 i = t; i < chunk; i += THREADS) below += tallies[2 * i], equal += tallies[2 * i + 1];
         }

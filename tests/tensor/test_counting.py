@@ -12,6 +12,7 @@ from tensor_support import FLOATS, INTEGERS, assert_same, random
 
 import cuda_accel as ca
 from cuda_accel import testing
+from cuda_accel.tensor.selection.bins import edges_between
 
 pytestmark = needs_nvrtc
 slow = pytest.mark.slow
@@ -133,6 +134,19 @@ def test_rules_for_the_number_of_bins(dev, rng, rule):
     for host, ends in (rng.gamma(2, size=700), None), (rng.integers(0, 30, 900), (2, 20)):
         found = dev.tensor.histogram_bin_edges(dev.upload(host), rule, ends)
         assert_identical(found, np.histogram_bin_edges(host, rule, ends))
+
+
+@given(st.sampled_from("fd"), st.integers(1, 3000), st.data())
+def test_edges_are_numpys_to_the_bit(code, bins, data):
+    numbers = st.floats(width=32, allow_nan=False, min_value=-(2.0**110), max_value=2.0**110)
+    ends = np.sort(np.array([data.draw(numbers), data.draw(numbers)], code))
+    try:
+        expected = np.histogram_bin_edges(ends, bins)
+    except ValueError:
+        with pytest.raises(ValueError, match="Too many bins"):
+            edges_between(ends, bins)
+    else:
+        np.testing.assert_array_equal(edges_between(ends, bins), expected, strict=True)
 
 
 @pytest.mark.parametrize("host", [np.float32([]), np.float32([2, 2]), np.float32(5)], ids=str)

@@ -19,7 +19,7 @@ def token(port: Port, problem: Problem) -> int:
     reports = port.failures.reports
     if reports is None or reports.block.life.ended:
         table = port.call(port.backend.pinned, TABLE_BYTES)
-        new = Reports(table, control(port, _device_address, owner_of(table).block), reports)
+        new = Reports(table, control(port, device_address, owner_of(table).block), reports)
         with _lock:
             if port.failures.reports is reports:
                 port.failures.reports = new
@@ -27,5 +27,5 @@ def token(port: Port, problem: Problem) -> int:
     return reports.token(problem)
 
 
-def _device_address(actor: Actor, pinned: Block) -> int:
+def device_address(actor: Actor, pinned: Block) -> int:
     return actor.context.create("cuMemHostGetDevicePointer_v2", pinned.ptr, 0)

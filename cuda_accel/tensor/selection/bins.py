@@ -1,13 +1,18 @@
-"""Plans kernels/tensor/histogram.cuh and extremes.cuh."""
+"""A histogram's bins, and plans of kernels/tensor/histogram.cuh and extremes.cuh."""
 
 from __future__ import annotations
 
 import functools
 import math
 import struct
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
+from ..functions import common
 from . import jobs
 from .jobs import THREADS, Job, Source, chunked, index_type, operands, source
 from .sorting import c_type
@@ -28,12 +33,41 @@ class Bins(NamedTuple):
     given: bytes = b""
 
 
+def bins_of(dtype: DType, edges: GpuBuffer | NDArray[Any], even: bool) -> Bins:
+    """For elements of `dtype`."""
+    number, edge = max(len(edges) - 1, 0), compared_in(dtype, edges.dtype)
+    scale = number / (float(edges[-1]) - float(edges[0])) if even else 0.0
+    # Outside float32's range, it would be no guide to the bin.
+    if not 1e-30 < scale < 1e30:
+        return Bins("ANY", number, edge)
+    few = type(edges) is np.ndarray and edges.nbytes <= GIVEN_BYTES and edges.dtype == edge
+    return Bins("EVEN", number, edge, scale, edges.tobytes() if few else b"")  # type: ignore[union-attr]
+
+
+@functools.lru_cache(maxsize=256)
+def compared_in(dtype: DType, edge: DType) -> DType:
+    if (found := common([dtype, edge])).kind == "c":
+        raise TypeError(f"a histogram needs real elements and edges, not {dtype} and {edge}")
+    return found
+
+
+def edges_between(ends: NDArray[Any], bins: int) -> NDArray[Any]:
+    """`numpy.histogram_bin_edges` of a least and a greatest element, in a fraction of its time."""
+    low, high = ends
+    if ends.dtype.char in "fd" and 0 < bins < 1 << 20 and -1e30 < low < high < 1e30:
+        edges: NDArray[Any] = np.arange(bins + 1, dtype=ends.dtype) * ((high - low) / bins) + low
+        edges[-1] = high
+        if np.count_nonzero(edges[:-1] < edges[1:]) == bins:
+            return edges
+    return np.histogram_bin_edges(ends, bins)
+
+
 @functools.lru_cache(maxsize=1024)
 def plan_extremes(dtype: DType, size: int) -> tuple[Job, int]:
     """Also how many pairs it writes."""
     job, (blocks, each) = Job("extremes"), chunked(size, 2 * _BATCH)
     code = source("real.cuh", "block.cuh", "extremes.cuh", In=c_type(dtype))
-    job.launch(code, "extremes", blocks, operands(True, True), struct.pack("<2Q", size, each))
+    job.launch(code, "extremes", blocks, operands(1, 1, 1), struct.pack("<2Q", size, each))
     return job, blocks
 
 

@@ -13,16 +13,26 @@ from numpy.typing import ArrayLike, NDArray
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType, as_dtype
 from ...core.layout import packed
-from ..functions import common, name_of
+from ..functions import name_of
 from ..scans import Scans
 from ..structure.results import copy
 from .bin_widths import bin_count
-from .bins import GIVEN_BYTES, Bins, plan_extremes, plan_histogram
+from .bins import (
+    GIVEN_BYTES,
+    Bins,
+    bins_of,
+    compared_in,
+    edges_between,
+    plan_extremes,
+    plan_histogram,
+)
 from .jobs import before_wait, dense
+from .readback import Readback
 from .sorting import INT64, Sorting
 
 Edges = GpuBuffer | NDArray[Any]
 
+_NUMBERS = {int, float, np.float32, np.float64, np.int64}
 _FLOAT64 = as_dtype(np.float64)
 
 
@@ -67,7 +77,11 @@ class Counting(Sorting):
         port = self._port
         port.read(a, "a")
         weights, a = self._weights(weights, a), dense(port, a)
-        edges, found = self._bins(a, *self._edges(a, bins, range, weights is not None))
+        given, found = self._edges(a, bins, range, weights is not None)
+        if found.given and a._layout.size:
+            edges = port.empty(packed(given.shape, found.edge))
+        else:
+            edges = self._on_device(given, "bins")
         if weights is None:
             totals = self._binned(a, None, edges, found)
         elif weights.dtype.kind == "c":
@@ -138,53 +152,41 @@ class Counting(Sorting):
 
     def _extremes(self, x: GpuBuffer) -> NDArray[Any]:
         """It waits for the least and the greatest of a contiguous `x`, which is not empty."""
-        job, blocks = plan_extremes(x.dtype, x.size)
-        self._jobs.post(job, (x,), (found := self._port.empty(packed((2 * blocks,), x.dtype)),))
-        each = found.numpy()
-        each = each.astype(_on_host(x.dtype), copy=False)
+        port, dtype = self._port, x._layout.dtype
+        job, blocks = plan_extremes(dtype, x._layout.size)
+        each = port.parts[Readback].run(job, x, port.empty(packed((1,), dtype)), 2 * blocks, dtype)
+        each = each.astype(_on_host(dtype), copy=False)
         return each if blocks == 1 else np.array([each.min(), each.max()])
 
-    def _edges(self, a: GpuBuffer, bins: Any, range: Any, weighted: bool) -> tuple[Edges, bool]:
-        """Also whether they are even."""
-        port, dtype = self._port, _on_host(a._layout.dtype)
-        _compared_in(dtype, dtype)
+    def _edges(self, a: GpuBuffer, bins: Any, range: Any, weighted: bool) -> tuple[Edges, Bins]:
+        port, dtype = self._port, a._layout.dtype
+        compared_in(dtype, dtype)
+        if range is not None:
+            low, high = range
+            if type(bins) is int and bins <= GIVEN_BYTES and {type(low), type(high)} <= _NUMBERS:
+                return _over_range(dtype, bins, low, high)
+            range = [end.numpy()[()] if type(end) is GpuBuffer else end for end in (low, high)]
         if isinstance(bins, GpuBuffer) and bins.ndim == 1:
             port.read(bins, "bins")
             before_wait(port, "histogram with edges in a buffer", "give them on the host")
             if (bins[:-1] > bins[1:]).any():
                 raise ValueError("bins must increase monotonically")
-            return bins.copy(), False
+            return bins.copy(), bins_of(dtype, bins, False)
         bins = bins.numpy() if isinstance(bins, GpuBuffer) else bins
-        even, ends = type(bins) is int or not np.ndim(bins), np.empty(0, dtype)
-        if range is not None:
-            range = tuple([end.numpy()[()] if type(end) is GpuBuffer else end for end in range])
-            if (
-                type(bins) is int
-                and bins <= GIVEN_BYTES
-                and [*map(np.isscalar, range)] == [True] * 2
-            ):
-                return _edges_of_range(dtype, bins, *range), True
-        elif even and a.size:
+        even = type(bins) is int or not np.ndim(bins)
+        if measured := range is None and even and a.size:
             before_wait(port, "histogram with no range", "give the range, or the edges")
-            ends = self._extremes(a)
+        ends = self._extremes(a) if measured else np.empty(0, _on_host(dtype))
         if isinstance(bins, str):
             if weighted:
                 raise TypeError(f"bins={bins!r} takes no weights: give the number of bins")
             before_wait(port, f"histogram with bins={bins!r}", "give the number of bins")
             bins = bin_count(bins, a, np.histogram_bin_edges(ends, 1, range), self.sort)
-        return np.histogram_bin_edges(ends, bins, range), even
-
-    def _bins(self, a: GpuBuffer, edges: Edges, even: bool) -> tuple[GpuBuffer, Bins]:
-        """The edges' buffer, which for `given` ones is yet to be written."""
-        number, edge = max(len(edges) - 1, 0), _compared_in(a._layout.dtype, edges.dtype)
-        scale = number / (float(edges[-1]) - float(edges[0])) if even else 0.0
-        # Outside float32's range, it would be no guide to the bin.
-        if not 1e-30 < scale < 1e30:
-            return self._on_device(edges, "bins"), Bins("ANY", number, edge)
-        if type(edges) is np.ndarray and edges.nbytes <= GIVEN_BYTES and a._layout.size:
-            given = Bins("EVEN", number, edge, scale, edges.tobytes())
-            return self._port.empty(packed(edges.shape, edge)), given
-        return self._on_device(edges, "bins"), Bins("EVEN", number, edge, scale)
+        if measured and type(bins) is int:
+            edges = edges_between(ends, bins)
+        else:
+            edges = np.histogram_bin_edges(ends, bins, range)
+        return edges, bins_of(dtype, edges, even)
 
     def _binned(
         self, x: GpuBuffer, weights: GpuBuffer | None, edges: GpuBuffer | None, bins: Bins
@@ -212,12 +214,6 @@ def _on_host(dtype: DType) -> DType:
 
 
 @functools.lru_cache(maxsize=64, typed=True)
-def _edges_of_range(dtype: DType, bins: int, low: Any, high: Any) -> NDArray[Any]:
-    return np.histogram_bin_edges(np.empty(0, dtype), bins, (low, high))
-
-
-@functools.lru_cache(maxsize=256)
-def _compared_in(dtype: DType, edge: DType) -> DType:
-    if (found := common([dtype, edge])).kind == "c":
-        raise TypeError(f"a histogram needs real elements and edges, not {dtype} and {edge}")
-    return found
+def _over_range(dtype: DType, bins: int, low: Any, high: Any) -> tuple[Edges, Bins]:
+    edges = np.histogram_bin_edges(np.empty(0, _on_host(dtype)), bins, (low, high))
+    return edges, bins_of(dtype, edges, True)

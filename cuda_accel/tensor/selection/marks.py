@@ -12,9 +12,9 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import as_dtype
 from ...core.layout import Layout, Shape, packed
-from ...driver.memory.arrays import Arrays
 from ..structure.lookups import UNITS
 from .jobs import THREADS, Job, chunked, index_type, operands, source, walk
+from .readback import Readback
 from .running import Jobs
 from .sorting import INT64, c_type
 
@@ -37,10 +37,17 @@ class Marks(NamedTuple):
         """Those elements of `x`, which has as many as the array, and `is_aligned`."""
         return self._compact("TAKE", x._layout, x, packed((self.total,), x._layout.dtype))
 
-    def places(self, shape: Shape, spare: int = 0) -> GpuBuffer:
-        """Their indices in that shape, in a row for each axis. A lone row may have a `spare`."""
-        result = packed((len(shape), self.total + spare), INT64)
-        return self._compact("PLACES", packed(shape, INT64), None, result)
+    def places(self, size: int, spare: int = 0) -> GpuBuffer:
+        """Their indices among the array's `size` elements, and then room for `spare` more."""
+        result = packed((self.total + spare,), INT64)
+        return self._compact("PLACES", packed((size,), INT64), None, result)
+
+    def indices(self, shape: Shape) -> tuple[GpuBuffer, ...]:
+        """Their indices along each axis of a shape of the array's size."""
+        if len(shape) == 1:
+            return (self.places(shape[0]),)
+        result = packed((len(shape), self.total), INT64)
+        return tuple(self._compact("PLACES", packed(shape, INT64), None, result))
 
     def ranks(self, places: GpuBuffer) -> GpuBuffer:
         """At each of `places`, the number of the last mark that is no later in that array."""
@@ -59,11 +66,11 @@ class Marks(NamedTuple):
 
 def marked(port: Port, x: GpuBuffer, test: Test = "NONZERO") -> Marks:
     """It waits for the device: see `before_wait`. The other tests take one contiguous axis."""
-    job, table, counts = _plan_mark(test, x._layout)
+    job, layout, chunks = _plan_mark(test, x._layout)
     if not x._layout.size:
         return Marks(port, None, 0)
-    port.parts[Jobs].post(job, (x,), (found := port.empty(table),))
-    return Marks(port, found, sum(port.parts[Arrays].download(found._view(counts), None).tolist()))
+    counts = port.parts[Readback].run(job, x, table := port.empty(layout), chunks, _UINT64)
+    return Marks(port, table, counts.item() if chunks == 1 else int(counts.sum()))
 
 
 def _chunks(size: int) -> tuple[int, int]:
@@ -76,16 +83,15 @@ def _names(size: int, rank: int) -> dict[str, int | str]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan_mark(test: Test, x: Layout) -> tuple[Job, Layout, Layout]:
-    """Also the layouts of the table, and of the counts in it."""
+def _plan_mark(test: Test, x: Layout) -> tuple[Job, Layout, int]:
+    """Also the table's layout, and the number of chunks."""
     job, (chunks, each) = Job("nonzero"), _chunks(x.size)
     rank, walked = walk(x.shape, x.strides) if x.size else (1, b"")
     parts = _NAMES, f"constexpr auto TEST = {test};", "walk.cuh", "block.cuh", "mark.cuh"
     code = source(*parts, In=c_type(x.dtype), **_names(x.size, rank))
-    array, table = operands(True, True)
-    pointers = array, table
+    pointers = operands(True, True, True)
     job.launch(code, "mark", chunks, pointers, struct.pack("<Q", each) + walked)
-    return job, packed((chunks + -(-x.size // 64),), _UINT64), packed((chunks,), _UINT64)
+    return job, packed((chunks + -(-x.size // 64),), _UINT64), chunks
 
 
 @functools.lru_cache(maxsize=1024)

@@ -157,7 +157,8 @@ def _resolve(
     code = source("walk.cuh", "report.cuh", "resolve.cuh", Index=index, **names)
     phases = [_PLACE, *[_CLAIM] * contested, _SETTLE]
     blocks = 1 if alone else min(-(-count // THREADS), _MOST_BLOCKS)
+    threads = min(-(-count // 32) * 32, 1024) if alone else THREADS
     for phase in [sum(phases) + _CLEAR] if alone else phases:
         tail = struct.pack("<Qq2Q", phase, span.origin, slots, shift) + axes + walked
-        job.launch(code, "resolve", blocks, (places, table, *given), tail)
+        job.launch(code, "resolve", blocks, (places, table, *given), tail, threads)
     return places

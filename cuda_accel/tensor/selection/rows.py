@@ -26,6 +26,7 @@ SWEEPS = {
 }
 TUNING = {"MATCH": 3, "LOOK": 2, "RANKING": 1}
 #: For top-k, one block takes a row of up to so many elements, or one of so many rows.
+SELECT_FROM = 2048
 ONE_BLOCK, _MANY_ROWS = 1 << 15, 512
 _INFINITIES = {
     "float16": 0x7C00,
@@ -85,7 +86,7 @@ def plan_top(order: Order, rows: int, length: int, k: int) -> Job:
     """With the operands of `plan_sort`. The results are in order unless `k` is long."""
     job = Job("topk")
     x, values, places = operands(True, True, True)
-    if length <= order.longest_short:
+    if length <= order.longest_short and not (length >= SELECT_FROM and 4 * k <= length):
         _merge_sort(job, order, rows, length, k, x, values, places)
         return job
     alone = length <= ONE_BLOCK or rows >= _MANY_ROWS

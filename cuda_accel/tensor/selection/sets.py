@@ -22,14 +22,13 @@ class Sets(Sorting):
         if not a._layout.shape:
             raise ValueError("nonzero needs an axis, and a is 0-d: use a.reshape(1)")
         before_wait(self._port, "nonzero")
-        places = marked(self._port, a).places(a._layout.shape)
-        return tuple([places[axis] for axis in range(len(a._layout.shape))])
+        return marked(self._port, a).indices(a._layout.shape)
 
     def flatnonzero(self, a: GpuBuffer) -> GpuBuffer:
         """`numpy.flatnonzero`: the same indices, counted through all of `a` in C order."""
         self._port.read(a, "a")
         before_wait(self._port, "flatnonzero")
-        return marked(self._port, a).places((a._layout.size,))[0]
+        return marked(self._port, a).places(a._layout.size)
 
     def unique(
         self,
@@ -61,7 +60,7 @@ class Sets(Sorting):
         if return_inverse:
             results.append(marks.ranks(places).reshape(shape))
         if return_counts:
-            starts = marks.places((size := math.prod(shape),), spare=1)[0]
+            starts = marks.places(size := math.prod(shape), spare=1)
             fill(port, starts[-1:], size)
             results.append(starts[1:] - starts[:-1])
         return tuple(results) if len(results) > 1 else results[0]

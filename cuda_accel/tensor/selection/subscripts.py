@@ -152,7 +152,7 @@ class Subscripts(Sorting):
                 view, shape = view._view(layout), (array.size,)
             if isinstance(array, GpuBuffer):
                 before_wait(self._port, "indexing by a mask", _CURE)
-                found.extend(marked(self._port, array).places(shape))
+                found.extend(marked(self._port, array).indices(shape))
             else:
                 found += np.nonzero(array.reshape(shape))
         shapes = [array.shape for array in found]
