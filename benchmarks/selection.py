@@ -14,16 +14,16 @@ def everywhere(dev, tensor):
     return to_ours(dev, tensor), tensor, to_cupy(tensor)
 
 
-def timed(work, size, calls, large=(FRAMEWORKS, 1.1), same=torch.equal):
-    """`calls` is ours, PyTorch's and CuPy's, if it has one."""
+def timed(work, size, calls, large=(FRAMEWORKS, 1.1), same=torch.equal, dtype="float32"):
+    """`calls` is ours, PyTorch's and CuPy's, if it has one. `large` is the target at that size."""
     contenders = dict(zip((OURS, "PyTorch", "CuPy"), calls, strict=False))
     expected = calls[1]()
     for name, call in contenders.items():
         assert same(to_torch(call()), expected), f"{name} is wrong in {work}"
-    peers, limit = large if size == LARGE else (FRAMEWORKS, 1.25 if large[1] else None)
+    peers, limit = large if size == LARGE else (FRAMEWORKS, 1.25)
     spelled = "2²⁶" if size == LARGE else f"{size:,}"
     peers = [name for name in peers if name in contenders]
-    return row(f"{work}, {spelled} float32", compare(contenders), (peers, limit))
+    return row(f"{work}, {spelled} {dtype}", compare(contenders), (peers, limit))
 
 
 @group(SIZES)
@@ -108,7 +108,7 @@ def counts(dev, size):
     release(dev)
     ours, (x, t, c) = dev.tensor, everywhere(dev, draw([size]))
     yield timed("`unique`", size, (lambda: ours.unique(x), t.unique, lambda: cupy.unique(c)))
-    for name, ends in ("`histogram` of 256 bins", None), ("the same with a range", (-4, 4)):
+    for name, ends in ("`histogram` of 256 bins", None), ("`histogram` with a range", (-4, 4)):
         calls = (
             lambda ends=ends: ours.histogram(x, 256, ends)[0],
             lambda ends=ends: t.histc(256, *ends or ()),
@@ -117,7 +117,7 @@ def counts(dev, size):
         yield timed(name, size, calls, same=nearly)
     i, j, k = everywhere(dev, torch.randint(1000, (size,), device="cuda"))
     calls = lambda: ours.bincount(i), j.bincount, lambda: cupy.bincount(k)
-    yield timed("`bincount` of as many int64", size, calls)
+    yield timed("`bincount` of 1,000 bins", size, calls, dtype="int64")
     a, b, d = everywhere(dev, draw([min(size, 1 << 20)]).sort()[0])
     calls = (
         lambda: ours.searchsorted(a, x),

@@ -4,10 +4,12 @@
 // each byte. A block puts a tile in order in shared memory, and learns where its runs go by looking
 // back at what earlier tiles have published (Adinets and Merrill's Onesweep).
 //
-// Generated before this: THREADS, the ITEMS of each, the Count that holds a row's length with two
-// bits to spare, and whether the elements' PLACES move along with them.
+// Generated before this: the ITEMS of a thread, how many blocks are to be RESIDENT on a
+// multiprocessor, the Count that holds a row's length with two bits to spare,
+// and whether the elements' PLACES move along with them.
 
 constexpr int DIGITS = 256, TILE = THREADS * ITEMS;
+static_assert(THREADS == DIGITS, "a thread looks after each digit");
 
 struct Census {
     const Bits* x;
@@ -53,7 +55,8 @@ struct Sweep {
     Count *status, *next_status;
     u32* ticket;
     u64 length, flip;
-    u32 tiles, passes, shift, unused;
+    u32 tiles, passes, shift;
+    u32 minus_one;  // Here, so that the compiler does not know it.
 };
 
 // A status is 0 at first, then the tile's OWN count, and then the place at which its run ENDS.
@@ -64,23 +67,19 @@ INLINE void publish(u64* to, u64 x) { asm volatile("st.relaxed.gpu.global.u64 [%
 INLINE void poll(u32& x, u32* at) { asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(x) : "l"(at)); }
 INLINE void poll(u64& x, u64* at) { asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(x) : "l"(at)); }
 
-// The lanes with the same digit. `match.any` takes a turn for each distinct one.
-INLINE u32 peers_of(u32 digit, u32 ones) {
-    if (MATCH == 2) return __match_any_sync(ALL, digit);
+// The lanes with the same digit, by a vote on each bit: `match.any` takes a turn for each distinct
+// digit. A lane that voted no inverts the votes by multiplying, since the logic units are the limit.
+INLINE u32 peers_of(u32 digit, u32 minus_one) {
     u32 peers = ALL;
 #pragma unroll
     for (int bit = 1; bit < DIGITS; bit *= 4) {
         u32 alike[2];
 #pragma unroll
         for (int k = 0; k < 2; ++k) {
-            if (MATCH == 3)
-            asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+            asm volatile(
+                "{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
                 " vote.sync.ballot.b32 %0, p, 0xffffffff; @!p mad.lo.u32 %0, %0, %3, %3; }"
-                : "=r"(alike[k]) : "r"(digit), "r"(bit << k), "r"(ones));
-            else
-            asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
-                " vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
-                : "=r"(alike[k]) : "r"(digit), "r"(bit << k));
+                : "=r"(alike[k]) : "r"(digit), "r"(bit << k), "r"(minus_one));
         }
         asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(alike[0]), "r"(alike[1]));
     }
@@ -108,6 +107,7 @@ template <class To, class T> INLINE void write(To* row, const Count* to, const T
 
 // Where this tile's run of a digit starts. `status` is its own.
 INLINE Count look_back(Count* status, u32 earlier) {
+    constexpr int LOOK = 4;
     Count start = 0;
     for (;;) {
         Count seen[LOOK];
@@ -124,7 +124,7 @@ INLINE Count look_back(Count* status, u32 earlier) {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Sweep p) {
-    __shared__ union { Bits bits[TILE]; Count places[PLACES ? TILE : 1]; u32 masks[WARPS][DIGITS]; } staged;
+    __shared__ union { Bits bits[TILE]; Count places[PLACES ? TILE : 1]; } staged;
     // How many of each digit a warp has, and then where in the tile its next one goes.
     __shared__ u32 next[WARPS][DIGITS];
     // From a place in the tile to one in the row.
@@ -135,8 +135,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
     if (!t) ticket = atomicAdd(p.ticket, 1);
 #pragma unroll
     for (int k = 0; k < DIGITS; k += 32) next[warp][k + lane] = 0;
-    if (MATCH == 1)
-        for (int k = 0; k < DIGITS; k += 32) staged.masks[warp][k + lane] = 0;
     __syncthreads();
     const u32 row = ticket / p.tiles, tile = ticket - row * p.tiles;
     const u64 base = row * p.length, entry = (u64)ticket * DIGITS + t;
@@ -159,59 +157,34 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
     __syncthreads();
 
     u32 own = 0;
-    if (t < DIGITS) {
 #pragma unroll
-        for (int w = 0; w < WARPS; ++w) own += next[w][t];
-        if (tile) publish(p.status + entry, OWN | own);
-        p.next_status[entry] = 0;
-    }
+    for (int w = 0; w < WARPS; ++w) own += next[w][t];
+    if (tile) publish(p.status + entry, OWN | own);
+    p.next_status[entry] = 0;
     Count total, start = 0;
     const u32 in_tile = sum_before<Count>(own, sums[0], total);
     if (!tile) {
-        start = sum_before(t < DIGITS ? p.counts[(u64)row * p.passes * DIGITS + t] : 0, sums[1], total);
-        if (t < DIGITS) publish(p.status + entry, ENDS | (start + own));
+        start = sum_before(p.counts[(u64)row * p.passes * DIGITS + t], sums[1], total);
+        publish(p.status + entry, ENDS | (start + own));
     }
-    if (t < DIGITS) {
-        u32 at = in_tile;
+    u32 at = in_tile;
 #pragma unroll
-        for (int w = 0; w < WARPS; ++w) {
-            const u32 count = next[w][t];
-            next[w][t] = at;
-            at += count;
-        }
+    for (int w = 0; w < WARPS; ++w) {
+        const u32 count = next[w][t];
+        next[w][t] = at;
+        at += count;
     }
     __syncthreads();
 
     u32 rank[ITEMS];
 #pragma unroll
     for (int k = 0; k < ITEMS; ++k) {
-        u32 peers;
-        if (MATCH == 1) {
-            atomicOr(&staged.masks[warp][digit[k]], 1u << lane);
-            __syncwarp();
-            peers = staged.masks[warp][digit[k]];
-            __syncwarp();
-        } else peers = peers_of(digit[k], p.unused);
-        const u32 ahead = __popc(peers & lanes_below());
-        if (RANKING == 0) {
-            const u32 leader = 31 - __clz(peers);
-            u32 at = 0;
-            if (lane == leader) at = atomicAdd(&next[warp][digit[k]], ahead + 1);
-            if (MATCH == 1 && lane == leader) staged.masks[warp][digit[k]] = 0;
-            rank[k] = __shfl_sync(ALL, at, leader) + ahead;
-        } else {
-            rank[k] = next[warp][digit[k]] + ahead;
-            __syncwarp();
-            if (peers >> lane == 1) next[warp][digit[k]] = rank[k] + 1;
-            if (MATCH == 1 && peers >> lane == 1) staged.masks[warp][digit[k]] = 0;
-        }
-        if (MATCH != 1) staged.bits[rank[k]] = bits[k];
+        const u32 peers = peers_of(digit[k], p.minus_one);
+        rank[k] = next[warp][digit[k]] + __popc(peers & lanes_below());
         __syncwarp();
-    }
-    if (MATCH == 1) {
-        __syncthreads();
-#pragma unroll
-        for (int k = 0; k < ITEMS; ++k) staged.bits[rank[k]] = bits[k];
+        if (peers >> lane == 1) next[warp][digit[k]] = rank[k] + 1;
+        staged.bits[rank[k]] = bits[k];
+        __syncwarp();
     }
     Count place[ITEMS];
     if (PLACES) {
@@ -221,13 +194,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) sweep(const Swee
             if (p.places_from && mine + 32 * k < size) place[k] = p.places_from[base + place[k]];
         }
     }
-    if (t < DIGITS) {
-        if (tile) {
-            start = look_back(p.status + entry, tile);
-            publish(p.status + entry, ENDS | (start + own));
-        }
-        moves[t] = start - in_tile;
+    if (tile) {
+        start = look_back(p.status + entry, tile);
+        publish(p.status + entry, ENDS | (start + own));
     }
+    moves[t] = start - in_tile;
     __syncthreads();
 
     Count to[ITEMS];

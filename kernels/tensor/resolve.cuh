@@ -1,9 +1,13 @@
-// From OPERANDS arrays of indices, which broadcast together, to places along one axis that spans
+// From ARRAYS of indices, which broadcast together, to places along one axis that spans
 // all the axes that they index. A place of -1 is not to be written.
 //
 // Where places repeat and the last must win, each CLAIMs a slot of a table for its number, and the
 // highest stays. Then they SETTLE: the losers become -1, and so do all if any index was bad.
 // One block runs all the phases. With more, each phase is a launch.
+//
+// One block that MOVES single Items keeps the places to itself, and writes the winners at once.
+// The walk's last operand is then their values.
+// What was never written is moved like the rest. cuda_accel: ignore_file[uninitialized]
 
 enum Finding { REPEATS = 1, BAD = 2 };
 enum Phase { CLEAR = 1, PLACE = 2, CLAIM = 4, SETTLE = 8 };
@@ -16,13 +20,17 @@ struct Indexed {
 struct Resolve {
     i64* places;
     Index* table;  // The worst Finding, and then the slots. They start at zero, or by CLEAR.
-    const char* indices[OPERANDS];
-    u64 reports[OPERANDS];
+    char* target;
+    const char* indices[ARRAYS];
+    const char* values;  // If null, each is the `constant`.
+    u64 reports[ARRAYS];
+    u64 constant[2];
+    i64 target_offset, target_step;
     u64 phases;
     i64 origin;
     // With no `shift`, each place has a slot. Otherwise a hash says where its search starts.
     u64 slots, shift;
-    Indexed axes[OPERANDS];
+    Indexed axes[ARRAYS];
     Walk<RANK> walk;
 };
 
@@ -38,9 +46,13 @@ INLINE u64 home(u64 place, u32 shift) { return shift ? place * 0x9e3779b97f4a7c1
 extern "C" __global__ void __launch_bounds__(1024) resolve(const Resolve p) {
     const Index first = (Index)blockIdx.x * blockDim.x + threadIdx.x, step = (Index)gridDim.x * blockDim.x;
     const Index count = p.walk.count;
-    Index* const slots = p.table + 1;
+    __shared__ i64 own_places[MOVES ? MOST_ALONE : 1];
+    __shared__ Index own_table[MOVES ? 2 * MOST_ALONE + 1 : 1];
+    i64* const places = MOVES ? own_places : p.places;
+    Index* const table = MOVES ? own_table : p.table;
+    Index* const slots = table + 1;
     if (p.phases & CLEAR) {
-        for (Index i = first; i <= p.slots; i += step) p.table[i] = 0;
+        for (Index i = first; i <= p.slots; i += step) table[i] = 0;
         __syncthreads();
     }
     if (p.phases & PLACE) {
@@ -48,46 +60,52 @@ extern "C" __global__ void __launch_bounds__(1024) resolve(const Resolve p) {
             const Offsets at = p.walk.locate(i);
             i64 place = p.origin;
 #pragma unroll
-            for (int k = 0; k < OPERANDS; ++k) {
+            for (int k = 0; k < ARRAYS; ++k) {
                 const Indexed axis = p.axes[k];
                 const i64 given = index_at(p.indices[k] + at.of[k], axis.bytes);
                 const u64 index = given < 0 && axis.bytes < 0 ? given + axis.length : given;
                 if (index < axis.length) {
                     place += index * axis.step;
                 } else {
-                    atomicMax(p.table, BAD);
+                    atomicMax(table, BAD);
                     report(p.reports[k], given, axis.length);
                 }
             }
-            p.places[i] = place;
+            places[i] = place;
         }
         __syncthreads();
     }
     if (p.phases & CLAIM) {
         bool repeats = false;
         for (Index i = first; i < count; i += step) {
-            const i64 place = p.places[i];
+            const i64 place = places[i];
             u64 slot = home(place, p.shift);
             for (; p.shift; slot = (slot + 1) & (p.slots - 1)) {
                 const Index holder = atomicCAS(slots + slot, 0, i + 1);
-                if (!holder || p.places[holder - 1] == place) break;
+                if (!holder || places[holder - 1] == place) break;
             }
             const Index rival = atomicMax(slots + slot, i + 1);
             repeats |= rival && rival != i + 1;
         }
-        if (__syncthreads_or(repeats) && !threadIdx.x) atomicMax(p.table, REPEATS);
+        if (__syncthreads_or(repeats) && !threadIdx.x) atomicMax(table, REPEATS);
         __syncthreads();
     }
     if (p.phases & SETTLE) {
-        const Index finding = *p.table;
-        for (Index i = first; i < count && finding; i += step) {
+        const Index finding = *table;
+        for (Index i = first; i < count && (finding || MOVES); i += step) {
+            const i64 place = places[i];
+            bool wins = !finding;
             if (finding == REPEATS) {
-                const i64 place = p.places[i];
                 u64 slot = home(place, p.shift);
-                while (p.shift && p.places[slots[slot] - 1] != place) slot = (slot + 1) & (p.slots - 1);
-                if (slots[slot] == i + 1) continue;
+                while (p.shift && places[slots[slot] - 1] != place) slot = (slot + 1) & (p.slots - 1);
+                wins = slots[slot] == i + 1;
             }
-            p.places[i] = -1;
+            if (!MOVES && !wins) places[i] = -1;
+            if (MOVES && wins) {
+                const Item* const value = (const Item*)(p.values + p.walk.locate(i).of[OPERANDS - 1]);
+                *(Item*)(p.target + p.target_offset + place * p.target_step) =
+                    p.values ? *value : from_bits<Item>(p.constant[0], p.constant[1]);
+            }
         }
     }
 }

@@ -130,7 +130,9 @@ def test_each_dtype_of_index(dev, rng, dtype):
     assert_identical(x[dev.upload(rows), dev.upload(columns)], host[rows, columns])
 
 
-@pytest.mark.parametrize(("size", "count"), [(9, 50), (5000, 300), (900, 3000), (90000, 3000)])
+@pytest.mark.parametrize(
+    ("size", "count"), [(9, 50), (5000, 300), (4096, 2048), (900, 3000), (90000, 3000)]
+)
 def test_the_last_write_wins(dev, rng, size, count):
     count *= 1000 if BACKEND == "cuda" and count > 1000 else 1
     at = rng.choice(rng.integers(-size, size, count // 3), count)
@@ -308,6 +310,8 @@ def test_repeated_calls_take_their_own_operands(dev, rng):
         ours, new = (dev.upload(rows), dev.upload(columns)), rng.random(7, np.float32)
         host[mask] = x[dev.upload(mask)] = number
         host[rows, columns], x[ours] = new, dev.upload(new)
+        host[columns] = x[ours[1]] = -number
+        host[rows, rows] = x[ours[0], ours[0]] = number / 2
         assert_identical(x[dev.upload(~mask)], host[~mask])
         assert_identical(x[ours[::-1]], host[columns, rows])
     with pytest.raises(IndexError, match="index 5 is out of bounds for an axis of size 5"):

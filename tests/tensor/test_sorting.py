@@ -129,6 +129,15 @@ def test_more_than_2_to_the_32_elements(dev):
     assert x[x > 1].numpy().tolist() == [9]
 
 
+@pytest.mark.parametrize("size", [1, 2, 4, 8])
+@pytest.mark.parametrize("shape", [(999, 4915), (999, 8193), (99, 9217), (9, 32769), (1, 10**9)])
+def test_scratch_memory_is_as_documented(size, shape):
+    order, n = rows.order_of(np.dtype(f"i{size}"), False), shape[0] * shape[1]
+    assert rows.plan_sort(order, *shape, True, False).scratch <= (size + 3) * n
+    assert rows.plan_sort(order, *shape, False, True).scratch <= (2 * size + 11) * n
+    assert rows.plan_top(order, *shape, 1).scratch <= 4 * n
+
+
 def test_no_axes(dev):
     x = dev.upload(np.float32(3))
     assert_identical(dev.tensor.argsort(x), np.argsort(np.float32(3)))

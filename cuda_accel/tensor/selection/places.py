@@ -11,10 +11,10 @@ from ...core.layout import Layout, Shape, broadcast_strides, layout_of, packed
 from ..structure import lookups, windows
 from ..structure.lookups import Action, Rule, plan_lookup
 from ..structure.windows import Windows
-from .jobs import NULL, THREADS, Job, Pointer, index_type, moved, operands, source, walk
+from .jobs import NULL, THREADS, Job, Pointer, index_type, is_aligned, moved, operands, source, walk
 from .sorting import INT64
 
-#: One block resolves up to so many indices, in one launch.
+#: One block resolves up to so many indices, in one launch. A power of two.
 ONE_BLOCK = 2048
 _CLEAR, _PLACE, _CLAIM, _SETTLE = 1, 2, 4, 8
 _MOST_BLOCKS = 1 << 16
@@ -92,7 +92,11 @@ def plan_scatter(action: Action, indexed: Indexed, values: Layout | None, alignm
     values = values or _repeated(indexed.result, indexed.view)
     # Only where the values differ does it matter which wins.
     contested = action == "SET" and any(values.strides[axis : axis + len(indexed.shape)])
-    places = _resolve(job, contested, indexed, None, at + tokens)
+    single = len(indexed.view.shape) == len(every) and math.prod(indexed.shape) <= ONE_BLOCK
+    if action == "SET" and single and is_aligned(span.layout, math.gcd(alignment, *values.strides)):
+        _resolve(job, contested, indexed, None, [view, *at, dense, *tokens, *pointers[-2:]], values)
+        return job
+    places = _resolve(job, contested, indexed, None, [NULL, *at, NULL, *tokens, NULL, NULL])
     walked = windows.along(span.layout.shape, indexed.shape, axis)
     layouts = values, span.layout, packed(indexed.shape, INT64)
     planned = plan_lookup(action, Rule("DROP"), walked, *layouts, alignment)
@@ -105,7 +109,8 @@ def plan_places(indexed: Indexed) -> Job:
     """Its operands are the indices, the places to write along the span, and the tokens."""
     count = len(indexed.indices)
     job, pointers = Job("index"), operands(*[True] * (2 * count + 1))
-    _resolve(job, False, indexed, pointers[count], pointers[:count] + pointers[count + 1 :])
+    given = [NULL, *pointers[:count], NULL, *pointers[count + 1 :], NULL, NULL]
+    _resolve(job, False, indexed, pointers[count], given)
     return job
 
 
@@ -135,9 +140,15 @@ def _lookup(job: Job, planned: lookups.Launch, *pointers: Pointer) -> None:
 
 
 def _resolve(
-    job: Job, contested: bool, indexed: Indexed, places: Pointer | None, given: list[Pointer]
+    job: Job,
+    contested: bool,
+    indexed: Indexed,
+    places: Pointer | None,
+    given: list[Pointer],
+    values: Layout | None = None,
 ) -> Pointer:
-    """`given` is the indices and then the tokens. Without `places`, they go to scratch memory."""
+    """`given` is a `Resolve`'s fields from `target` to `constant`. With `values` it moves them.
+    Otherwise the places go to `places`, or to scratch memory."""
     span, count, rank = span_of(indexed), math.prod(indexed.shape), len(indexed.shape)
     slots = shift = 0
     if contested:
@@ -145,20 +156,32 @@ def _resolve(
         if slots > 1 << bits:
             slots, shift = 1 << bits, 64 - bits
     index, alone = index_type(max(count, slots)), count <= ONE_BLOCK
-    table = job.room((slots + 1) * int(index[1:]) // 8, not alone)
-    places = places or job.room(8 * count)
+    table = NULL if values else job.room((slots + 1) * int(index[1:]) // 8, not alone)
+    places = NULL if values else places or job.room(8 * count)
 
-    walk_rank, walked = walk(indexed.shape, *(broadcast_strides(x, rank) for x in indexed.indices))
+    arrays = (*indexed.indices, values) if values else indexed.indices
+    walk_rank, walked = walk(indexed.shape, *(broadcast_strides(x, rank) for x in arrays))
     axes = b""
     for k, (x, step) in enumerate(zip(indexed.indices, span.steps, strict=True)):
         size = -x.dtype.itemsize if x.dtype.kind == "i" else x.dtype.itemsize
         axes += struct.pack("<3q", indexed.view.shape[indexed.axis + k], step, size)
-    names = {"OPERANDS": len(indexed.indices), "RANK": walk_rank}
-    code = source("walk.cuh", "report.cuh", "resolve.cuh", Index=index, **names)
+    code = source(
+        "walk.cuh",
+        "report.cuh",
+        "resolve.cuh",
+        Index=index,
+        Item=lookups.UNITS[values.dtype.itemsize if values else 1],
+        ARRAYS=len(indexed.indices),
+        OPERANDS=len(arrays),
+        RANK=walk_rank,
+        MOVES=int(bool(values)),
+        MOST_ALONE=ONE_BLOCK,
+    )
+    target = span.offset, span.layout.strides[indexed.axis]
     phases = [_PLACE, *[_CLAIM] * contested, _SETTLE]
     blocks = 1 if alone else min(-(-count // THREADS), _MOST_BLOCKS)
     threads = min(-(-count // 32) * 32, 1024) if alone else THREADS
     for phase in [sum(phases) + _CLEAR] if alone else phases:
-        tail = struct.pack("<Qq2Q", phase, span.origin, slots, shift) + axes + walked
+        tail = struct.pack("<2qQq2Q", *target, phase, span.origin, slots, shift) + axes + walked
         job.launch(code, "resolve", blocks, (places, table, *given), tail, threads)
     return places

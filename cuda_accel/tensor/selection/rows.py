@@ -12,22 +12,15 @@ from ..program import ITEMSIZES
 from . import jobs
 from .jobs import NULL, THREADS, Job, Pointer, chunked, index_type, moved, operands, source
 
-#: No row that is longer is sorted in shared memory.
-LONGEST_SHORT = 9 * 1024
-_RUN = 9
+_RUN, _MOST_THREADS = 9, 1024
 _DIGITS, _TOP_DIGIT_BITS = 256, 11
-#: A radix sort's threads, the items of each and the blocks on a multiprocessor. They go by the
-#: bytes of its widest item, and whether places move too.
-SWEEPS = {
-    (4, False): (384, 20, 2),
-    (4, True): (384, 16, 2),
-    (8, False): (384, 11, 2),
-    (8, True): (384, 11, 2),
-}
-TUNING = {"MATCH": 3, "LOOK": 2, "RANKING": 1}
+#: The items of a radix sort's thread and its blocks on a multiprocessor, as timed on an H200. They
+#: go by the bytes of its widest item, and by whether places move too.
+SWEEPS = {(4, False): (32, 2), (4, True): (24, 2), (8, False): (16, 3), (8, True): (18, 2)}
+#: From this length on, it is quicker to select a few of a row than to sort it.
+_SELECT_FROM = 1536
 #: For top-k, one block takes a row of up to so many elements, or one of so many rows.
-SELECT_FROM = 2048
-ONE_BLOCK, _MANY_ROWS = 1 << 15, 512
+_ONE_BLOCK, _MANY_ROWS = 1 << 15, 512
 _INFINITIES = {
     "float16": 0x7C00,
     "bfloat16": 0x7F80,
@@ -50,7 +43,7 @@ class Order(NamedTuple):
 
     @property
     def longest_short(self) -> int:
-        return min(LONGEST_SHORT, jobs.SHARED_BYTES // (self.itemsize + 2) & ~1)
+        return min(_RUN * _MOST_THREADS, jobs.SHARED_BYTES // (self.itemsize + 2) & ~1)
 
 
 @functools.lru_cache(maxsize=64)
@@ -86,10 +79,10 @@ def plan_top(order: Order, rows: int, length: int, k: int) -> Job:
     """With the operands of `plan_sort`. The results are in order unless `k` is long."""
     job = Job("topk")
     x, values, places = operands(True, True, True)
-    if length <= order.longest_short and not (length >= SELECT_FROM and 4 * k <= length):
+    if length <= order.longest_short and not (length >= _SELECT_FROM and 4 * k <= length):
         _merge_sort(job, order, rows, length, k, x, values, places)
         return job
-    alone = length <= ONE_BLOCK or rows >= _MANY_ROWS
+    alone = length <= _ONE_BLOCK or rows >= _MANY_ROWS
     chunks, each = chunked(length, 8 * THREADS, 1 if alone else jobs.ENOUGH_BLOCKS // rows)
     passes = -(-8 * order.itemsize // _TOP_DIGIT_BITS)
     counts = tallies = NULL
@@ -139,19 +132,19 @@ def _radix_sort(
 ) -> None:
     count = index_type(length)
     width = int(count[1:]) // 8
-    threads, items, resident = SWEEPS[max(order.itemsize, width), bool(places)]
-    shape = {"THREADS": threads, "ITEMS": items, "RESIDENT": resident, **TUNING}
+    items, resident = SWEEPS[max(order.itemsize, width), bool(places)]
+    shape = {"ITEMS": items, "RESIDENT": resident}
     code = order.source(
         "block.cuh", "radix_sort.cuh", Count=count, PLACES=int(bool(places)), **shape
     )
-    tiles, size = -(-length // (threads * items)), rows * length
+    tiles, size = -(-length // (THREADS * items)), rows * length
     tickets = job.room(4 * passes, zeroed=True)
     counts = job.room(rows * passes * _DIGITS * width, zeroed=True)
     status = [job.room(rows * tiles * _DIGITS * width, zeroed) for zeroed in (True, False)]
 
-    chunks, each = chunked(length, 8 * threads, jobs.ENOUGH_BLOCKS * THREADS // threads // rows)
+    chunks, each = chunked(length, 8 * THREADS, jobs.ENOUGH_BLOCKS // rows)
     tail = struct.pack("<3Q2I", length, each, order.flip, chunks, passes)
-    job.launch(code, "count_digits", rows * chunks, (x, counts), tail, threads)
+    job.launch(code, "count_digits", rows * chunks, (x, counts), tail)
 
     # Passes write to each of two in turn, so that the last one writes to the first.
     spare = job.room(size * order.itemsize) if passes > 1 else NULL
@@ -167,5 +160,5 @@ def _radix_sort(
             moved(tickets, 4 * number),
         )  # fmt: skip
         tail = struct.pack("<2Q3Ii", length, order.flip, tiles, passes, 8 * number, -1)
-        job.launch(code, "sweep", rows * tiles, pointers, tail, threads)
+        job.launch(code, "sweep", rows * tiles, pointers, tail)
         before = after

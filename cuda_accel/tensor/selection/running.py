@@ -29,6 +29,11 @@ class Jobs:
         #: Those that have run once. Many never do again, and a replay takes time to make.
         self._seen: set[Job] = set()
 
+    def again(self, job: Job, args: tuple[Any, ...], out: GpuBuffer | None) -> GpuBuffer | None:
+        """Its result, if a replay could run it on what it reads and its numbers."""
+        replay = self._replays.get(job)
+        return replay(args, out) if replay else None
+
     def post(
         self,
         job: Job,

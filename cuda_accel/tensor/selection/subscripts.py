@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...actors.port import Port
 from ...core.buffer import GpuBuffer, as_result, overlap
 from ...core.layout import Layout, Shape, broadcast_shapes, packed, reshaped
 from ...driver.control.reports import token
@@ -23,6 +24,10 @@ from .marks import marked
 from .places import Indexed, plan_gather, plan_places, plan_put, plan_scatter
 from .sorting import INT64, Sorting
 
+_MOST_KNOWN = 1024
+_PLAIN = frozenset((bool, int, float, complex))
+#: Stands for the value when there is none to assign.
+_GET = object()
 _WORDS = struct.Struct("<2Q")
 _CURE = "use np.where(mask, a, b), x[mask] = number, or indices in a buffer"
 
@@ -39,6 +44,11 @@ class Subscripts(Sorting):
     For an index in a buffer the next wait raises it, and the call itself does not wait.
     """
 
+    def __init__(self, port: Port) -> None:
+        super().__init__(port)
+        #: By `_signature`, the job of a call that passed its own arguments straight on.
+        self._known: dict[tuple[Any, ...], Job] = {}
+
     def _get(self, x: GpuBuffer, key: Any) -> GpuBuffer:
         port, layout = self._port, x._layout
         if type(key) is GpuBuffer and layout.shape:
@@ -46,6 +56,10 @@ class Subscripts(Sorting):
                 return self.take(x, key, 0)
             if key._layout.shape == layout.shape and self._compacts(x, key):
                 return marked(port, key).take(x)
+        if type(key) is tuple and (job := self._known.get(_signature(x, key, _GET))):
+            result = self._jobs.again(job, (x, *key, *self._tokens(key[:1])), None)
+            if result is not None:
+                return result
         port.read(x, "the buffer")
         if selection := self._leading(x, key):
             return as_result(self._gathered(*selection))
@@ -58,23 +72,37 @@ class Subscripts(Sorting):
         return as_result(result) if parsed.scalar else result if result.shape else result[...]
 
     def _set(self, x: GpuBuffer, key: Any, value: GpuBuffer | ArrayLike) -> None:
-        port = self._port
+        port, at = self._port, key if type(key) is tuple else (key,)
+        if job := self._known.get(_signature(x, at, value)):
+            tokens = () if at[0]._layout.dtype.kind == "b" else self._tokens(at)
+            if type(value) is GpuBuffer:
+                args = (*at, value, *tokens)
+            else:
+                args = (*at, *tokens, *_words(np.asarray(value, x._layout.dtype).tobytes()))
+            if self._jobs.again(job, args, x) is not None:
+                return None
         port.write(x, "the destination")
         if type(key) is GpuBuffer and key._layout.dtype.kind == "b":
             whole = key._layout.shape == x._layout.shape != ()
             parsed = Key(x, 0, [key], True) if whole else parse(x, key)
         elif selection := self._leading(x, key):
-            return self._assign(*selection, self._values(value, x), False)
+            job = self._assign(*selection, values := self._values(value, x), False)
+            return self._learn(x, at, value, job if _is_own(values, value) else None)
         elif not (parsed := parse(x, key)).arrays:
             return port.parts[Arrays].assign(parsed.view, value, "unsafe")
         view, axis, mask = parsed.view, parsed.axis, _only_mask(parsed)
         values = self._values(value, view)
         if mask is None or (spread := _along_mask(values, view, axis, mask)) is None:
-            return self._assign(*self._indexed(parsed), values, mask is not None)
+            self._assign(*self._indexed(parsed), values, mask is not None)
+            return None
         port.read(mask, "the mask")
         if view._layout.size:
             mask = self._apart(mask, view)
-            self._write(plan_put, (view._layout, axis, mask._layout), (mask,), spread, view, ())
+            job = self._write(
+                plan_put, (view._layout, axis, mask._layout), (mask,), spread, view, ()
+            )
+            if view is x and mask is key and isinstance(spread, bytes):
+                self._learn(x, at, value, job)
         return None
 
     def _leading(self, x: GpuBuffer, key: Any) -> Selected | None:
@@ -100,34 +128,43 @@ class Subscripts(Sorting):
         result = self._port.empty(packed(shape, view._layout.dtype))
         job = plan_gather(indexed, math.gcd(16, view._address))
         self._jobs.post(job, (view, *arrays), (result,), self._tokens(arrays[:1]))
+        if not indexed.axis:
+            self._learn(view, arrays, _GET, job)
         return result
 
     def _assign(
         self, view: GpuBuffer, arrays: Buffers, indexed: Indexed, values: Values, distinct: bool
-    ) -> None:
+    ) -> Job | None:
         """The indices are `distinct`, and in range, if they came from a mask."""
         shape = indexed.result
         values = fitted(values, shape) if isinstance(values, GpuBuffer) else values
         if 0 in shape:
             self._check(indexed, arrays)
-        elif distinct and len(arrays) == 1:
-            self._write(
-                plan_put, (view._layout, indexed.axis, arrays[0]._layout), arrays, values, view, ()
-            )
-        else:
-            self._write(plan_scatter, ("SET", indexed), arrays, values, view, self._tokens(arrays))
+            return None
+        if distinct and len(arrays) == 1:
+            layouts = view._layout, indexed.axis, arrays[0]._layout
+            return self._write(plan_put, layouts, arrays, values, view, ())
+        tokens = self._tokens(arrays)
+        return self._write(plan_scatter, ("SET", indexed), arrays, values, view, tokens)
 
     def _write(
         self, plan: Callable[..., Job], args: tuple[Any, ...], at: Buffers, values: Values,
         view: GpuBuffer, tokens: tuple[int, ...],
-    ) -> None:  # fmt: skip
+    ) -> Job:  # fmt: skip
         """`plan` takes `args`, the values' layout and the alignment."""
         if isinstance(values, GpuBuffer):
             job = plan(*args, values._layout, math.gcd(16, view._address, values._address))
             self._jobs.post(job, (*at, values), (view,), tokens, False)
         else:
-            words = _WORDS.unpack(values.ljust(16, b"\0"))
-            self._jobs.post(plan(*args, None, len(values)), at, (view,), tokens + words, False)
+            job = plan(*args, None, len(values))
+            self._jobs.post(job, at, (view,), tokens + _words(values), False)
+        return job
+
+    def _learn(self, x: GpuBuffer, at: Buffers, value: Any, job: Job | None) -> None:
+        if job and (signature := _signature(x, at, value)):
+            if len(self._known) >= _MOST_KNOWN:
+                self._known.clear()
+            self._known[signature] = job
 
     def _compacts(self, x: GpuBuffer, mask: GpuBuffer) -> bool:
         """Whether `x[mask]` can go straight from the marks to the elements."""
@@ -212,6 +249,30 @@ def _from_the_first_axis(x: Layout, *indices: Layout) -> Indexed | None:
         return None
     shape = broadcast_shapes(*(each.shape for each in indices))
     return None if shape is None else Indexed(x, 0, indices, shape)
+
+
+def _signature(x: GpuBuffer, arrays: tuple[Any, ...], value: Any) -> tuple[Any, ...]:
+    """All that a job depends on, for a key of buffers. Empty for any other key or value."""
+    if type(value) is GpuBuffer:
+        found: tuple[Any, ...] = x._layout, x._offset & 15, value._layout, value._offset & 15
+    elif type(value) in _PLAIN or value is _GET:
+        found = x._layout, x._offset & 15, type(value)
+    else:
+        return ()
+    for array in arrays:
+        if type(array) is not GpuBuffer:
+            return ()
+        found += (array._layout,)
+    return found
+
+
+def _is_own(values: Values, value: Any) -> bool:
+    """Whether no copy was made."""
+    return values is value or isinstance(values, bytes)
+
+
+def _words(item: bytes) -> tuple[int, ...]:
+    return _WORDS.unpack(item.ljust(16, b"\0"))
 
 
 def _only_mask(key: Key) -> GpuBuffer | None:
