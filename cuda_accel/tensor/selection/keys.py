@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
 from ...core.layout import Shape, indexed, transposed
-from ...driver.memory.arrays import host_array
+from ...driver.memory.arrays import Arrays, host_array
+from ..structure.assembly import Assembly
 
 #: Integers or a mask, on the device or the host.
 Array = GpuBuffer | NDArray[Any]
@@ -31,9 +33,9 @@ class Key(NamedTuple):
     scalar: bool
 
 
-def parse(x: GpuBuffer, key: Any) -> Key:
+def parse(port: Port, x: GpuBuffer, key: Any) -> Key:
     """With no array among its items, the view is all that it selects."""
-    items = [_item(x, item) for item in (key if isinstance(key, tuple) else (key,))]
+    items = [_item(port, item) for item in (key if isinstance(key, tuple) else (key,))]
     shape = x._layout.shape
     rest = len(shape) - sum(map(_axes_used, items))
     basic: list[Any] = []
@@ -73,13 +75,13 @@ def parse(x: GpuBuffer, key: Any) -> Key:
     return Key(x._view(layout, offset), first, arrays, not any(item is ... for item in items))
 
 
-def _item(x: GpuBuffer, item: Any) -> Any:
+def _item(port: Port, item: Any) -> Any:
     if item is None or item is ... or type(item) in (slice, int):
         return item
     if not isinstance(item, GpuBuffer | np.ndarray):
         if hasattr(item, "__index__") and not (isinstance(item, bool | np.bool_) or np.ndim(item)):
             return operator.index(item)
-        given, item = item, as_array(x, item, None)
+        given, item = item, as_array(port, item, None)
         if not item.shape and item.dtype.kind != "b":
             raise IndexError(f"a buffer is indexed by {_KINDS}, not by {type(given).__name__}")
         item = item if item.size else item.astype(np.int64)
@@ -88,18 +90,18 @@ def _item(x: GpuBuffer, item: Any) -> Any:
     return item
 
 
-def as_array(beside: GpuBuffer, value: Any, dtype: DType | None) -> Array:
+def as_array(port: Port, value: Any, dtype: DType | None) -> Array:
     """A list with buffers in it, such as `[k, x.argmax()]`, is put together on their device."""
     try:
         return host_array(value, dtype)
     except TypeError:
         if not isinstance(value, list | tuple):
             raise
-        parts = [v if type(v) is GpuBuffer else as_array(beside, v, dtype) for v in value]
+        parts = [v if type(v) is GpuBuffer else as_array(port, v, dtype) for v in value]
         if not any(type(part) is GpuBuffer for part in parts):
             raise
-    device = beside.device
-    return device.tensor.stack([p if isinstance(p, GpuBuffer) else device.upload(p) for p in parts])
+    upload = port.parts[Arrays].upload
+    return port.parts[Assembly].stack([p if isinstance(p, GpuBuffer) else upload(p) for p in parts])
 
 
 def _axes_used(item: Any) -> int:

@@ -63,7 +63,7 @@ class Subscripts(Sorting):
         port.read(x, "the buffer")
         if selection := self._leading(x, key):
             return as_result(self._gathered(*selection))
-        if not (parsed := parse(x, key)).arrays:
+        if not (parsed := parse(port, x, key)).arrays:
             return parsed.view[()] if parsed.scalar else parsed.view
         view, mask = parsed.view, _only_mask(parsed)
         if mask is not None and mask.shape == view.shape and self._compacts(view, mask):
@@ -84,11 +84,11 @@ class Subscripts(Sorting):
         port.write(x, "the destination")
         if type(key) is GpuBuffer and key._layout.dtype.kind == "b":
             whole = key._layout.shape == x._layout.shape != ()
-            parsed = Key(x, 0, [key], True) if whole else parse(x, key)
+            parsed = Key(x, 0, [key], True) if whole else parse(port, x, key)
         elif selection := self._leading(x, key):
             job = self._assign(*selection, values := self._values(value, x), False)
             return self._learn(x, at, value, job if _is_own(values, value) else None)
-        elif not (parsed := parse(x, key)).arrays:
+        elif not (parsed := parse(port, x, key)).arrays:
             return port.parts[Arrays].assign(parsed.view, value, "unsafe")
         view, axis, mask = parsed.view, parsed.axis, _only_mask(parsed)
         values = self._values(value, view)
@@ -226,7 +226,7 @@ class Subscripts(Sorting):
     def _values(self, value: GpuBuffer | ArrayLike, view: GpuBuffer) -> Values:
         """In the view's dtype, and safe from writes to it."""
         dtype = view._layout.dtype
-        array = value if isinstance(value, GpuBuffer) else as_array(view, value, dtype)
+        array = value if isinstance(value, GpuBuffer) else as_array(self._port, value, dtype)
         if isinstance(array, GpuBuffer):
             self._port.read(array, "the value")
             return self._apart(self._as(array, dtype), view)

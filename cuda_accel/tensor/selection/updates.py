@@ -56,7 +56,7 @@ class Updates(Subscripts):
             raise ValueError(f"{ufunc.__name__}.at {'needs' if b is None else 'takes no'} b")
         name, updates = ufunc.__name__, None if b is None else self._on_device(b, "b")
         _program_of(name, a.dtype, None if updates is None else updates.dtype)
-        key = parse(a, indices)
+        key = parse(port, a, indices)
         if not key.arrays:
             view = key.view[None]
             key = Key(view, 0, [np.zeros((), np.int64)], False)
