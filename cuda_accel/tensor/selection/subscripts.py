@@ -1,36 +1,41 @@
-"""`x[key]`, `x[key] = value` and `ufunc.at`, for keys with masks and arrays of integers."""
+"""`x[key]` and `x[key] = value`, for keys with masks and arrays of integers."""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+import struct
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...actors.port import Port
 from ...core.buffer import GpuBuffer, as_result, overlap
-from ...core.layout import Shape, broadcast_shapes, packed, reshaped
-from ...core.overrides import is_numpys
+from ...core.layout import Layout, Shape, broadcast_shapes, packed, reshaped
 from ...driver.control.reports import token
-from ...driver.memory.arrays import Arrays, host_array
-from ..execute import NEGATIVE_POWER
-from ..functions import UFUNCS
-from ..structure.lookups import OUT_OF_BOUNDS, Rule
+from ...driver.memory.arrays import Arrays
+from ..structure.lookups import OUT_OF_BOUNDS
 from ..structure.results import copy
-from .jobs import Job, before_wait, is_aligned, post
-from .keys import Array, Key, check_bounds, parse
+from .jobs import Job, before_wait, is_aligned
+from .keys import Array, Key, as_array, check_bounds, parse
 from .marks import marked
-from .places import Indexed, plan_move, plan_places, plan_put, repeated, span_of, with_constant
+from .places import Indexed, plan_gather, plan_places, plan_put, plan_scatter
 from .sorting import INT64, Sorting
-from .updates import adds_atomically, plan_apply, program_of
 
-_MASK, _CLAMP = Rule("MASK"), Rule("CLAMP")
+_MOST_KNOWN = 1024
+_PLAIN = frozenset((bool, int, float, complex))
+#: Stands for the value when there is none to assign.
+_GET = object()
+_WORDS = struct.Struct("<2Q")
 _CURE = "use np.where(mask, a, b), x[mask] = number, or indices in a buffer"
 
 #: What is to be written: a buffer, or the bytes of one element.
 Values = GpuBuffer | bytes
+Buffers = tuple[GpuBuffer, ...]
+#: A view, and a buffer of integers for each of its axes that is indexed.
+Selected = tuple[GpuBuffer, Buffers, Indexed]
 
 
 class Subscripts(Sorting):
@@ -39,84 +44,127 @@ class Subscripts(Sorting):
     For an index in a buffer the next wait raises it, and the call itself does not wait.
     """
 
-    def at(
-        self, ufunc: np.ufunc, a: GpuBuffer, indices: Any, b: GpuBuffer | ArrayLike | None = None
-    ) -> None:
-        """`ufunc.at(a, indices, b)`: in place, and once for each time that an index occurs."""
-        port = self._port
-        port.write(a, "a")
-        if not (is_numpys(ufunc) and ufunc.__name__ in UFUNCS and ufunc.nout == 1):
-            raise TypeError(f"at takes one of NumPy's elementwise ufuncs of one result: {ufunc!r}")
-        if (b is None) != (ufunc.nin == 1):
-            raise ValueError(f"{ufunc.__name__}.at {'needs' if b is None else 'takes no'} b")
-        name, updates = ufunc.__name__, None if b is None else self._on_device(b, "b")
-        program_of(name, a.dtype, None if updates is None else updates.dtype)
-        key = parse(a, indices)
-        if not key.arrays:
-            view = key.view[None]
-            key = Key(view, 0, [np.zeros((), np.int64)], False)
-        view, arrays, indexed = self._indexed(key)
-        if updates is not None:
-            updates = _fitted(self._apart(updates, view), indexed.result)
-        if not math.prod(indexed.result):
-            self._check(indexed, arrays)
-        elif updates is not None and adds_atomically(name, view.dtype, updates.dtype):
-            signed = self._as(_own(updates), view.dtype)
-            updates = (signed if name == "add" else -signed).broadcast_to(indexed.result)
-            job = plan_move("ADD", "write", indexed, updates._layout, _alignment(view, updates))
-            post(port, job, (*arrays, updates), (view,), self._tokens(arrays), False)
-        else:
-            self._apply(name, view, arrays, indexed, updates)
+    def __init__(self, port: Port) -> None:
+        super().__init__(port)
+        #: By `_signature`, the job of a call that passed its own arguments straight on.
+        self._known: dict[tuple[Any, ...], Job] = {}
 
     def _get(self, x: GpuBuffer, key: Any) -> GpuBuffer:
-        port = self._port
-        if type(key) is GpuBuffer and x._layout.shape:
-            if key._layout.dtype.kind in "iu" and x._layout.size:
+        port, layout = self._port, x._layout
+        if type(key) is GpuBuffer and layout.shape:
+            if key._layout.dtype.kind in "iu" and layout.size:
                 return self.take(x, key, 0)
-            if key._layout.shape == x._layout.shape and self._compacts(x, key):
+            if key._layout.shape == layout.shape and self._compacts(x, key):
                 return marked(port, key).take(x)
+        if type(key) is tuple and (job := self._known.get(_signature(x, key, _GET))):
+            result = self._jobs.again(job, (x, *key, *self._tokens(key[:1])), None)
+            if result is not None:
+                return result
         port.read(x, "the buffer")
-        if not (parsed := parse(x, key)).arrays:
+        if selection := self._leading(x, key):
+            return as_result(self._gathered(*selection))
+        if not (parsed := parse(port, x, key)).arrays:
             return parsed.view[()] if parsed.scalar else parsed.view
         view, mask = parsed.view, _only_mask(parsed)
         if mask is not None and mask.shape == view.shape and self._compacts(view, mask):
             return marked(port, mask).take(view)
-        view, arrays, indexed = self._indexed(parsed)
-        if len(arrays) == 1 and 0 not in indexed.result:
-            result = self.take(view, arrays[0], indexed.axis)
-            return result if parsed.scalar else result[...]
-        result = port.empty(packed(indexed.result, view.dtype))
-        if result.size:
-            job = plan_move("GATHER", "read", indexed, result._layout, _alignment(view, result))
-            post(port, job, (*arrays, view), (result,), self._tokens(arrays))
-        else:
-            self._check(indexed, arrays)
-        return as_result(result) if parsed.scalar else result
+        result = self._gathered(*self._indexed(parsed))
+        return as_result(result) if parsed.scalar else result if result.shape else result[...]
 
     def _set(self, x: GpuBuffer, key: Any, value: GpuBuffer | ArrayLike) -> None:
-        port = self._port
+        port, at = self._port, key if type(key) is tuple else (key,)
+        if job := self._known.get(_signature(x, at, value)):
+            tokens = () if at[0]._layout.dtype.kind == "b" else self._tokens(at)
+            if type(value) is GpuBuffer:
+                args = (*at, value, *tokens)
+            else:
+                args = (*at, *tokens, *_words(np.asarray(value, x._layout.dtype).tobytes()))
+            if self._jobs.again(job, args, x) is not None:
+                return None
         port.write(x, "the destination")
-        if not (parsed := parse(x, key)).arrays:
+        if type(key) is GpuBuffer and key._layout.dtype.kind == "b":
+            whole = key._layout.shape == x._layout.shape != ()
+            parsed = Key(x, 0, [key], True) if whole else parse(port, x, key)
+        elif selection := self._leading(x, key):
+            job = self._assign(*selection, values := self._values(value, x), False)
+            return self._learn(x, at, value, job if _is_own(values, value) else None)
+        elif not (parsed := parse(port, x, key)).arrays:
             return port.parts[Arrays].assign(parsed.view, value, "unsafe")
         view, axis, mask = parsed.view, parsed.axis, _only_mask(parsed)
         values = self._values(value, view)
-        if mask is not None and (spread := _along_mask(values, view, axis, mask.ndim)) is not None:
-            port.read(mask, "the mask")
-            return self._put(_MASK, view, axis, self._apart(mask, view), spread)
-        view, arrays, indexed = self._indexed(parsed)
-        shape, rank = indexed.result, len(indexed.shape)
+        if mask is None or (spread := _along_mask(values, view, axis, mask)) is None:
+            self._assign(*self._indexed(parsed), values, mask is not None)
+            return None
+        port.read(mask, "the mask")
+        if view._layout.size:
+            mask = self._apart(mask, view)
+            job = self._write(
+                plan_put, (view._layout, axis, mask._layout), (mask,), spread, view, ()
+            )
+            if view is x and mask is key and isinstance(spread, bytes):
+                self._learn(x, at, value, job)
+        return None
+
+    def _leading(self, x: GpuBuffer, key: Any) -> Selected | None:
+        """The quick way for a key that has nothing but buffers of integers."""
+        arrays, layouts = key if type(key) is tuple else (key,), []
+        for array in arrays:
+            if type(array) is not GpuBuffer:
+                return None
+            self._port.read(array, "the index")
+            layouts.append(array._layout)
+        indexed = _from_the_first_axis(x._layout, *layouts)
+        return (x, arrays, indexed) if indexed else None
+
+    def _gathered(self, view: GpuBuffer, arrays: Buffers, indexed: Indexed) -> GpuBuffer:
+        if 0 in (shape := indexed.result):
+            self._check(indexed, arrays)
+            return self._port.empty(packed(shape, view.dtype))
+        if len(arrays) == 1:
+            return self.take(view, arrays[0], indexed.axis)
+        if len({layout.dtype for layout in indexed.indices}) > 1:
+            arrays = tuple([self._as(array, INT64) for array in arrays])
+            indexed = indexed._replace(indices=tuple([array._layout for array in arrays]))
+        result = self._port.empty(packed(shape, view._layout.dtype))
+        job = plan_gather(indexed, math.gcd(16, view._address))
+        self._jobs.post(job, (view, *arrays), (result,), self._tokens(arrays[:1]))
+        if not indexed.axis:
+            self._learn(view, arrays, _GET, job)
+        return result
+
+    def _assign(
+        self, view: GpuBuffer, arrays: Buffers, indexed: Indexed, values: Values, distinct: bool
+    ) -> Job | None:
+        """The indices are `distinct`, and in range, if they came from a mask."""
+        shape = indexed.result
+        values = fitted(values, shape) if isinstance(values, GpuBuffer) else values
+        if 0 in shape:
+            self._check(indexed, arrays)
+            return None
+        if distinct and len(arrays) == 1:
+            layouts = view._layout, indexed.axis, arrays[0]._layout
+            return self._write(plan_put, layouts, arrays, values, view, ())
+        tokens = self._tokens(arrays)
+        return self._write(plan_scatter, ("SET", indexed), arrays, values, view, tokens)
+
+    def _write(
+        self, plan: Callable[..., Job], args: tuple[Any, ...], at: Buffers, values: Values,
+        view: GpuBuffer, tokens: tuple[int, ...],
+    ) -> Job:  # fmt: skip
+        """`plan` takes `args`, the values' layout and the alignment."""
         if isinstance(values, GpuBuffer):
-            values = _fitted(values, shape)
-        if not math.prod(shape):
-            return self._check(indexed, arrays)
-        if mask is not None and len(arrays) == 1:
-            return self._put(_CLAMP, view, axis, arrays[0], values)
-        layout = values._layout if isinstance(values, GpuBuffer) else repeated(shape, view._layout)
-        differ = any(layout.strides[axis : axis + rank])
-        job = plan_move(
-            "SET", "last" if differ else "write", indexed, layout, _alignment(view, values)
-        )
-        return self._scatter(job, arrays, values, view, self._tokens(arrays))
+            job = plan(*args, values._layout, math.gcd(16, view._address, values._address))
+            self._jobs.post(job, (*at, values), (view,), tokens, False)
+        else:
+            job = plan(*args, None, len(values))
+            self._jobs.post(job, at, (view,), tokens + _words(values), False)
+        return job
+
+    def _learn(self, x: GpuBuffer, at: Buffers, value: Any, job: Job | None) -> None:
+        if job and (signature := _signature(x, at, value)):
+            if len(self._known) >= _MOST_KNOWN:
+                self._known.clear()
+            self._known[signature] = job
 
     def _compacts(self, x: GpuBuffer, mask: GpuBuffer) -> bool:
         """Whether `x[mask]` can go straight from the marks to the elements."""
@@ -126,8 +174,7 @@ class Subscripts(Sorting):
         before_wait(self._port, "indexing by a mask", _CURE)
         return True
 
-    def _indexed(self, key: Key) -> tuple[GpuBuffer, list[GpuBuffer], Indexed]:
-        """The view, and a buffer of integers for each of its axes that is indexed."""
+    def _indexed(self, key: Key) -> Selected:
         view, found = key.view, list[Array]()
         for array in key.arrays:
             if isinstance(array, GpuBuffer):
@@ -142,7 +189,7 @@ class Subscripts(Sorting):
                 view, shape = view._view(layout), (array.size,)
             if isinstance(array, GpuBuffer):
                 before_wait(self._port, "indexing by a mask", _CURE)
-                found.extend(marked(self._port, array).places(shape))
+                found.extend(marked(self._port, array).indices(shape))
             else:
                 found += np.nonzero(array.reshape(shape))
         shapes = [array.shape for array in found]
@@ -156,31 +203,34 @@ class Subscripts(Sorting):
             elif not length:
                 raise IndexError("an index is out of bounds for an axis of size 0")
         upload = self._port.parts[Arrays].upload
-        arrays = [array if isinstance(array, GpuBuffer) else upload(array) for array in found]
+        arrays = tuple([each if isinstance(each, GpuBuffer) else upload(each) for each in found])
         layouts = tuple([array._layout for array in arrays])
         return view, arrays, Indexed(view._layout, key.axis, layouts, common)
 
-    def _tokens(self, arrays: Sequence[GpuBuffer]) -> tuple[int, ...]:
+    def _tokens(self, arrays: Buffers) -> tuple[int, ...]:
         port = self._port
-        port.require("kernels", "indexing by an array")
+        if not port.failures.reports:
+            port.require("kernels", "indexing by an array")
         return tuple([token(port, OUT_OF_BOUNDS[array._layout.dtype.kind]) for array in arrays])
 
-    def _places(self, indexed: Indexed, arrays: Sequence[GpuBuffer]) -> GpuBuffer:
+    def _places(self, indexed: Indexed, arrays: Buffers) -> GpuBuffer:
         places = self._port.empty(packed((math.prod(indexed.shape),), INT64))
-        post(self._port, plan_places(indexed), arrays, (places,), self._tokens(arrays))
+        self._jobs.post(plan_places(indexed), arrays, (places,), self._tokens(arrays))
         return places
 
-    def _check(self, indexed: Indexed, arrays: Sequence[GpuBuffer]) -> None:
+    def _check(self, indexed: Indexed, arrays: Buffers) -> None:
         """An index must be in range even if it selects nothing."""
         if 0 not in indexed.shape:
             self._places(indexed, arrays)
 
     def _values(self, value: GpuBuffer | ArrayLike, view: GpuBuffer) -> Values:
         """In the view's dtype, and safe from writes to it."""
-        if isinstance(value, GpuBuffer):
-            self._port.read(value, "the value")
-            return self._apart(self._as(value, view.dtype), view)
-        array = host_array(value, view.dtype).astype(view.dtype, copy=False)
+        dtype = view._layout.dtype
+        array = value if isinstance(value, GpuBuffer) else as_array(self._port, value, dtype)
+        if isinstance(array, GpuBuffer):
+            self._port.read(array, "the value")
+            return self._apart(self._as(array, dtype), view)
+        array = array.astype(dtype, copy=False)
         if array.size == 1 and is_aligned(view._layout, view._address):
             return array.tobytes()
         return self._port.parts[Arrays].upload(array)
@@ -191,43 +241,38 @@ class Subscripts(Sorting):
         copy(self._port, spare := self._port.empty(packed(x.shape, x.dtype)), x)
         return spare
 
-    def _put(self, rule: Rule, view: GpuBuffer, axis: int, at: GpuBuffer, values: Values) -> None:
-        whole = view._layout
-        layout = values._layout if isinstance(values, GpuBuffer) else repeated(whole.shape, whole)
-        if whole.size:
-            job = plan_put(rule, whole, axis, at._layout, layout, _alignment(view, values))
-            self._scatter(job, [at], values, view, ())
 
-    def _scatter(
-        self, job: Job, at: list[GpuBuffer], values: Values, view: GpuBuffer, tokens: Shape
-    ) -> None:
-        if isinstance(values, GpuBuffer):
-            post(self._port, job, (*at, values), (view,), tokens, False)
-        else:
-            post(self._port, _with_constant(job, values), (*at, None), (view,), tokens, False)
-
-    def _apply(
-        self,
-        name: str,
-        view: GpuBuffer,
-        arrays: list[GpuBuffer],
-        indexed: Indexed,
-        updates: GpuBuffer | None,
-    ) -> None:
-        port, span, axis = self._port, span_of(indexed), indexed.axis
-        bits = span.layout.shape[axis].bit_length()
-        places, order = self._sorted(self._places(indexed, arrays), False, True, True, bits)
-        target = _to_front(view._view(span.layout, span.offset), axis, 1)
-        if updates is not None:
-            moved = _to_front(updates, axis, len(indexed.shape))
-            updates = moved.reshape(places.size, *target.shape[1:])
-        job = plan_apply(
-            name, target._layout, None if updates is None else updates._layout, places.size
-        )
-        post(port, job, (updates, places, order), (target,), (token(port, NEGATIVE_POWER),), False)
+@functools.lru_cache(maxsize=1024)
+def _from_the_first_axis(x: Layout, *indices: Layout) -> Indexed | None:
+    """None where there is more to do or to say."""
+    if not x.size or len(indices) > len(x.shape) or any(i.dtype.kind not in "iu" for i in indices):
+        return None
+    shape = broadcast_shapes(*(each.shape for each in indices))
+    return None if shape is None else Indexed(x, 0, indices, shape)
 
 
-_with_constant = functools.lru_cache(maxsize=256)(with_constant)
+def _signature(x: GpuBuffer, arrays: tuple[Any, ...], value: Any) -> tuple[Any, ...]:
+    """All that a job depends on, for a key of buffers. Empty for any other key or value."""
+    if type(value) is GpuBuffer:
+        found: tuple[Any, ...] = x._layout, x._offset & 15, value._layout, value._offset & 15
+    elif type(value) in _PLAIN or value is _GET:
+        found = x._layout, x._offset & 15, type(value)
+    else:
+        return ()
+    for array in arrays:
+        if type(array) is not GpuBuffer:
+            return ()
+        found += (array._layout,)
+    return found
+
+
+def _is_own(values: Values, value: Any) -> bool:
+    """Whether no copy was made."""
+    return values is value or isinstance(values, bytes)
+
+
+def _words(item: bytes) -> tuple[int, ...]:
+    return _WORDS.unpack(item.ljust(16, b"\0"))
 
 
 def _only_mask(key: Key) -> GpuBuffer | None:
@@ -238,13 +283,7 @@ def _only_mask(key: Key) -> GpuBuffer | None:
     return None
 
 
-def _alignment(view: GpuBuffer, other: Values) -> int:
-    if isinstance(other, bytes):
-        return len(other)
-    return math.gcd(16, view._address, other._address)
-
-
-def _fitted(values: GpuBuffer, shape: Shape) -> GpuBuffer:
+def fitted(values: GpuBuffer, shape: Shape) -> GpuBuffer:
     """Broadcast, as for an assignment, which drops leading axes of length one."""
     given = own = values._layout.shape
     if given == shape:
@@ -256,21 +295,13 @@ def _fitted(values: GpuBuffer, shape: Shape) -> GpuBuffer:
     return values.reshape(own).broadcast_to(shape)
 
 
-def _along_mask(values: Values, view: GpuBuffer, axis: int, rank: int) -> Values | None:
+def _along_mask(values: Values, view: GpuBuffer, axis: int, mask: GpuBuffer) -> Values | None:
     """Values in the view's shape, if they do not depend on how many elements a mask selects."""
     if isinstance(values, bytes):
         return values
+    rank = mask.ndim
     before, after = view.shape[:axis], view.shape[axis + rank :]
     if values.ndim > len(after) and values.shape[-1 - len(after)] != 1:
         return None
-    fitted = _fitted(values, (*before, 1, *after))
-    return fitted[*[slice(None)] * axis, *[None] * (rank - 1), ...].broadcast_to(view.shape)
-
-
-def _own(x: GpuBuffer) -> GpuBuffer:
-    """Without the repetitions of a broadcast."""
-    return x[*[slice(None if stride else 1) for stride in x.strides], ...]
-
-
-def _to_front(x: GpuBuffer, axis: int, count: int) -> GpuBuffer:
-    return x.transpose((*range(axis, axis + count), *range(axis), *range(axis + count, x.ndim)))
+    spread = fitted(values, (*before, 1, *after))
+    return spread[*[slice(None)] * axis, *[None] * (rank - 1), ...].broadcast_to(view.shape)
