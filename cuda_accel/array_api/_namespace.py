@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ..core.buffer import GpuBuffer
 from ..core.overrides import MAKERS, ROUTINES
 from ..routines.devices import namespace_asked_of
+from ..routines.views import sliding_window_view
 
 VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -23,6 +25,10 @@ def for_buffer(buffer: GpuBuffer, api_version: str | None) -> Any:
 
 def numpys(name: str) -> Any:
     """NumPy's other functions, as they are for buffers. xarray expects `pad` and more here."""
+    if name == "lib":
+        return SimpleNamespace(
+            stride_tricks=SimpleNamespace(sliding_window_view=sliding_window_view)
+        )
     function = vars(np).get(name)
     if callable(function) and (found := ROUTINES.get(function) or MAKERS.get(function)):
         return found
