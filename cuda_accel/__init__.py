@@ -48,7 +48,9 @@ if _TYPE_CHECKING:
     from .libs.nccl import Communicator
     from .libs.rng import RngGenerator
     from .libs.sparse import SparseMatrix
+    from .measuring.bench import Timing
     from .tensor.fusion import fuse
+    from .tuning import Trial, Tuning, tune
 else:
     _MODULE_OF = {
         "Communicator": "libs.nccl",
@@ -58,7 +60,11 @@ else:
         "IpcHandle": "exchange.ipc",
         "RngGenerator": "libs.rng",
         "SparseMatrix": "libs.sparse",
+        "Timing": "measuring.bench",
+        "Trial": "tuning",
+        "Tuning": "tuning",
         "fuse": "tensor.fusion",
+        "tune": "tuning",
     }
 
     def __getattr__(name: str) -> object:
@@ -130,6 +136,9 @@ __all__ = [
     "TensorMap",
     "Texture",
     "Timer",
+    "Timing",
+    "Trial",
+    "Tuning",
     "Unrecoverable",
     "default_device",
     "devices",
@@ -138,5 +147,6 @@ __all__ = [
     "open_device",
     "raw",
     "set_default_device",
+    "tune",
     "webgpu_available",
 ]

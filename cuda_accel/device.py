@@ -7,7 +7,7 @@ import dataclasses
 import os
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -52,6 +52,8 @@ if TYPE_CHECKING:
     from .libs.solver import Solver
     from .libs.sparse import Sparse
     from .libs.tensor import Tensor
+    from .measuring.bench import Timing
+    from .measuring.profile import Profile
 
 T = TypeVar("T")
 PathLike = os.PathLike[str]
@@ -433,6 +435,31 @@ class Device(AtomrCalls):
         """Use as `with dev.timer() as t`, then read `t.seconds`."""
         return Timer(self._port)
 
+    def bench(
+        self,
+        function: Callable[..., object],
+        /,
+        *args: Any,
+        cold: bool = True,
+        setup: Callable[[], object] | None = None,
+        budget: float = 0.1,
+        **kwargs: Any,
+    ) -> Timing:
+        """The device's time for `function(*args, **kwargs)`, on all streams, without the host's.
+
+        The function is called many times, for about `budget` seconds. Before each call, `setup()`
+        runs untimed, and with `cold` the caches are emptied. Raises `NotSupported` on the mock.
+        """
+        from .measuring.bench import Bench
+
+        if self.backend == "mock":
+            raise NotSupported(
+                "the mock's times say nothing about a GPU's: count a kernel's memory traffic, bank "
+                "conflicts and divergence with dev.profile()"
+            )
+        call = partial(function, *args, **kwargs)
+        return self._port.parts[Bench].measure(call, cold, setup, budget)
+
     def trace(self, path: str | PathLike) -> contextlib.AbstractContextManager[None]:
         """Write a timeline of the block's operations, from every thread, for Perfetto.
 
@@ -442,6 +469,21 @@ class Device(AtomrCalls):
         from .driver.control.trace import trace
 
         return trace(self._port, path)
+
+    def profile(self) -> Profile:
+        """Use as `with dev.profile() as p`, then print `p`: what each line of a kernel costs.
+
+        It counts every launch in the block, from any thread. Both ends wait for the device. Only
+        the mock sees each access, so a GPU raises `NotSupported`.
+        """
+        if self.backend != "mock":
+            raise NotSupported(
+                f"only the mock can profile, not {self!r}: use open_device(mock=True) for counts "
+                "by line, or dev.bench for times"
+            )
+        from .measuring.profile import Profile
+
+        return Profile(self._port)
 
     def raw(self, name: str) -> Library:
         """A C library, such as "cuda" or "cublas", on this device's backend."""

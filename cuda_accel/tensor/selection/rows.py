@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...core.dtypes import DType
 from ...driver.memory.tiling import divider
-from ..functions import name_of
+from ..program import ITEMSIZES
 from . import jobs
 from .jobs import NULL, THREADS, Job, Pointer, chunked, index_type, moved, operands, source
 
@@ -26,6 +26,7 @@ SWEEPS = {
 }
 TUNING = {"MATCH": 3, "LOOK": 2, "RANKING": 1}
 #: For top-k, one block takes a row of up to so many elements, or one of so many rows.
+SELECT_FROM = 2048
 ONE_BLOCK, _MANY_ROWS = 1 << 15, 512
 _INFINITIES = {
     "float16": 0x7C00,
@@ -54,8 +55,10 @@ class Order(NamedTuple):
 
 @functools.lru_cache(maxsize=64)
 def order_of(dtype: DType, descending: bool) -> Order:
+    if dtype.name not in ITEMSIZES:
+        raise TypeError(f"a device sorts bools and numbers, not {dtype}: use view or astype")
     sign = 1 << 8 * dtype.itemsize - 1
-    if infinity := _INFINITIES.get(name_of(dtype), 0):
+    if infinity := _INFINITIES.get(dtype.name, 0):
         return Order(dtype.itemsize, infinity, sign * descending)
     return Order(dtype.itemsize, 0, sign * (dtype.kind == "i") ^ (2 * sign - 1) * descending)
 
@@ -64,12 +67,12 @@ def order_of(dtype: DType, descending: bool) -> Order:
 def plan_sort(
     order: Order, rows: int, length: int, values: bool, places: bool, bits: int = 64
 ) -> Job:
-    """Its operands are the rows, and the sorted values and their places, of which one may be null.
+    """Its operands are the rows, and then the sorted values, their places, or both.
 
     The keys may differ only in their lowest `bits`.
     """
     job = Job("argsort" if places else "sort")
-    x, *results = operands(3)
+    x, *results = operands(True, values, places)
     if length <= order.longest_short:
         _merge_sort(job, order, rows, length, length, x, *results)
     else:
@@ -82,8 +85,8 @@ def plan_sort(
 def plan_top(order: Order, rows: int, length: int, k: int) -> Job:
     """With the operands of `plan_sort`. The results are in order unless `k` is long."""
     job = Job("topk")
-    x, values, places = operands(3)
-    if length <= order.longest_short:
+    x, values, places = operands(True, True, True)
+    if length <= order.longest_short and not (length >= SELECT_FROM and 4 * k <= length):
         _merge_sort(job, order, rows, length, k, x, values, places)
         return job
     alone = length <= ONE_BLOCK or rows >= _MANY_ROWS
