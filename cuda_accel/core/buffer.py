@@ -46,6 +46,9 @@ class GpuBuffer(Arithmetic, Methods):
 
     __slots__ = ("__weakref__", "_allocation", "_device", "_layout", "_offset")
 
+    #: As CuPy's. Dask reads it, to choose whose functions to call.
+    __array_priority__ = 100
+
     def __init__(self, device: Device, allocation: Allocation, offset: int, layout: Layout) -> None:
         self._device = device
         self._allocation = allocation
