@@ -202,10 +202,21 @@ def _sliding_products(
     one_of(mode, "mode", "valid", "same", "full")
     m = len(v)
     before = {"valid": 0, "same": (m - late) // 2, "full": m - 1}[mode]
-    if mode != "valid" and m > 1:
-        a = a.device.tensor.pad(a, (before, m - 1 - before if mode == "same" else before))
-    windows = strided(a, (len(a) - m + 1, m), a.strides * 2)
-    return summed_product(windows, v, (-1,), dtype, False)
+    if mode == "valid":
+        return summed_product(_windows(a, m), v, (-1,), dtype, False)
+    widths, pad = (before, m - 1 - before if mode == "same" else before), a.device.tensor.pad
+    inside = _windows(pad(a.device.ones(len(a), bool), widths), m)
+    return _overlapping_product(_windows(pad(a, widths), m), v, inside, dtype)
+
+
+def _windows(a: GpuBuffer, length: int) -> GpuBuffer:
+    return strided(a, (len(a) - length + 1, length), a.strides * 2)
+
+
+@fuse
+def _overlapping_product(windows: Any, v: Any, inside: Any, dtype: DType) -> Any:
+    # The padding's zeros would not cancel an infinity or a NaN.
+    return summed_product(windows, np.where(inside, v, v.dtype.type(0)), (-1,), dtype, False)
 
 
 def _signals(a: GpuBuffer, v: GpuBuffer) -> DType:

@@ -68,7 +68,7 @@ def dot(a: GpuBuffer, b: GpuBuffer, out: Out = None) -> GpuBuffer:
 
 @routine
 def inner(a: GpuBuffer, b: GpuBuffer, /) -> GpuBuffer:
-    return dot(a, b.mT if b.ndim > 1 else b)
+    return dot(a, b.mT if a.ndim and b.ndim > 1 else b)
 
 
 @routine

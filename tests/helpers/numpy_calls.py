@@ -129,12 +129,13 @@ MATHS = [
     ("if", "np.unwrap(x * 3, axis=ax), np.unwrap(v, period=4)"),
     ("if", "np.interp(x, t, v), np.interp(t, t, v, -1, 7), np.interp(z, [0, 1], [3, 1j], right=2), np.interp(x, t, w, period=7.3)"),
     (ANY, "[(np.convolve(v, u, mode), np.correlate(v, u, mode), np.correlate(u, v, mode)) for mode in ('full', 'same', 'valid')]"),
+    ("f", "np.convolve(v, [1, np.inf]), np.correlate(v, [np.nan, 1, 2], 'same')"),
     ("ifc", "np.polyval(v, x), np.polyadd(v, u), np.polysub(u, v), np.polymul(v, u), np.polyder(v, 2), np.polyint(v, 2, 1), np.vander(v, 3, keep)"),
     ("f", "np.polyfit(t, v, 1), np.polyfit(t, x.T, 1, w=t, cov=True)"),
 ]  # fmt: skip
 
 PRODUCTS = [
-    (ANY, "np.dot(x, v), x.dot(y.T), np.dot(v, w), np.dot(x, v[0]), np.dot(c, c.mT), np.inner(x, y), np.vdot(x, y)"),
+    (ANY, "np.dot(x, v), x.dot(y.T), np.dot(v, w), np.dot(x, v[0]), np.dot(c, c.mT), np.inner(x, y), np.inner(2, x), np.vdot(x, y)"),
     (ANY, "x @ y.T, v @ x.T, np.matmul(c, c[0].T), np.linalg.matmul(x, v), x @ p.T, v @ w"),
     (NUMBERS, "np.vecdot(x, v), np.linalg.vecdot(x, y, axis=ax), np.matvec(x, v), np.vecmat(v, x.T)"),
     (ANY, "np.outer(x, u), np.linalg.outer(v, u), np.kron(x, u), np.kron(v, c)"),
