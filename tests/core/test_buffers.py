@@ -237,7 +237,7 @@ def test_squeeze(dev, axis):
 
 def test_a_format_asks_for_the_value(dev):
     buffer = dev.upload([0.5, 2.25])
-    assert f"{buffer[1]:6.1e} {buffer}" == f"2.2e+00 {buffer!r}"
+    assert f"{buffer[1]:6.1e} {buffer}" == "2.2e+00 [0.5  2.25]"
     with pytest.raises(ValueError, match="one element"):
         format(buffer, ".2f")
 

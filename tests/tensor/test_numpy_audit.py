@@ -44,6 +44,7 @@ def compare(dev, call, hosts, note=""):
     return found, expected
 
 
+@pytest.mark.slow
 def test_every_function_that_dispatches(dev, rng):
     forms = [
         lambda f, x, y: f(x),
@@ -62,6 +63,10 @@ def test_every_function_that_dispatches(dev, rng):
         if function.__module__ == "numpy" and getattr(np, name, None) is not function:
             continue
         if name.startswith(("empty", "save", "load", "genfrom", "fromfile")):
+            continue
+        # Their signs, order, rounding or flags are free. tests/routines has them, with what holds.
+        free = ("argpartition", "broadcast_arrays", "partition", "polyfit", "unique_values")
+        if name in free or function.__module__ in ("numpy.fft", "numpy.linalg"):
             continue
         for number, form in enumerate(forms):
             try:

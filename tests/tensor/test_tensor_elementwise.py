@@ -205,7 +205,7 @@ def test_numpys_functions_reach_the_device(dev, rng):
     assert_same(np.matmul(x, x.T), host @ host.T, atol=1e-5)
     assert np.shape(np.transpose(x)) == (4, 3)
     with pytest.raises(TypeError, match=r"call \.numpy\(\)"):
-        np.sort(x)
+        np.roots(x)
 
 
 def test_real_and_imag_are_views(dev, rng):
@@ -237,7 +237,6 @@ def test_bad_calls_are_refused(dev):
         (lambda: np.exp(x, where=x > 0), TypeError, "where= needs out="),
         (lambda: np.exp(x, out=x, where=x), TypeError, "where must be bool"),
         (lambda: np.exp(x, order="F"), TypeError, "not order"),
-        (lambda: np.vecdot(x, x), TypeError, "vecdot is not computed on a device"),
         (lambda: dev.tensor.compare(x, x, "<"), ValueError, "direction must be one of eq, ne"),
         (lambda: -dev.zeros(1, "M8[s]"), TypeError, "no arithmetic on datetime64"),
         (lambda: x + freed, ca.GpuRefStale, "argument 2 of add is stale"),

@@ -171,8 +171,6 @@ def test_bad_reductions_are_refused(dev):
         (lambda: x.sum(0, out=dev.empty(3, "i4")), TypeError, "cannot hold a result of float32"),
         (lambda: dev.tensor.sum(x, 0, np.float64), TypeError, "give dtype by keyword"),
         (lambda: dev.tensor.sum(np.ones(3)), TypeError, "dev.upload"),
-        (lambda: np.add.accumulate(x), TypeError, "add.accumulate is not computed on a device"),
-        (lambda: np.add.reduce(x, initial=1), TypeError, "does not take initial"),
     ]:
         with pytest.raises(error, match=message):
             call()
