@@ -13,7 +13,16 @@ from numpy.typing import DTypeLike
 from ..core.buffer import GpuBuffer
 from ..core.layout import ShapeLike, as_shape
 from ..device import Device
-from .operands import Buffers, Out, along, as_buffer, device_among, on_host, result_dtype
+from .operands import (
+    Buffers,
+    Out,
+    along,
+    as_buffer,
+    as_operand,
+    device_among,
+    on_host,
+    result_dtype,
+)
 from .table import routine
 from .views import atleast_3d, expand_dims
 
@@ -31,7 +40,9 @@ def concatenate(
     for part in parts:
         if type(part) is not GpuBuffer:
             device = device_among((parts, out), "concatenate")
-            parts = [as_buffer(device, part, "each of the arrays") for part in parts]
+            parts = [as_operand(device, part, "each of the arrays") for part in parts]
+            common = result_dtype(*parts)
+            parts = [x if type(x) is GpuBuffer else device.full((), x, common) for x in parts]
             break
     if casting != "same_kind":
         to = out.dtype if out is not None else result_dtype(*parts) if dtype is None else dtype

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..core.buffer import GpuBuffer
 from ..tensor.fusion import fuse
 from .joining import concatenate
-from .operands import one_of
+from .operands import Operand, one_of
 from .sorting import sort
 from .table import routine
 
@@ -96,7 +96,7 @@ def intersect1d(
 
 
 @routine
-def union1d(ar1: GpuBuffer, ar2: GpuBuffer) -> GpuBuffer:
+def union1d(ar1: Operand, ar2: Operand) -> GpuBuffer:
     return unique(concatenate((ar1, ar2), None))
 
 
