@@ -20,11 +20,17 @@ from .ptx.sanitizer.notes import is_ours, is_vendors
 if TYPE_CHECKING:
     from .ptx import Program
     from .ptx.flow import Block
+    from .ptx.syntax import Instruction
 
 
 def requested_coverage() -> Coverage | None:
     folder = os.environ.get(COVERAGE_VARIABLE)
     return _coverage_in(folder, os.getpid()) if folder else None
+
+
+def _tells(instruction: Instruction) -> bool:
+    """All paths share a function's return, which a compiler puts on its last line."""
+    return instruction.opcode != "ret" or instruction.source is None
 
 
 class Coverage:
@@ -49,14 +55,16 @@ class Coverage:
                 self._sources[program], self._reached[program] = {}, set()
                 for name, kernel in program.entries.items():
                     places = places_of(program, name)
-                    chains = (c for code in kernel.codes for c in places.chains(code).values())
-                    self._note(program, "code", chains)
+                    chains = (x for code in kernel.codes for x in places.chains(code).items())
+                    self._note(program, "code", (chain for x, chain in chains if _tells(x)))
 
     def reached(self, program: Program, kernel: str, blocks: set[Block]) -> None:
         with self._lock:
             if program in self._reached and (new := blocks - self._reached[program]):
                 self._reached[program] |= new
-                ran = {op.instruction for block in new for op in block.ops}
+                ran = {
+                    op.instruction for block in new for op in block.ops if _tells(op.instruction)
+                }
                 places = places_of(program, kernel)
                 for code in program.entries[kernel].codes:
                     chains = places.chains(code)

@@ -11,7 +11,7 @@ from .gpus import PORTABLE_SHARED
 from .machine_code import read_machine_code
 from .ptx.program import Code, Program
 from .ptx.syntax import TYPES
-from .rewrites import Rewrites, may_be_rewritten, rewrites_in
+from .rewrites import Rewrites, is_made_from, may_be_rewritten, rewrites_in
 
 #: A thread has 64 registers in the largest block, and the assembler takes some for itself.
 _LIGHT = 56
@@ -56,13 +56,14 @@ class Resources:
 
     def _find_rewrites(self, name: str) -> Rewrites | None:
         kernel, usage = self.program.entries[name], self.usage(name)
-        if usage is None or not (usage.local_bytes or may_be_rewritten(kernel)):
+        if usage is None or not (usage.local_bytes or kernel.recursive or may_be_rewritten(kernel)):
             return None
-        if self.cubin and (found := rewrites_in(kernel, read_machine_code(self.cubin))):
-            return found
-        # Raw PTX has no cubin, and that of a linked module was made from other texts.
-        cubin = self._assembled("-Xptxas=-lineinfo").cubin
-        return rewrites_in(kernel, read_machine_code(cubin)) if cubin else None
+        code = read_machine_code(self.cubin) if self.cubin else None
+        if code is None or not is_made_from(kernel, code):
+            # Raw PTX has no cubin, and that of a linked module was made from other texts.
+            cubin = self._assembled("-lineinfo").cubin
+            code = read_machine_code(cubin) if cubin else None
+        return code and rewrites_in(kernel, code)
 
     def is_light(self, name: str) -> bool:
         """Whether raw PTX plainly needs no local memory and fits any block, unassembled."""

@@ -31,18 +31,22 @@ def may_be_rewritten(kernel: Kernel) -> bool:
     return any(_is_plain(op) for code in kernel.codes for op in code.ops)
 
 
-def rewrites_in(kernel: Kernel, code: MachineCode | None) -> Rewrites | None:
-    """None unless the code was made from this very PTX."""
-    if code is None:
-        return None
+def is_made_from(kernel: Kernel, code: MachineCode) -> bool:
+    """Whether its lines are those of this very PTX."""
+    return all(
+        each.line <= len(code.ptx) and each.opcode.encode() in code.ptx[each.line - 1]
+        for function in kernel.codes
+        for each in function.function.body or ()
+    )
+
+
+def rewrites_in(kernel: Kernel, code: MachineCode) -> Rewrites:
     by_line: dict[int, list[Op]] = {}
     for op in (op for each in kernel.codes for op in each.ops[:-1]):
         by_line.setdefault(op.instruction.line, []).append(op)
     found = Rewrites({}, {})
     for line, ops in by_line.items():
         last, made = ops[-1].instruction, code.accesses.get(line, [])
-        if line > len(code.ptx) or last.opcode.encode() not in code.ptx[line - 1]:
-            return None
         accesses = [op for op in ops if op.space]
         # The table cannot tell apart the accesses of one line.
         if len(accesses) == 1 and (op := accesses[0]).instruction.opcode in ("ld", "st"):

@@ -137,7 +137,7 @@ def test_it_covers_every_mock_of_a_run(run, pytester, workers):
     files = checked_files(report := pytester.path / "kernels.info")
     assert [path.name for path in files[1:]] == ["test_user.py", "twice.cuh"]
     assert files[0].parent.name == "kernels.info.sources"
-    result.stdout.re_match_lines([r"test_user.py: \d+ of \d+ lines, not 14, 17-19$"])
+    result.stdout.re_match_lines([r"test_user.py: \d+ of \d+ lines, not 14-18$"])
     if shutil.which("genhtml"):
         subprocess.run(["genhtml", "-q", "-o", "pages", report], check=True)
         assert (

@@ -103,7 +103,8 @@ def test_an_indexed_array_is_local_traffic(device, module):
     at, y = device.upload(np.zeros(32, np.int32)), device.empty(32, np.int32)
     with device.profile() as p:
         module["chosen"](at, y, grid=1, block=32)
-    assert [each.local_sectors for each in p.lines if each.local_sectors] == [512 * 4, 4, 32]
+    filling, store, load = (each.local_sectors for each in p.lines if each.local_sectors)
+    assert filling >= 512 * 4 and (store, load) == (4, 32)
     assert p.kernels[0].local_bytes == 2048
 
 

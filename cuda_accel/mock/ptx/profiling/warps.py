@@ -61,7 +61,8 @@ class Slots:
         numbers = self.numbers - (self.numbers.item(0) & -32)
         flags = np.zeros((numbers.item(-1) | 31) + 1, np.bool_)
         flags[numbers] = True
-        return flags.reshape(-1, 32)[np.packbits(flags).view(np.uint32) != 0].ravel()
+        used: Array = flags.reshape(-1, 32)[np.packbits(flags).view(np.uint32) != 0]
+        return used.ravel()
 
     def divergent(self, ways: Array) -> int:
         """How many warps have lanes that differ in `ways`."""

@@ -41,7 +41,7 @@ _RENUMBERING = re.compile(r'^[ \t]*#[ \t]*line[ \t]+(\d{1,9})(?:[ \t]+"([^"\n]*)
 _FILE = re.compile(r'\.file\s+\d+\s+"([^"\n]*)"')
 _VENDORS = re.compile(
     r"^/usr/(include|lib)/|/(nvidia/\w+|cuda[-\d.]*|targets/[\w-]+)/include/"
-    r"|/(cub/(agent|device)|thrust/system)/"
+    r"|/(cub/(agent|device)|thrust/system)/|__nv_nvrtc_builtin_header"
 )
 _STRING_START = r'"(?:\\.|[^"\\])*+'
 _IN_A_STRING = re.compile(rf"""(?:'\\?"'|[^"/#]|/(?![/*])|{_STRING_START}")*+{_STRING_START}""")

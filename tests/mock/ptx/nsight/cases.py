@@ -7,6 +7,7 @@ import numpy as np
 
 from . import patterns
 
+RECORDED = Path(__file__).with_name("recorded.json")
 KERNELS = Path(__file__).with_name("kernels.cu")
 FRAGMENTS = Path(__file__).with_name("fragments.cu")
 
@@ -72,4 +73,4 @@ WMMA = {
     for space in ("global", "shared")
     for kind, pitch in (("rows", 16), ("rows", 24), ("columns", 64), ("halves", 32))
 }
-CASES = WHOLE | WMMA | PATTERNS
+CASES = PATTERNS | WHOLE | WMMA

@@ -1,10 +1,10 @@
-"""Record Nsight Compute's counts for every case.
+"""Record Nsight Compute's counts for the cases that are new or have changed.
 
     python tests/mock/ptx/nsight/record.py OUTDIR             # on an sm_90 GPU, with ncu
     python tests/mock/ptx/nsight/record.py OUTDIR --condense  # OUTDIR's results into recorded.json
 
 OUTDIR gets the counts of each machine instruction, and the cubins, whose line tables say which
-line that belongs to.
+line that belongs to. With --seconds it stops early, and another run goes on from there.
 """
 
 import argparse
@@ -14,59 +14,82 @@ import lzma
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[4]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from nsight import recording
+
 import cuda_accel as ca
-from nsight.recording import RECORDED, condense, cubin_path
 
 
-def launch_all(folder, cases):
+def launch_all(part, cases, deadline):
     """This is the process that ncu watches."""
     with ca.open_device() as dev, ThreadPoolExecutor(8) as pool:
         sources = {case.source: case for case in cases.values()}
         built = pool.map(lambda case: case.compile(dev), sources.values())
         modules, blocks = dict(zip(sources, built, strict=True)), {}
         for name, case in cases.items():
+            if time.time() > deadline:
+                break
             module = modules[case.source]
+            case.launch(dev, module)
             blocks[name] = module[case.kernel].occupancy(case.block, case.shared)
-            if not (path := cubin_path(folder, case)).exists():
+            if not (path := recording.cubin_path(part, case)).exists():
                 path.write_bytes(lzma.compress(module.cubin, preset=0))
-        (folder / "driver.json").write_text(json.dumps({"gpu": dev.name, "blocks": blocks}))
-        for case in cases.values():
-            case.launch(dev, modules[case.source])
+        (part / "blocks.json").write_text(json.dumps(blocks))
 
 
-def record(folder, cases):
-    with tempfile.TemporaryDirectory() as scratch:
+def record(folder, cases, seconds):
+    part = Path(tempfile.mkdtemp(prefix="part", dir=folder))
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
         report = Path(scratch, "counts.ncu-rep")
         sections = [f"--section={name}" for name in ("SourceCounters", "Occupancy", "LaunchStats")]
-        program = [sys.executable, __file__, folder, f"--cases={cases}", "--launch"]
-        options = ["--clock-control=none", "--cache-control=none", "-o", report]
-        subprocess.run(["ncu", *options, *sections, *program], check=True)
-        for page, more in (("source", ["--print-source=sass"]), ("raw", [])):
+        options = ["--clock-control=none", "--cache-control=none", "--apply-rules=no", "-o", report]
+        program = [sys.executable, __file__, part, f"--cases={cases}"]
+        deadline = f"--launch-until={time.time() + seconds}"
+        subprocess.run(["ncu", *options, *sections, *program, deadline], check=True)
+
+        def export(page, *more):
             form = ["--csv", "--print-units=base", "--print-kernel-base=mangled"]
             command = ["ncu", "-i", report, *form, f"--page={page}", *more]
             table = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-            (folder / f"{page}.csv.xz").write_bytes(lzma.compress(table, preset=1))
+            (part / f"{page}.csv.xz").write_bytes(lzma.compress(table, preset=0))
+
+        for done in (
+            pool.submit(export, "source", "--print-source=sass"),
+            pool.submit(export, "raw"),
+        ):
+            done.result()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--condense", action="store_true")
+    parser.add_argument("--seconds", type=float, default=3600)
+    parser.add_argument("--cases", default="nsight.cases", help="a module with CASES and RECORDED")
+    parser.add_argument("--launch-until", type=float, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    folder, module = arguments.folder, importlib.import_module(arguments.cases)
+    cases, known = module.CASES, recording.current(module.RECORDED, module.CASES)
+    if arguments.condense:
+        for part in recording.parts_in(folder):
+            known |= recording.condense(part, cases)
+        recording.write(module.RECORDED, {name: known[name] for name in cases if name in known})
+    elif arguments.launch_until:
+        done = {
+            name for part in recording.parts_in(folder.parent) for name in recording.blocks(part)
+        }
+        left = {name: case for name, case in cases.items() if name not in {*known, *done}}
+        launch_all(folder, left, arguments.launch_until)
+    else:
+        folder.mkdir(exist_ok=True)
+        record(folder, arguments.cases, arguments.seconds)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--launch", action="store_true", help=argparse.SUPPRESS)
-    parser.add_argument("--cases", default="nsight.cases", help="another module that has CASES")
-    parser.add_argument("--condense", action="store_true")
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(exist_ok=True)
-    if arguments.launch:
-        launch_all(arguments.folder, importlib.import_module(arguments.cases).CASES)
-    elif arguments.condense:
-        found = condense(arguments.folder, importlib.import_module(arguments.cases).CASES)
-        rows = (f'"{name}":{json.dumps(x, separators=(",", ":"))}' for name, x in found.items())
-        RECORDED.write_text("{\n" + ",\n".join(rows) + "\n}\n")
-    else:
-        record(arguments.folder, arguments.cases)
+    main()

@@ -13,7 +13,6 @@ from pathlib import Path
 from cuda_accel.mock.ptx.sanitizer.notes import is_vendors
 from cuda_accel.raw import programs
 
-RECORDED = Path(__file__).with_name("recorded.json")
 #: Our name of each count, and the title of its column in ncu's source page.
 COLUMNS = {
     "sectors": "L2 Theoretical Sectors Global",
@@ -44,8 +43,28 @@ def cubin_path(folder, case):
 def stamp(case):
     """It changes with the kernel's source and its launch."""
     text = case.source.read_text() if isinstance(case.source, Path) else case.source
-    launch = case.kernel, case.grid, case.block, case.shared
-    return hashlib.sha256(repr((text, launch)).encode()).hexdigest()[:12]
+    return hashlib.sha256(f"{text}{case!r}".encode()).hexdigest()[:12]
+
+
+def current(path, cases):
+    """What has been recorded, for the cases that have not changed since."""
+    known = json.loads(path.read_text()) if path.exists() else {}
+    return {k: v for k, v in known.items() if k in cases and v["stamp"] == stamp(cases[k])}
+
+
+def write(path, found):
+    rows = (f'"{name}":{json.dumps(x, separators=(",", ":"))}' for name, x in found.items())
+    path.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+
+
+def parts_in(folder):
+    """The folder of each run that came to its end."""
+    return [path.parent for path in folder.glob("*/source.csv.xz")]
+
+
+def blocks(part):
+    """The cases that it launched, and the driver's occupancy for each."""
+    return json.loads((part / "blocks.json").read_text())
 
 
 def _rows(path):
@@ -88,11 +107,11 @@ def _number(text):
 
 
 def condense(folder, cases):
-    driver = json.loads((folder / "driver.json").read_text())
+    fitting = blocks(folder)
     titles, _, *raw = _rows(folder / "raw.csv.xz")
     found = {}
-    for (name, case), rows, values in zip(cases.items(), instructions(folder), raw, strict=True):
-        metrics = dict(zip(titles, values, strict=True))
+    for name, rows, values in zip(fitting, instructions(folder), raw, strict=True):
+        case, metrics = cases[name], dict(zip(titles, values, strict=True))
         counts = {count: {} for count in COLUMNS}
         lines = lines_of(cubin_path(folder, case))[metrics["Kernel Name"]]
         for row, line in zip(rows, lines, strict=True):
@@ -103,7 +122,7 @@ def condense(folder, cases):
         found[name] = {
             "stamp": stamp(case),
             "registers": _number(metrics["launch__registers_per_thread"]),
-            "blocks": driver["blocks"][name],
+            "blocks": fitting[name],
             "limits": limits,
             **counts,
         }
