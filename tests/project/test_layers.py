@@ -12,7 +12,7 @@ import cuda_accel
 ROOT = Path(cuda_accel.__file__).parent
 LAYERS = [
     "core", "actors", "mock", "raw", "compiler", "driver", "exchange", "tensor", "libs", "webgpu",
-    "isolation", "measuring", "atomr", "device", "opening", "peers", "system", "__init__",
+    "isolation", "measuring", "atomr", "device", "opening", "peers", "system", "tuning", "__init__",
     "compat", "standin", "testing", "cli", "__main__",
 ]  # fmt: skip
 DRIVER_LAYERS = ["session", "control", "memory", "launch", "graph"]
