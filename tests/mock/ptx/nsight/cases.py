@@ -35,7 +35,7 @@ class Case(NamedTuple):
             at = np.random.RandomState(7).randint(1024, size=2048).astype(np.int32)
         x, y = (dev.upload(np.zeros(1 << 15, np.float32)) for _ in "xy")
         geometry = {"grid": self.grid, "block": self.block, "shared": self.shared}
-        module[self.kernel](x, y, dev.upload(at), self.n, **geometry)
+        module[self.kernel](x, y, dev.upload(at), np.int32(self.n), **geometry)
         dev.synchronize()
 
 

@@ -3,8 +3,9 @@
     python tests/mock/ptx/nsight/record.py OUTDIR             # on an sm_90 GPU, with ncu
     python tests/mock/ptx/nsight/record.py OUTDIR --condense  # OUTDIR's results into recorded.json
 
-OUTDIR gets the counts of each machine instruction, and the cubins, whose line tables say which
-line that belongs to. With --seconds it stops early, and another run goes on from there.
+OUTDIR gets ncu's report, and the cubins, whose tables say which line each instruction belongs to.
+With --seconds it stops early, and another run goes on from there. Condensing needs ncu and
+nvdisasm, but no GPU.
 """
 
 import argparse
@@ -38,32 +39,20 @@ def launch_all(part, cases, deadline):
             module = modules[case.source]
             case.launch(dev, module)
             blocks[name] = module[case.kernel].occupancy(case.block, case.shared)
+            (part / "blocks.json").write_text(json.dumps(blocks))
             if not (path := recording.cubin_path(part, case)).exists():
                 path.write_bytes(lzma.compress(module.cubin, preset=0))
-        (part / "blocks.json").write_text(json.dumps(blocks))
 
 
 def record(folder, cases, seconds):
     part = Path(tempfile.mkdtemp(prefix="part", dir=folder))
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
-        report = Path(scratch, "counts.ncu-rep")
-        sections = [f"--section={name}" for name in ("SourceCounters", "Occupancy", "LaunchStats")]
-        options = ["--clock-control=none", "--cache-control=none", "--apply-rules=no", "-o", report]
-        program = [sys.executable, __file__, part, f"--cases={cases}"]
-        deadline = f"--launch-until={time.time() + seconds}"
-        subprocess.run(["ncu", *options, *sections, *program, deadline], check=True)
-
-        def export(page, *more):
-            form = ["--csv", "--print-units=base", "--print-kernel-base=mangled"]
-            command = ["ncu", "-i", report, *form, f"--page={page}", *more]
-            table = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-            (part / f"{page}.csv.xz").write_bytes(lzma.compress(table, preset=0))
-
-        for done in (
-            pool.submit(export, "source", "--print-source=sass"),
-            pool.submit(export, "raw"),
-        ):
-            done.result()
+    report, metrics = part / "counts.ncu-rep", f"--metrics={','.join(recording.METRICS)}"
+    options = ["--clock-control=none", "--cache-control=none", "--apply-rules=no", "-o", report]
+    program = [sys.executable, __file__, part, f"--cases={cases}"]
+    deadline = f"--launch-until={time.time() + seconds}"
+    subprocess.run(["ncu", *options, metrics, *program, deadline], check=True)
+    (part / recording.REPORT).write_bytes(lzma.compress(report.read_bytes(), preset=0))
+    report.unlink()
 
 
 def main():

@@ -13,14 +13,15 @@ from pathlib import Path
 from cuda_accel.mock.ptx.sanitizer.notes import is_vendors
 from cuda_accel.raw import programs
 
-#: Our name of each count, and the title of its column in ncu's source page.
+REPORT = "counts.ncu-rep.xz"
+#: Our name of each count, and ncu's. Conflicts are the passes beyond the ideal.
 COLUMNS = {
-    "sectors": "L2 Theoretical Sectors Global",
-    "ideal_sectors": "L2 Theoretical Sectors Global Ideal",
-    "shared_passes": "L1 Wavefronts Shared",
-    "bank_conflicts": "L1 Wavefronts Shared Excessive",
-    "local_sectors": "L2 Theoretical Sectors Local",
-    "divergent": "Divergent Branches",
+    "sectors": "memory_l2_theoretical_sectors_global",
+    "ideal_sectors": "memory_l2_theoretical_sectors_global_ideal",
+    "shared_passes": "memory_l1_wavefronts_shared",
+    "bank_conflicts": "memory_l1_wavefronts_shared_ideal",
+    "local_sectors": "memory_l2_theoretical_sectors_local",
+    "divergent": "smsp__branch_targets_threads_divergent",
 }
 _LIMITS = {
     "threads": "warps",
@@ -29,6 +30,12 @@ _LIMITS = {
     "shared memory": "shared_mem",
     "barriers": "barriers",
 }
+METRICS = [
+    *COLUMNS.values(),
+    "inst_executed",
+    "launch__registers_per_thread",
+    *(f"launch__occupancy_limit_{name}" for name in _LIMITS.values()),
+]
 _SASS = re.compile(
     r'^\.text\.(?P<function>\S+):|//## File "(?P<file>[^"]*)", line (?P<line>\d+)|/\*\w{4,}\*/ ',
     re.M,
@@ -59,7 +66,7 @@ def write(path, found):
 
 def parts_in(folder):
     """The folder of each run that came to its end."""
-    return [path.parent for path in folder.glob("*/source.csv.xz")]
+    return [path.parent for path in folder.glob(f"*/{REPORT}")]
 
 
 def blocks(part):
