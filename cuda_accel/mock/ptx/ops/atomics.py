@@ -78,10 +78,14 @@ def _atomic(decoder: Decoder) -> None:
     if name in ("add", "or") and operands[0] == Immediate(0) and not op.role.releases:
         # This is how a flag is read in CUDA C++ that predates atomic loads.
         updates = {key: replace(u, writes=lambda *_: False) for key, u in updates.items()}
+    counts = name == "add" and type_ in ("u32", "s32") and operands[0] == Immediate(1)
 
     def run(group: Group) -> None:
         if tally := group.batch.grid.tally:
-            tally.access(group, op, first, size * count, costs.shared_atomics)
+            # From sm_80, the lanes that only count are counted, and that is added once.
+            merged = counts and not op.observes and group.batch.grid.settings.capability >= 80
+            rule = costs.shared_stores if merged else costs.shared_atomics
+            tally.access(group, op, first, size * count, rule)
         found = [
             perform_all(group, op, pointer, updates, [reader[i](group) for reader in readers])
             for i, pointer in enumerate(pointers)

@@ -16,7 +16,8 @@ from ..syntax import Array
 Rule = Callable[[Array, int], tuple[Array, Array]]
 
 SECTOR = 32
-_BANKS, _WORD = 32, 4
+#: The bytes of a bank's word, and of all 32 banks.
+_WORD, _PASS = 4, 128
 #: Beyond the words of a whole cluster's shared memory.
 _BANK_SHIFT = 26
 
@@ -38,11 +39,15 @@ def _in_each_warp(flags: Array) -> Array:
     return counts.astype(np.int32)
 
 
+def _with_ideal(cost: Array, table: Array, width: int, unit: int) -> tuple[Array, Array]:
+    """At best the lanes' bytes would fill whole units. Lanes that share an address may beat that."""
+    return cost, np.minimum(cost, (_in_each_warp(table >= 0) * width + (unit - 1)) // unit)
+
+
 def sectors(table: Array, width: int) -> tuple[Array, Array]:
-    """Those that it touches. At best its distinct bytes would lie together."""
-    table = np.sort(table)
-    needed = _in_each_warp(_firsts(table)) * width
-    return _in_each_warp(_firsts(table >> 5)), needed + (SECTOR - 1) >> 5
+    touched = table >> 5
+    touched.sort()
+    return _with_ideal(_in_each_warp(_firsts(touched)), table, width, SECTOR)
 
 
 def local_sectors(table: Array, width: int) -> tuple[Array, Array]:
@@ -51,41 +56,40 @@ def local_sectors(table: Array, width: int) -> tuple[Array, Array]:
     return count, count
 
 
-def _passes(table: Array, width: int, lanes: int, merges: bool = True) -> tuple[Array, Array]:
+def _passes(table: Array, width: int, lanes: int, merges: bool = True) -> Array:
     """Each phase of so many lanes takes a pass for each word of its busiest bank."""
     size = max(width, _WORD)
     cells = table.reshape(-1, lanes) >> size.bit_length() - 1
-    cells |= (cells & _BANKS * _WORD // size - 1) << _BANK_SHIFT
+    cells |= (cells & _PASS // size - 1) << _BANK_SHIFT
     cells.sort()
     # A bit for each lane, now in order of banks: those that need a pass, and each bank's ends.
     waiting = _packed(_firsts(cells) if merges else cells >= 0, lanes)
     first = _packed(_firsts(cells >> _BANK_SHIFT), lanes)
     last = first >> 1 | 1 << lanes - 1
-    used, passes = waiting != 0, np.zeros(len(cells), np.int32)
+    passes = np.zeros(len(cells), np.int32)
     while np.count_nonzero(waiting):
         passes += waiting != 0
         waiting &= (waiting | last) - first  # It serves the lowest lane of every bank.
-    phases = np.ones(32 // lanes, np.int32)
-    return passes.reshape(len(table), -1) @ phases, used.reshape(len(table), -1) @ phases
+    return passes.reshape(len(table), -1) @ np.ones(32 // lanes, np.int32)
 
 
 def _phase(width: int) -> int:
     """As many lanes as move a word for each bank."""
-    return max(_BANKS * _WORD // max(width, _WORD), 8)
+    return max(_PASS // max(width, _WORD), 8)
 
 
 def shared_stores(table: Array, width: int) -> tuple[Array, Array]:
-    return _passes(table, width, _phase(width))
+    return _with_ideal(_passes(table, width, _phase(width)), table, width, _PASS)
 
 
 def shared_loads(table: Array, width: int) -> tuple[Array, Array]:
     """Phases are twice as wide where each lane reads what its neighbour, or the next, does."""
-    cost, least = _passes(table, width, _phase(width))
+    cost = _passes(table, width, _phase(width))
     if width > _WORD:
         paired = _agree(table, 1) | _agree(table, 2)
         if paired.any():
-            cost[paired], least[paired] = _passes(table[paired], width, 2 * _phase(width))
-    return cost, least
+            cost[paired] = _passes(table[paired], width, 2 * _phase(width))
+    return _with_ideal(cost, table, width, _PASS)
 
 
 def _agree(table: Array, distance: int) -> Array:
@@ -100,4 +104,4 @@ def _agree(table: Array, distance: int) -> Array:
 
 def shared_atomics(table: Array, width: int) -> tuple[Array, Array]:
     """Lanes at one address take turns too."""
-    return _passes(table, width, _phase(width), merges=False)
+    return _with_ideal(_passes(table, width, _phase(width), merges=False), table, width, _PASS)
