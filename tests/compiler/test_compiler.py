@@ -270,7 +270,7 @@ def test_the_mocks_cubins_carry_their_ptx():
         image = read_image(compiled.image)
         assert (
             built_in(image_at(address_of(image.data)), 90).ptx
-            == compiled.ptx.partition("\n// cuda_accel")[0]
+            == compiled.ptx.partition("\n// cuda_accel types")[0]
         )
     assert ".loc" in compiled.ptx
     assert compiled.kernels["saxpy"][0].name == "a"

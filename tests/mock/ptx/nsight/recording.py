@@ -8,6 +8,7 @@ import lzma
 import re
 import subprocess
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from cuda_accel.mock.ptx.sanitizer.notes import is_vendors
@@ -74,19 +75,16 @@ def blocks(part):
     return json.loads((part / "blocks.json").read_text())
 
 
-def _rows(path):
-    return csv.reader(lzma.decompress(path.read_bytes()).decode().splitlines())
-
-
-def instructions(folder):
-    """For each launch, a row for each machine instruction."""
-    launches = []
-    for row in _rows(folder / "source.csv.xz"):
-        if row[:1] == ["Address"]:
-            titles = row
-            launches.append([])
-        elif row and row[0].startswith("0x"):
-            launches[-1].append(dict(zip(titles, row, strict=False)))
+def _launches(part):
+    """The metrics of each, as in "48 (0x7eb0c0: 24; 0x7eb220: 24)": a sum, and its instructions."""
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch, "counts.ncu-rep")
+        report.write_bytes(lzma.decompress((part / REPORT).read_bytes()))
+        form = ["--csv", "--page=raw", "--print-units=base", "--print-metric-instances=details"]
+        command = ["ncu", "-i", report, *form, "--print-kernel-base=mangled"]
+        table = subprocess.check_output(command, text=True)
+    csv.field_size_limit(len(table))
+    _units, *launches = csv.DictReader(table.splitlines())
     return launches
 
 
@@ -109,29 +107,33 @@ def lines_of(path):
     return functions
 
 
-def _number(text):
-    return int(float(text.replace(",", ""))) if text[:1].isdigit() else 0
+def _total(metric):
+    return int(metric.split()[0])
 
 
-def condense(folder, cases):
-    fitting = blocks(folder)
-    titles, _, *raw = _rows(folder / "raw.csv.xz")
-    found = {}
-    for name, rows, values in zip(fitting, instructions(folder), raw, strict=True):
-        case, metrics = cases[name], dict(zip(titles, values, strict=True))
-        counts = {count: {} for count in COLUMNS}
-        lines = lines_of(cubin_path(folder, case))[metrics["Kernel Name"]]
-        for row, line in zip(rows, lines, strict=True):
-            for count, title in COLUMNS.items():
-                if value := _number(row.get(title, "")):
-                    counts[count][str(line)] = counts[count].get(str(line), 0) + value
-        limits = {k: _number(metrics[f"launch__occupancy_limit_{v}"]) for k, v in _LIMITS.items()}
+def _by_line(metrics, name, lines):
+    start, counts = int(re.findall(r"\d+", metrics["launch__function_pcs"])[-1]), Counter()
+    for address, count in re.findall(r"(0x\w+): (\d+)", metrics[name]):
+        counts[lines[(int(address, 16) - start) // 16]] += int(count)
+    assert counts.total() == _total(metrics[name])
+    return counts
+
+
+def condense(part, cases):
+    fitting, found = blocks(part), {}
+    for name, metrics in zip(fitting, _launches(part), strict=True):
+        if name not in cases:
+            continue
+        lines = lines_of(cubin_path(part, cases[name]))[metrics["Kernel Name"]]
+        counts = {count: _by_line(metrics, metric, lines) for count, metric in COLUMNS.items()}
+        counts["bank_conflicts"] = counts["shared_passes"] - counts["bank_conflicts"]
+        limits = {k: _total(metrics[f"launch__occupancy_limit_{v}"]) for k, v in _LIMITS.items()}
         found[name] = {
-            "stamp": stamp(case),
-            "registers": _number(metrics["launch__registers_per_thread"]),
+            "stamp": stamp(cases[name]),
+            "registers": _total(metrics["launch__registers_per_thread"]),
             "blocks": fitting[name],
             "limits": limits,
-            **counts,
+            **{k: {str(line): n for line, n in sorted(v.items()) if n} for k, v in counts.items()},
         }
     return found
 
