@@ -9,7 +9,6 @@ import numpy as np
 from ..access import load, store
 from ..asynchronous import Queue
 from ..decoder import Decoder, Op, Pointer
-from ..profiling import costs
 from ..sanitizer.undefined import Marks
 from ..syntax import UNSIGNED, Array, Register
 from .memory import hinted_operands
@@ -61,8 +60,7 @@ def _copy(decoder: Decoder) -> None:
     def run(group: Group) -> None:
         sizes = np.where(limit(group), 0, size) if ignores else limit(group)
         if tally := group.batch.grid.tally:
-            tally.access(group, op, source, size, costs.shared_stores)
-            tally.access(group, op, target, size, costs.shared_stores)
+            tally.copy(group, op, (source, target), size, sizes > 0)
         if sizes.min() >= size:
             values, marks = load(group, op, source, _WORD, size // 4, COPIES)
         else:

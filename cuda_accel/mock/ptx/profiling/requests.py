@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..syntax import Array
+from . import copies
 from .costs import SECTOR, Rule
 from .warps import Slots, shifts_of_rows
 
@@ -38,6 +39,8 @@ class Requests:
         self, rule: Rule, width: int, slots: Slots, bases: Array, offset: int, sums: list[int]
     ) -> None:
         """`sums` will have the costs by the next `flush`."""
+        if rule in copies.RULES:
+            return self._append(rule, width, _Request(slots, bases, 1, (sums,)))
         if len(bases) <= _MANY_LANES:
             return self._queue(rule, width, slots, bases, offset, sums)
         # Loops and batches repeat a pattern, which is far cheaper to recognise than to count.
@@ -76,15 +79,19 @@ class Requests:
         for shift, times in enumerate(starts):
             if times:
                 addresses = bases + max(min(offset + shift, _FAR), -_FAR)
-                self._waiting[rule, width].append(_Request(slots, addresses, times, sums))
-                self._warps += slots.warps
+                self._append(rule, width, _Request(slots, addresses, times, sums))
+
+    def _append(self, rule: Rule, width: int, request: _Request) -> None:
+        self._waiting[rule, width].append(request)
+        self._warps += request.slots.warps
         if self._warps >= _WARPS:
             self.flush()
 
     def flush(self) -> None:
         for (rule, width), requests in self._waiting.items():
             starts = np.cumsum([0, *(each.slots.warps for each in requests[:-1])])
-            costs = (np.add.reduceat(x, starts).tolist() for x in rule(_table(requests), width))
+            table = _table(requests, movable=rule not in copies.RULES)
+            costs = (np.add.reduceat(each, starts).tolist() for each in rule(table, width))
             for request, cost, least in zip(requests, *costs, strict=True):
                 for sums in request.sums:
                     sums[0] += cost * request.times
@@ -93,12 +100,13 @@ class Requests:
         self._warps = 0
 
 
-def _table(requests: list[_Request]) -> Array:
+def _table(requests: list[_Request], movable: bool) -> Array:
     parts = [each.addresses for each in requests]
     addresses = parts[0] if len(parts) == 1 else np.concatenate(parts)
-    addresses -= addresses.item(addresses.argmin()) & -SECTOR
-    if addresses.view(np.uint64).max() < 1 << 31:
-        addresses = addresses.astype(np.int32)
+    if movable:
+        addresses -= addresses.item(addresses.argmin()) & -SECTOR
+        if addresses.view(np.uint64).max() < 1 << 31:
+            addresses = addresses.astype(np.int32)
     if len(addresses) == 32 * sum(each.slots.warps for each in requests):
         return addresses.reshape(-1, 32)
     active = np.concatenate([each.slots.active for each in requests])

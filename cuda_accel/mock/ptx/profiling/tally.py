@@ -11,7 +11,7 @@ import numpy as np
 from ...memory import DEVICE_END
 from ..segments import WINDOW_SIZE, WINDOWS
 from ..syntax import Array
-from . import costs
+from . import copies, costs
 from .requests import Requests
 from .warps import Slots, slots_of
 
@@ -41,6 +41,11 @@ class Tally:
         self, group: Group, op: Op, pointer: Pointer, width: int, shared: costs.Rule
     ) -> None:
         """Call it before the access. `shared` is its rule where it is in shared memory."""
+
+    def copy(
+        self, group: Group, op: Op, ends: tuple[Pointer, Pointer], width: int, reads: Array
+    ) -> None:
+        """For `cp.async` from one end to the other. Lanes where `reads` is false write zeros."""
 
 
 class FullTally(Tally):
@@ -102,6 +107,24 @@ class FullTally(Tally):
         for space, slots, addresses in parts:
             rule, sums = _RULES.get(space, shared), self.accesses[op, site, space]
             self.requests.add(rule, width, slots, addresses, offset, sums)
+
+    def copy(
+        self, group: Group, op: Op, ends: tuple[Pointer, Pointer], width: int, reads: Array
+    ) -> None:
+        sources, targets = (group.spread(end.base(group)) + end.offset for end in ends)
+        slots, site, both = (
+            self._slots_of(group),
+            self._site(group.frame),
+            copies.joined(sources, targets),
+        )
+        direct = "cg" in op.instruction.modifiers
+        rule = copies.direct_passes if direct else copies.cached_passes
+        self.requests.add(rule, width, slots, both, 0, self.accesses[op, site, "shared"])
+        rule, addresses = (copies.direct_sectors, both) if direct else (costs.sectors, sources)
+        if reads.any():
+            if not reads.all():
+                slots, addresses = Slots(slots.numbers[reads]), addresses[reads]
+            self.requests.add(rule, width, slots, addresses, 0, self.accesses[op, site, "global"])
 
 
 def _by_space(slots: Slots, addresses: Array) -> list[tuple[str, Slots, Array]]:
