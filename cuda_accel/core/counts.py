@@ -18,10 +18,10 @@ class Counts:
 
     `executed` is PTX instructions run by a warp, and `lanes` the threads that took part in them.
     `sectors` is the 32-byte pieces of global memory that accesses touched, and `ideal_sectors` the
-    fewest that could hold their bytes. `shared_passes` is the passes that accesses of shared memory
-    took, of which `bank_conflicts` were extra. `divergent` is branches at which a warp's threads
-    went different ways. `local_sectors` is the 32-byte pieces of local memory that were touched,
-    for arrays and for spilled registers.
+    fewest that could hold their threads' bytes. `shared_passes` is the passes that accesses of
+    shared memory took, of which `bank_conflicts` were extra. `divergent` is branches at which a
+    warp's threads went different ways. `local_sectors` is the 32-byte pieces of local memory that
+    were touched, for arrays and for spilled registers.
     """
 
     executed: int = 0

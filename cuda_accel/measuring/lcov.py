@@ -45,7 +45,8 @@ def covered(notes: Path, python_files: Iterable[str], texts: Path) -> Covered:
     """
     sources, files = _read(notes), defaultdict[str, dict[int, bool]](dict)
     on_disk = {key for key, source in sources.items() if os.path.isfile(source.name)}
-    literals = [x for path in python_files for x in literals_in(path)]
+    searched = python_files if sources.keys() - on_disk else ()
+    literals = [literal for path in searched for literal in literals_in(path)]
     for key, source in sorted(sources.items()):
         if key in on_disk:
             places = {line: (os.path.abspath(source.name), line) for line in source.code}

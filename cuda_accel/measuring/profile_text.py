@@ -41,7 +41,7 @@ COLUMNS = (
         "divergent",
         lambda counts: counts.divergent,
         lambda counts: counts.divergent,
-        "branches that split a warp, which then runs both ways in turn. Branch by whole warps.",
+        "branches that split a warp, which then runs both ways in turn. Short ones cost little.",
     ),
     Column(
         "local",

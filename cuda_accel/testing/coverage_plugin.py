@@ -27,10 +27,7 @@ class CoveragePlugin:
         self._files: lcov.Covered | None = None
         self._leads = not ("PYTEST_XDIST_WORKER" in os.environ and COVERAGE_VARIABLE in os.environ)
         if self._leads:
-            if self._path.is_dir() or not self._path.parent.is_dir():
-                raise pytest.UsageError(
-                    f"--cuda-accel-cov takes a file in a folder that exists, not {self._path}"
-                )
+            _check_report(self._path)
             folder, patch = tempfile.mkdtemp(prefix="cuda_accel-"), pytest.MonkeyPatch()
             patch.setenv(COVERAGE_VARIABLE, folder)
             config.add_cleanup(patch.undo)
@@ -71,6 +68,19 @@ class CoveragePlugin:
                 "no kernel of yours was loaded on the mock. A GPU counts nothing"
             )
         terminalreporter.write_line(f"written to {self._path}")
+
+
+def _check_report(path: Path) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise pytest.UsageError(
+            f"--cuda-accel-cov takes a file in a folder that exists, not {path}"
+        )
+    # Without a value of its own, the option takes the name of the test file that follows it.
+    if path.is_file() and path.read_bytes()[:3] not in (b"", b"SF:", b"TN:"):
+        raise pytest.UsageError(
+            f"--cuda-accel-cov would overwrite {path}, which is no LCOV file: name the report, as "
+            "in --cuda-accel-cov=kernels.info"
+        )
 
 
 def _missed(lines: dict[int, bool]) -> str:

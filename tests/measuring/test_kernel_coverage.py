@@ -153,7 +153,12 @@ def test_it_covers_the_drivers_clients(run, pytester):
 
 
 @pytest.mark.slow
-def test_a_bad_path_is_refused_before_any_test(run):
-    result = run("--cuda-accel-cov=absent/kernels.info")
-    assert result.ret == pytest.ExitCode.USAGE_ERROR
-    result.stderr.fnmatch_lines(["*takes a file in a folder that exists, not *absent*"])
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [("absent/kernels.info", "a folder that exists"), ("test_user.py", "no LCOV")],
+)
+def test_a_bad_path_is_refused_before_any_test(run, pytester, path, words):
+    test = pytester.makepyfile(test_user="def test_it(): pass")
+    result = run("--cuda-accel-cov", path)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR and words in result.stderr.str()
+    assert test.read_text() == "def test_it(): pass"

@@ -40,7 +40,7 @@ def test_shortcuts_change_no_count(seed, rule, width, threads, share, same_lanes
     cells = rng.integers(200, size=(1 if same_pattern else blocks, padded))
     addresses = (cells + rng.integers(far, size=(blocks, 1))) * width
     requests, slots, sums, expected = Requests(), Slots(np.flatnonzero(active), padded), [0, 0], 0
-    for offset in (0, width, 0, 64):
+    for offset in (0, width, 0, 64, 0):
         requests.add(rule, width, slots, addresses[active], offset, sums)
         table = np.where(active, addresses + offset, -1).reshape(-1, 32)
         expected += np.sum(rule(table, width), axis=1)

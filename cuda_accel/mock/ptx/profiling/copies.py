@@ -15,7 +15,8 @@ _SOURCE_BITS, _TARGET_BITS = 36, 18
 
 def joined(sources: Array, targets: Array) -> Array:
     both: Array = (targets & (1 << _TARGET_BITS) - 1) << _SOURCE_BITS
-    return both | sources & (1 << _SOURCE_BITS) - 1
+    both |= sources & (1 << _SOURCE_BITS) - 1
+    return both
 
 
 def _apart(table: Array) -> tuple[Array, Array]:

@@ -40,7 +40,7 @@ def in_each_warp(flags: Array) -> Array:
 
 
 def with_ideal(cost: Array, table: Array, width: int, unit: int) -> tuple[Array, Array]:
-    """At best the lanes' bytes would fill whole units. Lanes that share an address may beat that."""
+    """At best the lanes' bytes would fill whole units. Those at one address may beat that."""
     return cost, np.minimum(cost, (in_each_warp(table >= 0) * width + (unit - 1)) // unit)
 
 

@@ -44,17 +44,21 @@ class Requests:
         if len(bases) <= _MANY_LANES:
             return self._queue(rule, width, slots, bases, offset, sums)
         # Loops and batches repeat a pattern, which is far cheaper to recognise than to count.
-        pattern, start = bases - bases[0], bases.item(0) + offset & SECTOR - 1
-        key = rule, width, slots, start, *pattern[1 :: len(pattern) // 7].tolist()
+        first, step = bases.item(0), len(bases) // 7
+        start = first + offset & SECTOR - 1
+        key = rule, width, slots, start, *(bases[1::step] - first).tolist()
+        # One that is seen for the first time may well be random, and is not worth keeping.
+        pattern = bases - first if key in self._known else None
         known, costs = self._known.pop(key, (None, [0, 0]))
         if known is None or np.count_nonzero(known != pattern):
             costs = [0, 0]
-            self._queue(rule, width, slots, pattern, start, sums, costs)
+            self._queue(rule, width, slots, bases, offset, sums, costs)
         else:
             if not costs[0]:
                 self.flush()
             sums[0] += costs[0]
             sums[1] += costs[1]
+            pattern = known
         self._known[key] = pattern, costs
         if len(self._known) > _PATTERNS:
             del self._known[next(iter(self._known))]

@@ -13,7 +13,7 @@ from ..segments import WINDOW_SIZE, WINDOWS
 from ..syntax import Array
 from . import copies, costs
 from .requests import Requests
-from .warps import Slots, slots_of
+from .warps import RecentSlots, Slots
 
 if TYPE_CHECKING:
     from ..decoder import Op, Pointer
@@ -60,17 +60,12 @@ class FullTally(Tally):
         self.accesses: dict[tuple[Op, Op | None, str], list[int]] = defaultdict(lambda: [0, 0])
         self.requests = Requests()
         self._lanes: Array | None = None
-        self._whole: dict[int, Slots] = {}
+        self._recent = RecentSlots()
+        self._last: dict[Op, int] = {}
 
     def _slots_of(self, group: Group) -> Slots:
         if group.lanes is not self._lanes:
-            self._lanes = group.lanes
-            if group.size < group.batch.size:
-                self._slots = slots_of(group)
-            elif (found := self._whole.get(group.size)) is not None:
-                self._slots = found
-            else:
-                self._slots = self._whole[group.size] = slots_of(group)
+            self._lanes, self._slots = group.lanes, self._recent.slots_of(group)
         return self._slots
 
     def _site(self, frame: Frame) -> Op | None:
@@ -96,11 +91,13 @@ class FullTally(Tally):
     def access(
         self, group: Group, op: Op, pointer: Pointer, width: int, shared: costs.Rule
     ) -> None:
-        width, space = self._widths.get(op, width), pointer.space
+        own, width, space = width, self._widths.get(op, width), pointer.space
         if not width or space in ("const", "param"):
             return
         slots, addresses = self._slots_of(group), pointer.base(group)
         offset, site = pointer.offset, self._site(group.frame)
+        if width > own and self._was_included(op, addresses.item(0) + offset, width):
+            return
         parts = [(space, slots, addresses)]
         if space == "generic":
             parts, offset = _by_space(slots, addresses + offset), 0
@@ -108,16 +105,17 @@ class FullTally(Tally):
             rule, sums = _RULES.get(space, shared), self.accesses[op, site, space]
             self.requests.add(rule, width, slots, addresses, offset, sums)
 
+    def _was_included(self, op: Op, address: int, width: int) -> bool:
+        """ptxas also unrolls loops, so that one wide access may serve several turns."""
+        last, self._last[op] = self._last.get(op, address), address
+        return last < address and last // width == address // width
+
     def copy(
         self, group: Group, op: Op, ends: tuple[Pointer, Pointer], width: int, reads: Array
     ) -> None:
         sources, targets = (group.spread(end.base(group)) + end.offset for end in ends)
-        slots, site, both = (
-            self._slots_of(group),
-            self._site(group.frame),
-            copies.joined(sources, targets),
-        )
-        direct = "cg" in op.instruction.modifiers
+        slots, site = self._slots_of(group), self._site(group.frame)
+        both, direct = copies.joined(sources, targets), "cg" in op.instruction.modifiers
         rule = copies.direct_passes if direct else copies.cached_passes
         self.requests.add(rule, width, slots, both, 0, self.accesses[op, site, "shared"])
         rule, addresses = (copies.direct_sectors, both) if direct else (costs.sectors, sources)

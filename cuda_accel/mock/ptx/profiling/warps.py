@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 #: What is worked out for so many lanes is remembered, since loops and blocks repeat it.
 _FEW_LANES = 1024
+_MOST_RECENT = 24
 
 
 def _distinct(ordered: Array) -> int:
@@ -81,7 +82,23 @@ def _few(numbers: Array) -> Slots:
     return _from_bytes(numbers.tobytes())
 
 
-def slots_of(group: Group) -> Slots:
-    threads = group.batch.grid.threads
-    numbers = group.batch.slot_of.take(group.lanes) if threads % 32 else group.lanes
-    return _few(numbers) if group.size <= _FEW_LANES else Slots(numbers, threads + -threads % 32)
+class RecentSlots:
+    """Those of one launch, whose batches and loops mostly part into the same groups again."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, int, int], tuple[Array, Slots]] = {}
+
+    def slots_of(self, group: Group) -> Slots:
+        lanes, threads = group.lanes, group.batch.grid.threads
+        key = first, last, size = lanes.item(0), lanes.item(-1), group.size
+        known = self._known.get(key)
+        if known and (last - first + 1 == size or not np.count_nonzero(known[0] != lanes)):
+            return known[1]
+        numbers = group.batch.slot_of.take(lanes) if threads % 32 else lanes
+        if size <= _FEW_LANES:
+            return _few(numbers)
+        if len(self._known) >= _MOST_RECENT:
+            self._known.clear()
+        slots = Slots(numbers, threads + -threads % 32)
+        self._known[key] = lanes, slots
+        return slots

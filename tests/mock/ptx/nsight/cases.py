@@ -9,7 +9,10 @@ from . import patterns
 
 RECORDED = Path(__file__).with_name("recorded.json")
 KERNELS = Path(__file__).with_name("kernels.cu")
-FRAGMENTS = Path(__file__).with_name("fragments.cu")
+_OTHER_FILES = {
+    "wmma": KERNELS.with_name("fragments.cu"),
+    "unrolled": KERNELS.with_name("unrolled.cu"),
+}
 
 
 class Case(NamedTuple):
@@ -23,7 +26,7 @@ class Case(NamedTuple):
     def source(self):
         if self.kernel in patterns.ACCESSES:
             return patterns.source(self.kernel)
-        return FRAGMENTS if self.kernel.startswith("wmma") else KERNELS
+        return _OTHER_FILES.get(self.kernel.partition("_")[0], KERNELS)
 
     def compile(self, dev):
         return dev.compile(self.source, options="-lineinfo")
@@ -65,6 +68,7 @@ WHOLE = {
     "branches": Case("branches", n=9),
     "grid_stride": Case("grid_stride", n=2001),
     "local_array": Case("local_array", n=20),
+    "unrolled": Case("unrolled", 1, n=3),
     "spills": Case("spills", 1, n=5),
 }
 PATTERNS = {name: Case(name, 1, 32) for name in patterns.ACCESSES}

@@ -22,9 +22,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[4]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from nsight import recording
-
 import cuda_accel as ca
+from nsight import recording
 
 
 def launch_all(part, cases, deadline):
