@@ -13,6 +13,7 @@ from .core.errors import (
     GpuRefStale,
     GpuRuntimeError,
     IncompleteCheckWarning,
+    JitWarning,
     KernelFault,
     LibraryError,
     LibraryNotFound,
@@ -25,7 +26,9 @@ from .core.errors import (
 from .core.findings import Finding
 from .core.info import DeviceLoad, DeviceProperties
 from .core.options import RestartPolicy
+from .core.overrides import above as _above
 from .core.protocols import Backend, CompletionStrategy, FftKind, GemmShape, KernelOp
+from .default import default_device, set_default_device
 from .device import Device
 from .driver.control.streams import Event, Stream, Timer
 from .driver.launch.arguments import Pointer
@@ -39,8 +42,10 @@ from .opening import devices, gpu_available, open_device, webgpu_available
 from .system import System
 
 if _TYPE_CHECKING:
+    from . import array_api as array_api
     from .driver.graph import Graph
     from .exchange.ipc import IpcHandle
+    from .jitting import jit
     from .libs.fft import FftCallback, FftPlan
     from .libs.nccl import Communicator
     from .libs.rng import RngGenerator
@@ -61,11 +66,14 @@ else:
         "Trial": "tuning",
         "Tuning": "tuning",
         "fuse": "tensor.fusion",
+        "jit": "jitting",
         "tune": "tuning",
     }
 
     def __getattr__(name: str) -> object:
         # Library actors are imported on first use.
+        if name == "array_api":
+            return _above(name)
         if name not in _MODULE_OF:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
@@ -108,6 +116,7 @@ __all__ = [
     "Graph",
     "IncompleteCheckWarning",
     "IpcHandle",
+    "JitWarning",
     "Kernel",
     "KernelFault",
     "KernelOp",
@@ -135,11 +144,14 @@ __all__ = [
     "Trial",
     "Tuning",
     "Unrecoverable",
+    "default_device",
     "devices",
     "fuse",
     "gpu_available",
+    "jit",
     "open_device",
     "raw",
+    "set_default_device",
     "tune",
     "webgpu_available",
 ]

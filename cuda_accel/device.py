@@ -33,6 +33,7 @@ from .driver.control.actor import ControlActor, control
 from .driver.control.foreign import local
 from .driver.control.streams import Event, Stream, Timer
 from .driver.launch.module import ImageLike, Module, compile_module, load_module
+from .driver.launch.raw_work import raw_work
 from .driver.launch.tensor_maps import TensorMap
 from .driver.launch.textures import Surface, Texture, surface, texture
 from .driver.memory.arrays import Arrays
@@ -419,9 +420,11 @@ class Device(AtomrCalls):
 
     def capture(self) -> contextlib.AbstractContextManager[Graph]:
         """Record the caller's calls instead of running them. `graph.launch()` replays them."""
-        from .driver.graph import capture
+        with imports.lock:
+            from .driver.graph import capture
+            from .tensor.merging import merged
 
-        return capture(self._port)
+        return capture(self._port, merged)
 
     def stream(self) -> Stream:
         """A new stream, for `stream=` and for raw calls."""
@@ -501,7 +504,7 @@ class Device(AtomrCalls):
         self._port.require("raw", "dev.external")
         if self._external is None or self._external._block.life.ended:
             self._external = self.stream()
-        return external.external(self._port, self._external, reads, writes)
+        return raw_work(self._port, self._external, reads, writes)
 
     def restart(self) -> None:
         """Abandon all work, even a running kernel, and start a new generation.

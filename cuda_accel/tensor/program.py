@@ -19,7 +19,8 @@ ITEMSIZES = {
 class Node(NamedTuple):
     """One value for each element. Its arguments already have the dtypes that `op` computes in."""
 
-    #: "input", "scalar", "constant", "cast", "where", "real", "imag", or a primitive of `UFUNCS`.
+    #: "input", "scalar", "constant", "cast", "narrow", "where", "real", "imag", or a primitive of
+    #: `UFUNCS`.
     op: str
     dtype: str
     #: The numbers of earlier nodes.
@@ -29,7 +30,7 @@ class Node(NamedTuple):
 
 
 class Reduction(NamedTuple):
-    #: "sum", "mean", "prod", "min", "max", "argmin", "argmax", "var" or "std".
+    #: "sum", "mean", "nanmean", "prod", "min", "max", "argmin", "argmax", "var" or "std".
     op: str
     #: It is accumulated at least as precisely as this node's dtype, and as float32.
     node: int

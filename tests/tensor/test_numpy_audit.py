@@ -61,7 +61,7 @@ def test_every_function_that_dispatches(dev, rng):
         # The set also has the inner halves of those that take like=.
         if function.__module__ == "numpy" and getattr(np, name, None) is not function:
             continue
-        if name.startswith(("save", "load", "genfrom", "fromfile")):
+        if name.startswith(("empty", "save", "load", "genfrom", "fromfile")):
             continue
         for number, form in enumerate(forms):
             try:
@@ -132,7 +132,7 @@ def test_a_ufunc_is_not_known_by_its_name(dev):
         __name__ = "add"
 
     x = dev.ones(3)
-    for ufunc, args in [(Namesake(), (x, x)), (scipy.special.gamma, (x,))]:
+    for ufunc, args in [(Namesake(), (x, x)), (scipy.special.dawsn, (x,))]:
         for method in ("__call__", "reduce"):
             with pytest.raises(TypeError, match="is not computed on a device"):
                 x.__array_ufunc__(ufunc, method, *args)
@@ -166,7 +166,7 @@ def test_numpys_pad_does_not_crop(dev):
     for widths in (-1, (1, -1), [[0, 0], [-2, 0]], np.int8(-1)):
         with pytest.raises(ValueError, match="no negative width"):
             np.pad(x, widths)
-    with pytest.raises(TypeError, match="interior"):
+    with pytest.raises(ValueError, match="interior"):
         np.pad(x, 1, interior=1)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from ...core.errors import NotSupported
-from ..gpus import LARGEST_BLOCK, MULTIPROCESSORS, PORTABLE_CLUSTER, PORTABLE_SHARED, warps_with
+from ..gpus import LARGEST_BLOCK, PORTABLE_CLUSTER, PORTABLE_SHARED, warps_with
 from ..lib import Ptr, Status
 from ..objects import Context
 from ..ptx.segments import LARGEST_STACK
@@ -128,7 +128,7 @@ class Functions(Modules):
         return attribute == self.constants[f"CU_FUNC_ATTRIBUTE_{name}"]
 
     def cuFuncGetAttribute(self, out: Ptr, attribute: int, handle: int) -> None:
-        function = self.function(handle)
+        function = self.machine.get(handle, Function)
         if self._is(attribute, "MAX_THREADS_PER_BLOCK"):
             out[0] = function.max_threads
         elif self._is(attribute, "LOCAL_SIZE_BYTES"):
@@ -145,7 +145,7 @@ class Functions(Modules):
             out[0] = self.modelled("CUfunction_attribute", attribute, "CU_FUNC_ATTRIBUTE_", table)
 
     def cuFuncSetAttribute(self, handle: int, attribute: int, value: int) -> None:
-        function = self.function(handle)
+        function = self.machine.get(handle, Function)
         if self._is(attribute, "PREFERRED_SHARED_MEMORY_CARVEOUT"):
             if not -1 <= value <= 100:
                 raise Status(_INVALID, f"a carveout is a percentage or -1, not {value}")
@@ -161,49 +161,24 @@ class Functions(Modules):
             function.max_dynamic_shared = value
 
     def cuFuncSetCacheConfig(self, handle: int, config: int) -> None:
-        function = self.function(handle)
+        function = self.machine.get(handle, Function)
         self.check_enum("CUfunc_cache", config)
         name = self.ffi.typeof("CUfunc_cache").elements[config]
         function.cache_carveout = _CACHE_CARVEOUTS.get(name, 100)
 
     def cuFuncSetBlockShape(self, handle: int, x: int, y: int, z: int) -> None:
         """It is for cuLaunchGrid, which is not modelled. PyCUDA calls it before every launch."""
-        if min(x, y, z) < 1 or x * y * z > self.function(handle).max_threads:
+        if min(x, y, z) < 1 or x * y * z > self.machine.get(handle, Function).max_threads:
             raise Status(_INVALID, f"the kernel cannot have a block of {x, y, z}")
 
     def cuFuncGetName(self, out: Ptr, handle: int) -> None:
-        out[0] = self.text(self.function(handle).info.name)
+        out[0] = self.text(self.machine.get(handle, Function).info.name)
 
     def cuFuncGetParamInfo(self, handle: int, index: int, offset: Ptr, size: Ptr) -> None:
-        params = self.function(handle).info.params
+        params = self.machine.get(handle, Function).info.params
         if index >= len(params):
             raise Status(_INVALID, f"the kernel has {len(params)} parameters")
         offset[0], size[0] = params[index]
-
-    def cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        self, out: Ptr, handle: int, threads: int, shared: int
-    ) -> None:
-        if threads <= 0:
-            raise Status(_INVALID, f"a block cannot have {threads} threads")
-        out[0] = self.function(handle).resident_blocks(threads, shared)
-
-    def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-        self, out: Ptr, handle: int, threads: int, shared: int, flags: int
-    ) -> None:
-        self.check_enum("CUoccupancy_flags", flags)
-        self.cuOccupancyMaxActiveBlocksPerMultiprocessor(out, handle, threads, shared)
-
-    def cuOccupancyMaxPotentialBlockSize(
-        self, grid: Ptr, block: Ptr, handle: int, callback: Ptr, shared: int, limit: int
-    ) -> None:
-        function = self.function(handle)
-        most = min(limit or function.max_threads, function.max_threads)
-        blocks = {
-            threads: function.resident_blocks(threads, callback(threads) if callback else shared)
-            for threads in (most, *range(most // 32 * 32, 0, -32))
-        }
-        block[0] = max(blocks, key=lambda threads: threads * blocks[threads])
-        grid[0] = blocks[block[0]] * MULTIPROCESSORS
 
 
 def _declared(function: Function) -> dict[str, int]:
@@ -221,6 +196,7 @@ def _declared(function: Function) -> dict[str, int]:
         "NON_PORTABLE_CLUSTER_SIZE_ALLOWED": int(function.non_portable_cluster),
         "CONST_SIZE_BYTES": sum(region.size for region in variables if region.kind == "const"),
         "CACHE_MODE_CA": 0,
+        "CLUSTER_SCHEDULING_POLICY_PREFERENCE": 0,
         "PTX_VERSION": function.module.program.target.capability,
         "BINARY_VERSION": function.module.binary_version,
     }

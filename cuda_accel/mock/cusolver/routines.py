@@ -23,6 +23,7 @@ class DenseRoutines(Factors, Spectra):
         self.export_generic("cusolverDnXgeqrf", self.xgeqrf)
         self.export_generic("cusolverDnXsyevd", self.xsyevd)
         self.export_generic("cusolverDnXsyevBatched", self.xsyev_batched, batched=True)
+        self.export_generic("cusolverDnXgeev", self.xgeev)
         self.export_generic("cusolverDnXgesvd", self.xgesvd)
         self.export_generic("cusolverDnXgesvdp", self.xgesvdp)
         for t, letter in _LETTERS.items():
@@ -32,6 +33,10 @@ class DenseRoutines(Factors, Spectra):
             setattr(self, f"{x}getrf", partial(self.getrf, t))
             setattr(self, f"{x}getrs", partial(self.getrs, t))
             setattr(self, f"{x}potrfBatched", partial(self.potrf_batched, t))
+            setattr(self, f"{x}gesvd_bufferSize", self.gesvd_size)
+            setattr(self, f"{x}gesvd", partial(self.gesvd, t))
+            self.export_typed(f"{x}geqrf", partial(self.geqrf, t))
+            setattr(self, f"{x}geqrf_bufferSize", partial(self.geqrf_size, t))
             self.export_typed(f"{x}potrf", partial(self.potrf, t))
             self.export_typed(f"{x}{unitary}gqr", partial(self.orgqr, t))
             self.export_typed(f"{x}{hermitian}gvd", partial(self.sygvd, t))

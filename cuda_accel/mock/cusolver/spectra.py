@@ -1,4 +1,4 @@
-"""Hermitian eigenproblems and the singular value decomposition."""
+"""Eigenproblems and the singular value decomposition."""
 
 from __future__ import annotations
 
@@ -9,7 +9,19 @@ import numpy as np
 from .. import lapack
 from ..lib import Status
 from ..toolkit import Access, Array, Element, Values, vector
-from .dense import REAL, Dense, GesvdjInfo, SyevjInfo, Task, destroy
+from .dense import (
+    C64,
+    C128,
+    F32,
+    I32,
+    REAL,
+    Dense,
+    DenseHandle,
+    GesvdjInfo,
+    SyevjInfo,
+    Task,
+    destroy,
+)
 
 _LARGEST_JACOBI_BATCH = 32
 
@@ -79,16 +91,62 @@ class Spectra(Dense):
 
         return Task(t, n * n, compute)
 
+    def xgeev(
+        self, jobvl: int, jobvr: int, n: int, code: int, a: int, lda: int, w_code: int, w: int,
+        vl_code: int, vl: int, ldvl: int, vr_code: int, vr: int, ldvr: int, compute: int,
+    ) -> Task:  # fmt: skip
+        t = self.one_type(code, vl_code, vr_code, compute)
+        spectral = C64 if REAL[t] == F32 else C128
+        if self.wants_vectors(jobvl) or self.one_type(w_code) != spectral:
+            raise Status(self.not_supported, "the mock has only right vectors, and a complex W")
+        matrix = self.matrix("A", a, t, n, n, lda)
+        right = self.matrix("VR", vr, t, n, n, ldvr) if self.wants_vectors(jobvr) else None
+
+        def solve(memory: Access) -> int:
+            whole = memory.load(matrix)
+            if _sanitise(whole):
+                return 1
+            values, basis = np.linalg.eig(whole)
+            destroy(memory, matrix)
+            memory.store(vector("W", w, spectral, n), values)
+            if t != spectral:
+                # A conjugate pair shares the real and imaginary parts of its first vector.
+                basis = np.where(values.imag < 0, -basis.imag, basis.real)
+            if right:
+                memory.store(right, basis)
+            return 0
+
+        return Task(t, n * n, solve)
+
     def xgesvd(
         self, jobu: int, jobvt: int, m: int, n: int, code: int, a: int, lda: int, real: int, s: int,
         u_code: int, u: int, ldu: int, vt_code: int, vt: int, ldvt: int, compute: int,
     ) -> Task:  # fmt: skip
         t = self.one_type(code, u_code, vt_code, compute, real=real)
+        return self._gesvd(t, jobu, jobvt, m, n, a, lda, s, u, ldu, vt, ldvt)
+
+    def gesvd_size(self, handle: int, m: int, n: int, answer: int) -> None:
+        """It depends on no matrix, and the mock needs none."""
+        self.handle(handle, DenseHandle)
+        self.host_array("lwork", answer, I32)[0] = 1
+
+    def gesvd(
+        self, t: Element, handle: int, jobu: int, jobvt: int, m: int, n: int, a: int, lda: int,
+        s: int, u: int, ldu: int, vt: int, ldvt: int, work: int, length: int, rest: int, info: int,
+    ) -> None:  # fmt: skip
+        task = self._gesvd(t, jobu, jobvt, m, n, a, lda, s, u, ldu, vt, ldvt)
+        self.run(handle, task._replace(work=1), info, work, length * t.stored.itemsize)
+
+    def _gesvd(
+        self, t: Element, jobu: int, jobvt: int, m: int, n: int, a: int, lda: int, s: int,
+        u: int, ldu: int, vt: int, ldvt: int,
+    ) -> Task:  # fmt: skip
         self.require(m >= n, f"it takes no wide matrix, but A is {m} by {n}")
         jobs = {chr(jobu), chr(jobvt)}
         self.require(jobs <= set("ASON"), "jobu and jobvt are each A, S, O or N")
-        if "O" in jobs:
-            raise Status(self.not_supported, "the mock does not put vectors in A")
+        self.require(jobs != {"O"}, "only one of the two can go in A")
+        u, ldu = (a, lda) if chr(jobu) == "O" else (u, ldu)
+        vt, ldvt = (a, lda) if chr(jobvt) == "O" else (vt, ldvt)
         left = self.matrix("U", u, t, m, m if chr(jobu) == "A" else n, ldu, 1)
         right = self.matrix("VT", vt, t, n, n, ldvt, 1)
         bases = (None if chr(job) == "N" else x for job, x in ((jobu, left), (jobvt, right)))
