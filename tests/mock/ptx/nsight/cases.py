@@ -7,8 +7,12 @@ import numpy as np
 
 from . import patterns
 
+RECORDED = Path(__file__).with_name("recorded.json")
 KERNELS = Path(__file__).with_name("kernels.cu")
-FRAGMENTS = Path(__file__).with_name("fragments.cu")
+_OTHER_FILES = {
+    "wmma": KERNELS.with_name("fragments.cu"),
+    "unrolled": KERNELS.with_name("unrolled.cu"),
+}
 
 
 class Case(NamedTuple):
@@ -22,7 +26,7 @@ class Case(NamedTuple):
     def source(self):
         if self.kernel in patterns.ACCESSES:
             return patterns.source(self.kernel)
-        return FRAGMENTS if self.kernel.startswith("wmma") else KERNELS
+        return _OTHER_FILES.get(self.kernel.partition("_")[0], KERNELS)
 
     def compile(self, dev):
         return dev.compile(self.source, options="-lineinfo")
@@ -34,7 +38,7 @@ class Case(NamedTuple):
             at = np.random.RandomState(7).randint(1024, size=2048).astype(np.int32)
         x, y = (dev.upload(np.zeros(1 << 15, np.float32)) for _ in "xy")
         geometry = {"grid": self.grid, "block": self.block, "shared": self.shared}
-        module[self.kernel](x, y, dev.upload(at), self.n, **geometry)
+        module[self.kernel](x, y, dev.upload(at), np.int32(self.n), **geometry)
         dev.synchronize()
 
 
@@ -64,6 +68,7 @@ WHOLE = {
     "branches": Case("branches", n=9),
     "grid_stride": Case("grid_stride", n=2001),
     "local_array": Case("local_array", n=20),
+    "unrolled": Case("unrolled", 1, n=3),
     "spills": Case("spills", 1, n=5),
 }
 PATTERNS = {name: Case(name, 1, 32) for name in patterns.ACCESSES}
@@ -72,4 +77,4 @@ WMMA = {
     for space in ("global", "shared")
     for kind, pitch in (("rows", 16), ("rows", 24), ("columns", 64), ("halves", 32))
 }
-CASES = WHOLE | WMMA | PATTERNS
+CASES = PATTERNS | WHOLE | WMMA
