@@ -128,12 +128,13 @@ def test_the_drivers_linker(cu, tmp_path):
 @pytest.mark.parametrize(
     ("texts", "status"),
     [
-        ([CALLER], "INVALID_SOURCE"),
-        ([CALLER, CALLEE, CALLEE], "INVALID_SOURCE"),
+        ([CALLER], "(INVALID_SOURCE|UNKNOWN)"),
+        ([CALLER, CALLEE, CALLEE], "(INVALID_SOURCE|UNKNOWN)"),
         ([".entry k() { odd; }"], "INVALID_PTX"),
     ],
 )
 def test_what_does_not_link(cu, texts, status):
+    """Driver 580 has given both statuses."""
     with fails(status):
         link(cu, *texts)
 

@@ -95,18 +95,27 @@ def test_a_cpu_tensor_has_its_bounds(tmp_path):
     assert "28-byte" in done.stderr
 
 
-@pytest.mark.parametrize(("programs", "status"), [(1, 0), (2, 1)])
-def test_tritons_spare_threads_do_not_race_and_its_programs_do(programs, status, tmp_path):
+def test_tritons_spare_threads_race_only_if_their_loads_count(tmp_path):
     needs("triton")
-    (path := tmp_path / "p.py").write_text(f"""
-import triton, triton.language as tl, cuda_accel as ca
+    (path := tmp_path / "p.py").write_text("""import triton, triton.language as tl, cuda_accel as ca
 @triton.jit
-def count(y):
+def harmless(y, same):
+    x = tl.load(same + tl.arange(0, 8))
+    tl.store(y + tl.arange(0, 8), x / tl.sum(x))
+@triton.jit
+def between_programs(y):
     tl.store(y, tl.load(y) + 1)
-count[({programs},)](ca.open_device().zeros(1, "i4"))
+@triton.jit
+def spread(y):
+    x = tl.load(y)
+    tl.store(y, x + 1)
+    tl.store(y + 1 + tl.arange(0, 128), x)
+y = ca.open_device().ones(129, "f4")
+harmless[(1,)](y, y), between_programs[(2,)](y), spread[(1,)](y)
 """)
-    done = run(path)
-    assert (done.returncode, "data race" in done.stderr) == (status, status), done.stderr
+    done = run("--collect", path)
+    found = set(re.findall(r"data race in kernel '(\w+)'", done.stderr))
+    assert found == {"between_programs", "spread"}, done.stderr
 
 
 @pytest.mark.parametrize("client", ["numba", "triton"])

@@ -116,8 +116,13 @@ class Executables(Nodes):
             for step in self._steps(node):
                 run = functools.partial(self._replay, step)
                 machine.enqueue_work(stream, step.name, run, step.long)
+
+        def end() -> None:
+            for thing in held:
+                thing.release(1)
+
         if held:
-            machine.enqueue(stream, "a graph's end", lambda: [thing.release(1) for thing in held])
+            machine.enqueue(stream, "a graph's end", end)
 
     def _move_memory(self, nodes: list[Node], flags: int) -> None:
         frees_first = flags & self.constants[f"{_FLAG}AUTO_FREE_ON_LAUNCH"]

@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 _Array = tuple[int, Any, Sequence[int]]
 
 
+def _order(values: Any, descending: bool) -> Any:
+    """Stable, with NaNs last either way."""
+    if descending:
+        values = ~values if values.dtype.kind in "biu" else -values
+    return values.argsort(kind="stable")
+
+
 def replace_sorts(cupy: Any, stand_in: StandIn) -> None:
     machine, thrust = stand_in.machine, cupy.cuda.thrust
 
@@ -41,11 +48,14 @@ def replace_sorts(cupy: Any, stand_in: StandIn) -> None:
 
             while_engaged(machine.enqueue, stream, "a sort", run, [read], [written])
 
-    def sort(dtype: Any, data: int, keys: int, shape: Sequence[int]) -> None:
-        queue((data, dtype, shape), (data, dtype, shape), lambda x: np.sort(x, kind="stable"))
+    def sort(dtype: Any, data: int, keys: int, shape: Any, descending: bool = False) -> None:
+        array = data, dtype, shape
+        queue(array, array, lambda x: np.take_along_axis(x, _order(x, descending), -1))
 
-    def argsort(dtype: Any, order: int, data: int, keys: int, shape: Sequence[int]) -> None:
-        queue((data, dtype, shape), (order, np.intp, shape), lambda x: x.argsort(kind="stable"))
+    def argsort(
+        dtype: Any, order: int, data: int, keys: int, shape: Any, descending: bool = False
+    ) -> None:
+        queue((data, dtype, shape), (order, np.intp, shape), lambda x: _order(x, descending))
 
     def lexsort(dtype: Any, order: int, keys: int, count: int, length: int) -> None:
         queue((keys, dtype, (count, length)), (order, np.intp, (length,)), np.lexsort)

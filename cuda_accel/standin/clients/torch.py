@@ -1,7 +1,7 @@
-"""PyTorch beside Triton. Its GPU backend cannot start, so tensors on "cuda" are CPU tensors.
+"""PyTorch, for a program that uses Triton. Tensors on "cuda" are CPU tensors.
 
 Their storages are marked, so that they copy, and tell their device, as they would on a GPU.
-PyTorch's own code sees only the CPU, and `torch.cuda.is_available()` stays false.
+PyTorch's own code sees only the CPU, since its GPU backend cannot start.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import sys
+import traceback
 import types
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -24,12 +25,21 @@ _ON_THE_WAY = ("torch.overrides", __name__)
 
 #: The storages whose addresses the program has taken, which any kernel may therefore reach.
 addressed: weakref.WeakSet[Any] = weakref.WeakSet()
+_wanted = _serving = False
 
 
-def adapt(module: Any, stand_in: StandIn) -> None:
-    """When the second of the two is imported."""
-    torch = sys.modules.get("torch")
-    if hasattr(torch, "overrides") and hasattr(sys.modules.get("triton"), "jit"):
+def serve_triton(stand_in: StandIn, asked: bool = False) -> None:
+    """PyTorch imports Triton for itself too, which changes nothing."""
+    global _wanted
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    _wanted = _wanted or asked or not any(name.startswith("torch.") for name in callers)
+    adapt(sys.modules.get("torch"), stand_in)
+
+
+def adapt(torch: Any, stand_in: StandIn) -> None:
+    global _serving
+    if _wanted and not _serving and hasattr(torch, "compiler") and stand_in.machine.gpus:
+        _serving = True
         _answer_queries(torch, stand_in)
         _mode_class(torch)().__enter__()
 
@@ -42,8 +52,6 @@ def _caller() -> str:
 
 
 def _answer_queries(torch: Any, stand_in: StandIn) -> None:
-    if not stand_in.machine.gpus:
-        return
     model = stand_in.machine.gpus[0].model
     properties = types.SimpleNamespace(
         name=f"cuda_accel mock GPU ({model.product})",
@@ -58,7 +66,12 @@ def _answer_queries(torch: Any, stand_in: StandIn) -> None:
         warp_size=32,
     )
     answers = {
+        "is_available": True,
+        "is_bf16_supported": model.capability >= 80,
+        "mem_get_info": (properties.total_memory,) * 2,
+        "device_count": 1,
         "current_device": 0,
+        "current_stream": types.SimpleNamespace(cuda_stream=0, synchronize=lambda: None),
         "get_device_capability": (properties.major, properties.minor),
         "get_device_name": properties.name,
         "get_device_properties": properties,
@@ -69,7 +82,8 @@ def _answer_queries(torch: Any, stand_in: StandIn) -> None:
     for name, answer in answers.items():
         setattr(torch.cuda, name, _answering(getattr(torch.cuda, name), answer))
     # It makes a device current for a block.
-    torch.cuda._exchange_device = torch.cuda._maybe_exchange_device = lambda device: -1
+    torch.cuda._exchange_device = lambda device: -1
+    torch.cuda._maybe_exchange_device = lambda device: -1
 
 
 def _answering(function: Callable[..., Any], answer: Any) -> Callable[..., Any]:

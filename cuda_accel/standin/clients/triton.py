@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...mock.images import with_ptx
 from . import torch
-from .triton_loads import with_spare_loads_waived
+from .triton_races import with_waivers
 
 if TYPE_CHECKING:
     from ..process import StandIn
@@ -28,7 +28,21 @@ def adapt(triton: Any, stand_in: StandIn) -> None:
     driver = _driver_class(backends["nvidia"].driver, stand_in)
     backends["nvidia"] = dataclasses.replace(backends["nvidia"], driver=driver)
     triton.testing.do_bench = triton.testing.do_bench_cudagraph = _no_time
-    torch.adapt(triton, stand_in)
+    _watch_for_kernels(triton.JITFunction, stand_in)
+    torch.serve_triton(stand_in)
+
+
+def _watch_for_kernels(function_class: Any, stand_in: StandIn) -> None:
+    """PyTorch may have imported Triton before the program did."""
+    initialise = function_class.__init__
+
+    @functools.wraps(initialise)
+    def initialise_and_tell(self: Any, function: Any, *arguments: Any, **options: Any) -> None:
+        initialise(self, function, *arguments, **options)
+        if str(function.__module__).partition(".")[0] not in ("torch", "triton"):
+            torch.serve_triton(stand_in, asked=True)
+
+    function_class.__init__ = initialise_and_tell
 
 
 def _carry_ptx(kernel_class: Any) -> None:
@@ -45,7 +59,7 @@ def _carry_ptx(kernel_class: Any) -> None:
 
 def _ptx_of(kernel: Any) -> str:
     """Its cache may have it from a copy of the file that has gone, and the first path is that."""
-    ptx = with_spare_loads_waived(kernel.asm["ptx"])
+    ptx = with_waivers(kernel.asm["ptx"], "Gluon" not in type(kernel.src).__name__)
     function = getattr(getattr(kernel.src, "fn", None), "fn", None)
     if function is None or '"' in (path := os.path.abspath(function.__code__.co_filename)):
         return ptx

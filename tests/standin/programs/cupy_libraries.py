@@ -22,7 +22,7 @@ assert_allclose(cp.fft.fft(a).get(), np.fft.fft(host))
 assert_array_equal(cp.sort(a, axis=0).get(), np.sort(host, axis=0))
 assert_array_equal(cp.argsort(a).get(), np.argsort(host))
 assert_array_equal(cp.lexsort(a).get(), np.lexsort(host))
-cp.random.default_rng(1).random(out=(drawn := cp.zeros(9)))
+cp.random.default_rng(1).random(9, out=(drawn := cp.zeros(9)))
 assert_array_equal(drawn.get(), cp.random.default_rng(1).random(9).get())
 
 channels = texture.ChannelFormatDescriptor(32, 0, 0, 0, runtime.cudaChannelFormatKindFloat)

@@ -15,7 +15,7 @@ host = torch.arange(4.0)
 moved, made = host.cuda(), torch.ones(4, device="cuda") + 1
 assert moved.is_cuda and made.device == torch.device("cuda", 0) and not host.is_cuda
 assert moved.to("cuda") is moved and torch.empty_like(made).is_cuda and not made.cpu().is_cuda
-assert torch.cuda.get_device_capability() >= (7, 5)
+assert torch.cuda.is_available() and torch.cuda.get_device_capability() >= (7, 5)
 before = made.cpu()
 with torch.cuda.device(made.device):
     double[(2,)](torch.tensor([moved.data_ptr(), made.data_ptr()], device=made.device))
