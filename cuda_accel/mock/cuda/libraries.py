@@ -125,7 +125,7 @@ class Libraries(Launches, Contexts):
         out[0] = self.text(self.machine.get(handle, Kernel).name)
 
     def cuKernelGetParamInfo(self, handle: int, index: int, offset: Ptr, size: Ptr) -> None:
-        function = self._function_in(self._any_context(), handle)
+        function = self._function_in(self.machine.context(), handle)
         self.cuFuncGetParamInfo(function, index, offset, size)
 
     def _on_device(self, handle: int, device: int) -> int:

@@ -61,12 +61,12 @@ class Occupancy(Functions):
 
     def cuOccupancyMaxActiveClusters(self, out: Ptr, handle: int, config: Ptr) -> None:
         function = self.function(handle)
-        cluster = function.info.required_cluster
+        cluster = function.info.required_cluster or (1, 1, 1)
         for attribute in (config.attrs[index] for index in range(config.numAttrs)):
             if attribute.id == self.constants["CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION"]:
                 size = attribute.value.clusterDim
                 cluster = size.x, size.y, size.z
-        if not (cluster and 0 < math.prod(cluster) <= function.max_cluster):
+        if not 0 < math.prod(cluster) <= function.max_cluster:
             why = f"it needs a cluster of 1 to {function.max_cluster} blocks, not {cluster}"
             raise Status("CUDA_ERROR_INVALID_CLUSTER_SIZE", why)
         out[0] = self._blocks_at_once(handle, config) // math.prod(cluster)
