@@ -7,21 +7,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .device_library import GRID_GROUPS
+from ..core.ptx_patterns import FUNCTION, NAME
+from .device_library import needed_by
 from .ptx.sanitizer.notes import notes_in
 
-_NAME = r"[A-Za-z_$%][\w$]*+"
 _TEXT = r'"[^"\n]*+"'
 _COMMENT = re.compile(rf"({_TEXT})|//[^\n]*+|/\*.*?\*/", re.DOTALL)
-_WORD = re.compile(rf"{_TEXT}|(?<![\w$.]){_NAME}")
+_WORD = re.compile(rf"{_TEXT}|(?<![\w$.]){NAME}")
 _MARK = re.compile(rf"{_TEXT}|[{{}};]")
 # These end with their lines.
 _HEADER = re.compile(r"^[ \t]*+\.(version|target|address_size)[ \t]++([^\n]*+)", re.MULTILINE)
 _FILE = re.compile(rf"\.file\s++(\d++)\s++({_TEXT})[^\n]*+")
 _NAMELESS = re.compile(r'"(?:[^"\n]*[/\\])?(<\w+>)"')
 _FILE_NUMBER = re.compile(r"(\.loc\s++|\binlined_at\s++)(\d++)")
-_FUNCTION = re.compile(rf"\.(?:entry|func)\s*+(?:\([^()]*+\)\s*+)?({_NAME})")
-_VARIABLE = re.compile(rf"(?<![\w$.])({_NAME})\s*+(?:\[[^\]]*+\]\s*+)*+[=;]")
+_FUNCTION = re.compile(FUNCTION)
+_VARIABLE = re.compile(rf"(?<![\w$.])({NAME})\s*+(?:\[[^\]]*+\]\s*+)*+[=;]")
 _LINKAGE = re.compile(r"\.(visible|extern|weak|common)\b")
 # Which of several declarations of one name stands.
 _STRENGTH = {"extern": 0, "weak": 1, "common": 1}
@@ -43,8 +43,7 @@ class _Item(NamedTuple):
 def joined(units: Sequence[str]) -> str:
     # Sources that have no file share a name, so each gets a folder of its own.
     units = [_NAMELESS.sub(rf'"{number}/\1"', unit) for number, unit in enumerate(units)]
-    if any("cudaCGGetIntrinsicHandle" in unit or "cudaCGSynchronize" in unit for unit in units):
-        units = [*units, GRID_GROUPS]
+    units = [*units, *needed_by(units)]
     texts = [_COMMENT.sub(lambda match: match[1] or " ", unit) for unit in units]
     header = _header(texts)
     files: dict[str, int] = {}
