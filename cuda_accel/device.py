@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -558,6 +558,11 @@ class Device(AtomrCalls):
             pass
         except Exception as unseen:
             closing.log_unseen([unseen])
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Device cannot be pickled or copied: in the other process, use ca.default_device()"
+        )
 
     def __repr__(self) -> str:
         # Not from `health`, which asks the driver or the worker, and so may wait.

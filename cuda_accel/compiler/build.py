@@ -147,7 +147,7 @@ def _by_nvrtc(original: _Request, nvrtc: Library, may_switch: bool) -> Compiled:
         needs_headers = options.pre_includes or requests_in(source.text) != ((), True)
         includes = request.scan(discovery.include_dirs() if needs_headers else [])
         if (key := request.key(includes, build)) and (found := kernel_cache.load(key)):
-            return found
+            return replace(found, includes=includes)
         # A failure that leads to another attempt is kept too.
         failure = key and kernel_cache.key_for("failure", key)
         if not (log := failure and (kernel_cache.get(failure) or b"").decode()):
@@ -162,7 +162,7 @@ def _by_nvrtc(original: _Request, nvrtc: Library, may_switch: bool) -> Compiled:
             else:
                 if key and request.is_as_scanned(includes):
                     kernel_cache.store(key, built)
-                return built
+                return replace(built, includes=includes)
         else:
             failure = None
         needs_nvcc = dialect.needs_nvcc(log, options.flags, includes.names)
@@ -195,7 +195,7 @@ def _by_nvcc(request: _Request) -> Compiled:
     if key and (known := kernel_cache.get(listing)):
         stamps = {header: kernel_cache.stamp(header) for header in json.loads(known)}
         if found := kernel_cache.load(kernel_cache.key_for(key, stamps)):
-            return found
+            return replace(found, includes=includes)
 
     from cuda_accel.compiler.translate import by_nvcc
 
@@ -218,4 +218,4 @@ def _by_nvcc(request: _Request) -> Compiled:
     if key and untouched and request.is_as_scanned(includes):
         kernel_cache.store(kernel_cache.key_for(key, stamps), built)
         kernel_cache.put(listing, json.dumps(list(stamps)).encode())
-    return built
+    return replace(built, includes=includes)

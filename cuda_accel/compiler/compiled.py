@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from cuda_accel.compiler.includes import Includes
 from cuda_accel.core.signature import Signature
 
 
@@ -20,3 +21,5 @@ class Compiled:
     """The parameters of each kernel, by its symbol in the image."""
     symbols: dict[str, str]
     """The symbol in the image for every name that a user may write."""
+    includes: Includes | None = field(default=None, compare=False, repr=False)
+    """The headers that went into it. The cache does not store these."""

@@ -37,13 +37,18 @@ class Includes(NamedTuple):
     """Differs if anything that the compiler could read does. None if that cannot be promised."""
     changed: list[int]
     """When each of `headers` last changed, which shows even an edit that was undone."""
+    folders: Sequence[str] = ()
+    """The user's include folders."""
+    lookups: Sequence[tuple[str, list[str | None]]] = ()
+    """For each request that one of `headers` answers, what each place that is searched holds."""
 
 
 def scan(source: Source, options: Options, vendor_folders: list[str], *, keep: bool) -> Includes:
     """With `keep`, what NVIDIA's headers include is taken from the cache and left there."""
     working = working_folder()
     own = source.folder or working
-    scanner = _Scanner([folder for folder in options.folders if folder not in vendor_folders])
+    folders = [folder for folder in options.folders if folder not in vendor_folders]
+    scanner = _Scanner(folders)
     # A macro defined in the options can hold whatever the source can.
     scanner.read("\n".join(options.flags), own)
     scanner.read(source.text, own)
@@ -60,12 +65,12 @@ def scan(source: Source, options: Options, vendor_folders: list[str], *, keep: b
         scanner.offer(reach.names)
 
     # NVRTC takes a header from memory, ahead of any file, if an #include spells its name exactly.
-    folders = {*options.folders, *vendor_folders}
+    searched = {*options.folders, *vendor_folders}
     supplied = {
         name: text
         for name, text in (SHIMS | {n: ON_REQUEST[n] for n in names if n in ON_REQUEST}).items()
         if not scanner.found.get(name)
-        and not any(os.path.isfile(os.path.join(folder, name)) for folder in folders)
+        and not any(os.path.isfile(os.path.join(folder, name)) for folder in searched)
     }
     supplied = OVERRIDES | supplied | scanner.cleaned()
     fingerprint = scanner.lookups, scanner.headers, vendor_folders, reach.stamps
@@ -77,6 +82,8 @@ def scan(source: Source, options: Options, vendor_folders: list[str], *, keep: b
         vendor_folders,
         fingerprint if scanner.complete else None,
         scanner.changed,
+        folders,
+        scanner.lookups,
     )
 
 

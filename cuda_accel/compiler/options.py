@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cuda_accel.core.errors import NotSupported
@@ -67,14 +67,7 @@ def read_options(
         include_dirs = [include_dirs]
     folders = [os.fsdecode(folder) for folder in include_dirs]
     pre_includes, flags, given, own = [], [], "", _arch_number(arch)
-    words = iter(option_words(options))
-    for word in words:
-        flag, value = (word[:2], word[2:].lstrip("=")) if word[:2] == "-I" else _split(word)
-        if _WITH_VALUE.fullmatch(flag):
-            value = value.strip() or next(words, "")
-            if not value:
-                raise ValueError(f"the option {flag} needs a value")
-            word = flag + value if flag in ("-D", "-U", "-O") else f"{flag}={value}"
+    for word, flag, value in _parsed(options):
         if flag in _NO_IMAGE:
             raise NotSupported(f"the option {flag} yields no PTX or cubin that could be loaded")
         if flag in _ARCH:
@@ -93,6 +86,24 @@ def read_options(
         given = virtual(given)  # As from nvcc, a later GPU gets the PTX.
     folders = [absolute(folder) for folder in folders]
     return Options(given or arch, tuple(folders), tuple(pre_includes), tuple(flags), bool(given))
+
+
+def without_paths(options: str | Iterable[str]) -> list[str]:
+    """Those that name neither an include folder nor a header to include first."""
+    return [word for word, flag, _ in _parsed(options) if flag not in _INCLUDE_PATH + _PRE_INCLUDE]
+
+
+def _parsed(options: str | Iterable[str]) -> Iterator[tuple[str, str, str]]:
+    """Each option as one word, and its flag and value."""
+    words = iter(option_words(options))
+    for word in words:
+        flag, value = (word[:2], word[2:].lstrip("=")) if word[:2] == "-I" else _split(word)
+        if _WITH_VALUE.fullmatch(flag):
+            value = value.strip() or next(words, "")
+            if not value:
+                raise ValueError(f"the option {flag} needs a value")
+            word = flag + value if flag in ("-D", "-U", "-O") else f"{flag}={value}"
+        yield word, flag, value
 
 
 def for_the_preprocessor(flags: Iterable[str]) -> tuple[list[str], list[str]]:

@@ -27,6 +27,7 @@ from .overrides import (
     is_numpys,
     routine,
 )
+from .pickles import reduced
 
 if TYPE_CHECKING:
     from ..device import Device
@@ -530,8 +531,8 @@ class GpuBuffer(Arithmetic, Methods):
     def __deepcopy__(self, memo: Any) -> GpuBuffer:
         return self.copy("K")
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a GpuBuffer cannot be pickled: pickle its .numpy()")
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return reduced("buffer", self, protocol)
 
     def __repr__(self) -> str:
         # No values: reading them would wait, and is refused in a capture.

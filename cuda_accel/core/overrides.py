@@ -34,7 +34,7 @@ class ImplicitCopy(TypeError):
 
 
 def above(package: str) -> Any:
-    """One of the two packages that are built on buffers, and that buffers' protocols lead to."""
+    """One of the packages that are built on buffers, and that buffers' protocols lead to."""
     with imports.lock:
         return importlib.import_module(f"..{package}", __package__)
 

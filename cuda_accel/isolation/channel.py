@@ -18,6 +18,7 @@ from typing import Any, Protocol
 
 from ..actors.waiting import Deadline
 from ..core.memory import Block
+from ..core.pickles import internally
 from ..driver.memory.keep import Descriptor
 from ..driver.memory.staging import CORES
 
@@ -169,7 +170,7 @@ class _Unpickler(pickle.Unpickler):
 def encode_plain(value: Any, blocks: BlockTable) -> Message:
     """As `encode`, but quicker. It relies on blocks and descriptors refusing to be pickled."""
     try:
-        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL), ()
+        return internally(pickle.dumps, value, pickle.HIGHEST_PROTOCOL), ()
     except (pickle.PicklingError, AttributeError, TypeError):
         return encode(value, blocks)
 
@@ -182,7 +183,7 @@ def encode(value: Any, blocks: BlockTable, names: list[Any] | None = None) -> Me
     pickler.blocks, pickler.descriptors = blocks, []
     pickler.names = [] if names is None else names
     try:
-        pickler.dump(value)
+        internally(pickler.dump, value)
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise _uncrossable(error) from None
     return file.getvalue(), pickler.descriptors

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.buffer import GpuBuffer
+from ..core.pickles import internally
 from ..core.dtypes import DType, as_dtype
 
 Array = NDArray[Any]
@@ -212,7 +213,7 @@ class Problem:
     def digest(self) -> str:
         """Of all that could change a trial's outcome."""
         plain = [("array", a.index) if isinstance(a, Argument) else a for a in self.args]
-        digest = hashlib.sha256(pickle.dumps((plain, self._tolerances)))
+        digest = hashlib.sha256(internally(pickle.dumps, (plain, self._tolerances)))
         for each in self.arrays:
             for array in (each.initial, *([each.answer.value] if each.answer else ())):
                 digest.update(repr((each.index, each.shape, array.dtype)).encode())

@@ -1,7 +1,6 @@
 """Views, copies and fills, against NumPy."""
 
 import copy
-import pickle
 
 import ml_dtypes
 import numpy as np
@@ -149,7 +148,6 @@ def test_constructors(dev):
         (lambda dev: dev.zeros(4, RECORD).astype(int), TypeError, "cannot convert"),
         (lambda dev: dev.zeros(9, np.uint8)[1:].view(np.int32), ValueError, "aligned"),
         (lambda dev: np.asarray(dev.zeros(4)), TypeError, r"\.numpy\(\)"),
-        (lambda dev: pickle.dumps(dev.zeros(4)), TypeError, r"\.numpy\(\)"),
     ],
 )
 def test_refusals_name_the_cause(dev, call, error, words):

@@ -29,7 +29,8 @@ from kernels import saxpy_of
 #: Methods that compute nothing and move no data, or that end an object's life.
 NO_OPERATION = {
     "dev": """close compile event findings health libraries_ready load_module raw restart stats
-        stats_async stream supports surface synchronize tensor_map texture timer trace trim""",
+        stats_async stream supports surface synchronize tensor_map texture timer trace trim
+        bench profile""",
     "buffer": "free is_stale data_ptr __len__ __dlpack_device__ __array__ __array_namespace__",
     "kernel": "occupancy suggest_block with_signature",
     "graph": "close dot is_stale",

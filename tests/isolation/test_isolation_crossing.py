@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import gc
+import pickle
 import sys
 import types
 import warnings
@@ -44,6 +45,16 @@ def warn(actor, text):
 
 def pool_cache(actor):
     return actor.session.pool.cached_bytes
+
+
+def test_what_pickles_by_value_still_cannot_cross(isolated):
+    x, module = isolated.ones(3), isolated.load_module(PTX)
+    matrix = isolated.sparse.upload_csr([1.0], [0], [0, 1], (1, 1))
+    for thing in (x, module, module[next(iter(module))], matrix):
+        for argument in ([thing], (x._block(), thing)):
+            with pytest.raises(TypeError, match=f"{type(thing).__name__} stays with its device"):
+                run_in_worker(isolated, warn, argument)
+    assert pickle.dumps(x)
 
 
 LAYOUTS = {

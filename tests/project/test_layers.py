@@ -13,7 +13,8 @@ ROOT = Path(cuda_accel.__file__).parent
 LAYERS = [
     "core", "actors", "mock", "raw", "compiler", "driver", "exchange", "tensor", "libs", "webgpu",
     "isolation", "measuring", "atomr", "device", "opening", "default", "peers", "system", "tuning",
-    "routines", "array_api", "__init__", "compat", "standin", "testing", "cli", "__main__",
+    "routines", "array_api", "pickling", "random", "dask", "dask_hook", "__init__", "compat",
+    "standin", "testing", "cli", "__main__",
 ]  # fmt: skip
 DRIVER_LAYERS = ["session", "control", "memory", "launch", "graph"]
 LIBRARY_LAYERS = ["actor", "prepare", "api"]

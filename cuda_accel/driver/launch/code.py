@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -13,13 +13,16 @@ from ...actors.port import Port
 from ...compiler import Image, ptx
 from ...compiler.annotation import read_annotation
 from ...compiler.image import launches_kernels
+from ...core.buffer import GpuBuffer
 from ...core.c_type import decoded
 from ...core.errors import LibraryNotFound
-from ...core.layout import packed
+from ...core.layout import Layout, packed
 from ...core.memory import EVERY_USE, Block
+from ...core.pickles import reduced
 from ...core.protocols import KernelOp
-from ..memory.variables import Variable, Variables
+from ..memory.variables import Variable, VariableMemory, Variables
 from .loader import CompilerActor, LookupActor
+from .origin import Origin
 
 _RUNTIME_FILE = "cuda_device_runtime_cu"
 
@@ -31,7 +34,8 @@ def load_op(image: Image) -> KernelOp:
 class Code:
     """What a module and its kernels share."""
 
-    def __init__(self, port: Port, image: Image, block: Block) -> None:
+    def __init__(self, port: Port, image: Image, block: Block, origin: Origin) -> None:
+        self.origin = origin
         self.port = port
         self.image = image
         spaces, self.stores_addresses = {"global"}, True
@@ -51,7 +55,7 @@ class Code:
             Variables(image, self.stateful, port.forgiven, port.exposed) if restarts else None
         )
         #: Another library launches its graphs unseen, so only one of these can hold.
-        self.in_foreign_graph = self.variables_taken = False
+        self.in_foreign_graph, self.variables_taken = False, set[str]()
         self._lock = threading.RLock()
         self._adopt(block, port.backend.generation)
 
@@ -93,10 +97,24 @@ class Code:
                 "cannot be ordered with uses of its variables: pass the data as an argument"
             )
         found: tuple[int, int] | None = self.ask(module, LookupActor.variable, module.ptr, symbol)
-        self.variables_taken |= bool(found)
+        if found:
+            self.variables_taken.add(symbol)
         if found and self.variables:
             self.variables.found(symbol, *found)
         return found
+
+    def buffer_over(self, module: Block, symbol: str, address: int, layout: Layout) -> GpuBuffer:
+        """For a variable that `variable` has found."""
+        buffer = self.port.wrap(module, layout, address - module.ptr)
+        if self.variables:
+            buffer._allocation = VariableMemory(module, self.variables, symbol)
+        return buffer
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("code", self)
+
+    def __deepcopy__(self, memo: object) -> NoReturn:
+        raise TypeError("a Module cannot be copied: share it, or compile or load it again")
 
     def _adopt(self, block: Block, generation: int) -> None:
         if self.variables:

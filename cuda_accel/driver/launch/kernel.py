@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 
 from ...compiler import parse_signature
 from ...core.buffer import GpuBuffer
+from ...core.pickles import reduced
 from .arguments import spelled
 from .geometry import Dims
 from .loader import LookupActor, occupancy
@@ -60,12 +61,19 @@ class Kernel(functools.partial[None]):
     def __init__(self, typed: TypedKernel) -> None:
         self._typed = typed
         self._port = typed.code.port
+        #: What `with_signature` was given.
+        self._declared: tuple[str | DTypeLike, ...] | None = None
 
     def __get__(self, *_: object) -> Self:
         return self
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Kernel cannot be pickled or copied: compile or load it again")
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("kernel", self)
+
+    def __deepcopy__(self, memo: object = None) -> NoReturn:
+        raise TypeError("a Kernel cannot be copied: share it, or compile or load it again")
+
+    __copy__ = __deepcopy__
 
     if TYPE_CHECKING:
 
@@ -140,7 +148,9 @@ class Kernel(functools.partial[None]):
         Give one string, such as "float a, const float* x, float* y, int n", or one string or NumPy
         dtype for each parameter. Their number and sizes must be the kernel's.
         """
-        return Kernel(self._typed.retyped(parse_signature(*types)))
+        kernel = Kernel(self._typed.retyped(parse_signature(*types)))
+        kernel._declared = types
+        return kernel
 
     def __repr__(self) -> str:
         signature = self.signature

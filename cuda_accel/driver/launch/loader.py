@@ -14,6 +14,7 @@ from ...core.memory import Block
 from ..session.actor import Actor
 from ..session.launcher import GEOMETRY, Dim3
 from ..session.resources import Resource
+from .origin import Origin
 
 _LOG_BYTES = 64 << 10
 DEFAULT_SHARED = 48 << 10
@@ -42,14 +43,16 @@ class CompilerActor(Actor):
 
     def compile(
         self, sources: tuple[Source, ...], settings: dict[str, Any]
-    ) -> tuple[Image, str, Block]:
+    ) -> tuple[Image, Block, Origin, str]:
         nvrtc = None if settings["compiler"] == "nvcc" else self.session.platform.load("nvrtc")
         built = compile_sources(sources, arch=self._arch, nvrtc=nvrtc, **settings)
         parts = tuple(image_of(s.name, each) for s, each in zip(sources, built, strict=True))
         if len(parts) == 1 and parts[0].kind == "FATBIN" and sources[0].name.startswith("<"):
             parts = (replace(parts[0], text=sources[0].text),)
         image, block = self.link_and_load(parts, settings["cache"])
-        return image, "".join(each.log for each in built), block
+        includes = tuple(each.includes for each in built if each.includes)
+        origin = Origin(parts, sources, settings, includes)
+        return image, block, origin, "".join(each.log for each in built)
 
     def link_and_load(self, parts: tuple[Image, ...], cache: bool = True) -> tuple[Image, Block]:
         image = self.link(parts, cache) if len(parts) > 1 or parts[0].needs_linking else parts[0]

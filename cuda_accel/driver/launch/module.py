@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from ...actors.port import Port
-from ...compiler import Image, read_image, read_source
+from ...compiler import Image, Source, read_image, read_source
 from ...compiler.annotation import Declarations, read_annotation
 from ...compiler.host_types import to_dtype
 from ...compiler.names import find_struct, plain_spelling, symbol_table
@@ -20,12 +20,13 @@ from ...core.c_type import decoded
 from ...core.dtypes import DType, as_dtype
 from ...core.files import absolute
 from ...core.layout import ShapeLike, as_shape, packed, resolve_shape
+from ...core.pickles import reduced
 from ...core.protocols import KernelOp
-from ..memory.variables import VariableMemory
 from .arguments import check_variable
 from .code import Code
 from .kernel import Kernel
 from .loader import CompilerActor, LookupActor
+from .origin import Origin
 from .prepare import TypedKernel
 
 PathLike = os.PathLike[str]
@@ -147,10 +148,13 @@ class Module:
                 check_variable(decoded(declared), item)
             except TypeError as error:
                 raise TypeError(f"variable {name}: {error}") from None
-        buffer = code.port.wrap(block, layout, address - block.ptr)
-        if code.variables:
-            buffer._allocation = VariableMemory(block, code.variables, symbol)
-        return buffer
+        return code.buffer_over(block, symbol, address, layout)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("module", self)
+
+    def __copy__(self) -> Module:
+        return Module(self._code, self._log)
 
     def __repr__(self) -> str:
         image = self._code.image
@@ -205,7 +209,7 @@ def _listed(names: list[str]) -> str:
 
 def compile_module(
     port: Port,
-    source: str | PathLike | Sequence[str | PathLike],
+    source: str | PathLike | Sequence[str | PathLike | Source],
     compiler: str | None,
     names: str | Iterable[str],
     options: str | Iterable[str],
@@ -223,7 +227,7 @@ def compile_module(
     }
     sources = tuple(map(read_source, _parts(source)))
     op = KernelOp("compile", CompilerActor, CompilerActor.compile, (sources, settings))
-    return port.fetch(op, lambda built: Module(Code(port, built[0], built[2]), built[1]))
+    return port.fetch(op, lambda built: Module(Code(port, *built[:-1]), built[-1]))
 
 
 def load_module(port: Port, source: ImageLike | Sequence[ImageLike]) -> Module:
@@ -232,7 +236,7 @@ def load_module(port: Port, source: ImageLike | Sequence[ImageLike]) -> Module:
 
 def load_images(port: Port, parts: tuple[Image, ...]) -> Module:
     op = KernelOp(f"load {parts[0].name}", CompilerActor, CompilerActor.link_and_load, (parts,))
-    return port.fetch(op, lambda loaded: Module(Code(port, *loaded)))
+    return port.fetch(op, lambda loaded: Module(Code(port, loaded[0], loaded[1], Origin(parts))))
 
 
 def _parts(given: Any) -> Sequence[Any]:

@@ -222,7 +222,6 @@ def test_wrong_arguments(dev, rng):
         (ValueError, "out has shape", lambda: a.to_dense(dev.empty(3))),
         (TypeError, "must be a SparseMatrix", lambda: dev.sparse.to_dense(host)),
         (TypeError, "to_scipy", lambda: np.asarray(a)),
-        (TypeError, "to_scipy", lambda: pickle.dumps(a)),
     ]:
         with pytest.raises(error, match=message):
             call()

@@ -14,6 +14,7 @@ from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, layout_of, packed
+from ....core.pickles import reduced
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ..._shared.arguments import check_dtype
@@ -192,8 +193,8 @@ class SparseMatrix:
     def __deepcopy__(self, memo: Any) -> SparseMatrix:
         return self.copy()
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a SparseMatrix cannot be pickled: pickle its .to_scipy()")
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return reduced("sparse", self, protocol)
 
     def __repr__(self) -> str:
         backend = self._port.backend

@@ -39,17 +39,21 @@ def from_scipy(matrix: Any, converts: bool) -> HostMatrix:
         arrays = matrix.data, matrix.indices, matrix.indptr
         return compressed(matrix.format, shape, *arrays, converts)
     coo = matrix if matrix.format == "coo" else matrix.tocoo()
-    data, row, col = np.asarray(coo.data), _integers(coo.row, "row"), _integers(coo.col, "col")
+    checked = triplets(shape, coo.data, coo.row, coo.col, converts)
+    if coo is matrix:
+        return checked
+    return checked._replace(format="csr", major=offsets(checked.major, shape[0]))
+
+
+def triplets(shape: tuple[int, int], data: Any, row: Any, col: Any, converts: bool) -> HostMatrix:
+    data, row, col = np.asarray(data), _integers(row, "row"), _integers(col, "col")
     if not data.shape == row.shape == col.shape:
         raise _malformed(
             f"data, row and col have the shapes {data.shape}, {row.shape} and {col.shape}"
         )
     _check_range(row, "row", shape[0])
     _check_range(col, "col", shape[1])
-    data, row, col = _canonical(data, row, col, converts)
-    if coo is matrix:
-        return HostMatrix("coo", shape, data, row, col)
-    return HostMatrix("csr", shape, data, offsets(row, shape[0]), col)
+    return HostMatrix("coo", shape, *_canonical(data, row, col, converts))
 
 
 def checked_shape(shape: Sequence[int]) -> tuple[int, int]:
