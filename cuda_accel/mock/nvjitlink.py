@@ -78,7 +78,13 @@ class MockNvJitLink:
             ]
             units += [self._lowered(lto, link.options)] if lto else []
             if all(units):
-                link.cubin = with_ptx(link.cubin, joined(units).encode("latin-1", "replace"))
+                text = joined(units).encode("latin-1", "replace")
+                if arch:
+                    # PTX for an earlier GPU has become a cubin for this one.
+                    text = re.sub(
+                        rb"(?m)^\.target sm_\d+$", b".target sm_" + arch[1], text, count=1
+                    )
+                link.cubin = with_ptx(link.cubin, text)
         return link.cubin
 
     def _lowered(self, parts: list[bytes], options: list[bytes]) -> str:

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.buffer import GpuBuffer
-from ..core.pickles import internally
 from ..core.dtypes import DType, as_dtype
+from ..core.pickles import internally
 
 Array = NDArray[Any]
 

@@ -15,7 +15,7 @@ import cuda_accel as ca
 
 INNER = np.dtype([("x", "f2", (2, 3)), ("flag", "?")])
 DTYPES = [
-    *"? i1 u2 i4 u8 f2 f4 f8 c8 c16 M8[ms] m8[D] S3 U2 V5".split(),
+    *["?", "i1", "u2", "i4", "u8", "f2", "f4", "f8", "c8", "c16", "M8[ms]", "m8[D]", "S3", "U2", "V5"],
     ml_dtypes.bfloat16,
     ml_dtypes.float8_e4m3fn,
     ml_dtypes.float8_e5m2,

@@ -16,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLES = {
     "conjugate_gradients.py": "test_sparse_actor.py",
     "crash_proof_service.py": "test_isolation_processes.py",
+    "dask_cluster.py": "test_dask_cluster.py",
     "data_parallel.py": "test_nccl.py",
     "find_off_by_one.py": "test_testing_plugin.py",
     "hopper_gemm.py": "test_hopper_gemm.py",

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import functools
 import itertools
+import operator
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ....actors.port import Port
+from ....core import imports
+from ....core.arithmetic import Axis
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, layout_of, packed
 from ....core.pickles import reduced
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
-from ..._shared.arguments import check_dtype
+from ..._shared.arguments import Scalar, check_dtype
 from ..._shared.dtypes import EXTENDED
 from ..actor import SparseActor, conversions
 from ..actor.stored import Form, Stored, Target
@@ -26,6 +30,7 @@ from ..prepare.operands import Blocksize, target_for
 
 if TYPE_CHECKING:
     from ....device import Device
+    from .algebra import Algebra
     from .sparse import Sparse
 
 _serials = itertools.count()
@@ -178,6 +183,44 @@ class SparseMatrix:
         for buffer in (self._data, self._major, self._minor):
             buffer.free()
 
+    def sum(
+        self, axis: Axis = None, dtype: DTypeLike | None = None, out: GpuBuffer | None = None
+    ) -> GpuBuffer:
+        """The sums of its columns (`axis=0`) or of its rows, or of all its elements."""
+        return algebra(self._port).sum(self, axis, dtype, out)
+
+    def diagonal(self, k: int = 0) -> GpuBuffer:
+        """A copy of the elements `a[i, i + k]`. It waits."""
+        return algebra(self._port).diagonal(self, k)
+
+    def __neg__(self) -> SparseMatrix:
+        return algebra(self._port).mapped(self, operator.neg)
+
+    def __mul__(self, number: Scalar) -> SparseMatrix:
+        return self._scaled(operator.mul, number)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, number: Scalar) -> SparseMatrix:
+        return self._scaled(operator.truediv, number)
+
+    def __imul__(self, number: Scalar) -> SparseMatrix:
+        return self._scaled(operator.imul, number)
+
+    def __itruediv__(self, number: Scalar) -> SparseMatrix:
+        return self._scaled(operator.itruediv, number)
+
+    def __add__(self, other: SparseMatrix | GpuBuffer) -> Any:
+        return self._plus(other, False, operator.add)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: SparseMatrix | GpuBuffer) -> Any:
+        return self._plus(other, True, operator.sub)
+
+    def __rsub__(self, other: GpuBuffer) -> Any:
+        return -self + other
+
     def __matmul__(self, other: GpuBuffer | SparseMatrix) -> Any:
         return self._sparse.matmul(self, other)
 
@@ -204,6 +247,35 @@ class SparseMatrix:
             f"device={device})"
         )
 
+    def _scaled(self, function: Callable[..., Any], number: Any) -> Any:
+        if not _is_number(number):
+            if not isinstance(number, SparseMatrix | GpuBuffer | np.ndarray):
+                return NotImplemented
+            raise TypeError(
+                f"a sparse matrix is scaled by a number or a 0-d buffer, not by a "
+                f"{type(number).__name__} of shape {number.shape}: for a matrix product, use @"
+            )
+        if function not in (operator.imul, operator.itruediv):
+            return algebra(self._port).mapped(self, function, number)
+        stored_of(self._port, self, "the matrix")
+        function(self._data, number)
+        return self
+
+    def _plus(self, other: Any, negates: bool, function: Callable[..., Any]) -> Any:
+        if isinstance(other, SparseMatrix):
+            return algebra(self._port).combined(self, other, negates)
+        if _is_number(other):
+            # Python's `sum` starts with it.
+            if not isinstance(other, GpuBuffer) and other == 0:
+                return self.copy()
+            raise TypeError(
+                "adding a number to a sparse matrix would fill it: add it to a.to_dense(), or to "
+                "a.data for the stored elements"
+            )
+        if isinstance(other, GpuBuffer | np.ndarray):
+            return algebra(self._port).plus_dense(self, other, function)
+        return NotImplemented
+
     def _array(self, name: str, buffer: GpuBuffer, *formats: str) -> GpuBuffer:
         if self.format not in formats:
             raise AttributeError(f"a matrix in {self.format} has no {name}: see asformat")
@@ -214,6 +286,19 @@ class SparseMatrix:
         args = (stored, target, transpose)
         op = KernelOp("convert", SparseActor, conversions.convert, args, stored[1:])
         return self._port.fetch(op, self._sparse._wrap)
+
+
+def _is_number(value: Any) -> bool:
+    if isinstance(value, GpuBuffer | np.ndarray):
+        return not value.ndim
+    return isinstance(value, int | float | complex | np.generic)
+
+
+def algebra(port: Port) -> Algebra:
+    with imports.lock:
+        from .algebra import Algebra
+
+    return port.parts[Algebra]
 
 
 @functools.lru_cache(maxsize=256)

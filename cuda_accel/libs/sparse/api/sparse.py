@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
-from ....core.dtypes import DType, as_dtype
+from ....core.dtypes import DType
 from ....core.layout import Layout, packed
 from ....core.memory import Block
 from ....core.protocols import KernelOp
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
 from ..._shared.arguments import Scalar, check_dtype, check_out, choice
-from ..._shared.dtypes import EXTENDED, name_of, promoted
+from ..._shared.dtypes import EXTENDED, promoted
 from ..._shared.overlap import shares_memory
 from ...blas import Blas
 from ..actor import Scalars, SparseActor, conversions, factorisations, products, triangular
@@ -47,8 +47,9 @@ from ..prepare.operands import (
     plan_matmul,
     scalars_for,
     target_for,
+    value_dtype,
 )
-from .matrix import SparseMatrix, stored_of
+from .matrix import SparseMatrix, algebra, stored_of
 
 _PLAIN = (int, float)
 _METHODS = {name: name for name in ("lu", "cholesky", "qr")}
@@ -97,6 +98,33 @@ class Sparse:
         shape = host.checked_shape(shape)
         matrix = host.compressed("csr", shape, data, indices, indptr, dtype is not None)
         return self._upload(matrix, None, None, dtype, index_dtype)
+
+    def from_csr(
+        self, data: GpuBuffer, indices: GpuBuffer, indptr: GpuBuffer, shape: tuple[int, int],
+        format: str | None = None, blocksize: Blocksize = None,
+        *, dtype: DTypeLike | None = None, index_dtype: DTypeLike | None = None,
+    ) -> SparseMatrix:  # fmt: skip
+        """As `upload_csr`, from buffers. They are checked and copied on the device. It waits."""
+        options = format, blocksize, dtype, index_dtype
+        return algebra(self._port).from_buffers("csr", (data, indptr, indices), shape, *options)
+
+    def from_csc(
+        self, data: GpuBuffer, indices: GpuBuffer, indptr: GpuBuffer, shape: tuple[int, int],
+        format: str | None = None, blocksize: Blocksize = None,
+        *, dtype: DTypeLike | None = None, index_dtype: DTypeLike | None = None,
+    ) -> SparseMatrix:  # fmt: skip
+        """As `from_csr`, from the three arrays of CSC."""
+        options = format, blocksize, dtype, index_dtype
+        return algebra(self._port).from_buffers("csc", (data, indptr, indices), shape, *options)
+
+    def from_coo(
+        self, data: GpuBuffer, row: GpuBuffer, col: GpuBuffer, shape: tuple[int, int],
+        format: str | None = None, blocksize: Blocksize = None,
+        *, dtype: DTypeLike | None = None, index_dtype: DTypeLike | None = None,
+    ) -> SparseMatrix:  # fmt: skip
+        """As `from_csr`, from values with their rows and columns, in any order."""
+        options = format, blocksize, dtype, index_dtype
+        return algebra(self._port).from_buffers("coo", (data, row, col), shape, *options)
 
     def from_dense(
         self,
@@ -156,13 +184,7 @@ class Sparse:
         index_dtype: DTypeLike | None,
     ) -> SparseMatrix:
         port, data = self._port, matrix.data
-        dtype = as_dtype(data.dtype if dtype is None else dtype)
-        if name_of(dtype) not in EXTENDED:
-            raise TypeError(
-                f"a sparse matrix holds {', '.join(EXTENDED)}, not {dtype}: pass one as dtype="
-            )
-        if data.dtype.kind == "c" and dtype.kind != "c":
-            raise TypeError(f"the matrix is {data.dtype}, which {dtype} cannot hold")
+        dtype = value_dtype(data.dtype, dtype)
         height, width = data.shape[1:] or (1, 1)
         index = INT32 if max(data.size, *matrix.shape) <= MOST_INT32 else INT64
         form = Form(matrix.format, *matrix.shape, len(data), dtype, index, (height, width))

@@ -48,7 +48,7 @@ def from_scipy(matrix: Any, converts: bool) -> HostMatrix:
 def triplets(shape: tuple[int, int], data: Any, row: Any, col: Any, converts: bool) -> HostMatrix:
     data, row, col = np.asarray(data), _integers(row, "row"), _integers(col, "col")
     if not data.shape == row.shape == col.shape:
-        raise _malformed(
+        raise malformed(
             f"data, row and col have the shapes {data.shape}, {row.shape} and {col.shape}"
         )
     _check_range(row, "row", shape[0])
@@ -68,20 +68,17 @@ def compressed(
     data = np.asarray(data)
     indices, indptr = _integers(indices, "indices"), _integers(indptr, "indptr")
     if data.ndim != (3 if format == "bsr" else 1) or len(data) != len(indices):
-        raise _malformed(f"data has shape {data.shape}, beside {len(indices)} indices in {format}")
+        raise malformed(f"data has shape {data.shape}, beside {len(indices)} indices in {format}")
     height, width = data.shape[1:] or (1, 1)
     if not height or not width or shape[0] % height or shape[1] % width:
-        raise _malformed(f"blocks of {height} by {width} do not tile the shape {shape}")
+        raise malformed(f"blocks of {height} by {width} do not tile the shape {shape}")
     lines, length = shape[::-1] if format == "csc" else (shape[0] // height, shape[1] // width)
     if len(indptr) != lines + 1:
-        raise _malformed(f"indptr has {len(indptr)} elements, but must have {lines + 1}")
-    if indptr[0] != 0:
-        raise _malformed(f"indptr starts at {indptr[0]}, but must start at 0")
+        raise malformed(f"indptr has {len(indptr)} elements, but must have {lines + 1}")
     if (falls := indptr[1:] < indptr[:-1]).any():
         at = falls.argmax() + 1
-        raise _malformed(f"indptr[{at}] is {indptr[at]}, less than the {indptr[at - 1]} before it")
-    if indptr[-1] > len(indices):
-        raise _malformed(f"indptr ends at {indptr[-1]}, but there are {len(indices)} indices")
+        raise falling(at, indptr[at], indptr[at - 1])
+    check_ends(indptr[0], indptr[-1], len(indices))
     # SciPy allows spare room at the end.
     data, indices = data[: indptr[-1]], indices[: indptr[-1]]
     _check_range(indices, "indices", length)
@@ -131,15 +128,30 @@ def _canonical(
 def _integers(values: Any, name: str) -> Array:
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise _malformed(f"{name} must be integers on one axis, not {array.dtype} {array.shape}")
+        raise malformed(f"{name} must be integers on one axis, not {array.dtype} {array.shape}")
     return array
 
 
 def _check_range(indices: Array, name: str, length: int) -> None:
     if indices.size and (indices.min() < 0 or indices.max() >= length):
         at = ((indices < 0) | (indices >= length)).argmax()
-        raise _malformed(f"{name}[{at}] is {indices[at]}, outside [0, {length})")
+        raise outside(name, at, indices[at], length)
 
 
-def _malformed(why: str) -> ValueError:
+def check_ends(first: int, last: int, count: int) -> None:
+    if first != 0:
+        raise malformed(f"indptr starts at {first}, but must start at 0")
+    if last > count:
+        raise malformed(f"indptr ends at {last}, but there are {count} indices")
+
+
+def falling(at: Any, offset: int, before: int) -> ValueError:
+    return malformed(f"indptr[{at}] is {offset}, less than the {before} before it")
+
+
+def outside(name: str, at: Any, index: int, length: int) -> ValueError:
+    return malformed(f"{name}[{at}] is {index}, outside [0, {length})")
+
+
+def malformed(why: str) -> ValueError:
     return ValueError(f"the sparse matrix is malformed: {why}")

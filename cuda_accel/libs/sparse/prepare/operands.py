@@ -15,7 +15,7 @@ from ....core.dtypes import DType, as_dtype
 from ....core.layout import Layout, kept_order, packed
 from ....driver.memory.arrays import Arrays
 from ..._shared.arguments import Scalar, check_out, check_scalar, choice, integer
-from ..._shared.dtypes import promoted
+from ..._shared.dtypes import EXTENDED, name_of, promoted
 from ..actor import Scalars, SparseActor
 from ..actor.products import Product
 from ..actor.stored import (
@@ -45,6 +45,18 @@ def common_dtype(what: str, sparse: DType, **dense: DType) -> DType:
         if dtype.kind not in "biufc" and dtype.name != "bfloat16":
             raise TypeError(f"{what} takes numbers, but {name} is {dtype}")
     return promoted(sparse, *dense.values())
+
+
+def value_dtype(given: DType, wanted: DTypeLike | None) -> DType:
+    """That of a new matrix."""
+    dtype = as_dtype(given if wanted is None else wanted)
+    if name_of(dtype) not in EXTENDED:
+        raise TypeError(
+            f"a sparse matrix holds {', '.join(EXTENDED)}, not {dtype}: pass one as dtype="
+        )
+    if given.kind == "c" and dtype.kind != "c":
+        raise TypeError(f"the matrix is {given}, which {dtype} cannot hold")
+    return dtype
 
 
 def operation_for(trans: str, dtype: DType) -> int:

@@ -1,0 +1,45 @@
+"""Generators with seeds of their own, on the default device, under `numpy.random`'s names.
+
+Dask looks for them in a module of this name, beside the type of its bit generator.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .core.buffer import GpuBuffer
+from .default import default_device
+from .libs.rng import RngGenerator
+
+_RENAMED = {"random_sample": "random", "randint": "integers"}
+
+
+class Philox:
+    """A seed: anything that `numpy.random.SeedSequence` takes, or one of those."""
+
+    def __init__(self, seed: Any = None) -> None:
+        given = isinstance(seed, np.random.SeedSequence)
+        self._seed_seq = seed if given else np.random.SeedSequence(seed)
+
+
+def default_rng(seed: Any = None) -> RngGenerator:
+    """As `dev.rng`, but with a position that no other generator moves."""
+    sequence = (seed if isinstance(seed, Philox) else Philox(seed))._seed_seq
+    generator = RngGenerator(default_device()._port)
+    generator.seed(int(sequence.generate_state(1, np.uint64)[0]))
+    return generator
+
+
+class RandomState:
+    """`default_rng`, under the older names of its methods too."""
+
+    def __init__(self, seed: Any = None) -> None:
+        self._generator = default_rng(seed)
+
+    def __getattr__(self, name: str) -> Callable[..., GpuBuffer]:
+        if name.startswith("_") or not hasattr(RngGenerator, own := _RENAMED.get(name, name)):
+            raise AttributeError(f"a device does not draw {name}: draw it with NumPy, and upload")
+        return getattr(self._generator, own)  # type: ignore[no-any-return]
