@@ -15,7 +15,8 @@ import cuda_accel as ca
 
 INNER = np.dtype([("x", "f2", (2, 3)), ("flag", "?")])
 DTYPES = [
-    *["?", "i1", "u2", "i4", "u8", "f2", "f4", "f8", "c8", "c16", "M8[ms]", "m8[D]", "S3", "U2", "V5"],
+    *["?", "i1", "u2", "i4", "u8", "f2", "f4", "f8", "c8", "c16"],
+    *["M8[ms]", "m8[D]", "S3", "U2", "V5"],
     ml_dtypes.bfloat16,
     ml_dtypes.float8_e4m3fn,
     ml_dtypes.float8_e5m2,
@@ -105,7 +106,7 @@ def test_out_of_band_takes_one_host_copy_out_and_none_in(dev, rng, order):
     # The mock's own memory is the host's.
     assert most_in < (0.5 + (dev.backend == "mock")) * host.nbytes
     np.testing.assert_array_equal(new.numpy(), host)
-    with default_is(dev), pytest.raises(pickle.UnpicklingError, match="6,291,456 bytes.*gives 8"):
+    with default_is(dev), pytest.raises(pickle.UnpicklingError, match=r"6,291,456 bytes.*gives 8"):
         pickle.loads(stored, buffers=[bytes(8)])
 
 

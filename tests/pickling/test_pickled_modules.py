@@ -139,21 +139,21 @@ def test_without_a_compiler_the_ptx_is_loaded(dev, older, monkeypatch):
     monkeypatch.setattr(modules, "compile_module", absent)
     assert result_of(loaded(dev, stored), dev) == 753
     if arch_of(dev) != "sm_75":
-        with pytest.raises(ca.LibraryNotFound, match="(?s)no NVRTC.*PTX in its pickle"):
+        with pytest.raises(ca.LibraryNotFound, match=r"(?s)no NVRTC.*PTX in its pickle"):
             loaded(older, newer)
 
 
 @needs_linker
 def test_linked_parts_are_linked_again(dev, older):
     parts = [
-        "__device__ int base = 1; __device__ int get() { return base + __CUDA_ARCH__; }",
+        "__device__ int base = 2; __device__ int get() { return base + __CUDA_ARCH__; }",
         "extern __device__ int get();\n" + PUT.replace("VALUE", "get()"),
     ]
     module = dev.compile(parts)
     module.get_global("base", np.int32).fill(4)
     assert result_of(again(older, module)["put"], older) == 754
     texts = [compile_source(p, arch="compute_75", options="-rdc=true").ptx for p in parts]
-    assert result_of(again(dev, dev.load_module(texts))["put"], dev) == 751
+    assert result_of(again(dev, dev.load_module(texts))["put"], dev) == 752
 
 
 def test_a_cubin_loads_on_its_own_kind_of_gpu(dev, older):

@@ -1,4 +1,4 @@
-"""With this folder on PYTHONPATH, Python notes each address that it uses, and refuses any but ours."""
+"""With this folder on PYTHONPATH, Python notes each address that it uses, and refuses others."""
 
 import os
 import sys

@@ -114,7 +114,8 @@ def test_sums_along_axes_and_diagonals(dev, rng, layout):
     host = a.to_scipy()
     for axis in (None, 0, 1, -1, -2, (0, 1)):
         assert_buffer(a.sum(axis), np.asarray(host.toarray().sum(axis)))
-    assert a.sum(0, out=(out := dev.empty(SHAPE[1]))) is out
+    out = dev.empty(SHAPE[1])
+    assert a.sum(0, out=out) is out
     assert_buffer(out, host.sum(0))
     for k in (0, 5, -13, 35, -23, 36, -24, 1 << 70):
         expected = host.diagonal(k) if k < 99 else np.zeros(0)

@@ -34,7 +34,8 @@ class Algebra:
         self._sparse = port.parts[Sparse]
 
     def from_buffers(
-        self, layout: str, arrays: tuple[GpuBuffer, ...], shape: tuple[int, int], format: str | None,
+        self, layout: str, arrays: tuple[GpuBuffer, ...], shape: tuple[int, int],
+        format: str | None,
         blocksize: Blocksize, dtype: DTypeLike | None, index_dtype: DTypeLike | None,
     ) -> SparseMatrix:  # fmt: skip
         """`layout` is the format that `arrays` are in."""

@@ -9,6 +9,7 @@ import numpy as np
 from ....actors.port import Port
 from ....core.buffer import GpuBuffer
 from ....core.dtypes import DType
+from ....tensor.progressions import Progressions
 from ...tensor import Tensor
 from ..actor.stored import INT64, arithmetic
 from .host import check_ends, falling, malformed, outside
@@ -52,16 +53,15 @@ def expanded(port: Port, matrix: Triplets, lines: int) -> Triplets:
         at = int(falls.argmax()) + 1
         raise falling(at, int(indptr[at]), int(indptr[at - 1]))
     check_ends(int(indptr[0]), count := int(indptr[-1]), len(indices))
-    tensor = port.parts[Tensor]
-    places = tensor.arange(count, dtype=INT64)
-    major = tensor.searchsorted(indptr[1:].astype(INT64), places, "right")
+    places = port.parts[Progressions].progression(count, 0, 1, INT64)
+    major = port.parts[Tensor].searchsorted(indptr[1:].astype(INT64), places, "right")
     return Triplets(data[:count], major, indices[:count])
 
 
 def offsets(port: Port, major: GpuBuffer, lines: int) -> GpuBuffer:
     """For indices that are sorted."""
-    tensor = port.parts[Tensor]
-    return tensor.searchsorted(major, tensor.arange(lines + 1, dtype=major.dtype))
+    wanted = port.parts[Progressions].progression(lines + 1, 0, 1, INT64)
+    return port.parts[Tensor].searchsorted(major, wanted)
 
 
 def canonical(port: Port, matrix: Triplets, lines: int, length: int, dtype: DType) -> Triplets:
