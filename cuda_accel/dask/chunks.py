@@ -18,6 +18,7 @@ from dask.tokenize import normalize_token
 from .. import default
 from ..core.buffer import GpuBuffer
 from ..device import Device
+from ..driver.launch.code import Code
 from ..driver.launch.kernel import Kernel
 from ..driver.launch.module import Module
 from ..libs.sparse import SparseMatrix
@@ -50,15 +51,24 @@ def _name_of(device: Device) -> str:
     return "default" if device is default._default else _names.setdefault(device, uuid.uuid4().hex)
 
 
-def _by_value(thing: object, device: Device) -> tuple[str, ...]:
+def _by_value(thing: object, device: Device) -> object:
     """Its present values, since they can change. Dask's own way would also unpickle it, twice."""
-    buffers: list[pickle.PickleBuffer] = []
     try:
-        rest = pickle.dumps(thing, 5, buffer_callback=buffers.append)
+        return _name_of(device), _hashed(thing)
     except TypeError:
         # A module that holds an address is of use in this process all the same.
-        return (uuid.uuid4().hex,)
-    return _name_of(device), *(hash_buffer_hex(each) for each in (rest, *buffers))
+        return uuid.uuid4().hex
+
+
+def _hashed(value: Any) -> object:
+    """Not the pickle's bytes, which also show which of its strings are one object."""
+    if isinstance(value, (GpuBuffer, SparseMatrix, Kernel, Module, Code)):
+        value = value.__reduce_ex__(5)[1]
+    if isinstance(value, bytes | pickle.PickleBuffer):
+        return hash_buffer_hex(value)
+    if isinstance(value, dict):
+        value = list(value.items())
+    return tuple(map(_hashed, value)) if isinstance(value, list | tuple) else value
 
 
 def _numel(x: GpuBuffer, **options: Any) -> Any:

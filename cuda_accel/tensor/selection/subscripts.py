@@ -19,6 +19,7 @@ from ..execute import NEGATIVE_POWER
 from ..functions import UFUNCS
 from ..structure.lookups import OUT_OF_BOUNDS, Rule
 from ..structure.results import copy
+from .fields import get_field, set_field
 from .jobs import Job, before_wait, is_aligned, post
 from .keys import Array, Key, check_bounds, parse
 from .marks import marked
@@ -76,6 +77,8 @@ class Subscripts(Sorting):
             if key._layout.shape == x._layout.shape and self._compacts(x, key):
                 return marked(port, key).take(x)
         port.read(x, "the buffer")
+        if isinstance(key, str) and x.dtype.names:
+            return get_field(port, x, key)
         if not (parsed := parse(x, key)).arrays:
             return parsed.view[()] if parsed.scalar else parsed.view
         view, mask = parsed.view, _only_mask(parsed)
@@ -96,6 +99,8 @@ class Subscripts(Sorting):
     def _set(self, x: GpuBuffer, key: Any, value: GpuBuffer | ArrayLike) -> None:
         port = self._port
         port.write(x, "the destination")
+        if isinstance(key, str) and x.dtype.names:
+            return set_field(port, x, key, value)
         if not (parsed := parse(x, key)).arrays:
             return port.parts[Arrays].assign(parsed.view, value, "unsafe")
         view, axis, mask = parsed.view, parsed.axis, _only_mask(parsed)
