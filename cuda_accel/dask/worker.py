@@ -57,6 +57,7 @@ class GpuWorker(WorkerPlugin):  # type: ignore[misc]
         if self._limit is not None and self._limit < 2:
             raise ValueError(f"memory_limit is a number of bytes, not {memory_limit!r}")
         self._options = options
+        self._watch: Watch | None = None
 
     def setup(self, worker: Any) -> None:
         if self._limit is not None and not isinstance(worker.data, SpillBuffer):
@@ -68,8 +69,9 @@ class GpuWorker(WorkerPlugin):  # type: ignore[misc]
 
     def teardown(self, worker: Any) -> None:
         """The device stays, since chunks may be on it."""
-        if watch := vars(self).pop("_watch", None):
-            watch.stop()
+        if self._watch:
+            self._watch.stop()
+            self._watch = None
 
     def _device_for(self, worker: Any) -> Device:
         global _opened

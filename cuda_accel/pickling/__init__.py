@@ -17,7 +17,7 @@ VERSION = 1
 # Each has the functions `KIND_fields` and `restore_KIND`.
 _MODULE_OF = {
     "buffer": "buffers", "sparse": "matrices", "code": "modules", "module": "modules",
-    "kernel": "modules",
+    "kernel": "modules", "fused": "functions",
 }  # fmt: skip
 
 

@@ -41,7 +41,7 @@ def array_fields(buffer: GpuBuffer, protocol: int) -> dict[str, Any]:
         # As bytes, since NumPy may copy a struct field by field, without what lies between them.
         dense = buffer if buffer.c_contiguous or buffer.f_contiguous else buffer.copy(order)
         host = dense._view(packed((buffer.nbytes,), _BYTE)).numpy()
-    data = pickle.PickleBuffer(host) if protocol >= 5 else host.tobytes()
+    data = pickle.PickleBuffer(host.data) if protocol >= 5 else host.tobytes()
     return {"dtype": described(buffer.dtype), "shape": buffer.shape, "order": order, "data": data}
 
 

@@ -133,5 +133,10 @@ def _written(bundle: dict[str, Any]) -> Path:
 @functools.cache
 def _scratch(pid: int) -> Path:
     folder = Path(tempfile.mkdtemp(prefix="cuda_accel-")).resolve()
-    atexit.register(lambda: os.getpid() == pid and shutil.rmtree(folder, ignore_errors=True))
+    
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == pid:
+            shutil.rmtree(folder, ignore_errors=True)
+
     return folder

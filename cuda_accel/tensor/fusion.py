@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 import types
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..core.buffer import GpuBuffer
+from ..core.pickles import reduced
 from ..driver.session.actor import Actor
 from .base import TensorPart
 from .guards import Guard, Wrapper, guard_for
@@ -75,6 +77,13 @@ class Fused(Wrapper):
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
         return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        # Other processes have another `__main__`.
+        name, module = getattr(self, "__qualname__", ""), self.__module__
+        if module != "__main__" and getattr(sys.modules.get(module), name, None) is self:
+            return name
+        return reduced("fused", self)
 
     def __repr__(self) -> str:
         return f"<fused function {self._name}>"

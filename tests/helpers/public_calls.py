@@ -447,6 +447,15 @@ def sparse():
     yield method("sparse.solve_triangular", square, doubles(4))
     for name in "copy", "to_dense", "transpose":
         yield of_first(f"matrix.{name}", wide)
+    for name in "sum", "diagonal", "__neg__":
+        yield of_first(f"matrix.{name}", wide)
+    yield of_first("matrix.sum, of rows", wide, 1)
+    yield of_first("matrix.__mul__", wide, NUMBER)
+    yield of_first("matrix.__add__", wide, wide)
+    indices = Made(lambda dev: dev.upload([1, 0]), lasts=True)
+    offsets = Made(lambda dev: dev.upload([0, 2, 2]), lasts=True)
+    for name, last in ("csr", offsets), ("csc", offsets), ("coo", indices):
+        yield method(f"sparse.from_{name}", doubles(2), indices, last, (2, 2))
     yield of_first("matrix.asformat", wide, "csc")
     yield of_first("matrix.astype", wide, np.float32)
     yield of_first("matrix.__matmul__", wide, doubles(4))

@@ -227,6 +227,19 @@ def test_a_variable_of_another_size_refuses(dev, older):
         again(dev, module)
 
 
+@ca.fuse
+def halved(x):
+    return x / 2
+
+
+def test_a_fused_function_pickles_as_functions_do(dev):
+    cloudpickle = pytest.importorskip("cloudpickle")
+    nameless, x = ca.fuse(lambda x: x / 2), dev.ones(2)
+    assert halved(x).tolist() == nameless(x).tolist()
+    assert again(dev, halved) is halved
+    assert pickle.loads(cloudpickle.dumps(nameless))(x).tolist() == [0.5, 0.5]
+
+
 def test_copying_is_no_way_to_pickle(dev):
     module = dev.load_module(PTX)
     name = next(iter(module))

@@ -247,10 +247,10 @@ class SparseMatrix:
             f"device={device})"
         )
 
-    def _scaled(self, function: Callable[..., Any], number: Any) -> Any:
+    def _scaled(self, function: Callable[..., Any], number: Any) -> SparseMatrix:
         if not _is_number(number):
             if not isinstance(number, SparseMatrix | GpuBuffer | np.ndarray):
-                return NotImplemented
+                return NotImplemented  # type: ignore[no-any-return]
             raise TypeError(
                 f"a sparse matrix is scaled by a number or a 0-d buffer, not by a "
                 f"{type(number).__name__} of shape {number.shape}: for a matrix product, use @"
