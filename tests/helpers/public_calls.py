@@ -452,8 +452,8 @@ def sparse():
     yield of_first("matrix.sum, of rows", wide, 1)
     yield of_first("matrix.__mul__", wide, NUMBER)
     yield of_first("matrix.__add__", wide, wide)
-    indices = Made(lambda dev: dev.upload([1, 0]), lasts=True)
-    offsets = Made(lambda dev: dev.upload([0, 2, 2]), lasts=True)
+    indices = Made(lambda dev: dev.upload([1, 0]))
+    offsets = Made(lambda dev: dev.upload([0, 2, 2]))
     for name, last in ("csr", offsets), ("csc", offsets), ("coo", indices):
         yield method(f"sparse.from_{name}", doubles(2), indices, last, (2, 2))
     yield of_first("matrix.asformat", wide, "csc")
