@@ -13,6 +13,7 @@ from dask.array.backends import ArrayBackendEntrypoint, array_creation_dispatch
 from .. import random
 from ..core.buffer import GpuBuffer
 from ..default import default_device
+from .chunks import rechunk_by_tasks
 
 
 def register() -> None:
@@ -27,6 +28,7 @@ def _made_like(name: str, keyword: str) -> Callable[..., Any]:
     """Dask's own function, with a buffer to show the type of its chunks."""
 
     def make(self: Backend, *args: Any, **options: Any) -> Any:
+        rechunk_by_tasks()
         if options.get(keyword) is None:
             options[keyword] = default_device().zeros(0)
         with dask.config.set({"array.backend": "numpy"}):
@@ -37,13 +39,20 @@ def _made_like(name: str, keyword: str) -> Callable[..., Any]:
 
 
 class Backend(ArrayBackendEntrypoint):  # type: ignore[misc]
-    RandomState = random.RandomState
-    default_bit_generator = random.Philox
-
     ones, zeros, empty, full = (
         _made_like(name, "meta") for name in ("ones", "zeros", "empty", "full")
     )
     arange = _made_like("arange", "like")
+
+    @property
+    def RandomState(self) -> type:
+        rechunk_by_tasks()
+        return random.RandomState
+
+    @property
+    def default_bit_generator(self) -> type:
+        rechunk_by_tasks()
+        return random.Philox
 
     @classmethod
     def to_backend_dispatch(cls) -> Callable[[Any], GpuBuffer]:
@@ -51,6 +60,7 @@ class Backend(ArrayBackendEntrypoint):  # type: ignore[misc]
 
     @classmethod
     def to_backend(cls, data: Any, **options: Any) -> Any:
+        rechunk_by_tasks()
         if isinstance(data._meta, GpuBuffer):
             return data
         meta = uploaded(np.zeros((0,) * data.ndim, data.dtype))

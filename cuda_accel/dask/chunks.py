@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import pickle
 import uuid
 import weakref
 from typing import Any
 
+import dask.config
 import numpy as np
 from dask.array import dispatch
 from dask.array.backends import percentile
@@ -41,6 +43,15 @@ def register() -> None:
     dispatch.einsum_lookup.register(GpuBuffer, np.einsum)
 
 
+@functools.cache
+def rechunk_by_tasks() -> None:
+    """Dask's other way, which it takes for many chunks, reads them as host memory.
+
+    It chooses without looking at them, so its default changes once buffers are in use.
+    """
+    dask.config.update_defaults({"array": {"rechunk": {"method": "tasks"}}})
+
+
 def _size_of(x: GpuBuffer) -> int:
     """A broadcast view holds fewer bytes than it shows."""
     return min(x.nbytes, x._allocation.peek().nbytes)
@@ -48,6 +59,7 @@ def _size_of(x: GpuBuffer) -> int:
 
 def _name_of(device: Device) -> str:
     """Buffers of two devices cannot stand in for each other."""
+    rechunk_by_tasks()
     return "default" if device is default._default else _names.setdefault(device, uuid.uuid4().hex)
 
 

@@ -15,6 +15,7 @@ from distributed.spill import SpillBuffer
 
 from .. import default, opening
 from ..device import Device
+from .chunks import rechunk_by_tasks
 from .watch import Watch
 
 
@@ -56,6 +57,7 @@ class GpuWorker(WorkerPlugin):  # type: ignore[misc]
         self._limit = None if memory_limit is None else parse_bytes(memory_limit)
         if self._limit is not None and self._limit < 2:
             raise ValueError(f"memory_limit is a number of bytes, not {memory_limit!r}")
+        rechunk_by_tasks()
         self._options = options
         self._watch: Watch | None = None
 

@@ -133,7 +133,7 @@ def _written(bundle: dict[str, Any]) -> Path:
 @functools.cache
 def _scratch(pid: int) -> Path:
     folder = Path(tempfile.mkdtemp(prefix="cuda_accel-")).resolve()
-    
+
     @atexit.register
     def remove() -> None:
         if os.getpid() == pid:

@@ -11,6 +11,7 @@ import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, Event, LocalCluster, wait
+from distributed.preloading import Preload
 
 import cuda_accel as ca
 from cuda_accel.dask import GpuWorker
@@ -67,6 +68,9 @@ def arrays(client):
     x = chunks_of()
     check((x @ x.T).rechunk((5, 24)).std(0), (HOST @ HOST.T).std(0))
     check(da.concatenate([x, x * 2]).mean(), HOST.mean() * 1.5)
+    # For this many pieces, Dask would choose the way that is only for host memory.
+    rows = da.from_array(HOST, chunks=(1, -1)).to_backend("cuda_accel")
+    check(rows.rechunk((-1, 1), threshold=1), HOST)
     given = ca.default_device().upload(HOST)
     check(da.from_array(given, chunks=(12, 18)).sum(1), HOST.sum(1))
     assert client.submit(lambda x: x.sum(), client.scatter(given)).result().shape == ()
@@ -144,8 +148,32 @@ def faulting(client):
     check(x * 2, HOST * 2)
 
 
+def faulting_in_mid_job(client):
+    def crash_one(chunk, kernel, block_id=None):
+        return apply(chunk, kernel) if block_id == (1, 1) else chunk
+
+    crash, x = ca.default_device().compile(SOURCE)["crash"], chunks_of()
+    with pytest.raises(ca.KernelFault):
+        x.map_blocks(crash_one, crash, meta=x._meta).sum().compute()
+    check(x.sum(0), HOST.sum(0))
+
+
+def preloading(client):
+    async def preload(dask_worker):
+        await Preload(dask_worker, "cuda_accel.dask", [], dask_worker.local_directory).start()
+
+    client.unregister_worker_plugin("cuda_accel")
+    assert min(each_worker(client, lambda dask_worker: dask_worker.data.n)) > 4 * MIB
+    (x := chunks_of().persist()).compute()
+    with pytest.raises(ValueError, match="before any work"):
+        client.register_plugin(GpuWorker(streams="single"))
+    client.unregister_worker_plugin("cuda_accel")
+    client.run(preload)
+    assert all(each_worker(client, lambda dask_worker: "cuda_accel" in dask_worker.plugins))
+    check(x + 1, HOST + 1)
+
+
 def main(scenes):
-    dask.config.set({"distributed.scheduler.worker-saturation": 1.0})
     count = 2 if os.environ["CUDA_ACCEL_BACKEND"] == "mock" else min(len(ca.devices()), 2)
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -32,9 +32,9 @@ def run_on_loopback(tmp_path, *arguments):
 @pytest.mark.parametrize(
     "scenes",
     [
-        "devices arrays kernels spilling",
+        "devices arrays kernels spilling preloading",
         "killing",
-        pytest.param("faulting", marks=pytest.mark.faults),
+        pytest.param("faulting faulting_in_mid_job", marks=pytest.mark.faults),
     ],
 )
 def test_on_two_workers(tmp_path, scenes):

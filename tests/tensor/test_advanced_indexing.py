@@ -179,6 +179,18 @@ def test_a_failed_update_changes_nothing(dev, update, count):
     assert_identical(x, np.zeros(5, np.float32))
 
 
+@slow
+def test_a_list_may_hold_buffers(dev, rng):
+    host = rng.random((4, 2))
+    x = dev.upload(host)
+    for a in host, x:
+        pivot = a[:, 0].argmax()
+        a[[0, pivot]] = a[[pivot, 0]]
+        a[[3, 2]] = [[a[0, 1], 7], a[1]]
+    assert_identical(x, host)
+    assert_identical(x[dev.zeros(0, bool)], host[np.zeros(0, bool)])
+
+
 def test_a_result_with_no_axes_is_a_scalar(dev):
     x, i = dev.upload(np.float32([1, 2])), dev.upload(1)
     scalar = kept = x[i]
@@ -287,3 +299,16 @@ def test_refusals(dev, call, error, message):
     with pytest.raises(error, match=message):
         call(dev.tensor, x := dev.zeros((2, 3), np.float32))
     assert not x.numpy().any()
+
+
+def test_repeated_calls_take_their_own_operands(dev, rng):
+    x = dev.upload(host := np.zeros((6, 5), np.float32))
+    for number in range(4):
+        mask, rows, columns = rng.random(host.shape) < 0.3, *rng.integers(0, 5, (2, 7))
+        ours, new = (dev.upload(rows), dev.upload(columns)), rng.random(7, np.float32)
+        host[mask] = x[dev.upload(mask)] = number
+        host[rows, columns], x[ours] = new, dev.upload(new)
+        assert_identical(x[dev.upload(~mask)], host[~mask])
+        assert_identical(x[ours[::-1]], host[columns, rows])
+    with pytest.raises(IndexError, match="index 5 is out of bounds for an axis of size 5"):
+        x[ours[0], ours[1] * 0 + 5].numpy()
