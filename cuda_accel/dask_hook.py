@@ -12,6 +12,8 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
+from .actors.threads import log
+
 
 def register(sizeof: Any) -> None:
     sizeof.register_lazy("cuda_accel", _load)
@@ -19,7 +21,11 @@ def register(sizeof: Any) -> None:
 
 
 def _load() -> None:
-    importlib.import_module("cuda_accel.dask")
+    try:
+        importlib.import_module("cuda_accel.dask")
+    except (ImportError, AttributeError) as error:
+        # A program that has no use for buffers must not fail for that.
+        log.warning("this Dask cannot take buffers (%s): install cuda-accel[dask]", error)
 
 
 class _AfterDaskArray:

@@ -25,12 +25,18 @@ class Philox:
         self._seed_seq = seed if given else np.random.SeedSequence(seed)
 
 
-def default_rng(seed: Any = None) -> RngGenerator:
+class Generator(RngGenerator):
     """As `dev.rng`, but with a position that no other generator moves."""
-    sequence = (seed if isinstance(seed, Philox) else Philox(seed))._seed_seq
-    generator = RngGenerator(default_device()._port)
-    generator.seed(int(sequence.generate_state(1, np.uint64)[0]))
-    return generator
+
+    def __init__(self, bit_generator: Philox) -> None:
+        super().__init__(default_device()._port)
+        self.bit_generator = bit_generator
+        self.seed(int(bit_generator._seed_seq.generate_state(1, np.uint64)[0]))
+
+
+def default_rng(seed: Any = None) -> Generator:
+    """`dask.array.random.default_rng` takes one of these too."""
+    return Generator(seed if isinstance(seed, Philox) else Philox(seed))
 
 
 class RandomState:

@@ -21,8 +21,9 @@ from ..device import Device
 from ..driver.launch.code import Code
 from ..driver.launch.kernel import Kernel
 from ..driver.launch.module import Module, compile_module, load_images
-from . import sources, variables
+from . import sources
 from .dtypes import described, dtype_of
+from .variables import Initial, changed_values, initial_values, set_values, symbols_of
 
 _MOST_KEPT = 32
 
@@ -32,7 +33,7 @@ class _Fixed(NamedTuple):
 
     source: bytes | None
     images: list[tuple[str, bytes, dict[str, str]]]
-    initial: variables.Initial | None
+    initial: Initial | None
 
 
 _fixed = weakref.WeakKeyDictionary[Code, _Fixed]()
@@ -53,14 +54,14 @@ def code_fields(code: Code) -> dict[str, Any]:
         source = bundle and zlib.compress(json.dumps(bundle).encode())
         fixed = _Fixed(source or None, list(map(_image_fields, origin.images)), None)
     if fixed.initial is None:
-        if symbols := variables.symbols_of(code):
+        if symbols := symbols_of(code):
             port.refuse_capture("pickling a module that has variables")
-        fixed = _fixed[code] = fixed._replace(initial=variables.initial_values(code, symbols))
-    values = variables.changed_values(code, fixed.initial or {})
+        fixed = _fixed[code] = fixed._replace(initial=initial_values(code, symbols))
+    values = changed_values(code, fixed.initial or {})
     return {"source": fixed.source, "images": fixed.images, "variables": values}
 
 
-def restore_code(source: bytes | None, images: list[Any], **state: Any) -> Module:
+def restore_code(source: bytes | None, images: list[Any], variables: dict[str, bytes]) -> Module:
     device = default_device()
     kept, key = device._port.parts[Unpickled], _key(source, images)
     # Held while it loads, so that threads which get the same kernel at once compile it once.
@@ -69,8 +70,8 @@ def restore_code(source: bytes | None, images: list[Any], **state: Any) -> Modul
         if module is None:
             module = _loaded(device, source, images)
             _fixed[module._code] = _Fixed(source, images, None)
-            if variables.symbols_of(module._code) or state["variables"]:
-                variables.set_values(module, state["variables"])
+            if symbols_of(module._code) or variables:
+                set_values(module, variables)
                 return module
         kept.modules[key] = module
         if len(kept.modules) > _MOST_KEPT:
@@ -88,9 +89,7 @@ def restore_module(code: Module) -> Module:
 
 
 def kernel_fields(kernel: Kernel) -> dict[str, Any]:
-    given = kernel._declared
-    types = given and [each if isinstance(each, str) else _by_dtype(each) for each in given]
-    signature = None if given is None else list(types or ())
+    signature = None if kernel._declared is None else list(map(_type_of, kernel._declared))
     return {"code": kernel._typed.code, "name": kernel.name, "signature": signature}
 
 
@@ -101,8 +100,8 @@ def restore_kernel(code: Module, name: str, signature: list[Any] | None) -> Kern
     return code[name].with_signature(*types)
 
 
-def _by_dtype(given: Any) -> dict[str, Any]:
-    return {"dtype": described(np.dtype(given))}
+def _type_of(given: Any) -> str | dict[str, Any]:
+    return given if isinstance(given, str) else {"dtype": described(np.dtype(given))}
 
 
 def _image_fields(image: Image) -> tuple[str, bytes, dict[str, str]]:

@@ -21,6 +21,12 @@ def assigned(x):
     return x
 
 
+def on_its_backend(x, call):
+    backend = "numpy" if isinstance(x._meta, np.ndarray) else "cuda_accel"
+    with dask.config.set({"array.backend": backend}):
+        return call()
+
+
 QUICK = {
     "elementwise": lambda x: da.exp(x) * 2 + x[0],
     "mean": lambda x: x.mean(axis=0),
@@ -56,11 +62,14 @@ SLOW = {
     "coarsen": lambda x: da.coarsen(np.sum, x, {0: 2}),
     "fft": lambda x: da.fft.rfft(x.rechunk((4, -1))),
     "svd": lambda x: da.linalg.svd(x.rechunk((-1, -1)))[1],
+    "svd_compressed": lambda x: on_its_backend(x, lambda: da.linalg.svd_compressed(x, 2)[1]),
     "qr": lambda x: abs(da.linalg.qr(x[:, :2].rechunk((5, -1)))[1]),
     "norm": lambda x: da.linalg.norm(x, axis=0),
     "cov": lambda x: da.cov(x.T),
     "ones_like": lambda x: da.ones_like(x) + da.full_like(x, 3),
     "tril": lambda x: da.tril(x),
+    "nonzero": lambda x: on_its_backend(x, lambda: da.nonzero(x > 0.5)[1]),
+    "argtopk": lambda x: on_its_backend(x, lambda: x.argtopk(2, axis=0)),
     "astype": lambda x: (x * 9).astype(np.int8),
 }
 
