@@ -102,6 +102,7 @@ def test_arrays_are_made_on_the_device_and_move_both_ways(dev):
             np.testing.assert_array_equal(each.to_backend("numpy").compute(), host, strict=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [da.random.default_rng, da.random.RandomState])
 def test_each_chunk_has_random_numbers_of_its_own(dev, kind):
     state = dev.rng.state

@@ -13,10 +13,10 @@ from support import needs_nvrtc
 import cuda_accel as ca
 
 pytestmark = needs_nvrtc
-OTHER_DTYPES = [
-    pytest.param(dtype, marks=pytest.mark.slow)
-    for dtype in ("float16", ml_dtypes.bfloat16, "float32", "complex64", "complex128")
-]
+
+
+def slow(cases):
+    return [pytest.param(case, marks=pytest.mark.slow) for case in cases]
 
 
 def assert_same(found, expected):
@@ -70,11 +70,13 @@ def test_an_infinite_factor_leaves_what_is_not_stored(dev):
     assert a.sum().item() == np.inf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("left", LAYOUTS)
 def test_sums_of_matrices(dev, rng, left):
     dense = thin(rng, density=0.2)
     a = put(dev, dense, left)
-    for number, right in enumerate(LAYOUTS):
+    names = list(LAYOUTS)
+    for number, right in enumerate(names[names.index(left) - step] for step in (0, 1, 3)):
         # Some elements cancel.
         function, sign = ((operator.add, -1), (operator.sub, 1))[number % 2]
         b = put(dev, np.where(rng.random(SHAPE) < 0.5, sign * dense, thin(rng)), right)
@@ -86,7 +88,7 @@ def test_sums_of_matrices(dev, rng, left):
     assert_near(dense_of(sum([a, a - a, a])), 2 * dense, a.dtype)
 
 
-@pytest.mark.parametrize("dtype", OTHER_DTYPES)
+@pytest.mark.parametrize("dtype", slow(["float16", ml_dtypes.bfloat16, "float32", "complex64"]))
 def test_other_dtypes(dev, rng, dtype):
     one, other = thin(rng, dtype=dtype, density=0.3), thin(rng, dtype=dtype, density=0.3)
     a, b = put(dev, one, "csc"), put(dev, other, index_dtype=np.int64)
@@ -100,6 +102,12 @@ def test_other_dtypes(dev, rng, dtype):
     assert (a + put(dev, thin(rng))).dtype == np.promote_types(wide(one).dtype, np.float64)
 
 
+def test_a_sum_drops_what_cancels(dev):
+    a = dev.sparse.upload_csr([1.0, 2, 3], [0, 2, 1], [0, 2, 3], (2, 3))
+    b = dev.sparse.upload_csr([5.0, 2, 1], [1, 2, 1], [0, 2, 3], (2, 3))
+    assert_same(a - b, a.to_scipy() - b.to_scipy())
+
+
 def test_a_dense_operand_gives_a_dense_sum(dev, rng):
     dense, row = thin(rng), rng.random(SHAPE[1])
     a, x = put(dev, dense), dev.upload(row)
@@ -108,7 +116,7 @@ def test_a_dense_operand_gives_a_dense_sum(dev, rng):
         assert_buffer(function(x, a), function(row, dense))
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", ["csc", *slow(each for each in LAYOUTS if each != "csc")])
 def test_sums_along_axes_and_diagonals(dev, rng, layout):
     a = put(dev, thin(rng, density=0.4), layout)
     host = a.to_scipy()

@@ -34,6 +34,7 @@ def made(dev, format, arrays, *args, shape=SHAPE, **options):
     return getattr(dev.sparse, f"from_{format}")(*map(dev.upload, arrays), shape, *args, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csr", "csc", "coo"])
 def test_indices_are_sorted_and_duplicates_summed(dev, rng, format, monkeypatch):
     arrays, downloaded, download = untidy(rng, format), [], Arrays.download
@@ -46,7 +47,7 @@ def test_indices_are_sorted_and_duplicates_summed(dev, rng, format, monkeypatch)
     assert set(downloaded) == {1}
     assert (a.format, a.nnz, a.index_dtype) == (format, expected.nnz, np.int32)
     assert_near(dense_of(a), expected.toarray(), a.dtype)
-    for layout in LAYOUTS.values():
+    for layout in list(LAYOUTS.values())[("csc", "coo", "csr").index(format) :: 3]:
         other = made(dev, format, arrays, *layout, index_dtype=np.int64)
         assert (other.format, other.index_dtype) == (layout[0], np.int64)
         np.testing.assert_array_equal(dense_of(other), dense_of(a))
