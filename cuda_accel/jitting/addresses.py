@@ -11,7 +11,7 @@ from ..core.memory import Block
 from ..core.varying import fixed
 from ..driver.graph.builder import Step
 from ..driver.graph.nodes import Change
-from ..driver.graph.script import Memory
+from ..driver.graph.script import Call, Memory
 from ..driver.launch.loader import KernelActor
 from ..tensor import execute
 from ..tensor.source import counts_positions, slot
@@ -101,9 +101,9 @@ class Found:
         return step._replace(args=args)
 
 
-def numbers_in(step: Step) -> list[Change]:
+def numbers_in(call: Call) -> list[Change]:
     """Where its kernels have values of the tape. Where no change can reach one, it is pinned."""
-    pieces: list[tuple[int, bytes]] = []
+    step, pieces = call.step, list[tuple[int, bytes]]()
     if step.run is execute.run:
         task, addresses, scalars = step.args
         start = 8 * (len(addresses) + counts_positions(task.program))
@@ -113,7 +113,7 @@ def numbers_in(step: Step) -> list[Change]:
     elif step.run is KernelActor.launch:
         pieces.append((0, step.args[3]))
     else:
-        for each in step.args:
+        for each in (*step.args, *(call.copy or ())):
             if isinstance(each, bytes):
                 fixed(each)
     parts = ((start, part) for start, data in pieces for part in getattr(data, "parts", ()))

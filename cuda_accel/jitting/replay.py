@@ -126,7 +126,7 @@ class Replay:
                 region.written |= memory in call.writes
                 region.in_library = True
                 region.fixed |= not memory.made
-        return call, found, owners, numbers_in(call.step)
+        return call, found, owners, numbers_in(call)
 
     def _keep(self, script: Script, blocks: Sequence[Block], fresh: Fresh) -> None:
         """A result that a library uses stays where it was recorded, and is copied from there."""

@@ -135,7 +135,10 @@ class TensorPart:
         port = self._port
         read = _read_varying if port.captures and Varying in map(type, args) else operator.call
         numbers = [
-            tuple([read(get, args) for get in execute.getters(port, step)])
+            (
+                *[read(get, args) for get in step.scalars],
+                *[get(args) for get in execute.getters(port, step)[len(step.scalars) :]],
+            )
             for step in planned.steps
         ]
         for step, scalars in zip(planned.steps, numbers, strict=True):

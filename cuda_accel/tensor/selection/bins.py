@@ -41,7 +41,7 @@ def bins_of(dtype: DType, edges: GpuBuffer | NDArray[Any], even: bool) -> Bins:
     if not 1e-30 < scale < 1e30:
         return Bins("ANY", number, edge)
     few = type(edges) is np.ndarray and edges.nbytes <= GIVEN_BYTES and edges.dtype == edge
-    return Bins("EVEN", number, edge, scale, edges.tobytes() if few else b"")  # type: ignore[union-attr]
+    return Bins("EVEN", number, edge, scale, edges.tobytes() if few else b"")
 
 
 @functools.lru_cache(maxsize=256)

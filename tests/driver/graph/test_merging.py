@@ -1,4 +1,4 @@
-"""A capture merges its kernels. tests/jitting has random programs, whose results must not change."""
+"""A capture merges its kernels. tests/jitting has random programs for that too."""
 
 import re
 
