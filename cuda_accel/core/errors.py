@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copyreg
 from typing import Any
 
 from numpy.linalg import LinAlgError as NumpyLinAlgError
@@ -32,7 +31,15 @@ class GpuRuntimeError(Exception):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Skips __init__, so that every subclass survives copying and pickling.
-        return copyreg.__newobj__, (type(self),), {**vars(self), "args": self.args}  # type: ignore[attr-defined]
+        return _blank, (type(self),), {**vars(self), "args": self.args}
+
+
+def _blank(kind: Any) -> Any:
+    """Not by `kind.__new__`, which for `OutOfMemory` is a built-in class's that refuses it."""
+    base = kind
+    while base.__module__ != "builtins":
+        base = base.__base__
+    return base.__new__(kind)
 
 
 class ContextPoisoned(GpuRuntimeError):

@@ -1,11 +1,9 @@
 """SciPy, scikit-learn, einops and xarray compute on the buffers of a device that is no default."""
 
-from pathlib import Path
-
 import pytest
-from support import needs_nvrtc, output_of
+from support import HELPERS, needs_nvrtc, output_of
 
-PROGRAM = Path(__file__).parent / "programs" / "array_libraries.py"
+PROGRAM = HELPERS / "array_libraries.py"
 
 
 @needs_nvrtc

@@ -15,7 +15,7 @@ pytestmark = [needs_nvrtc, pytest.mark.skipif(os.name != "posix", reason="sends 
 def run_on_loopback(tmp_path, *arguments):
     """Every process refuses any other address before it is used, and leaves a note of it."""
     used = tmp_path / "addresses"
-    paths = [str(HELPERS / "loopback"), *map(os.path.abspath, sys.path)]
+    paths = [str(HELPERS / "loopback"), str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
     env = os.environ | {
         "CUDA_ACCEL_BACKEND": BACKEND, "PYTHONPATH": os.pathsep.join(paths),
         "ADDRESSES_USED": str(used),

@@ -103,7 +103,7 @@ def test_workers_die_with_their_parent_in_mid_kernel(ending, code):
         {ending}
     """
     done = run_script(PRELUDE + script)
-    assert (done.returncode, done.stderr, len(done.stdout.split())) == (code, "", 2)
+    assert (done.returncode, done.stderr, len(done.stdout.split())) == (code, "", 4)
     poll(lambda: not any(map(is_running, done.stdout.split())), Deadline(5))
 
 

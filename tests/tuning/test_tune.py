@@ -7,7 +7,7 @@ import threading
 
 import numpy as np
 import pytest
-from support import BACKEND, ROOT, needs_nvrtc, output_of
+from support import BACKEND, ROOT, needs_nvrtc, run_script
 
 import cuda_accel as ca
 from cuda_accel.actors.waiting import Deadline, poll
@@ -207,6 +207,7 @@ def test_budgets_take_a_sample_of_a_huge_space():
 
 
 def test_the_example():
-    output = output_of((ROOT / "examples/tune_transpose.py").read_text(), timeout=300)
-    assert ": 24 ok." in output
-    assert ("times as fast as the naive kernel" in output) == TIMED
+    done = run_script((ROOT / "examples/tune_transpose.py").read_text(), timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert ": 24 ok." in done.stdout
+    assert ("times as fast as the naive kernel" in done.stdout) == TIMED
