@@ -18,6 +18,7 @@ from ...driver.control.reports import token
 from ...driver.memory.arrays import Arrays
 from ..structure.lookups import OUT_OF_BOUNDS
 from ..structure.results import copy
+from .fields import get_field, set_field
 from .jobs import Job, before_wait, is_aligned
 from .keys import Array, Key, as_array, check_bounds, parse
 from .marks import marked
@@ -61,6 +62,8 @@ class Subscripts(Sorting):
             if result is not None:
                 return result
         port.read(x, "the buffer")
+        if isinstance(key, str) and x.dtype.names:
+            return get_field(port, x, key)
         if selection := self._leading(x, key):
             return as_result(self._gathered(*selection))
         if not (parsed := parse(port, x, key)).arrays:
@@ -82,6 +85,8 @@ class Subscripts(Sorting):
             if self._jobs.again(job, args, x) is not None:
                 return None
         port.write(x, "the destination")
+        if isinstance(key, str) and x.dtype.names:
+            return set_field(port, x, key, value)
         if type(key) is GpuBuffer and key._layout.dtype.kind == "b":
             whole = key._layout.shape == x._layout.shape != ()
             parsed = Key(x, 0, [key], True) if whole else parse(port, x, key)
