@@ -84,7 +84,7 @@ class Jax(dialects.NumPyLike):
 
 
 def runner(lib, name, **sizes):
-    """What runs the program and returns its state, and how far results may differ."""
+    """What runs the program and returns its results, and how far results may differ."""
     program = STEPPED[name](lib, np.random.default_rng(0), **sizes)
     data, start, state = ([*map(lib.put, each)] for each in (program.data, *[program.state] * 2))
     step = lib.compiled(program.step)
@@ -96,7 +96,7 @@ def runner(lib, name, **sizes):
             if program.is_tested and float(now[-1]) < 1e-30:
                 break
         lib.finish(now)
-        return now
+        return [now[k] for k in program.results]
 
     return run, program.tolerance
 

@@ -24,6 +24,8 @@ class Stepped(NamedTuple):
     step: Callable
     steps: int
     tolerance: float
+    #: Which of the state's arrays are the program's results.
+    results: tuple = (0,)
     is_tested: bool = False
 
 
@@ -59,7 +61,7 @@ def black_scholes(lib, rng, n=4_000_000):
         return [call, call - spot + present]
 
     data = [rng.uniform(low, high, n) for low, high in ((10, 50), (5, 90), (0.2, 5))]
-    return Stepped(data, [], step, 1, 1e-10)
+    return Stepped(data, [], step, 1, 1e-10, (0, 1))
 
 
 @stepped
@@ -93,7 +95,7 @@ def cg_small(lib, rng, n=4096, steps=200):
         p = lib.set(p, ..., r + (squares / last) * p)
         return [x, r, p, lib.set(last, ..., squares)]
 
-    return Stepped([], [b * 0, b, b, np.array(b @ b)], step, steps, 1e-4, is_tested=True)
+    return Stepped([], [b * 0, b, b, np.array(b @ b)], step, steps, 1e-6, is_tested=True)
 
 
 @stepped
@@ -108,7 +110,7 @@ def nbody(lib, rng, n=2048, steps=10):
         x += 0.01 * v
         return [x, v]
 
-    return Stepped([rng.random(n, np.float32) / n], [start, start * 0], step, steps, 1e-3)
+    return Stepped([rng.random(n, np.float32) / n], [start, start * 0], step, steps, 1e-3, (0, 1))
 
 
 @stepped
@@ -143,4 +145,4 @@ def mlp_train(lib, rng, batch=256, widths=(784, 512, 512, 10), steps=20):
         return [*parameters, *speeds, loss]
 
     state = [*start, *(each * 0 for each in start), np.zeros((), np.float32)]
-    return Stepped(data, state, step, steps, 5e-3)
+    return Stepped(data, state, step, steps, 5e-3, (12, 0, 4))
