@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from .. import lapack
-from ..lib import Status
 from ..toolkit import Access, Array, Element, Values, vector
 from .dense import I32, REAL, Dense, DenseHandle, GesvdjInfo, SyevjInfo, Task, destroy
 
