@@ -18,6 +18,7 @@ EXAMPLES = {
     "crash_proof_service.py": "test_isolation_processes.py",
     "data_parallel.py": "test_nccl.py",
     "find_off_by_one.py": "test_testing_plugin.py",
+    "gpt2.py": "test_gpt2.py",
     "hopper_gemm.py": "test_hopper_gemm.py",
     "poisson.py": "test_fft_actor.py",
     "quickstart.py": "test_docs.py",
