@@ -33,8 +33,9 @@ class Tape:
     def __init__(self, numbers: Sequence[Any]) -> None:
         self.values = list(numbers)
         self.open = True
-        #: Whether a stand-in went where its type mattered, so that the recording cannot be trusted.
-        self.misused = False
+        #: The places whose stand-ins went where their type mattered, which spoils the recording.
+        self.misused: set[int] = set()
+        self._errors = np.geterr()
         self._count = len(numbers)
         #: Each result's place, its function and operands' places, and its type.
         self._steps: list[tuple[int, Callable[..., Any], tuple[int, ...], type]] = []
@@ -54,7 +55,10 @@ class Tape:
     def step(self, function: Callable[..., Any], *operands: Any) -> int:
         """The place of `function(*operands)`."""
         places = tuple(map(self._place, operands))
-        if (key := (function, places)) not in self._known:
+        errors = np.geterr()
+        if (key := (function, places, *errors.values())) not in self._known:
+            if errors != self._errors:
+                function = np.errstate(**errors)(function)
             result = function(*[self.values[place] for place in places])
             self._known[key] = len(self.values)
             self._steps.append((len(self.values), function, places, type(result)))
@@ -69,6 +73,13 @@ class Tape:
             self._known[key] = len(self.values)
             self.values.append(operand)
         return self._known[key]
+
+    def sources(self, places: set[int]) -> set[int]:
+        """The call's numbers that those were computed from."""
+        places = set(places)
+        for place, _, operands, _ in reversed(self._steps):
+            places.update(operands if place in places else ())
+        return {place for place in places if place < self._count}
 
     def close(self) -> None:
         self.open, self._known = False, {}
@@ -112,7 +123,7 @@ class Varying:
         if not all(type(x) in (Varying, bool, np.bool_) or can_vary(x) for x in operands):
             return NotImplemented
         if not tape.open:
-            return function(*map(present, operands))
+            return function(*map(pinned, operands))
         place = tape.step(function, *operands)
         return Varying(tape, place) if can_vary(tape.values[place]) else tape.pin(place)
 
@@ -134,7 +145,7 @@ class Varying:
 
     def _refuse(self) -> NoReturn:
         """As an array, a Python number would no longer take the other operand's dtype."""
-        self._tape.misused = True
+        self._tape.misused.add(self._index)
         raise TypeError("a jitted function's number was made into an array")
 
     def __getattr__(self, name: str) -> Any:
@@ -145,6 +156,9 @@ class Varying:
 
     def __bool__(self) -> bool:
         return bool(self._derived(bool, self))
+
+    def __divmod__(self: Any, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
 
     def __reduce__(self) -> tuple[Any, ...]:
         return operator.pos, (pinned(self),)
@@ -160,8 +174,15 @@ def _binary(function: Callable[..., Any], reflected: bool) -> Callable[..., Any]
     return method
 
 
-def _unary(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda self: self._derived(function, self)
+def following(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of numbers that gives a stand-in for stand-ins, where it would have pinned them."""
+
+    def follower(*args: Any, **options: Any) -> Any:
+        first = next((arg for arg in args if type(arg) is Varying), None)
+        result = NotImplemented if first is None or options else first._derived(function, *args)
+        return function(*map(pinned, args), **options) if result is NotImplemented else result
+
+    return follower
 
 
 def _pinning(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -173,11 +194,14 @@ for _name in _ARITHMETIC:
     setattr(Varying, f"__r{_name}__", _binary(getattr(operator, f"__{_name}__"), True))
 for _name in _COMPARISONS:
     setattr(Varying, f"__{_name}__", _binary(getattr(operator, _name), False))
-for _name in "neg", "pos", "abs", "invert":
-    setattr(Varying, f"__{_name}__", _unary(getattr(operator, _name)))
+_FUNCTIONS: tuple[Callable[..., Any], ...] = (
+    operator.neg, operator.pos, abs, operator.invert, round, math.floor, math.ceil, math.trunc,
+)  # fmt: skip
+for _each in _FUNCTIONS:
+    setattr(Varying, f"__{_each.__name__}__", following(_each))
+# Python insists that these give a real number or text.
 _CONVERSIONS: tuple[Callable[..., Any], ...] = (
-    int, float, complex, operator.index, hash, round, format, str, repr,
-    math.floor, math.ceil, math.trunc,
+    int, float, complex, operator.index, hash, format, str, repr,
 )  # fmt: skip
 for _each in _CONVERSIONS:
     setattr(Varying, f"__{_each.__name__}__", _pinning(_each))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import itertools
 import sys
@@ -19,8 +18,9 @@ from ..core.errors import JitWarning
 from ..tensor.bytecode import Unbounded
 from ..tensor.guards import Wrapper
 from ..tensor.tracing import Tracer
+from .effects import Unrepeatable
 from .inputs import Inputs
-from .recording import NumbersMustBeReal, Outcome, Recording, record
+from .recording import Outcome, Recording, record
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,6 +32,7 @@ _MOST_UNREUSED = 8
 _MOST_HINTS = 1024
 
 _clock = itertools.count(1)
+_thread = threading.local()
 
 
 def jit(function: F) -> F:
@@ -88,6 +89,10 @@ class Jitted(Wrapper):
         self._recordings: dict[Hashable, tuple[weakref.ref[Recording], ...]] = {}
         #: By the layouts, how many calls in a row have left no recording that was reused.
         self._misses: dict[Hashable, int] = {}
+        #: What `Inputs` has seen of the numbers in globals and attributes.
+        self._numbers: dict[Hashable, Hashable] = {}
+        #: How many recordings it has made.
+        self.recordings = 0
         self._warned: set[str] = set()
         self._lock = threading.RLock()
 
@@ -120,6 +125,8 @@ class Jitted(Wrapper):
         return f"<jitted function {self._name}>"
 
     def _miss(self, signature: Hashable, args: Sequence[Any], invoke: Callable[..., Any]) -> Any:
+        if getattr(_thread, "is_recording", False):
+            return invoke(args)
         leaves = list(_leaves(args, set()))
         if any(isinstance(leaf, Tracer) or _is_recording(leaf) for leaf in leaves):
             return invoke(args)
@@ -130,8 +137,7 @@ class Jitted(Wrapper):
         with self._lock:
             outcome = self._record(signature, hint, args, invoke)
         if isinstance(outcome, str):
-            self._warn(outcome)
-            return invoke(args)
+            outcome = Outcome(invoke(args), None, outcome)
         self._warn(outcome.reason)
         return outcome.result
 
@@ -143,37 +149,40 @@ class Jitted(Wrapper):
         unreused = sum(each.hint == hint and not each.is_reused for each in others)
         if len(self._misses) >= _MOST_HINTS:
             self._misses.clear()
+            self._numbers.clear()
         misses = self._misses[hint] = self._misses.get(hint, 0) + 1
         is_futile = unreused >= _MOST_UNREUSED
         # Ever more seldom, but not never: a first call may only have had state to set up.
         if (misses > 2 and misses & (misses - 1)) or (is_futile and misses < 16):
             return is_futile * (
-                "a value that it depends on keeps changing: a global or an attribute, which could "
-                "be an argument, or an argument that it uses as an index, a size or a Python float"
+                "a value that a recording fixes keeps changing, such as a host array, or a number "
+                "that it uses as an index or a size, or gives to float(), int() or a NumPy type"
             )
-        for numbers_vary in True, False:
-            try:
-                inputs = Inputs(self._function, args, numbers_vary)
-            except Unbounded as reason:
-                return str(reason) and f"nothing tells when what it reads has changed: {reason}"
-            if len(inputs.devices) != 1:
-                return (
-                    "it uses several devices"
-                    if inputs.devices
-                    else "it is given no buffer or device"
-                )
-            port = next(iter(inputs.devices))._port
-            if port.recording() or not (
-                port.backend.supports("graphs") and port.backend.supports("fuse")
-            ):
-                self._misses[hint] -= 1
-                return ""
-            with contextlib.suppress(NumbersMustBeReal):
-                outcome = record(port, inputs, self._function, args, invoke)
-                break
+        try:
+            inputs = Inputs(self._function, args, self._numbers)
+        except Unbounded as reason:
+            return str(reason) and f"nothing tells when what it reads has changed: {reason}"
+        if len(inputs.devices) != 1:
+            return (
+                "it uses several devices" if inputs.devices else "it is given no buffer or device"
+            )
+        port = next(iter(inputs.devices))._port
+        self._misses[hint] -= 1
+        if port.recording() or not all(map(port.backend.supports, ("graphs", "fuse"))):
+            return ""
+        try:
+            _thread.is_recording = True
+            outcome = record(port, inputs, self._function, args, invoke)
+        except Unrepeatable as reason:
+            self._misses[hint] = misses
+            return str(reason) * (misses > 1)
+        finally:
+            _thread.is_recording = False
+        self._misses[hint] = misses
         if not (recording := outcome.recording):
             return outcome._replace(reason=outcome.reason * (misses > 1))
         self._misses[hint] *= is_futile
+        self.recordings += 1
         recording.hint, recording.used = hint, next(_clock)
         kept, objects, recording.objects = port.parts[_Kept], recording.objects, []
         kept.add(recording, [self, *objects])

@@ -1,39 +1,43 @@
 """All that a jitted function can read: its buffers and numbers, and what must stay as it is.
 
 It is the walk of `tensor/guards.py`, which here accepts any buffer of the same layout, and any
-number of the same type among the arguments.
+number of the same type that is an argument or has been seen to change.
 """
 
 from __future__ import annotations
 
-import contextlib
-import functools
+import collections
 import gc
 import types
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.buffer import GpuBuffer
 from ..core.layout import Layout
 from ..core.memory import Block, Value
-from ..core.varying import Tape, can_vary
+from ..core.varying import can_vary
 from ..device import Device
-from ..tensor.attributes import FIELDS, MISSING, inherited, is_generated, stored
-from ..tensor.bytecode import Reads, Unbounded
-from ..tensor.guards import UNREACHABLE, Walk, Wrapper
+from ..tensor.attributes import FIELDS, MISSING, inherited, stored
+from ..tensor.bytecode import Unbounded
+from ..tensor.guards import Wrapper
 from ..tensor.purity import fingerprint
+from .language import Language
 
 _ROOT = __name__.partition(".")[0]
-_NUMPY_MAKERS = frozenset(map(id, (
+_NUMPYS = frozenset(map(id, (
     np.zeros, np.ones, np.empty, np.full, np.eye, np.identity, np.indices, np.tri, np.asanyarray,
     np.ascontiguousarray, np.asfortranarray, np.broadcast_shapes, np.fft.fftfreq, np.fft.rfftfreq,
     np.triu_indices, np.tril_indices, np.diag_indices, np.hanning, np.hamming, np.blackman, np.s_,
+    np.mgrid, np.ogrid, np.errstate, np.linalg.LinAlgError,
 )))  # fmt: skip
-_KEYS = (str, int)
-# What is made anew each time that it is looked up.
-_FLEETING = (types.MethodType, types.BuiltinMethodType, np.generic)
+_DICTS = (dict, collections.OrderedDict)
+_OF_A_NAMED_TUPLE = {
+    *vars(collections.namedtuple("_", "")), "__annotations__", "__annotate_func__",
+    "__orig_bases__", "__firstlineno__", "__static_attributes__",
+}  # fmt: skip
+_CHANGES = "it changes"
 
 _SOURCE = """
 def call(function, args):
@@ -44,158 +48,202 @@ def call(function, args):
     {rest}
 """
 
+#: Gives a value with these in place of the call's numbers.
+Maker = Callable[[Sequence[Any]], Any]
+
+
+class Place(NamedTuple):
+    """An object's own attribute, an item, a global or a closure's variable."""
+
+    holder: Any
+    #: An attribute's name, or an item's key in a tuple of one.
+    step: str | tuple[Any]
+
+    def get(self) -> Any:
+        holder, step = self
+        if isinstance(step, tuple):
+            has = step[0] < len(holder) if type(holder) is list else step[0] in holder
+            return holder[step[0]] if has else MISSING
+        if type(holder) is types.CellType:
+            return holder.cell_contents
+        if isinstance(inherited(type(holder), step), FIELDS):
+            return stored(holder, step)
+        return getattr(holder, "__dict__", {}).get(step, MISSING)
+
+    def set(self, value: Any) -> None:
+        """`MISSING` deletes an attribute."""
+        holder, step = self
+        base: Any = type if isinstance(holder, type) else object
+        if isinstance(step, tuple):
+            holder[step[0]] = value
+        elif value is MISSING:
+            base.__delattr__(holder, step)
+        else:
+            base.__setattr__(holder, step, value)
+
 
 def same_layout(one: Layout, other: Layout) -> bool:
     """Equal layouts are usually one object, but only the latest few thousand are kept so."""
     return (one.shape, one.strides, one.form) == (other.shape, other.strides, other.form)
 
 
-class Inputs(Walk):
+class Inputs(Language):
     """Raises `Unbounded` if only calling the function can tell what it reads."""
 
     _most_lines = 50_000
-    _unreachable = UNREACHABLE - {"__setattr__"}
 
-    def __init__(self, function: Any, args: Sequence[Any], numbers_vary: bool) -> None:
+    def __init__(self, function: Any, args: Sequence[Any], seen: dict[Hashable, Hashable]) -> None:
+        """`seen` tells, from one walk of a function to the next, which numbers have changed."""
         super().__init__()
-        #: By their variables in the generated code.
+        #: By their variables in the generated code. `logs` are the lists that it appends to.
         self.buffers: dict[str, GpuBuffer] = {}
         self.numbers: dict[str, Any] = {}
+        self.logs: dict[str, list[Any]] = {}
         self.devices: dict[Device, None] = {}
         #: This package's objects that it uses, and the blocks that they have.
         self.objects: list[Any] = []
         self.held: set[Block] = set()
-        self._numbers_vary, self._tells_apart = numbers_vary, False
-        self._stored_names: set[str] = set()
-        self._by_place: dict[tuple[int, Any], int] = {}
-        for position, value in enumerate(args):
-            self._argument(f"args[{position}]", value, (id(args), position))
+        #: By their expressions, the places that it reads, and what those with numbers are to hold.
+        self.places: dict[str, Place] = {}
+        self.makers: dict[str, Maker] = {}
+        #: The expressions of the globals and the closures' variables that it assigns to.
+        self.assigned: set[str] = set()
+        self._owners: dict[int, tuple[str, Any]] = {}
+        self._earlier, self._counts = seen, collections.Counter[Hashable]()
+        makers = [self._argument(f"args[{k}]", value) for k, value in enumerate(args)]
+        self.arguments = _filled(args, makers, list)
         self.reach("function", function)
         try:
             self._complete()
-            self._require_absence()
         except (ReferenceError, AttributeError, TypeError) as error:
             raise Unbounded(f"it reads what cannot be watched ({error})") from None
-        if self._tells_apart and len(self.buffers) > 1:
-            ids = ", ".join(f"id({at})" for at in self.buffers)
-            self._require(f"len({{{ids}}}) == {len(self.buffers)}")
-        self._look = functools.partial(self.compiled(["return locals()"]), function, args)
-        self._values = self._look()
-        if not self._values:
-            raise Unbounded("what it reads changed while that was being listed")
+        if "free" in self._names and not any(hasattr(each, "free") for _, each in self._holders):
+            raise Unbounded("it may free a buffer")
+        owners = [at for at, _ in self._owners.values()]
+        self._require_distinct(owners, list(self.buffers) * self._tells_apart)
 
     def compiled(self, rest: Sequence[str], **names: Any) -> Any:
         """A function of the function and its arguments: False if a check fails, or else `rest`."""
         checks = "\n        ".join(self._lines)
         source = _SOURCE.format(checks=checks, rest="\n    ".join(rest))
-        namespace = self._namespace() | names
-        exec(compile(source, "<cuda_accel jit>", "exec"), namespace)
-        return namespace.pop("call")
-
-    def _namespace(self) -> dict[str, Any]:
-        return {f"c{k}": value for k, value in enumerate(self._constants)} | {
-            "fingerprint": fingerprint,
-            "same_layout": same_layout,
-            "FunctionType": types.FunctionType,
-            "MethodType": types.MethodType,
-            "GpuBuffer": GpuBuffer,
-            "Value": Value,
-        }
+        names |= {f"c{k}": value for k, value in enumerate(self._constants)}
+        for each in fingerprint, same_layout, GpuBuffer, Value:
+            names[each.__name__] = each
+        names |= {"FunctionType": types.FunctionType, "MethodType": types.MethodType}
+        exec(compile(source, "<cuda_accel jit>", "exec"), names)
+        return names.pop("call")
 
     def constant(self, value: Any) -> str:
         return self._constant(value)
 
-    def variables_by_id(self) -> dict[int, str]:
-        """Of the mutable objects."""
-        return {key: at for key, (at, _) in self._seen.items()}
+    def mutables(self) -> dict[str, Any]:
+        """The objects that it can come by, under their variables."""
+        return dict(self._seen.values())
 
-    def is_as_it_was(self) -> bool:
-        now = self._look()
-        return bool(now) and all(now[at] is value for at, value in self.buffers.items())
-
-    def changes(self) -> Iterator[tuple[str, Any]]:
-        """Each place that holds another object than it did, as an expression, and that object."""
-        scope = self._namespace() | self._values
-        for expression, at in list(self._variables.items()):
-            if at[0] != "v" or expression.startswith(("[", "type(", "args[")):
-                continue
-            was, now = scope[at], MISSING
-            with contextlib.suppress(LookupError, AttributeError, ValueError):
-                now = eval(expression, scope)
-            fleeting = isinstance(was, _FLEETING) or type(was) is np.ndarray
-            if not (now is was or now is MISSING or (fleeting and _alike(was, now))):
-                yield expression, now
-
-    def assign(self, expression: str, value: Any = MISSING) -> None:
-        """By default, what was there at first."""
-        scope = self._namespace() | self._values
-        scope["value"] = scope[self._variables[expression]] if value is MISSING else value
-        exec(f"{expression} = value", scope)
-
-    @contextlib.contextmanager
-    def standing_in(self, args: Sequence[Any], tape: Tape) -> Iterator[list[Any]]:
-        """The arguments with stand-ins for their numbers. Lists and dicts hold them meanwhile."""
-        undo: list[tuple[Any, Any, Any, Any]] = []
-
-        def replaced(value: Any, place: tuple[int, Any]) -> Any:
-            if (index := self._by_place.get(place)) is None:
-                return value
-            if index >= 0:
-                return tape.stand_in(index)
-            parts = [(key, old, replaced(old, (id(value), key))) for key, old in _items(value)]
-            if not (changed := [part for part in parts if part[1] is not part[2]]):
-                return value
-            if isinstance(value, tuple):
-                return tuple.__new__(type(value), [new for *_, new in parts])
-            for key, old, new in changed:
-                undo.append((value, key, old, new))
-                value[key] = new
-            return value
-
-        try:
-            yield [replaced(value, (id(args), k)) for k, value in enumerate(args)]
-        finally:
-            for holder, key, old, new in undo:
-                with contextlib.suppress(LookupError):
-                    if holder[key] is new:
-                        holder[key] = old
-
-    def _argument(self, expression: str, value: Any, place: tuple[int, Any]) -> None:
-        """`place` is the `id` of its container, and its key there."""
-        kind = type(value)
-        if can_vary(value) and self._numbers_vary:
-            at = self._variable(expression)
-            self._require(f"type({at}) is {self._constant(kind)}")
-            self._by_place[place], self.numbers[at] = len(self.numbers), value
-        elif (
-            _is_plain(value)
-            and id(value) not in self._seen
-            and (id(value), 0) not in self._by_place
-        ):
-            at = self._variable(expression)
-            self._by_place[place] = -1
-            if not isinstance(value, tuple):
-                self._seen[id(value)] = at, value
-                self._alike.setdefault(kind, []).append(at)
-            self._require_same(f"type({at})", kind)
-            for key, item in self._parts(at, value):
-                self._argument(f"{at}[{self._key(key)}]", item, (id(value), key))
-        elif kind is GpuBuffer:
+    def _argument(self, expression: str, value: Any) -> Maker | None:
+        """None if the value itself serves, even if that has numbers in a list or a dict."""
+        if can_vary(value):
+            return self._number(expression, value)
+        if type(value) is GpuBuffer:
             self._visit(self._variable(expression), value)
-        else:
+            return None
+        if not _is_plain(value) or id(value) in self._seen:
             self.reach(expression, value)
+            return None
+        at, kind = self._variable(expression), type(value)
+        self._require_same(f"type({at})", kind)
+        if not isinstance(value, tuple):
+            self._seen[id(value)] = at, value
+            self._alike.setdefault(kind, []).append(at)
+            self._owner(at, value)
+        makers = {part: self._argument(part, item) for part, item in self._parts(at, value)}
+        if not isinstance(value, tuple):
+            self.makers |= {part: maker for part, maker in makers.items() if maker}
+        elif any(makers.values()):
+            return _filled(value, list(makers.values()), lambda parts: tuple.__new__(kind, parts))
+        return None
 
-    def _parts(self, at: str, value: Any) -> list[tuple[Any, Any]]:
-        if type(value) is dict:
+    def _number(self, expression: str, value: Any) -> Maker:
+        at, index = self._variable(expression), len(self.numbers)
+        self._require(f"type({at}) is {self._constant(type(value))}")
+        self.numbers[at] = value
+        return lambda numbers: numbers[index]
+
+    def reach(self, expression: str, value: Any) -> None:
+        place = self.places.get(expression)
+        if expression in self.makers or expression in self._reached:
+            return
+        if place and can_vary(value) and place.get() is value and self._has_changed(place, value):
+            self.makers[expression] = self._number(expression, value)
+        else:
+            super().reach(expression, value)
+
+    def _has_changed(self, place: Place, value: Any) -> bool:
+        """A wrong answer costs only time, so a place goes by its name and its turn in the walk."""
+        self._counts[place.step] += 1
+        label, marks = (place.step, self._counts[place.step]), fingerprint(value)
+        if self._earlier.setdefault(label, marks) != marks:
+            self._earlier[label] = _CHANGES
+        return self._earlier[label] is _CHANGES
+
+    def _owner(self, at: str, holder: Any) -> str:
+        """One variable for an object, however it is reached, so that a place has one expression."""
+        at = self._variable(at)
+        first, _ = self._owners.setdefault(id(holder), (at, holder))
+        if first != at and (same := f"{at} is {first}") not in self._reached:
+            self._reached.add(same)
+            self._require(same)
+        return first
+
+    def _part(self, at: str, holder: Any, step: str | tuple[Any]) -> str:
+        if isinstance(holder, tuple | np.ndarray) or holder is np:
+            return super()._part(at, holder, step)
+        if isinstance(holder, types.ModuleType) and isinstance(step, str) and step in vars(holder):
+            at, holder, step = f"{at}.__dict__", vars(holder), (step,)
+        elif isinstance(step, str) and can_vary(stored(holder, step)):
+            at, holder = self._definer(at, holder, step)
+        expression = super()._part(self._owner(at, holder), holder, step)
+        self.places[expression] = Place(holder, step)
+        return expression
+
+    def _definer(self, at: str, holder: Any, name: str) -> tuple[str, Any]:
+        """The object, or else the class from which it has that attribute."""
+        kind, of = (holder, at) if isinstance(holder, type) else (type(holder), f"type({at})")
+        bases = [(f"{of}.__mro__[{k}]", base) for k, base in enumerate(kind.__mro__)]
+        for each, owner in (at, holder), *bases:
+            if Place(owner, name).get() is not MISSING:
+                break
+            if hasattr(owner, "__dict__"):
+                self._require(f"{self._key(name)} not in {each}.__dict__")
+        return each, owner
+
+    def _stored(self, value: Any, step: str | tuple[Any]) -> Any:
+        # A list's item has two indices, and which they are depends on its length.
+        is_opaque = type(value) is list or is_ours(type(value))
+        return MISSING if is_opaque else super()._stored(value, step)
+
+    def _appends(self, expression: str, value: list[Any]) -> None:
+        super()._appends(expression, value)
+        self.logs[self._owner(expression, value)] = value
+
+    def _assigned(self, expression: str, value: Any) -> None:
+        self.assigned.add(expression)
+        super()._assigned(expression, value)
+
+    def _parts(self, at: str, value: Any) -> list[tuple[str, Any]]:
+        if type(value) in _DICTS:
             self._require(f"[*{at}] == {self._constant(list(value))}")
         else:
             self._require(f"len({at}) == {len(value)}")
-        return _items(value)
+        items = value.items() if type(value) in _DICTS else enumerate(value)
+        return [(self._part(at, value, (key,)), item) for key, item in items]
 
     def _contents(self, at: str, value: Any) -> None:
+        if isinstance(value, list):
+            self._owner(at, value)
         if _is_plain(value):
-            for key, item in self._parts(at, value):
-                self.reach(f"{at}[{self._key(key)}]", item)
+            for part in self._parts(at, value):
+                self.reach(*part)
         else:
             super()._contents(at, value)
 
@@ -205,10 +253,21 @@ class Inputs(Walk):
             self._buffer(at, value)
         elif _is_stateless(value):
             self._require(f"{at} is {self._constant(value)}")
-        elif _is_ours(kind) and kind is not GpuBuffer and not isinstance(value, Wrapper):
+        elif is_ours(kind) and kind is not GpuBuffer and not isinstance(value, Wrapper):
             self._our_object(at, value)
         else:
-            super()._visit(at, value)
+            try:
+                super()._visit(at, value)
+            except Unbounded as reason:
+                raise Unbounded(f"{reason}{self._whereabouts(at, value)}") from None
+
+    def _whereabouts(self, at: str, value: Any) -> str:
+        """Its name in the user's code, or else its own."""
+        steps = [p.step for key, p in self.places.items() if self._variables.get(key) == at]
+        names = [step if isinstance(step, str) else step[0] for step in steps]
+        names = [name for name in names if name != "cell_contents"]
+        name = names[0] if names else getattr(value, "__name__", None)
+        return "" if name is None or type(value) is types.FunctionType else f" ({name})"
 
     def _buffer(self, at: str, buffer: GpuBuffer) -> None:
         if buffer.is_stale():
@@ -232,77 +291,28 @@ class Inputs(Walk):
             if type(part) is GpuBuffer:
                 self.held.add(part._allocation.peek())
 
-    def _function(self, at: str, function: types.FunctionType) -> None:
-        code = function.__code__
-        if not (code.co_qualname.startswith("__create_fn__") and code.co_name == "__init__"):
-            super()._function(at, function)
-            return
-        # A dataclass's, which sets its fields, and calls their factories and `__post_init__`.
-        self._require(f"{at}.__code__ is {self._constant(code)}")
-        for k, name in enumerate(code.co_freevars):
-            if "dflt" in name and function.__closure__:
-                self.reach(
-                    f"{at}.__closure__[{k}].cell_contents", function.__closure__[k].cell_contents
-                )
 
-    def _assigns(self, at: str, function: types.FunctionType, reads: Reads) -> None:
-        self._tells_apart |= reads.tells_apart
-        self._names.update(dict.fromkeys(reads.stored_attributes))
-        self._stored_names.update(reads.stored_attributes)
-        for store in reads.stores:
-            self.reach(*self._load(at, function, store))
-
-    def _object(self, at: str, value: Any) -> None:
-        super()._object(at, value)
-        if type(value) is property:
-            self.reach(f"{at}.fset", value.fset)
-
-    def _method(self, at: str, kind: type, name: str) -> None:
-        if name == "__new__" and "_fields" in vars(kind) and kind.__bases__ == (tuple,):
-            return  # A named tuple's only makes the tuple.
-        # A frozen dataclass's only refuses.
-        if not (name == "__setattr__" and is_generated(kind, inherited(kind, name))):
-            super()._method(at, kind, name)
-
-    def _require_absence(self) -> None:
-        """A call that adds an attribute must not pass for one that changes nothing."""
-        for at, value in self._holders:
-            for name in sorted(self._stored_names):
-                if hasattr(value, "__dict__") and name not in vars(value):
-                    self._require(f"{self._key(name)} not in {at}.__dict__")
-                if (
-                    isinstance(inherited(type(value), name), FIELDS)
-                    and stored(value, name) is MISSING
-                ):
-                    self._require(f"not hasattr({at}, {self._key(name)})")
-
-
-def _items(container: Any) -> list[tuple[Any, Any]]:
-    return list(container.items() if type(container) is dict else enumerate(container))
+def _filled(values: Sequence[Any], makers: Sequence[Maker | None], make: Maker) -> Maker:
+    pairs = list(zip(values, makers, strict=True))
+    return lambda numbers: make([maker(numbers) if maker else value for value, maker in pairs])
 
 
 def _is_plain(value: Any) -> bool:
     """A list, a dict with simple keys, or a tuple that is no more than that or a named one."""
     kind = type(value)
-    if kind is dict:
-        return all(type(key) in _KEYS for key in value)
-    return kind in (list, tuple) or is_named_tuple(kind)
+    if kind in _DICTS:
+        return all(map(_is_key, value))
+    if kind in (list, tuple) or kind.__bases__ != (tuple,) or "_fields" not in vars(kind):
+        return kind in (list, tuple)
+    added = (each for name, each in vars(kind).items() if name not in _OF_A_NAMED_TUPLE)
+    return all(isinstance(each, FIELDS) for each in added)
 
 
-def is_named_tuple(kind: type) -> bool:
-    """One with no methods of the user's."""
-    added = (each for name, each in vars(kind).items() if name[0] != "_")
-    is_bare = kind.__bases__ == (tuple,) and "_fields" in vars(kind)
-    return is_bare and all(isinstance(each, FIELDS) for each in added)
+def _is_key(key: Any) -> bool:
+    return all(map(_is_key, key)) if type(key) is tuple else type(key) in (str, int)
 
 
-def _alike(was: Any, now: Any) -> bool:
-    if type(was) is np.ndarray:
-        return type(now) is np.ndarray and was.__array_interface__ == now.__array_interface__
-    return type(now) is type(was) and (fingerprint(was) == fingerprint(now)) and bool(was == now)
-
-
-def _is_ours(kind: type) -> bool:
+def is_ours(kind: type) -> bool:
     return str(kind.__module__).partition(".")[0] == _ROOT
 
 
@@ -317,4 +327,4 @@ def _is_stateless(value: Any) -> bool:
         return True
     if kind is type(np.sum):
         return not value.__name__.startswith("save")
-    return id(value) in _NUMPY_MAKERS or (kind is type and _is_ours(value))
+    return id(value) in _NUMPYS or (kind is type and is_ours(value))

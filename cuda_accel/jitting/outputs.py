@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import is_dataclass
-from typing import Any
+from collections import OrderedDict
+from collections.abc import Iterator
+from types import MemberDescriptorType, SimpleNamespace
+from typing import Any, Generic
 
 from ..core.buffer import GpuBuffer
 from ..core.memory import Allocation, Value
 from ..core.varying import Tape, Varying, pinned
 from ..driver.graph.script import Memory
+from ..tensor.attributes import MISSING, is_python, stored
 from ..tensor.purity import fingerprint
-from .inputs import Inputs, is_named_tuple
-
-
-class Unrepeatable(Exception):
-    """A replay would not do all that the function did. The text says why."""
+from .effects import Unrepeatable
+from .inputs import Inputs, is_ours
 
 
 class Outputs:
@@ -26,7 +26,7 @@ class Outputs:
     def __init__(self, inputs: Inputs, tape: Tape, made: list[Memory]) -> None:
         self._inputs, self._tape = inputs, tape
         self._made = {memory.key: memory for memory in made}
-        self._known = inputs.variables_by_id()
+        self._known = {id(value): at for at, value in inputs.mutables().items()}
         self._allocations: dict[int, int] = {}
         self.lines: list[str] = []
         #: For each new allocation, its kind, and what the recording had there if it has any bytes.
@@ -41,18 +41,27 @@ class Outputs:
             return self._inputs.constant(value)
         kind = type(value)
         if kind is GpuBuffer:
-            made = self._buffer(value)
-        elif kind is dict:
-            items = (f"{self.expression(key)}: {self.expression(value[key])}" for key in value)
-            made = f"{{{', '.join(items)}}}"
-        elif kind in (list, tuple) or is_named_tuple(kind):
-            made = f"[{', '.join(map(self.expression, value))}]"
-            made = made if kind is list else f"tuple.__new__({self._inputs.constant(kind)}, {made})"
-        elif is_dataclass(value) and hasattr(value, "__dict__") and not hasattr(kind, "__del__"):
-            made = f"restored({self._inputs.constant(kind)}, {self.expression(dict(vars(value)))})"
-            self._known.pop(next(reversed(self._known)))
+            return self._name(value, self._buffer(value))
+        if kind is tuple or (is_new_object(kind, tuple) and not kind.__dictoffset__):
+            parts = ", ".join(map(self.expression, tuple.__iter__(value)))
+            return self._name(value, f"tuple.__new__({self._inputs.constant(kind)}, [{parts}])")
+        # These are filled once they have a name, since they may lead back to themselves.
+        if kind in (list, dict, OrderedDict, SimpleNamespace):
+            name = self._name(value, f"{self._inputs.constant(kind)}()")
+        elif is_new_object(kind, object):
+            name = self._name(value, f"object.__new__({self._inputs.constant(kind)})")
         else:
             raise Unrepeatable(f"it gives a new {kind.__name__}, and not only buffers and numbers")
+        if kind is list:
+            self.lines.append(f"{name} += [{', '.join(map(self.expression, value))}]")
+        for key, item in value.items() if kind in (dict, OrderedDict) else ():
+            self.lines.append(f"{name}[{self.expression(key)}] = {self.expression(item)}")
+        for key, item in attributes_of(value):
+            operands = f"{name}, {self._inputs.constant(key)}, {self.expression(item)}"
+            self.lines.append(f"object.__setattr__({operands})")
+        return name
+
+    def _name(self, value: Any, made: str) -> str:
         name = self._known[id(value)] = f"r{len(self.lines)}"
         self.lines.append(f"{name} = {made}")
         return name
@@ -78,7 +87,16 @@ class Outputs:
         raise Unrepeatable("it gives a buffer that it neither computed nor was given")
 
 
-def restored(kind: type, fields: dict[str, Any]) -> Any:
-    instance: Any = object.__new__(kind)
-    vars(instance).update(fields)
-    return instance
+def is_new_object(kind: type, base: type) -> bool:
+    """Whether it is a user's class with nothing from C but `base`, and nothing to do at its end."""
+    bases = [each for each in kind.__mro__ if each not in (base, object, Generic)]
+    is_plain = all(is_python(each) and not is_ours(each) for each in bases)
+    return is_plain and issubclass(kind, base) and not hasattr(kind, "__del__")
+
+
+def attributes_of(value: Any) -> Iterator[tuple[str, Any]]:
+    yield from getattr(value, "__dict__", {}).items()
+    for base in filter(is_python, type(value).__mro__):
+        for name, field in vars(base).items():
+            if type(field) is MemberDescriptorType and stored(value, name) is not MISSING:
+                yield name, stored(value, name)

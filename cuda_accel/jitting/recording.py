@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import itertools
 import sys
 import traceback
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from types import FrameType
 from typing import Any, NamedTuple
 
 from ..actors.port import Port
 from ..actors.reentry import is_on_the_way
 from ..core.errors import CaptureError
 from ..core.memory import Allocation, Block
-from ..core.varying import Tape, Varying, present
+from ..core.varying import Tape
 from ..driver.graph.graph import Built
 from ..driver.graph.recorder import TRANSFER, Recorder
 from ..tensor.merging import merged
+from .effects import Effects, Unrepeatable
 from .inputs import Inputs
-from .outputs import Outputs, Unrepeatable, restored
+from .outputs import Outputs
 from .replay import Replay
 
+# Of recordings that fail for a stand-in, before all the numbers are fixed.
+_MOST_ATTEMPTS = 4
 _BRANCHING = (
     "To choose by a value on the device, use np.where. To read one, return it, and read it "
     "outside the function"
@@ -48,60 +53,71 @@ class Outcome(NamedTuple):
     reason: str = ""
 
 
-class NumbersMustBeReal(Exception):
-    """The function failed with stand-ins for its numbers, and has changed nothing."""
+class _Failed(Unrepeatable):
+    """The function raised. It might not if these of its numbers had no stand-ins."""
+
+    def __init__(self, reason: str, numbers: set[int]) -> None:
+        super().__init__(reason)
+        self.numbers = numbers
 
 
 def record(
     port: Port, inputs: Inputs, function: Any, args: Sequence[Any], invoke: Callable[..., Any]
 ) -> Outcome:
-    """`invoke(args)` calls the function. Its work has been queued when this returns."""
+    """`invoke(args)` calls the function. Its work has been queued when this returns.
+
+    If this raises, as with `Unrepeatable`, it is as though the function had not been called.
+    """
+    every = set(range(len(inputs.numbers)))
+    real = every if inputs.asks_types else set()
+    attempts = itertools.count(1)
+    while True:
+        try:
+            return _record(port, inputs, function, args, invoke, real)
+        except _Failed as failure:
+            if real == every:
+                raise
+            is_known = failure.numbers - real and next(attempts) < _MOST_ATTEMPTS
+            real = real | failure.numbers if is_known else every
+
+
+def _record(
+    port: Port, inputs: Inputs, function: Any, args: Sequence[Any], invoke: Callable[..., Any],
+    real: set[int],
+) -> Outcome:  # fmt: skip
     tape, recorder = Tape(list(inputs.numbers.values())), Recorder(port, binds=False)
     buffers = list(inputs.buffers.values())
     # Outside the capture, since a value that has yet to be copied is copied now.
     blocks = [buffer._allocation.block for buffer in buffers]
+    numbers = [tape.pin(k) if k in real else tape.stand_in(k) for k in range(len(tape.values))]
+    effects = Effects(inputs)
     try:
-        with _exposures(port) as exposed, inputs.standing_in(args, tape) as given:
+        with _exposures(port) as exposed, _exceptions(inputs.handlers) as caught:
+            given = effects.stand_in(numbers)
             with port.record(recorder, sys._getframe()):
                 result = invoke(given)
                 recorder.announce(None)
-            if tape.misused:
-                raise TypeError("a number of a jitted function cannot be made into an array here")
-    except BaseException as error:
-        tape.close()
-        for expression in dict(inputs.changes()):
-            # Otherwise it would hold a result that is never computed.
-            inputs.assign(expression)
-        if isinstance(error, CaptureError):
-            _reword(error)
-        elif isinstance(error, Exception) and inputs.numbers and inputs.is_as_it_was():
-            raise NumbersMustBeReal from None
+        changes, appended = effects.changes(), effects.appended()
+    except CaptureError as error:
+        _reword(error)
         raise
-    del given
+    except Exception as error:
+        reason = f"recording it raised {type(error).__name__}: {error}"
+        raise _Failed(reason, tape.sources(tape.misused)) from None
+    finally:
+        obstacle = effects.undo()
+    if caught or tape.misused:
+        raise _Failed("it catches an exception", tape.sources(tape.misused))
+    if obstacle:
+        raise Unrepeatable(obstacle)
+    outputs = Outputs(inputs, tape, recorder.made())
+    ending = _ending(outputs, result, changes, appended)
 
-    outputs, changes = Outputs(inputs, tape, recorder.made()), dict(inputs.changes())
-    try:
-        ending = _ending(outputs, result, changes)
-        for expression in changes:
-            inputs.assign(expression)
-        if not inputs.is_as_it_was():
-            raise Unrepeatable("it adds an attribute, or changes a container's size or an array")
-        if any(b._allocation.peek() is not block for b, block in zip(buffers, blocks, strict=True)):
-            raise Unrepeatable("it frees a buffer that it is given")
-    except Unrepeatable as reason:
-        tape.close()
-        for expression, value in changes.items():
-            inputs.assign(expression, _real(value))
-        Built(port, merged(port, recorder.script())).launch()
-        _real(args)
-        return Outcome(_real(result), None, str(reason))
-
-    del result, changes
+    del given, effects, result, changes, appended
     results = [memory for _, memory in outputs.fresh if memory]
     obstacle = _obstacle(recorder)
     script = recorder.script(results)
     obstacle = obstacle or "it uploads a pinned array" * bool(script.uploads)
-    names = {"device": port.device, "restored": restored}
     if obstacle:
         tape.close()
         Built(port, merged(port, script)).launch()
@@ -109,7 +125,7 @@ def record(
             _allocation(kind, recorder.block_of(m) if m else port.backend.allocate(0))
             for kind, m in outputs.fresh
         ]
-        finish = inputs.compiled(ending, fresh=fresh, values=tape.values, **names)
+        finish = inputs.compiled(ending, fresh=fresh, values=tape.values, device=port.device)
         return Outcome(finish(function, args)[0], None, obstacle)
 
     exposed |= recorder.included | set(map(id, inputs.held))
@@ -118,16 +134,22 @@ def record(
     )
     tape.close()
     start = _start(port, inputs, blocks, replay.fixed)
-    call = inputs.compiled([*start, *ending], port=port, run=replay.run, **names)
-    done = call(function, args)
-    assert done, "a recording serves the call that made it"
+    call = inputs.compiled([*start, *ending], port=port, run=replay.run, device=port.device)
+    if not (done := call(function, args)):
+        raise Unrepeatable("what it reads changed while it was being recorded")
     return Outcome(done[0], Recording(call, replay, inputs.objects))
 
 
-def _ending(outputs: Outputs, result: Any, changes: dict[str, Any]) -> list[str]:
-    assignments = [f"{place} = {outputs.expression(value)}" for place, value in changes.items()]
-    returned = outputs.expression(result)
-    return [*outputs.lines, *assignments, f"return ({returned},)"]
+def _ending(
+    outputs: Outputs, result: Any, changes: dict[str, Any], appended: dict[str, list[Any]]
+) -> list[str]:
+    try:
+        lines = [f"{place} = {outputs.expression(value)}" for place, value in changes.items()]
+        lines += [f"{at}.append({outputs.expression(x)})" for at in appended for x in appended[at]]
+        lines.append(f"return ({outputs.expression(result)},)")
+    except RecursionError:
+        raise Unrepeatable("it gives objects that are nested too deeply") from None
+    return outputs.lines + lines
 
 
 def _start(port: Port, inputs: Inputs, blocks: Sequence[Block], fixed: Sequence[int]) -> list[str]:
@@ -168,7 +190,7 @@ def _obstacle(recorder: Recorder) -> str:
         if all(recorder.is_dropped(memory.key) for memory in recorder.made()):
             return ""
         gc.collect()
-    return "it keeps a buffer that it computed, as by appending that to a list"
+    return "something keeps a buffer that it computed"
 
 
 @contextlib.contextmanager
@@ -186,26 +208,32 @@ def _exposures(port: Port) -> Iterator[set[int]]:
         port.on_expose.remove(hear)
 
 
+@contextlib.contextmanager
+def _exceptions(handlers: Collection[int]) -> Iterator[list[type]]:
+    """Those that reach the code with these ids. Nothing guards what made them be raised."""
+    kinds, tracer = list[type](), sys.gettrace()
+
+    def hear(frame: FrameType, event: str, details: Any) -> Any:
+        if id(frame.f_code) not in handlers:
+            return None
+        frame.f_trace_lines = False
+        if event == "exception" and details[0] not in (StopIteration, GeneratorExit):
+            kinds.append(details[0])
+        return hear
+
+    try:
+        if handlers:
+            sys.settrace(hear)
+        yield kinds
+    finally:
+        if handlers:
+            sys.settrace(tracer)
+
+
 def _allocation(kind: type[Allocation], block: Block) -> Allocation:
     allocation = kind()
     allocation.block = block
     return allocation
-
-
-def _real(value: Any, seen: set[int] | None = None) -> Any:
-    """With numbers in place of their stand-ins. Lists and dicts are changed in place."""
-    seen = set() if seen is None else seen
-    if type(value) is Varying:
-        return present(value)
-    if isinstance(value, tuple):
-        parts = [_real(part, seen) for part in value]
-        same = all(new is old for new, old in zip(parts, value, strict=True))
-        return value if same else tuple.__new__(type(value), parts)
-    if type(value) in (list, dict) and id(value) not in seen:
-        seen.add(id(value))
-        for key in list(value) if type(value) is dict else range(len(value)):
-            value[key] = _real(value[key], seen)
-    return value
 
 
 def _reword(error: CaptureError) -> None:

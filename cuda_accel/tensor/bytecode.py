@@ -9,8 +9,11 @@ from collections.abc import Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
-# Those of Python 3.11 to 3.14 that touch only the stack and the function's own variables. Imports,
-# `try`, `with` and class patterns are left out on purpose.
+from . import idioms
+from .idioms import ATTRIBUTE, CONSTANT, Use
+
+# Those of Python 3.11 to 3.14 that touch only the stack and the function's own variables. Imports
+# and class patterns are left out on purpose.
 _CONTAINED = frozenset({
     "BINARY_OP", "BINARY_SLICE", "BINARY_SUBSCR", "BUILD_CONST_KEY_MAP", "BUILD_LIST", "BUILD_MAP",
     "BUILD_SET", "BUILD_SLICE", "BUILD_STRING", "BUILD_TUPLE", "CALL", "CALL_FUNCTION_EX",
@@ -31,16 +34,19 @@ _CONTAINED = frozenset({
     "SET_UPDATE", "STORE_FAST", "STORE_FAST_LOAD_FAST", "STORE_FAST_STORE_FAST", "STORE_SLICE",
     "STORE_SUBSCR", "SWAP", "TO_BOOL", "UNARY_INVERT", "UNARY_NEGATIVE", "UNARY_NOT",
     "UNARY_POSITIVE", "UNPACK_EX", "UNPACK_SEQUENCE", "YIELD_VALUE",
+    "BEFORE_WITH", "CHECK_EXC_MATCH", "LOAD_SPECIAL", "POP_EXCEPT", "WITH_EXCEPT_START",
+    "DELETE_SUBSCR", "CLEANUP_THROW", "END_SEND", "GET_YIELD_FROM_ITER", "SEND",
 })  # fmt: skip
-_STATEMENTS = {
-    "IMPORT_NAME": "an import", "PUSH_EXC_INFO": "`try`", "BEFORE_WITH": "`with`",
-    "LOAD_SPECIAL": "`with`", "LOAD_SUPER_ATTR": "`super`", "DELETE_SUBSCR": "`del`",
-    "DELETE_ATTR": "`del`",
-}  # fmt: skip
-_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
-_CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
+_STATEMENTS = {"IMPORT_NAME": "an import", "LOAD_SUPER_ATTR": "`super`", "DELETE_ATTR": "`del`"}
+# The instructions that can end a statement, besides jumps.
+_ENDS = ("STORE", "DELETE", "POP", "RE", "RAISE", "YIELD", "END", "PUSH_EXC_INFO", "FOR_ITER")
+#: The special attributes that lead to nothing else.
+HARMLESS = ("__name__", "__call__", "__len__", "__iter__", "__array_namespace__")
 # Each of these reaches other attributes, by names that the bytecode does not show.
 _REFLECTIVE = ("format", "format_map", "gi_frame")
+
+#: Each step is an attribute's name, or an item's key in a tuple of one.
+Path = tuple[str | tuple[Any], ...]
 
 
 class Unbounded(Exception):
@@ -52,21 +58,24 @@ class Load(NamedTuple):
 
     name: str
     is_global: bool
-    #: An attribute's name, or an item's key in a tuple of one.
-    path: tuple[str | tuple[Any], ...]
+    path: Path = ()
+    use: Use = Use()
 
 
 class Reads(NamedTuple):
     loads: tuple[Load, ...]
-    #: The name of every attribute that it takes of anything.
+    #: The name of every attribute that it takes of anything. Those that it appends to are apart.
     attributes: tuple[str, ...]
-    #: Whether it may turn an object into text.
-    formats: bool
+    appended: tuple[str, ...]
     #: The globals and the closure's variables that it assigns to, and the names of such attributes.
     stores: tuple[Load, ...]
     stored_attributes: tuple[str, ...]
-    #: Whether it may ask if two objects are one.
-    tells_apart: bool
+    #: The code in it that has `try` or `with`.
+    handlers: tuple[CodeType, ...]
+    #: Whether it may turn an object into text, ask if two objects are one, or use `__class__`.
+    formats: bool = False
+    tells_apart: bool = False
+    takes_classes: bool = False
 
 
 def is_special(name: str) -> bool:
@@ -76,61 +85,76 @@ def is_special(name: str) -> bool:
 @functools.lru_cache(maxsize=1024)
 def reads_of(code: CodeType) -> Reads:
     """Those of the functions and comprehensions defined in it are included."""
-    instructions = list(dis.get_instructions(code))
-    loads, attributes, stores, stored, formats, tells_apart = [], [], [], [], False, False
+    instructions = _without_messages(list(dis.get_instructions(code)))
+    uses = idioms.uses(instructions)
+    found: dict[str, list[Any]] = {field: [] for field in Reads._fields}
     for at, instruction in enumerate(instructions):
         op, name = instruction.opname, instruction.argval
         if op in ("LOAD_GLOBAL", "LOAD_DEREF"):
-            loads.append(Load(name, op == "LOAD_GLOBAL", _path(instructions, at + 1)))
+            path = _path(instructions, at + 1)
+            found["loads"].append(Load(name, op == "LOAD_GLOBAL", path, uses.get(at, Use())))
         elif op in ("STORE_GLOBAL", "STORE_DEREF"):
-            stores.append(Load(name, op == "STORE_GLOBAL", ()))
-        elif op == "STORE_ATTR" and _is_ordinary(name):
-            stored.append(name)
-        elif op in _ATTRIBUTE and _is_ordinary(name):
-            attributes.append(name)
+            found["stores"].append(Load(name, op == "STORE_GLOBAL"))
+        elif op == "STORE_ATTR" and is_ordinary(name):
+            found["stored_attributes"].append(name)
+        elif op == "PUSH_EXC_INFO":
+            found["handlers"].append(code)
+        elif at in uses:
+            pass  # An attribute of `super()`, which the load of `super` stands for.
+        elif op in ATTRIBUTE and name == "__class__":
+            found["takes_classes"].append(instructions[at + 1].argval != "__name__")
+        elif op in ATTRIBUTE and (is_ordinary(name) or name in HARMLESS):
+            after = instructions[at + 1]
+            appends = after.opname in ATTRIBUTE and after.argval == "append"
+            found["appended" if appends else "attributes"].append(name)
         elif op not in _CONTAINED:
             what = _STATEMENTS.get(op) or f"{op} {instruction.argrepr}".strip()
-            raise Unbounded(f"{code.co_name} has {what}")
-        formats |= op.startswith("FORMAT") or (op == "BINARY_OP" and "%" in instruction.argrepr)
-        tells_apart |= op == "IS_OP" and instructions[at - 1].opname not in _CONSTANT
+            raise Unbounded(f"{code.co_name} has {f'.{name}' if op in ATTRIBUTE else what}")
+        if op.startswith("FORMAT") or (op == "BINARY_OP" and "%" in instruction.argrepr):
+            found["formats"].append(True)
+        if op == "IS_OP" and instructions[at - 1].opname not in CONSTANT:
+            found["tells_apart"].append(True)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            reads = reads_of(inner)
-            loads += reads.loads
-            attributes += reads.attributes
-            stores += reads.stores
-            stored += reads.stored_attributes
-            formats |= reads.formats
-            tells_apart |= reads.tells_apart
-    return Reads(
-        tuple(dict.fromkeys(x for x in loads if x.is_global or x.name in code.co_freevars)),
-        tuple(dict.fromkeys(attributes)),
-        formats,
-        tuple(dict.fromkeys(x for x in stores if x.is_global or x.name in code.co_freevars)),
-        tuple(dict.fromkeys(stored)),
-        tells_apart,
-    )
+            for field, value in reads_of(inner)._asdict().items():
+                found[field] += value if isinstance(value, tuple) else [value]
+    for field in "loads", "stores":
+        found[field] = [x for x in found[field] if x.is_global or x.name in code.co_freevars]
+    lists: list[Any] = [
+        any(each) if field in Reads._field_defaults else tuple(dict.fromkeys(each))
+        for field, each in found.items()
+    ]
+    return Reads(*lists)
 
 
-def _is_ordinary(name: str) -> bool:
+def is_ordinary(name: str) -> bool:
     """It will stand in a guard's source, so it must be a name and nothing more."""
     plain = name.isidentifier() and not keyword.iskeyword(name)
     return plain and not is_special(name) and name not in _REFLECTIVE
 
 
-def _path(instructions: Sequence[dis.Instruction], at: int) -> tuple[str | tuple[Any], ...]:
+def _without_messages(instructions: list[dis.Instruction]) -> list[dis.Instruction]:
+    """Less the operands of `raise`, since a call that gets to those is not kept."""
+    kept, is_operand = [], False
+    for instruction in reversed(instructions):
+        is_operand &= not (instruction.opname.startswith(_ENDS) or "JUMP" in instruction.opname)
+        if not is_operand:
+            kept.append(instruction)
+        is_operand |= instruction.opname == "RAISE_VARARGS"
+        is_operand &= not instruction.is_jump_target
+    return kept[::-1]
+
+
+def _path(instructions: Sequence[dis.Instruction], at: int) -> Path:
     path: list[str | tuple[Any]] = []
     # What is jumped to also serves other values, as in `(a if c else b).rate`.
     while not (first := instructions[at]).is_jump_target:
-        if first.opname in _ATTRIBUTE:
+        if first.opname in ATTRIBUTE:
             path.append(first.argval)
             at += 1
-        elif first.opname in _CONSTANT and type(first.argval) in (int, str):
+        elif first.opname in CONSTANT and type(first.argval) in (int, str):
             second = instructions[at + 1]
-            subscripts = second.opname == "BINARY_SUBSCR" or (
-                second.opname == "BINARY_OP" and second.argrepr == "[]"
-            )
-            if not subscripts or second.is_jump_target:
+            if not idioms.subscripts(second) or second.is_jump_target:
                 break
             path.append((first.argval,))
             at += 2

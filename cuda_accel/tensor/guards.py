@@ -14,6 +14,7 @@ import dataclasses
 import enum
 import functools
 import types
+import typing
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -23,7 +24,7 @@ import numpy as np
 from ..core.arithmetic import Arithmetic
 from .attributes import FIELDS, MISSING, inherited, is_generated, is_python, stored, stored_item
 from .base import TensorPart
-from .bytecode import Load, Reads, Unbounded, is_special, reads_of
+from .bytecode import Load, Path, Reads, Unbounded, is_special, reads_of
 from .purity import fingerprint, is_pure
 
 #: Takes the function and a call's arguments.
@@ -108,6 +109,7 @@ class Walk:
 
     def finish(self) -> Guard:
         self._complete()
+        self._require_distinct()
         constants = ", ".join(f"c{k}" for k in range(len(self._constants)))
         source = _SOURCE.format(constants=constants, lines="\n            ".join(self._lines))
         return _maker(source)(*self._constants)
@@ -123,7 +125,9 @@ class Walk:
                     for name in list(self._names)[self._looked_up.get(at, 0) : known]:
                         self._attribute(at, value, name)
                     self._looked_up[at] = known
-        for group in self._alike.values():
+
+    def _require_distinct(self, *others: Sequence[str]) -> None:
+        for group in (*self._alike.values(), *others):
             if len(group) > 1:
                 ids = ", ".join(f"id({at})" for at in group)
                 self._require(f"len({{{ids}}}) == {len(group)}")
@@ -176,35 +180,56 @@ class Walk:
     def _function(self, at: str, function: types.FunctionType) -> None:
         code = function.__code__
         reads = reads_of(code)
-        self._assigns(at, function, reads)
+        self._statements(at, function, reads)
         if at != "function":
             # A bound method passes for its function in all that follows.
             self._require(f"type({at}) is FunctionType")
         self._require(f"{at}.__code__ is {self._constant(code)}")
         self._alike.setdefault(code, []).append(at)
         self._names.update(dict.fromkeys(reads.attributes + (_TEXT if reads.formats else ())))
+        self._defaults(at, function)
+        for load in reads.loads:
+            self._read(at, function, load)
+        self._holders.append((at, function))
+
+    def _defaults(self, at: str, function: Any) -> None:
         for name in ("__defaults__", "__kwdefaults__"):
             if defaults := getattr(function, name):
                 self.reach(f"{at}.{name}", defaults)
-        for load in reads.loads:
-            self._follow(*self._load(at, function, load), load.path)
-        self._holders.append((at, function))
 
-    def _assigns(self, at: str, function: types.FunctionType, reads: Reads) -> None:
+    def _statements(self, at: str, function: types.FunctionType, reads: Reads) -> None:
         for name in (*(store.name for store in reads.stores), *reads.stored_attributes):
             raise Unbounded(f"{function.__name__} assigns to {name}")
+        if reads.handlers or reads.takes_classes:
+            raise Unbounded(f"{function.__name__} has `try`, `with` or `__class__`")
+        self._names.update(dict.fromkeys(reads.appended))
+
+    def _read(self, at: str, function: types.FunctionType, load: Load) -> None:
+        expression, value, rest = self._follow(*self._load(at, function, load), load.path)
+        if rest[:1] == ("append",) and type(value) is list:
+            self._appends(expression, value)
+        else:
+            self.reach(expression, value)
+
+    def _appends(self, expression: str, value: list[Any]) -> None:
+        """That reads nothing, so a function that logs its traces can still be guarded."""
+        self._require(f"type({expression}) is list")
+
+    def _part(self, at: str, holder: Any, step: str | tuple[Any]) -> str:
+        """The expression for an attribute, or for an item, whose key is in a tuple of one."""
+        return f"{at}.{step}" if isinstance(step, str) else f"{at}[{self._key(*step)}]"
 
     def _load(self, at: str, function: Any, load: Load) -> tuple[str, Any]:
         if not load.is_global:
-            cell = function.__code__.co_freevars.index(load.name)
+            cell = function.__closure__[k := function.__code__.co_freevars.index(load.name)]
             try:
-                value = function.__closure__[cell].cell_contents
+                value = cell.cell_contents
             except ValueError:
                 raise Unbounded(f"{load.name} has no value yet") from None
-            return f"{at}.__closure__[{cell}].cell_contents", value
+            return self._part(f"{at}.__closure__[{k}]", cell, "cell_contents"), value
         scope = self._variable(f"{at}.__globals__")
-        if load.name in function.__globals__:
-            return f"{scope}[{self._key(load.name)}]", function.__globals__[load.name]
+        if load.name in (names := function.__globals__):
+            return self._part(scope, names, (load.name,)), names[load.name]
         if load.name not in function.__builtins__:
             raise Unbounded(f"{load.name} is not defined")
         key = self._key(load.name)
@@ -218,20 +243,15 @@ class Walk:
             self._variables[spelled] = self._constant(key)
         return self._variables[spelled]
 
-    def _follow(self, expression: str, value: Any, path: Sequence[str | tuple[Any]]) -> None:
+    def _follow(self, expression: str, value: Any, path: Path) -> tuple[str, Any, Path]:
         """Where the bytecode goes straight to one part of an object, the rest does not matter."""
-        for step in path:
-            if step == "append" and type(value) is list:
-                # It reads nothing, so a function that logs its traces can still be guarded.
-                self._require(f"type({expression}) is list")
-                return
-            part = stored(value, step) if isinstance(step, str) else stored_item(value, *step)
-            if part is MISSING:
-                break
-            at = self._variable(expression)
-            expression = f"{at}.{step}" if isinstance(step, str) else f"{at}[{self._key(*step)}]"
-            value = part
-        self.reach(expression, value)
+        while path and (part := self._stored(value, path[0])) is not MISSING:
+            expression = self._part(self._variable(expression), value, path[0])
+            value, path = part, path[1:]
+        return expression, value, path
+
+    def _stored(self, value: Any, step: str | tuple[Any]) -> Any:
+        return stored(value, step) if isinstance(step, str) else stored_item(value, *step)
 
     def _object(self, at: str, value: Any) -> None:
         kind = type(value)
@@ -282,7 +302,7 @@ class Walk:
     def _special_methods(self, at: str, kind: type, constructs: bool) -> None:
         """Operators and built-in functions call these without naming them."""
         for base in kind.__mro__:
-            if base in _TRANSPARENT or base.__module__ == "enum":
+            if base in _TRANSPARENT or base.__module__ == "enum" or base is typing.Generic:
                 continue
             if not is_python(base):
                 if issubclass(kind, enum.Enum):
@@ -314,7 +334,7 @@ class Walk:
         if name == "base" and isinstance(value, np.ndarray):
             raise Unbounded("it may read an array through a view of it")
         if (found := stored(value, name)) is not MISSING:
-            self.reach(f"{at}.{name}", found)
+            self.reach(self._part(at, value, name), found)
             return
         kind = value if isinstance(value, type) else type(value)
         owner = next((base for base in kind.__mro__ if name in vars(base)), None)

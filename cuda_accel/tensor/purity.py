@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import builtins
+import collections
 import functools
+import itertools
 import struct
 from collections.abc import Hashable
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,10 @@ _PURE = frozenset(map(id, (
     isinstance, iter, len, list, map, max, min, next, pow, print, range, reversed, round, set,
     slice, sorted, str, sum, tuple, zip, functools.partial, functools.reduce, np.arange, np.array,
     np.asarray, np.dtype, np.finfo, np.iinfo, np.isscalar, np.issubdtype, np.ndarray,
-    np.promote_types,
+    np.promote_types, chr, ord, issubclass, tuple.__new__,
+    collections.OrderedDict, SimpleNamespace, itertools.accumulate,
+    itertools.chain, itertools.combinations, itertools.islice, itertools.pairwise,
+    itertools.permutations, itertools.product, itertools.repeat, itertools.zip_longest,
 )))  # fmt: skip
 _ROOT = __name__.partition(".")[0]
 _OURS = (f"{_ROOT}.tensor.", f"{_ROOT}.core.dtypes")

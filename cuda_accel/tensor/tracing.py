@@ -14,6 +14,7 @@ from ..core.buffer import GpuBuffer
 from ..core.dtypes import DType, as_dtype, exact_dtype
 from ..core.layout import Shape
 from ..core.overrides import by_numpy
+from ..core.varying import pinned
 from . import host_steps, rules
 from .functions import CASTINGS
 from .values import Number, Reduced, Trace, Value
@@ -196,7 +197,7 @@ def _held(trace: Trace, x: Any, what: str) -> Value | Number | Reduced:
         return x._held
     if isinstance(x, GpuBuffer):
         raise TypeError("a fused function can use only the buffers that are its arguments")
-    number = as_number(x, what)
+    number = as_number(pinned(x), what)
     held = Number(type(number), value=number)
     return trace.typed(held, as_dtype(number.dtype)) if isinstance(number, np.generic) else held
 

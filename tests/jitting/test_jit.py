@@ -15,6 +15,7 @@ import pytest
 from support import needs_in_process, needs_nvrtc
 
 import cuda_accel as ca
+from cuda_accel.driver.graph.recorder import Recorder
 from cuda_accel.jitting import function as jitting
 from kernels import saxpy_of
 
@@ -37,22 +38,11 @@ def close(found, expected):
     np.testing.assert_allclose(found.numpy(), expected, 1e-5, 1e-5)
 
 
-def counted(function):
-    """Jitted, and a list that gets an entry for each recording."""
-    recordings = []
-
-    def noted(*args, **kwargs):
-        recordings.append(None)
-        return function(*args, **kwargs)
-
-    return ca.jit(noted), recordings
-
-
 def test_one_recording_serves_any_buffers_and_numbers_and_results_last(draw):
     def plain(x, w, rate, t, *, bias):
         return np.tanh(x @ w + bias) * (rate / (1 - 0.9**t)) - np.sqrt(rate), t + 1
 
-    (jitted, recordings), kept = counted(plain), []
+    jitted, kept = ca.jit(plain), []
     for t in range(1, 5):
         (x, a), (w, b) = draw(), draw(3, 4)
         rate, bias = 0.1 * t, np.float32(t)
@@ -60,9 +50,9 @@ def test_one_recording_serves_any_buffers_and_numbers_and_results_last(draw):
     for found, expected in kept:
         close(found[0], expected[0])
         assert (found[0].dtype, found[1]) == (expected[0].dtype, expected[1])
-    assert len(recordings) == 1
+    assert jitted.recordings == 1
     jitted(draw(2, 3)[1], b, 0.5, 1, bias=bias)
-    assert len(recordings) == 2
+    assert jitted.recordings == 2
 
 
 def test_containers_go_in_and_come_out(draw):
@@ -80,7 +70,7 @@ def test_containers_go_in_and_come_out(draw):
             "new": (Pair(1, -pair.first), Result(state["w"].sum(), "a")),
         }
 
-    (jitted, recordings), (w, on_device) = counted(plain), draw()
+    jitted, (w, on_device) = ca.jit(plain), draw()
     state = {"w": on_device, "rates": [0.0], "last": [on_device + 1, None]}
     for rate in 0.5, 0.25, 2.0:
         (x, a), state["rates"][0], before = draw(), rate, state["last"]
@@ -92,12 +82,10 @@ def test_containers_go_in_and_come_out(draw):
         close(found["new"][1].total, w.sum())
         found["view"][...] = 0
         assert not a.numpy()[1:].any()
-    assert len(recordings) == 1
+    assert jitted.recordings == 1
 
 
 def test_methods_see_their_attributes_and_may_assign_them(draw):
-    recordings = []
-
     class Cell:
         decay = 0.5
 
@@ -111,7 +99,6 @@ def test_methods_see_their_attributes_and_may_assign_them(draw):
 
         @ca.jit
         def step(self, x):
-            recordings.append(None)
             return self.plain(x)
 
     pairs = [[Cell(*each) for each in zip(draw(3, 3), draw(), strict=True)] for _ in range(2)]
@@ -124,13 +111,13 @@ def test_methods_see_their_attributes_and_may_assign_them(draw):
     check()
     pairs[0][0].w, pairs[0][1].w = draw(3, 3)
     check()
-    assert len(recordings) == 1
+    assert Cell.step.recordings == 1
     Cell.decay = 0.25
     check()
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(globals(), "SCALE", -1.0)
         check()
-    assert len(recordings) == 3
+    assert Cell.step.recordings == 3
 
 
 @pytest.mark.parametrize(
@@ -141,22 +128,23 @@ def test_methods_see_their_attributes_and_may_assign_them(draw):
         (lambda x, n: np.full_like(x, n / 2) + np.where(x > 0, n, -n), 1),
         (lambda x, n: ca.fuse(lambda a, b: a * (b + 1))(x, n) if isinstance(n, int) else x, 1),
         (lambda x, n: x[:n] * 2, 3),
-        (lambda x, n: x * math.sqrt(n), 3),
+        (lambda x, n: x * math.sqrt(n) + round(n / 2), 1),
+        (lambda x, n: x * float(n), 3),
         (lambda x, n: x * np.asarray(n), 3),
         (lambda x, n: sum(x * k for k in range(n)), 3),
     ],
 )
 @pytest.mark.filterwarnings("ignore::cuda_accel.JitWarning")
 def test_a_number_is_fixed_only_where_it_must_be(draw, use, recorded):
-    (jitted, recordings), (x, a) = counted(use), draw()
+    jitted, (x, a) = ca.jit(use), draw()
     for n in 1, 2, 3:
         found, expected = jitted(a, n), use(a, n)
         close(found, expected.numpy())
         assert found.dtype == expected.dtype
-    count = len(recordings)
+    count = jitted.recordings
     for n in 3, 1, 2:
         close(jitted(a, n), use(a, n).numpy())
-    assert len(recordings) == count and count in (recorded, 2 * recorded)
+    assert jitted.recordings == count and count == recorded
 
 
 def test_a_number_that_does_not_fit_raises_as_in_the_plain_function(dev):
@@ -177,46 +165,46 @@ def test_a_users_kernel_takes_new_buffers_and_numbers(dev, draw):
         saxpy(2 * a, x, out, x.size, grid=1, block=32, cooperative=True)
         return out
 
-    jitted, recordings = counted(plain)
+    jitted = ca.jit(plain)
     for a, start in (1.0, 0), (-0.5, 1), (3.0, 4):
         (x, on_x), (y, on_y) = draw(20), draw(9)
         close(jitted(a, on_x[start : start + 9], on_y), 2 * a * x[start : start + 9] + y)
-    assert len(recordings) == 1
+    assert jitted.recordings == 1
 
 
 def test_a_buffer_whose_address_is_taken_is_recorded_for_itself(dev, draw):
     source = "__global__ void first(float* const* table) { **table = 7; }"
     first = dev.compile(source)["first"]
-    jitted, recordings = counted(lambda x: first(dev.upload(np.uint64([x.ptr])), grid=1, block=1))
+    jitted = ca.jit(lambda x: first(dev.upload(np.uint64([x.ptr])), grid=1, block=1))
     a, b = dev.zeros(2, np.float32), dev.zeros(2, np.float32)
     for each in a, b, a:
         a[...] = b[...] = 0
         jitted(each)
         assert (float(each[0]), float((a + b).sum())) == (7, 7)
-    assert len(recordings) == 2
+    assert jitted.recordings == 2
 
 
 def test_each_call_draws_what_the_plain_function_would(dev, draw):
     def plain(x):
         return x + dev.rng.normal(size=x.shape), dev.dnn.dropout(x, 0.5)
 
-    (jitted, recordings), (_, a), results = counted(plain), draw(), []
+    jitted, (_, a), results = ca.jit(plain), draw(), []
     for function in plain, jitted:
         dev.rng.seed(5)
         results.append([part.numpy() for _ in range(3) for part in function(a)])
     np.testing.assert_array_equal(*results)
-    assert len(recordings) == 1
+    assert jitted.recordings == 1
 
 
 def test_large_weights_are_used_where_they_are(dev, draw):
-    (jitted, recordings), (x, a) = counted(lambda x, w: x @ w), draw(2, 700)
+    jitted, (x, a) = ca.jit(lambda x, w: x @ w), draw(2, 700)
     weights = [draw(700, 400) for _ in range(3)]
     dev.trim()
     for index in 0, 1, 2, 0, 1:
         w, b = weights[index]
         np.testing.assert_allclose(jitted(a, b).numpy(), x @ w, atol=1e-3)
     (recording,) = dev._port.parts[jitting._Kept]._all
-    assert len(recordings) == 1 and recording.replay.nbytes < w.nbytes
+    assert jitted.recordings == 1 and recording.replay.nbytes < w.nbytes
 
 
 @pytest.mark.parametrize("read", [bool, float, lambda x: x.numpy(), lambda x: x.item()])
@@ -237,12 +225,8 @@ def test_reading_the_device_names_the_line_and_the_cure(draw, read):
 
 
 def test_what_cannot_be_replayed_runs_plain_and_says_why(draw):
-    log, (x, a), source = [], draw(), random.Random(0)
+    (x, a), source = draw(), random.Random(0)
     state = types.SimpleNamespace(rate=0.0)
-
-    def keeps(x):
-        log.append(y := x * len([1]))
-        return y + 0
 
     def grows(x, items, n):
         items.append(n)
@@ -251,18 +235,13 @@ def test_what_cannot_be_replayed_runs_plain_and_says_why(draw):
     with pytest.warns(ca.JitWarning, match="reads a Random"):
         jitted = ca.jit(lambda x: x * source.random())
         assert len({float(jitted(a)[0, 0]) for _ in range(3)}) == 3
-    with pytest.warns(ca.JitWarning, match="appending"):
-        jitted = ca.jit(keeps)
-        results = [jitted(a + k) for k in range(5)]
-    for k, pair in enumerate(zip(log, results, strict=True)):
-        close(pair[0], x + k), close(pair[1], x + k)
-    with pytest.warns(ca.JitWarning, match="container's size"):
+    with pytest.warns(ca.JitWarning, match="the size or the keys"):
         jitted = ca.jit(grows)
         for k in range(3):
             close(jitted(a, items := [], k), x)
             assert items == [k] and type(items[0]) is int
     with pytest.warns(ca.JitWarning, match="keeps changing"):
-        jitted = ca.jit(lambda x: x * state.rate)
+        jitted = ca.jit(lambda x: x * float(state.rate))
         for state.rate in range(12):
             close(jitted(a), x * state.rate)
 
@@ -276,12 +255,12 @@ def test_state_that_a_first_call_sets_up_is_no_obstacle(draw):
 
         mean = None
 
-    (jitted, recordings), host, average = counted(Average.plain), Average(), Average()
+    jitted, host, average = ca.jit(Average.plain), Average(), Average()
     for _ in range(5):
         x, a = draw()
         host.plain(x), jitted(average, a)
     close(average.mean, host.mean)
-    assert len(recordings) == 2
+    assert jitted.recordings == 1
 
 
 def test_inside_a_capture_a_jitted_or_a_fused_function_it_is_part_of_that(dev, draw):
@@ -399,3 +378,49 @@ def test_it_passes_for_its_function():
     assert repr(pickle.loads(pickle.dumps(ca.jit(abs)))) == "<jitted function abs>"
     with pytest.raises(TypeError, match="takes a function"):
         ca.jit(3)
+
+
+def test_ctrl_c_while_it_records_leaves_all_as_it_was(draw):
+    state, (x, a) = types.SimpleNamespace(t=0, log=[], table={}), draw()
+
+    @ca.jit
+    def step(x, stop):
+        state.t += 1
+        x += state.t
+        state.log.append(x * 2)
+        if stop:
+            state.last = state.table["y"] = x * 3
+            raise KeyboardInterrupt
+
+    for t in range(1, 4):
+        step(a, False)
+        with pytest.raises(KeyboardInterrupt):
+            step(a, True)
+        assert (type(state.t), state.t, len(state.log), state.table) == (int, t, t, {})
+        assert not hasattr(state, "last")
+        close(a, x := x + t)
+
+
+def test_reading_the_device_is_refused_at_every_call(draw):
+    jitted, (_, a) = ca.jit(lambda x: bool(x.sum() > 0)), draw()
+    for _ in range(5):
+        with pytest.raises(ca.CaptureError):
+            jitted(a)
+
+
+def test_another_threads_assignment_is_neither_repeated_nor_lost(draw, monkeypatch):
+    state, (x, a) = types.SimpleNamespace(rate=1.0), draw()
+    jitted, announce = ca.jit(lambda x: x * state.rate), Recorder.announce
+
+    def interrupted(*args):
+        monkeypatch.undo()
+        (thread := threading.Thread(target=setattr, args=(state, "rate", 2.0))).start()
+        thread.join()
+        announce(*args)
+
+    monkeypatch.setattr(Recorder, "announce", interrupted)
+    close(jitted(a), 2 * x)
+    for state.rate in 1.0, 1.0, 3.0:
+        rate = state.rate
+        close(jitted(a), rate * x)
+        assert state.rate is rate

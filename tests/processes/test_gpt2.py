@@ -77,20 +77,14 @@ def transformers_logits(config, weights, tokens):
 
 def check_generation(dev, config, weights, reference, prompt, count, temperature=0.0):
     """Gives the new tokens, and those that were likeliest."""
-    traced = []
-
-    class Counted(example["GPT2"]):
-        def logits(self, tokens, start):
-            traced.append(None)
-            return example["GPT2"].logits(self, tokens, start)
-
-    model = Counted(dev, config, weights, len(prompt) + count)
+    model = example["GPT2"](dev, config, weights, len(prompt) + count)
+    before = model.step.recordings
     steps = list(model.generate(prompt, count, temperature))
     tokens = [token.item() for token, _ in steps]
     expected = reference(config, weights, prompt + tokens[:-1])[len(prompt) - 1 :]
     found = np.stack([logits.numpy() for _, logits in steps])
     np.testing.assert_allclose(found, expected, rtol=0, atol=2e-5 * np.abs(expected).max())
-    assert len(traced) == 2, "the prompt, and one recording"
+    assert model.step.recordings == before + 1
     return tokens, expected.argmax(1).tolist()
 
 

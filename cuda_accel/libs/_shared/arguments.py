@@ -12,6 +12,7 @@ from ...actors.port import Port
 from ...core.buffer import GpuBuffer
 from ...core.dtypes import DType
 from ...core.layout import Layout, Shape
+from ...core.varying import present
 from .dtypes import HALF, REAL, name_of
 
 T = TypeVar("T")
@@ -71,7 +72,7 @@ def check_scalar(port: Port, value: Any, name: str, dtype: DType) -> None:
         port.read(value, name)
     elif not isinstance(value, complex | np.generic | np.ndarray):
         raise TypeError(f"{name} must be a number or a 0-d buffer, not {type(value).__name__}")
-    found = value if isinstance(value, GpuBuffer) else np.asarray(value)
+    found = value if isinstance(value, GpuBuffer) else np.asarray(present(value))
     if found.size != 1:
         raise ValueError(f"{name} must be one number, but its shape is {found.shape}")
     if not np.can_cast(found.dtype, dtype, "same_kind"):

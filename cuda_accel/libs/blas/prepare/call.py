@@ -14,6 +14,7 @@ from ....core.dtypes import DType
 from ....core.layout import Layout, packed
 from ....core.memory import Block
 from ....core.protocols import KernelOp
+from ....core.varying import Varying, encoded, pinned
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
 from ..._shared.arguments import Scalar, check_scalar, same_dtype
@@ -87,7 +88,9 @@ class Call:
 
     def scalars(self, real: Collection[str] = (), **values: Scalar) -> list[Argument]:
         """cuBLAS takes them all from the host or all from the device. `real` names real ones."""
-        self._on_device = GpuBuffer in map(type, values.values())
+        kinds = set(map(type, values.values()))
+        # A graph can change what is on the device, but not what cuBLAS read from the host.
+        self._on_device = GpuBuffer in kinds or Varying in kinds
         precision = self.precision
         return [
             self._scalar(value, name, precision.real if name in real else precision.scalar)
@@ -112,11 +115,10 @@ class Call:
             if value.dtype != dtype or self._clobberer(value, value._block()):
                 value = self._copy(value, dtype)
         else:
-            number = value if isinstance(value, (int, float, complex)) else np.asarray(value).item()
-            try:
-                item = scalar_bytes(number, dtype)
-            except OverflowError:
-                raise OverflowError(f"{name}={value} is too large for {dtype}") from None
+            if type(value) is Varying and self._port.capturing():
+                item = encoded(_bytes_of, value, name, dtype)
+            else:
+                item = _bytes_of(pinned(value), name, dtype)
             if not self._on_device:
                 return item
             value = self._port.empty(packed((), dtype))
@@ -153,3 +155,11 @@ def _walk(layout: Layout) -> tuple[int, int, int]:
     steps = [0 if stride % itemsize else stride // itemsize for stride in layout.strides]
     step, stride, *_ = *(steps[1:] or steps), 0
     return layout.extent()[0], step, stride
+
+
+def _bytes_of(value: Any, name: str, dtype: DType) -> bytes:
+    number = value if isinstance(value, (int, float, complex)) else np.asarray(value).item()
+    try:
+        return scalar_bytes(number, dtype)
+    except OverflowError:
+        raise OverflowError(f"{name}={value} is too large for {dtype}") from None

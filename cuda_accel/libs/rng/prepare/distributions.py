@@ -236,6 +236,12 @@ def scalar_plan(
     return plan(dist.name, result, dist.drawn(result.dtype), *values)
 
 
+def parameter(dist: Distribution, index: int, dtype: DType, *values: Any) -> bytes:
+    """One of those that `scalar_plan` would give the kernel."""
+    given = [real(value + 0, name) for value, name in zip(values, dist.rules, strict=False)]
+    return np.asarray(dist.checked(given, dtype)[index]).tobytes()
+
+
 def whole(value: Any, name: str) -> int:
     try:
         return operator.index(value)

@@ -16,6 +16,7 @@ from ....core.errors import CaptureError
 from ....core.layout import Layout, Shape, as_shape, packed
 from ....core.memory import Block
 from ....core.protocols import KernelOp
+from ....core.varying import Varying, can_vary, encoded, pinned, present
 from ....driver.control.reports import token
 from ....driver.memory.arrays import Arrays
 from ....driver.session.replay import attempt
@@ -50,6 +51,8 @@ class Draws:
             return self.run(
                 dist.name, distributions.scalar_plan(dist, a, b, size, dtype, layout), out
             )
+        if Varying in (type(a), type(b)):
+            a, b = self._following(dist, (a, b), size, dtype, layout)
         result, given = distributions.arguments(dist, (a, b), size, dtype, layout)
         values: list[bytes | int] = []
         reads = []
@@ -67,6 +70,20 @@ class Draws:
             dist.name, result, dist.drawn(result.dtype), *values, report=report
         )
         return self.run(dist.name, plan, out, tuple(reads))
+
+    def _following(
+        self, dist: Distribution, given: tuple[Any, Any], size: Any, dtype: Any, out: Layout | None
+    ) -> list[Any]:
+        """A jitted function's numbers, checked at each call, in buffers that a graph can fill."""
+        numbers = tuple(map(present, given))
+        if not (self._port.capturing() and all(map(can_vary, numbers))):
+            return list(map(pinned, given))
+        dtype = distributions.arguments(dist, numbers, size, dtype, out)[0].dtype
+        buffers = [self._port.empty(packed((), dist.parameter_dtype(dtype))) for _ in dist.rules]
+        for k, buffer in enumerate(buffers):
+            item = encoded(distributions.parameter, dist, k, dtype, *given)
+            self._arrays.repeat(buffer, item, RngActor)
+        return [*buffers, 0][:2]
 
     def result(
         self, what: str, size: Any, dtype: Any, out: GpuBuffer | None, *dtypes: Any
