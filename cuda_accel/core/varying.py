@@ -19,6 +19,7 @@ _ARITHMETIC = (
     "lshift", "rshift", "and", "or", "xor",
 )  # fmt: skip
 _NUMPYS = (np.integer, np.inexact)
+_ON_HOST = (np.ndarray, np.generic)
 _COMPARISONS = ("lt", "le", "eq", "ne", "gt", "ge")
 
 
@@ -128,11 +129,12 @@ class Varying:
         return Varying(tape, place) if can_vary(tape.values[place]) else tape.pin(place)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **options: Any) -> Any:
-        if any(hasattr(type(each), "__dlpack__") for each in (*args, *options.get("out", ()))):
-            on_host = all(type(x) in (Varying, np.ndarray) or np.isscalar(x) for x in args)
-            if not on_host or any(type(x) is not np.ndarray for x in options.get("out", ())):
-                return NotImplemented
-        elif method == "__call__" and not options:
+        kinds = map(type, (*args, *options.get("out", ())))
+        if any(hasattr(kind, "__dlpack__") and not issubclass(kind, _ON_HOST) for kind in kinds):
+            return NotImplemented
+        if method == "__call__" and not options:
+            # NumPy's scalars make arrays of themselves to compare.
+            args = tuple([x[()] if type(x) is np.ndarray and not x.ndim else x for x in args])
             result = self._derived(ufunc, *args)
             if result is not NotImplemented:
                 return result
@@ -175,7 +177,7 @@ def _binary(function: Callable[..., Any], reflected: bool) -> Callable[..., Any]
 
 
 def following(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A function of numbers that gives a stand-in for stand-ins, where it would have pinned them."""
+    """The function, which now gives a stand-in for stand-ins, where it would have pinned them."""
 
     def follower(*args: Any, **options: Any) -> Any:
         first = next((arg for arg in args if type(arg) is Varying), None)
