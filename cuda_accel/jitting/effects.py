@@ -6,16 +6,15 @@ A recording repeats the assignments and appends. If there was more, the plain fu
 from __future__ import annotations
 
 import collections
-import math
 import operator
-import types
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..core.varying import Varying, following
+from ..core.varying import Varying
 from ..tensor.attributes import MISSING
+from .followers import follower
 from .inputs import Inputs, Place
 
 _CONTAINERS = (collections.OrderedDict, dict, list, set, np.ndarray)
@@ -45,7 +44,10 @@ class Effects:
         inputs = self._inputs
         given = {expression: make(numbers) for expression, make in inputs.makers.items()}
         if Varying in map(type, numbers):
-            given |= {key: _following(x) for key, x in self._before.items() if _is_math(x)}
+            # Of a module that it may pass on or compare, it must have the real one.
+            whole = set(map(id, inputs.mutables().values()))
+            others = {key: follower(x) for key, x in self._before.items() if id(x) not in whole}
+            given |= {key: value for key, value in others.items() if value is not None}
         self._given |= given
         for expression, value in given.items():
             inputs.places[expression].set(value)
@@ -90,18 +92,6 @@ class Effects:
         for at, log in inputs.logs.items():
             del log[self._lengths[at] :]
         return reason
-
-
-def _is_math(value: Any) -> bool:
-    return value is math or (type(value) is types.BuiltinFunctionType and value.__self__ is math)
-
-
-def _following(value: Any) -> Any:
-    """The module `math` or a function of it, which would pin a stand-in by taking its float."""
-    if value is not math:
-        return following(value)
-    names = {name: following(x) if _is_math(x) else x for name, x in vars(math).items()}
-    return types.SimpleNamespace(**names)
 
 
 def _base(container: Any) -> Any:

@@ -156,7 +156,7 @@ class Jitted(Wrapper):
         if (misses > 2 and misses & (misses - 1)) or (is_futile and misses < 16):
             return is_futile * (
                 "a value that a recording fixes keeps changing, such as a host array, or a number "
-                "that it uses as an index or a size, or gives to float(), int() or a NumPy type"
+                "that it uses as an index or a size, or gives to float() or int()"
             )
         try:
             inputs = Inputs(self._function, args, self._numbers)

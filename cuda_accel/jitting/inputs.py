@@ -196,7 +196,8 @@ class Inputs(Language):
         return first
 
     def _part(self, at: str, holder: Any, step: str | tuple[Any]) -> str:
-        if isinstance(holder, tuple | np.ndarray) or holder is np:
+        is_field = isinstance(holder, tuple) and step not in getattr(holder, "__dict__", ())
+        if is_field or isinstance(holder, np.ndarray) or holder is np:
             return super()._part(at, holder, step)
         if isinstance(holder, types.ModuleType) and isinstance(step, str) and step in vars(holder):
             at, holder, step = f"{at}.__dict__", vars(holder), (step,)

@@ -44,12 +44,8 @@ class Language(Walk):
             super()._complete()
             for at, value in list(self._holders):
                 kind = value if isinstance(value, type) else type(value)
-                if (
-                    self._takes_classes
-                    and kind is not value
-                    and _is_class(kind)
-                    and is_python(kind)
-                ):
+                is_instance = kind is not value and _is_class(kind) and is_python(kind)
+                if self._takes_classes and is_instance:
                     self.reach(f"type({at})", kind)
                 for owner, name in self._inherited:
                     if owner in kind.__mro__ and (kind, name) not in done:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
-from dis import Instruction
-from typing import NamedTuple
+from dis import Instruction, get_instructions
+from types import CodeType
+from typing import Any, NamedTuple
 
 ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
 CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
@@ -71,6 +73,23 @@ def uses(instructions: Sequence[Instruction]) -> dict[int, Use]:
         if role == "super":
             found[named[0]] = Use()
     return found
+
+
+@functools.lru_cache(maxsize=256)
+def callees(code: CodeType) -> frozenset[int]:
+    """The offsets of the instructions that take an attribute only to call it, as `a.b(c)` does."""
+    found, waiting = set(), dict[tuple[Any, ...], int]()
+    for instruction in get_instructions(code):
+        where = instruction.positions
+        if where is None or where.col_offset is None or instruction.opname in _SILENT:
+            continue
+        # Of the expressions that start at one place, each is the first part of the next.
+        offset = waiting.pop(start := (where.lineno, where.col_offset), None)
+        if instruction.opname in ATTRIBUTE:
+            waiting[start] = instruction.offset
+        elif instruction.opname == "CALL" and offset is not None:
+            found.add(offset)
+    return frozenset(found)
 
 
 def _letter(instruction: Instruction) -> str:

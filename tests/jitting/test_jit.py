@@ -136,7 +136,7 @@ def test_methods_see_their_attributes_and_may_assign_them(draw):
 )
 @pytest.mark.filterwarnings("ignore::cuda_accel.JitWarning")
 def test_a_number_is_fixed_only_where_it_must_be(draw, use, recorded):
-    jitted, (x, a) = ca.jit(use), draw()
+    jitted, (_, a) = ca.jit(use), draw()
     for n in 1, 2, 3:
         found, expected = jitted(a, n), use(a, n)
         close(found, expected.numpy())
@@ -348,7 +348,8 @@ def test_it_follows_devices_restarts_and_freed_buffers(mock):
     mock.restart()
     with pytest.raises(ca.GpuRefStale):
         jitted(x)
-    assert jitted(x := mock.ones(3)).numpy().tolist() == [3, 3, 3]
+    x = mock.ones(3)
+    assert jitted(x).numpy().tolist() == [3, 3, 3]
     x.free()
     with pytest.raises(ca.GpuRefStale, match="freed"):
         jitted(x)
