@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import collections
 import operator
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,11 @@ import numpy as np
 from ..core.varying import Varying
 from ..tensor.attributes import MISSING
 from .followers import follower
-from .inputs import Inputs, Place
+from .inputs import Inputs
+from .places import Place
+
+#: Held from before a call's stand-ins are put in place until they are gone, and by each walk.
+lock = threading.RLock()
 
 _CONTAINERS = (collections.OrderedDict, dict, list, set, np.ndarray)
 _RESIZED = "it changes a host array or a set, or the size or the keys of a container that it reads"
@@ -46,6 +51,7 @@ class Effects:
         if Varying in map(type, numbers):
             # Of a module that it may pass on or compare, it must have the real one.
             whole = set(map(id, inputs.mutables().values()))
+            whole.update(() if inputs.converts else [id(np)])
             others = {key: follower(x) for key, x in self._before.items() if id(x) not in whole}
             given |= {key: value for key, value in others.items() if value is not None}
         self._given |= given

@@ -18,6 +18,7 @@ from ..core.errors import JitWarning
 from ..tensor.bytecode import Unbounded
 from ..tensor.guards import Wrapper
 from ..tensor.tracing import Tracer
+from . import effects
 from .effects import Unrepeatable
 from .inputs import Inputs
 from .recording import Outcome, Recording, record
@@ -159,9 +160,11 @@ class Jitted(Wrapper):
                 "that it uses as an index or a size, or gives to float() or int()"
             )
         try:
-            inputs = Inputs(self._function, args, self._numbers)
+            with effects.lock:
+                inputs = Inputs(self._function, args, self._numbers)
         except Unbounded as reason:
-            return str(reason) and f"nothing tells when what it reads has changed: {reason}"
+            is_told = bool(str(reason)) and misses > 1
+            return f"nothing tells when what it reads has changed: {reason}" * is_told
         if len(inputs.devices) != 1:
             return (
                 "it uses several devices" if inputs.devices else "it is given no buffer or device"

@@ -10,7 +10,7 @@ import collections
 import gc
 import types
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,13 +19,12 @@ from ..core.layout import Layout
 from ..core.memory import Block, Value
 from ..core.varying import can_vary
 from ..device import Device
-from ..tensor.attributes import FIELDS, MISSING, inherited, stored
+from ..tensor.attributes import FIELDS
 from ..tensor.bytecode import Unbounded
 from ..tensor.guards import Wrapper
 from ..tensor.purity import fingerprint
-from .language import Language
+from .places import ROOT, Place, Places, is_ours
 
-_ROOT = __name__.partition(".")[0]
 _NUMPYS = frozenset(map(id, (
     np.zeros, np.ones, np.empty, np.full, np.eye, np.identity, np.indices, np.tri, np.asanyarray,
     np.ascontiguousarray, np.asfortranarray, np.broadcast_shapes, np.fft.fftfreq, np.fft.rfftfreq,
@@ -52,42 +51,12 @@ def call(function, args):
 Maker = Callable[[Sequence[Any]], Any]
 
 
-class Place(NamedTuple):
-    """An object's own attribute, an item, a global or a closure's variable."""
-
-    holder: Any
-    #: An attribute's name, or an item's key in a tuple of one.
-    step: str | tuple[Any]
-
-    def get(self) -> Any:
-        holder, step = self
-        if isinstance(step, tuple):
-            has = step[0] < len(holder) if type(holder) is list else step[0] in holder
-            return holder[step[0]] if has else MISSING
-        if type(holder) is types.CellType:
-            return holder.cell_contents
-        if isinstance(inherited(type(holder), step), FIELDS):
-            return stored(holder, step)
-        return getattr(holder, "__dict__", {}).get(step, MISSING)
-
-    def set(self, value: Any) -> None:
-        """`MISSING` deletes an attribute."""
-        holder, step = self
-        base: Any = type if isinstance(holder, type) else object
-        if isinstance(step, tuple):
-            holder[step[0]] = value
-        elif value is MISSING:
-            base.__delattr__(holder, step)
-        else:
-            base.__setattr__(holder, step, value)
-
-
 def same_layout(one: Layout, other: Layout) -> bool:
     """Equal layouts are usually one object, but only the latest few thousand are kept so."""
     return (one.shape, one.strides, one.form) == (other.shape, other.strides, other.form)
 
 
-class Inputs(Language):
+class Inputs(Places):
     """Raises `Unbounded` if only calling the function can tell what it reads."""
 
     _most_lines = 50_000
@@ -95,20 +64,15 @@ class Inputs(Language):
     def __init__(self, function: Any, args: Sequence[Any], seen: dict[Hashable, Hashable]) -> None:
         """`seen` tells, from one walk of a function to the next, which numbers have changed."""
         super().__init__()
-        #: By their variables in the generated code. `logs` are the lists that it appends to.
+        #: By their variables in the generated code.
         self.buffers: dict[str, GpuBuffer] = {}
         self.numbers: dict[str, Any] = {}
-        self.logs: dict[str, list[Any]] = {}
         self.devices: dict[Device, None] = {}
         #: This package's objects that it uses, and the blocks that they have.
         self.objects: list[Any] = []
         self.held: set[Block] = set()
-        #: By their expressions, the places that it reads, and what those with numbers are to hold.
-        self.places: dict[str, Place] = {}
+        #: By their expressions, what the places with changing numbers are to hold.
         self.makers: dict[str, Maker] = {}
-        #: The expressions of the globals and the closures' variables that it assigns to.
-        self.assigned: set[str] = set()
-        self._owners: dict[int, tuple[str, Any]] = {}
         self._earlier, self._counts = seen, collections.Counter[Hashable]()
         makers = [self._argument(f"args[{k}]", value) for k, value in enumerate(args)]
         self.arguments = _filled(args, makers, list)
@@ -186,51 +150,6 @@ class Inputs(Language):
             self._earlier[label] = _CHANGES
         return self._earlier[label] is _CHANGES
 
-    def _owner(self, at: str, holder: Any) -> str:
-        """One variable for an object, however it is reached, so that a place has one expression."""
-        at = self._variable(at)
-        first, _ = self._owners.setdefault(id(holder), (at, holder))
-        if first != at and (same := f"{at} is {first}") not in self._reached:
-            self._reached.add(same)
-            self._require(same)
-        return first
-
-    def _part(self, at: str, holder: Any, step: str | tuple[Any]) -> str:
-        is_field = isinstance(holder, tuple) and step not in getattr(holder, "__dict__", ())
-        if is_field or isinstance(holder, np.ndarray) or holder is np:
-            return super()._part(at, holder, step)
-        if isinstance(holder, types.ModuleType) and isinstance(step, str) and step in vars(holder):
-            at, holder, step = f"{at}.__dict__", vars(holder), (step,)
-        elif isinstance(step, str) and can_vary(stored(holder, step)):
-            at, holder = self._definer(at, holder, step)
-        expression = super()._part(self._owner(at, holder), holder, step)
-        self.places[expression] = Place(holder, step)
-        return expression
-
-    def _definer(self, at: str, holder: Any, name: str) -> tuple[str, Any]:
-        """The object, or else the class from which it has that attribute."""
-        kind, of = (holder, at) if isinstance(holder, type) else (type(holder), f"type({at})")
-        bases = [(f"{of}.__mro__[{k}]", base) for k, base in enumerate(kind.__mro__)]
-        for each, owner in (at, holder), *bases:
-            if Place(owner, name).get() is not MISSING:
-                break
-            if hasattr(owner, "__dict__"):
-                self._require(f"{self._key(name)} not in {each}.__dict__")
-        return each, owner
-
-    def _stored(self, value: Any, step: str | tuple[Any]) -> Any:
-        # A list's item has two indices, and which they are depends on its length.
-        is_opaque = type(value) is list or is_ours(type(value))
-        return MISSING if is_opaque else super()._stored(value, step)
-
-    def _appends(self, expression: str, value: list[Any]) -> None:
-        super()._appends(expression, value)
-        self.logs[self._owner(expression, value)] = value
-
-    def _assigned(self, expression: str, value: Any) -> None:
-        self.assigned.add(expression)
-        super()._assigned(expression, value)
-
     def _parts(self, at: str, value: Any) -> list[tuple[str, Any]]:
         if type(value) in _DICTS:
             self._require(f"[*{at}] == {self._constant(list(value))}")
@@ -257,18 +176,7 @@ class Inputs(Language):
         elif is_ours(kind) and kind is not GpuBuffer and not isinstance(value, Wrapper):
             self._our_object(at, value)
         else:
-            try:
-                super()._visit(at, value)
-            except Unbounded as reason:
-                raise Unbounded(f"{reason}{self._whereabouts(at, value)}") from None
-
-    def _whereabouts(self, at: str, value: Any) -> str:
-        """Its name in the user's code, or else its own."""
-        steps = [p.step for key, p in self.places.items() if self._variables.get(key) == at]
-        names = [step if isinstance(step, str) else step[0] for step in steps]
-        names = [name for name in names if name != "cell_contents"]
-        name = names[0] if names else getattr(value, "__name__", None)
-        return "" if name is None or type(value) is types.FunctionType else f" ({name})"
+            super()._visit(at, value)
 
     def _buffer(self, at: str, buffer: GpuBuffer) -> None:
         if buffer.is_stale():
@@ -313,18 +221,12 @@ def _is_key(key: Any) -> bool:
     return all(map(_is_key, key)) if type(key) is tuple else type(key) in (str, int)
 
 
-def is_ours(kind: type) -> bool:
-    return str(kind.__module__).partition(".")[0] == _ROOT
-
-
 def _is_stateless(value: Any) -> bool:
     """NumPy's functions that read nothing but their arguments, and this package's names."""
     kind = type(value)
     if kind is types.ModuleType:
-        return bool(value.__name__.partition(".")[0] == _ROOT)
-    if kind is types.FunctionType and str(value.__globals__.get("__name__")).startswith(
-        f"{_ROOT}."
-    ):
+        return bool(value.__name__.partition(".")[0] == ROOT)
+    if kind is types.FunctionType and str(value.__globals__.get("__name__")).startswith(f"{ROOT}."):
         return True
     if kind is type(np.sum):
         return not value.__name__.startswith("save")

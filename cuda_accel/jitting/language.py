@@ -16,7 +16,7 @@ from ..tensor.guards import UNREACHABLE, Walk
 # Among the names of attributes: one that is only appended to, and all the fields of a dataclass.
 _APPEND, _FIELDS = ".append", ".fields"
 #: What every function under `@contextlib.contextmanager` runs.
-_MANAGER = contextlib.contextmanager(iter).__code__  # type: ignore[arg-type]
+_MANAGER = contextlib.contextmanager(iter).__code__
 
 
 class Language(Walk):

@@ -14,7 +14,8 @@ from ..driver.graph.script import Memory
 from ..tensor.attributes import MISSING, is_python, stored
 from ..tensor.purity import fingerprint
 from .effects import Unrepeatable
-from .inputs import Inputs, is_ours
+from .inputs import Inputs
+from .places import is_ours
 
 
 class Outputs:

@@ -20,7 +20,7 @@ from ..core.varying import Tape
 from ..driver.graph.graph import Built
 from ..driver.graph.recorder import TRANSFER, Recorder
 from ..tensor.merging import merged
-from .effects import Effects, Unrepeatable
+from .effects import Effects, Unrepeatable, lock
 from .inputs import Inputs
 from .outputs import Outputs
 from .replay import Replay
@@ -90,22 +90,23 @@ def _record(
     # Outside the capture, since a value that has yet to be copied is copied now.
     blocks = [buffer._allocation.block for buffer in buffers]
     numbers = [tape.pin(k) if k in real else tape.stand_in(k) for k in range(len(tape.values))]
-    effects = Effects(inputs)
-    try:
-        with _exposures(port) as exposed, _exceptions(inputs.handlers) as caught:
-            given = effects.stand_in(numbers)
-            with port.record(recorder, sys._getframe()):
-                result = invoke(given)
-                recorder.announce(None)
-        changes, appended = effects.changes(), effects.appended()
-    except CaptureError as error:
-        _reword(error)
-        raise
-    except Exception as error:
-        reason = f"recording it raised {type(error).__name__}: {error}"
-        raise _Failed(reason, tape.sources(tape.misused)) from None
-    finally:
-        obstacle = effects.undo()
+    with lock:
+        effects = Effects(inputs)
+        try:
+            with _exposures(port) as exposed, _exceptions(inputs.handlers) as caught:
+                given = effects.stand_in(numbers)
+                with port.record(recorder, sys._getframe()):
+                    result = invoke(given)
+                    recorder.announce(None)
+            changes, appended = effects.changes(), effects.appended()
+        except CaptureError as error:
+            _reword(error)
+            raise
+        except Exception as error:
+            reason = f"recording it raised {type(error).__name__}: {error}"
+            raise _Failed(reason, tape.sources(tape.misused)) from None
+        finally:
+            obstacle = effects.undo()
     if caught or tape.misused:
         raise _Failed("it catches an exception", tape.sources(tape.misused))
     if obstacle:

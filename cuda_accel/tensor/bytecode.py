@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 import functools
 import keyword
+import re
 from collections.abc import Sequence
 from types import CodeType
 from typing import Any, NamedTuple
@@ -44,6 +45,7 @@ _ENDS = ("STORE", "DELETE", "POP", "RE", "RAISE", "YIELD", "END", "PUSH_EXC_INFO
 HARMLESS = ("__name__", "__call__", "__len__", "__iter__", "__array_namespace__")
 # Each of these reaches other attributes, by names that the bytecode does not show.
 _REFLECTIVE = ("format", "format_map", "gi_frame")
+_DOTTED = re.compile(r"\{[^{}:]*[.[]")
 
 #: Each step is an attribute's name, or an item's key in a tuple of one.
 Path = tuple[str | tuple[Any], ...]
@@ -101,6 +103,8 @@ def reads_of(code: CodeType) -> Reads:
             found["handlers"].append(code)
         elif at in uses:
             pass  # An attribute of `super()`, which the load of `super` stands for.
+        elif op in ATTRIBUTE and name == "format" and _is_template(instructions, at):
+            found["formats"].append(True)
         elif op in ATTRIBUTE and name == "__class__":
             found["takes_classes"].append(instructions[at + 1].argval != "__name__")
         elif op in ATTRIBUTE and (is_ordinary(name) or name in HARMLESS):
@@ -131,6 +135,13 @@ def is_ordinary(name: str) -> bool:
     """It will stand in a guard's source, so it must be a name and nothing more."""
     plain = name.isidentifier() and not keyword.iskeyword(name)
     return plain and not is_special(name) and name not in _REFLECTIVE
+
+
+def _is_template(instructions: Sequence[dis.Instruction], at: int) -> bool:
+    """Whether that takes an attribute of a constant text whose fields name no attributes."""
+    text = instructions[at - 1]
+    is_text = text.opname in CONSTANT and type(text.argval) is str
+    return is_text and not (instructions[at].is_jump_target or _DOTTED.search(text.argval))
 
 
 def _without_messages(instructions: list[dis.Instruction]) -> list[dis.Instruction]:

@@ -425,3 +425,19 @@ def test_another_threads_assignment_is_neither_repeated_nor_lost(draw, monkeypat
         rate = state.rate
         close(jitted(a), rate * x)
         assert state.rate is rate
+
+
+def test_threads_that_record_at_once_leave_no_stand_in_behind(dev):
+    state, found = types.SimpleNamespace(rate=1.0), []
+    functions = [ca.jit(lambda x: x * np.float32(math.sqrt(state.rate))) for _ in range(3)]
+    for function in functions:
+        function(dev.ones(1))
+    state.rate = 4.0
+
+    def work(function):
+        found.extend(function(dev.ones(n)).numpy().tolist() == [2] * n for n in range(1, 6))
+
+    threads = [threading.Thread(target=work, args=(function,)) for function in functions]
+    [thread.start() for thread in threads], [thread.join() for thread in threads]
+    assert found == [True] * 15
+    assert (type(state.rate), type(np), type(math)) == (float, types.ModuleType, types.ModuleType)
