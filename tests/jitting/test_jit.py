@@ -203,7 +203,7 @@ def test_large_weights_are_used_where_they_are(dev, draw):
     for index in 0, 1, 2, 0, 1:
         w, b = weights[index]
         np.testing.assert_allclose(jitted(a, b).numpy(), x @ w, atol=1e-3)
-    (recording,) = dev._port.parts[jitting._Kept]._all
+    recording = jitted._recordings[2][0]()
     assert jitted.recordings == 1 and recording.replay.nbytes < w.nbytes
 
 

@@ -57,7 +57,7 @@ def described(value, seen, arrays):
 def history(dev, source, jit, turns):
     names = {"dev": dev, "jit": jit, "__name__": "program"}
     exec(PRELUDE, names)
-    given, rng, found = {*names, "__warningregistry__"}, np.random.default_rng(0), []
+    given, rng, found = {*names, "__warningregistry__", "f"}, np.random.default_rng(0), []
     exec(compile(source, "<program>", "exec"), names)
     dev.rng.seed(0)
     for k in range(turns):

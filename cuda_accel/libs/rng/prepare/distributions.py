@@ -83,6 +83,11 @@ class Distribution:
             for value, name in zip(given, self.rules, strict=True)
         ]
 
+    def parameter(self, index: int, dtype: DType, *values: Any) -> bytes:
+        """One of those that `scalar_plan` would give the kernel for these numbers."""
+        given = [real(value + 0, name) for value, name in zip(values, self.rules, strict=False)]
+        return np.asarray(self.checked(given, dtype)[index]).tobytes()
+
     def _cast(self, value: Values, name: str, dtype: DType) -> Values:
         text, holds = self.rules[name]
         _require(holds(value), value, f"{name} must be {text}")
@@ -234,12 +239,6 @@ def scalar_plan(
     result, checked = arguments(dist, (a + 0, b + 0), size, dtype, out)
     values = [np.asarray(value).tobytes() for value in checked]
     return plan(dist.name, result, dist.drawn(result.dtype), *values)
-
-
-def parameter(dist: Distribution, index: int, dtype: DType, *values: Any) -> bytes:
-    """One of those that `scalar_plan` would give the kernel."""
-    given = [real(value + 0, name) for value, name in zip(values, dist.rules, strict=False)]
-    return np.asarray(dist.checked(given, dtype)[index]).tobytes()
 
 
 def whole(value: Any, name: str) -> int:

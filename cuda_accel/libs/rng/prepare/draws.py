@@ -81,7 +81,7 @@ class Draws:
         dtype = distributions.arguments(dist, numbers, size, dtype, out)[0].dtype
         buffers = [self._port.empty(packed((), dist.parameter_dtype(dtype))) for _ in dist.rules]
         for k, buffer in enumerate(buffers):
-            item = encoded(distributions.parameter, dist, k, dtype, *given)
+            item = encoded(dist.parameter, k, dtype, *given)
             self._arrays.repeat(buffer, item, RngActor)
         return [*buffers, 0][:2]
 
