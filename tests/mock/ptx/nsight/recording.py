@@ -8,20 +8,21 @@ import lzma
 import re
 import subprocess
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from cuda_accel.mock.ptx.sanitizer.notes import is_vendors
 from cuda_accel.raw import programs
 
-RECORDED = Path(__file__).with_name("recorded.json")
-#: Our name of each count, and the title of its column in ncu's source page.
+REPORT = "counts.ncu-rep.xz"
+#: Our name of each count, and ncu's. Conflicts are the passes beyond the ideal.
 COLUMNS = {
-    "sectors": "L2 Theoretical Sectors Global",
-    "ideal_sectors": "L2 Theoretical Sectors Global Ideal",
-    "shared_passes": "L1 Wavefronts Shared",
-    "bank_conflicts": "L1 Wavefronts Shared Excessive",
-    "local_sectors": "L2 Theoretical Sectors Local",
-    "divergent": "Divergent Branches",
+    "sectors": "memory_l2_theoretical_sectors_global",
+    "ideal_sectors": "memory_l2_theoretical_sectors_global_ideal",
+    "shared_passes": "memory_l1_wavefronts_shared",
+    "bank_conflicts": "memory_l1_wavefronts_shared_ideal",
+    "local_sectors": "memory_l2_theoretical_sectors_local",
+    "divergent": "smsp__branch_targets_threads_divergent",
 }
 _LIMITS = {
     "threads": "warps",
@@ -30,6 +31,12 @@ _LIMITS = {
     "shared memory": "shared_mem",
     "barriers": "barriers",
 }
+METRICS = [
+    *COLUMNS.values(),
+    "inst_executed",
+    "launch__registers_per_thread",
+    *(f"launch__occupancy_limit_{name}" for name in _LIMITS.values()),
+]
 _SASS = re.compile(
     r'^\.text\.(?P<function>\S+):|//## File "(?P<file>[^"]*)", line (?P<line>\d+)|/\*\w{4,}\*/ ',
     re.M,
@@ -44,23 +51,40 @@ def cubin_path(folder, case):
 def stamp(case):
     """It changes with the kernel's source and its launch."""
     text = case.source.read_text() if isinstance(case.source, Path) else case.source
-    launch = case.kernel, case.grid, case.block, case.shared
-    return hashlib.sha256(repr((text, launch)).encode()).hexdigest()[:12]
+    return hashlib.sha256(f"{text}{case!r}".encode()).hexdigest()[:12]
 
 
-def _rows(path):
-    return csv.reader(lzma.decompress(path.read_bytes()).decode().splitlines())
+def current(path, cases):
+    """What has been recorded, for the cases that have not changed since."""
+    known = json.loads(path.read_text()) if path.exists() else {}
+    return {k: v for k, v in known.items() if k in cases and v["stamp"] == stamp(cases[k])}
 
 
-def instructions(folder):
-    """For each launch, a row for each machine instruction."""
-    launches = []
-    for row in _rows(folder / "source.csv.xz"):
-        if row[:1] == ["Address"]:
-            titles = row
-            launches.append([])
-        elif row and row[0].startswith("0x"):
-            launches[-1].append(dict(zip(titles, row, strict=False)))
+def write(path, found):
+    rows = (f'"{name}":{json.dumps(x, separators=(",", ":"))}' for name, x in found.items())
+    path.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+
+
+def parts_in(folder):
+    """The folder of each run that came to its end."""
+    return [path.parent for path in folder.glob(f"*/{REPORT}")]
+
+
+def blocks(part):
+    """The cases that it launched, and the driver's occupancy for each."""
+    return json.loads((part / "blocks.json").read_text())
+
+
+def _launches(part):
+    """The metrics of each, as in "48 (0x7eb0c0: 24; 0x7eb220: 24)": a sum, and its instructions."""
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch, "counts.ncu-rep")
+        report.write_bytes(lzma.decompress((part / REPORT).read_bytes()))
+        form = ["--csv", "--page=raw", "--print-units=base", "--print-metric-instances=details"]
+        command = ["ncu", "-i", report, *form, "--print-kernel-base=mangled"]
+        table = subprocess.check_output(command, text=True)
+    csv.field_size_limit(len(table))
+    _units, *launches = csv.DictReader(table.splitlines())
     return launches
 
 
@@ -83,29 +107,33 @@ def lines_of(path):
     return functions
 
 
-def _number(text):
-    return int(float(text.replace(",", ""))) if text[:1].isdigit() else 0
+def _total(metric):
+    return int(metric.split()[0])
 
 
-def condense(folder, cases):
-    driver = json.loads((folder / "driver.json").read_text())
-    titles, _, *raw = _rows(folder / "raw.csv.xz")
-    found = {}
-    for (name, case), rows, values in zip(cases.items(), instructions(folder), raw, strict=True):
-        metrics = dict(zip(titles, values, strict=True))
-        counts = {count: {} for count in COLUMNS}
-        lines = lines_of(cubin_path(folder, case))[metrics["Kernel Name"]]
-        for row, line in zip(rows, lines, strict=True):
-            for count, title in COLUMNS.items():
-                if value := _number(row.get(title, "")):
-                    counts[count][str(line)] = counts[count].get(str(line), 0) + value
-        limits = {k: _number(metrics[f"launch__occupancy_limit_{v}"]) for k, v in _LIMITS.items()}
+def _by_line(metrics, name, lines):
+    start, counts = int(re.findall(r"\d+", metrics["launch__function_pcs"])[-1]), Counter()
+    for address, count in re.findall(r"(0x\w+): (\d+)", metrics[name]):
+        counts[lines[(int(address, 16) - start) // 16]] += int(count)
+    assert counts.total() == _total(metrics[name])
+    return counts
+
+
+def condense(part, cases):
+    fitting, found = blocks(part), {}
+    for name, metrics in zip(fitting, _launches(part), strict=True):
+        if name not in cases:
+            continue
+        lines = lines_of(cubin_path(part, cases[name]))[metrics["Kernel Name"]]
+        counts = {count: _by_line(metrics, metric, lines) for count, metric in COLUMNS.items()}
+        counts["bank_conflicts"] = counts["shared_passes"] - counts["bank_conflicts"]
+        limits = {k: _total(metrics[f"launch__occupancy_limit_{v}"]) for k, v in _LIMITS.items()}
         found[name] = {
-            "stamp": stamp(case),
-            "registers": _number(metrics["launch__registers_per_thread"]),
-            "blocks": driver["blocks"][name],
+            "stamp": stamp(cases[name]),
+            "registers": _total(metrics["launch__registers_per_thread"]),
+            "blocks": fitting[name],
             "limits": limits,
-            **counts,
+            **{k: {str(line): n for line, n in sorted(v.items()) if n} for k, v in counts.items()},
         }
     return found
 
