@@ -83,6 +83,11 @@ class Distribution:
             for value, name in zip(given, self.rules, strict=True)
         ]
 
+    def parameter(self, index: int, dtype: DType, *values: Any) -> bytes:
+        """One of those that `scalar_plan` would give the kernel for these numbers."""
+        given = [real(value + 0, name) for value, name in zip(values, self.rules, strict=False)]
+        return np.asarray(self.checked(given, dtype)[index]).tobytes()
+
     def _cast(self, value: Values, name: str, dtype: DType) -> Values:
         text, holds = self.rules[name]
         _require(holds(value), value, f"{name} must be {text}")
