@@ -34,6 +34,7 @@ class Watch:
         self._replaced = worker.executors["default"], worker.handlers["get_data"]
         worker.executors["default"] = _WatchedThreadPoolExecutor(self, worker.state.nthreads)
         worker.handlers["get_data"] = self._get_data
+        worker.close = self._close_worker
         self._timer = PeriodicCallback(self._look, _EVERY_MS)
         self._timer.start()
         self._look()
@@ -42,6 +43,7 @@ class Watch:
         worker = self._worker
         self._timer.stop()
         if worker.status != Status.closing:
+            del worker.close
             worker.executors["default"].shutdown(wait=False)
             worker.executors["default"], worker.handlers["get_data"] = self._replaced
             if self._hosts_limit is not None:
@@ -102,7 +104,16 @@ class Watch:
         if not self._closing:
             self._closing, worker = True, self._worker
             log.error("%r has lost its buffers, so worker %s closes", self._device, worker.name)
-            worker.loop.add_callback(worker.close, nanny=False, executor_wait=False, reason="gpu")
+            worker.loop.add_callback(worker.close, reason="gpu-failed")
+
+    async def _close_worker(self, *args: Any, **options: Any) -> Any:
+        """The worker also closes itself if a new task cannot be unpickled for its dead device.
+
+        It would then tell its nanny to start no other.
+        """
+        if self._is_dead() and not args:
+            options |= {"nanny": False, "executor_wait": False}
+        return await type(self._worker).close(self._worker, *args, **options)
 
 
 def _without_surplus(chunk: GpuBuffer) -> GpuBuffer:

@@ -173,7 +173,26 @@ def preloading(client):
     check(x + 1, HOST + 1)
 
 
+def faulting_before_a_task_arrives(client):
+    def crash_and_go_on(chunk, kernel):
+        with pytest.raises(ca.KernelFault):
+            apply(chunk, kernel).numpy()
+        Event("crashed").set()
+        time.sleep(60)
+
+    dev, (victim, pid) = ca.default_device(), client.run(os.getpid).popitem()
+    crash, x = dev.compile(SOURCE)["crash"], dev.upload(HOST)
+    first = client.submit(crash_and_go_on, x, crash, workers=[victim])
+    Event("crashed").wait()
+    second = client.submit(np.sum, x, workers=[victim], allow_other_workers=True)
+    np.testing.assert_allclose(second.result().numpy(), HOST.sum(), rtol=1e-5)
+    first.cancel()
+    wait_for_a_new_worker(client, pid)
+
+
 def main(scenes):
+    # Or else a worker that is slow to restart is given up.
+    dask.config.set({"distributed.deploy.lost-worker-timeout": "1 hour"})
     count = 2 if os.environ["CUDA_ACCEL_BACKEND"] == "mock" else min(len(ca.devices()), 2)
     with (
         tempfile.TemporaryDirectory() as folder,

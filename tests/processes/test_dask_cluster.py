@@ -11,6 +11,8 @@ from support import BACKEND, HELPERS, ROOT, needs_nvrtc, output_of
 pytest.importorskip("distributed")
 pytestmark = [needs_nvrtc, pytest.mark.skipif(os.name != "posix", reason="sends SIGKILL")]
 
+FAULTS = "faulting faulting_before_a_task_arrives faulting_in_mid_job"
+
 
 def run_on_loopback(tmp_path, *arguments):
     """Every process refuses any other address before it is used, and leaves a note of it."""
@@ -21,7 +23,7 @@ def run_on_loopback(tmp_path, *arguments):
         "ADDRESSES_USED": str(used),
     }  # fmt: skip
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=400)
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=240)
     assert done.returncode == 0, done.stdout + done.stderr
     processes, hosts = zip(*map(str.split, used.read_text().splitlines()), strict=True)
     assert set(hosts) == {"127.0.0.1"}
@@ -34,7 +36,7 @@ def run_on_loopback(tmp_path, *arguments):
     [
         "devices arrays kernels spilling preloading",
         "killing",
-        pytest.param("faulting faulting_in_mid_job", marks=pytest.mark.faults),
+        pytest.param(FAULTS, marks=pytest.mark.faults),
     ],
 )
 def test_on_two_workers(tmp_path, scenes):
