@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import lapack
+from ..lib import Status
 from ..toolkit import Access, Array, Element, Values, vector
 from .dense import (
     C64,
