@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from nsight.cases import KERNELS
 from support import needs_nvdisasm, needs_nvrtc
@@ -30,6 +30,9 @@ RULES = [costs.sectors, costs.local_sectors, costs.shared_loads, costs.shared_at
     share=st.sampled_from([1, 0.7, 0.05]),
     same_lanes=st.booleans(),
     same_pattern=st.booleans(),
+)
+@example(
+    seed=0, rule=costs.sectors, width=1, threads=256, share=1, same_lanes=False, same_pattern=True
 )
 def test_shortcuts_change_no_count(seed, rule, width, threads, share, same_lanes, same_pattern):
     rng, padded, blocks = np.random.default_rng(seed), threads + -threads % 32, 60

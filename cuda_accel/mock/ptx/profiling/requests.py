@@ -34,6 +34,8 @@ class Requests:
         self._warps = 0
         #: Addresses less their first, and their costs. The last is the one used last.
         self._known: dict[object, tuple[Array | None, list[int]]] = {}
+        #: Which of those costs may still wait for a part.
+        self._unsettled: set[int] = set()
 
     def add(
         self, rule: Rule, width: int, slots: Slots, bases: Array, offset: int, sums: list[int]
@@ -53,8 +55,9 @@ class Requests:
         if known is None or np.count_nonzero(known != pattern):
             costs = [0, 0]
             self._queue(rule, width, slots, bases, offset, sums, costs)
+            self._unsettled.add(id(costs))
         else:
-            if not costs[0]:
+            if id(costs) in self._unsettled:
                 self.flush()
             sums[0] += costs[0]
             sums[1] += costs[1]
@@ -101,6 +104,7 @@ class Requests:
                     sums[0] += cost * request.times
                     sums[1] += least * request.times
         self._waiting.clear()
+        self._unsettled.clear()
         self._warps = 0
 
 
