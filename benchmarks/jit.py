@@ -17,7 +17,11 @@ from .harness import OURS, Skip, note, row
 from .stepped import STEPPED
 
 EAGER, COMPILED, BEST = "PyTorch", "torch.compile", "the best compiler"
-MODES = {COMPILED: "default", f"{COMPILED} with graphs": "reduce-overhead"}
+MODES = {
+    COMPILED: "default",
+    f"{COMPILED} with graphs": "reduce-overhead",
+    f"{COMPILED} autotuned": "max-autotune",
+}
 
 
 class InPlace:

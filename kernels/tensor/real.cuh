@@ -131,7 +131,14 @@ template <class T> INLINE T power(T a, T b) {
         if (b == 2) return multiply(a, a);
         if (b == 1) return a;
         if (b == -1) return 1 / a;
-        return b == (T)0.5 && a > 0 ? ::sqrt(a) : ::pow(a, b);
+        if (a > 0) {
+            if (b == (T)0.5) return ::sqrt(a);
+            // These are within three units in the last place, about as pow is.
+            if (b == (T)-0.5) return 1 / ::sqrt(a);
+            if (b == (T)1.5) return multiply(a, (T)::sqrt(a));
+            if (b == (T)-1.5) return 1 / a / ::sqrt(a);
+        }
+        return ::pow(a, b);
     } else {
         if (b < 0) return absolute(a) != 1 ? 0 : b & 1 ? a : 1;
         T result = 1;

@@ -143,6 +143,20 @@ def test_a_ufunc_is_not_known_by_its_name(dev):
                 x.__array_ufunc__(ufunc, method, *args)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_powers_that_are_made_of_roots(dev, rng, dtype):
+    limits = np.finfo(dtype)
+    special = [-np.inf, -4, -0.0, 0, limits.smallest_subnormal, limits.max, np.inf, np.nan]
+    host = np.concatenate([special, 2 ** rng.uniform(limits.minexp, limits.maxexp - 1, 300)])
+    x = dev.upload(host := host.astype(dtype))
+    for exponent in (-0.5, 1.5, -1.5):
+        with np.errstate(all="ignore"):
+            expected = (host.astype(np.longdouble) ** exponent).astype(dtype)
+        np.testing.assert_allclose(
+            (x**exponent).numpy(), expected, 2 * limits.eps, 2 * limits.smallest_subnormal
+        )
+
+
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64"])
 def test_the_power_of_one_half_is_the_root(dev, dtype):
     host = np.array([-np.inf, -4, -0.0, 0, 4, np.inf, np.nan], dtype)

@@ -1,8 +1,8 @@
 """Rewrites a capture's script with fewer kernels, which give the same elements.
 
-`lowering` makes a `Kernel` of each elementwise call, reduction, copy and fill. `inlining` and
-`grouping` merge them, `temporaries` drops and places what lies between them, and `lowering` makes
-ordinary tasks of the rest.
+`lowering` makes a `Kernel` of each elementwise call, reduction, inner product, copy and fill.
+`inlining` and `grouping` merge them, `temporaries` drops and places what lies between them, and
+`lowering` makes ordinary tasks of the rest.
 """
 
 from __future__ import annotations

@@ -11,7 +11,7 @@ from ...driver.graph.script import Call, Memory
 from ...driver.memory import copies
 from .. import execute
 from ..modules import TensorActor
-from ..program import ITEMSIZES, Node, Program, Task
+from ..program import ITEMSIZES, Node, Program, Reduction, Task
 from .kernels import Kernel, Number, View, memories
 
 #: A sum of so few floats is written out, so that later work can share its kernel.
@@ -26,12 +26,12 @@ Spaces = Callable[[Memory], Hashable]
 
 
 def as_task(call: Call, whatever_the_cost: bool = False) -> Call | None:
-    """A copy or a fill as a call of `execute.run`, which such a call is already."""
+    """A copy, a fill or an inner product as a call of `execute.run`. Such a call stays as it is."""
     step = call.step
     if step.run is execute.run:
         return call
     if not call.copy:
-        return None
+        return _inner_product(call)
     target, source = call.copy
     if not copies.can_merge(target):
         return None
@@ -50,6 +50,24 @@ def as_task(call: Call, whatever_the_cost: bool = False) -> Call | None:
     strides = _fitted(source, len(shape)), target.strides
     task = Task(Program(tuple(nodes), (len(nodes) - 1,)), shape, strides)
     return call._replace(step=_as_step(step, task, step.args[1::-1], ()), copy=None)
+
+
+def _inner_product(call: Call) -> Call | None:
+    """The arguments of a matrix product are what describes it, and then three addresses."""
+    if len(call.step.args) != 4:
+        return None
+    product, *addresses = call.step.args
+    vectors = product.as_inner_product() if hasattr(product, "as_inner_product") else None
+    if vectors is None or vectors[1] < 2:
+        return None
+    dtype, length, *steps = vectors
+    factors = Node("input", dtype, (), 0), Node("input", dtype, (), 1)
+    nodes = *factors, Node("multiply", dtype, (0, 1))
+    strides = tuple([(step * ITEMSIZES[dtype],) for step in (*steps, 0)])
+    task = Task(Program(nodes, (), (Reduction("sum", 2, dtype),)), (length,), strides, (0,))
+    # The factors may have been swapped.
+    reads = call.reads if call.reads[0].holds(addresses[0]) else call.reads[::-1]
+    return call._replace(step=_as_step(call.step, task, addresses, ()), reads=reads)
 
 
 def _fitted(source: Layout, rank: int) -> Shape:

@@ -75,6 +75,22 @@ def test_a_program_has_few_steps_and_the_same_bits(dev, rng, program, steps):
     assert len(graph.steps) == steps < len(graph.operations)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_inner_products_merge(dev, rng, dtype):
+    def program(a, v):
+        w = v * 2 + a[:, 0]
+        return [w @ a[:, 3], w @ w, a[:, 1] @ v, (v[None] @ a[:, 2:3])[0, 0]]
+
+    hosts = rng.standard_normal((37, 5), dtype), rng.standard_normal(37, dtype)
+    a, v = map(dev.upload, hosts)
+    with dev.capture() as graph:
+        results = program(a, v)
+    graph.launch()
+    found = [each.item() for each in results]
+    np.testing.assert_allclose(found, program(*hosts), 100 * np.finfo(dtype).eps)
+    assert len(graph.steps) <= 2 < len(graph.operations)
+
+
 def test_a_short_sum_keeps_its_rounding_errors_and_its_infinities(dev):
     rows = np.float32([[1e8, 1, -1e8], [np.inf, 1, 2], [np.inf, -np.inf, 0], [-0.0, -0.0, -0.0]])
     x = dev.upload(rows)

@@ -15,7 +15,7 @@ from ....raw.library import Library
 from ..._shared.cache import PlanCache
 from ..._shared.cublaslt import SHORT_SUM, LtDescriptors
 from ..._shared.descriptors import address_of
-from ..._shared.dtypes import CUDA_TYPES, HALF, SCALAR_CODES
+from ..._shared.dtypes import CUDA_TYPES, HALF, REAL, SCALAR_CODES
 
 #: What cuBLASLt's choice assumes of every address.
 ALIGNMENT = 256
@@ -34,6 +34,7 @@ _TINY = 128
 _PLAIN_ALGORITHM, _FLOAT32 = 20, CUDA_TYPES["float32"]
 _FOR_EACH_SHAPE = "cublasLtMatrixLayoutCreate", "cublasLtMatrixLayoutDestroy"
 _HALVES = [CUDA_TYPES[name] for name in HALF]
+_REALS = {CUDA_TYPES[name]: name for name in REAL}
 
 
 class Product(NamedTuple):
@@ -56,6 +57,13 @@ class Product(NamedTuple):
     def recurs(self) -> bool:
         """See `isolation.operations.pack`."""
         return True
+
+    def as_inner_product(self) -> tuple[str, int, int, int] | None:
+        """For two real vectors, their dtype, length and steps. See `tensor.merging.lowering`."""
+        if self.m == self.n == 1 and (dtype := _REALS.get(self.type_code)):
+            steps = 1 if self.trans_a else self.lda, self.ldb if self.trans_b else 1
+            return dtype, self.k, *steps
+        return None
 
 
 class Kernels(NamedTuple):
