@@ -72,12 +72,19 @@ class Answer:
 
     @functools.cached_property
     def poison(self) -> Array:
-        """Every bit of the right value is flipped, which gives another in any dtype."""
+        """NaN for floats, since no tolerance reaches that. Else the right bits, flipped."""
         dtype = self._of.initial.dtype
         with np.errstate(all="ignore"):
             value = self.value if dtype.kind in "cV" else self.value.real
             right: Array = value.astype(dtype).view(np.uint8)
-        return np.invert(right).view(dtype)
+        poison: Array = np.invert(right).view(dtype)
+        for path, leaf in _leaves(dtype):
+            if leaf.kind in "fc" or "float" in leaf.name:
+                # With every bit set, it is not the NaN that a GPU computes.
+                nan = np.full(leaf.itemsize, 255, np.uint8).view(leaf)
+                is_nan = np.isnan(_field(right.view(dtype), path))
+                _field(poison, path)[...] = np.where(is_nan, leaf.type(3), nan)
+        return poison
 
     def check(self, found: Array, poisoned: bool) -> int:
         """Returns how many elements are still poison, of those that were right from the start."""

@@ -97,6 +97,16 @@ def test_poison_is_never_right_whatever_the_answer(data, dtype, size):
         answer.check(answer.poison, poisoned=True)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.complex64])
+@pytest.mark.parametrize("small", [2, np.nan])
+def test_a_wide_tolerance_hides_no_unwritten_element(dtype, small):
+    right = np.array([small, 3e4, 4e4], dtype)
+    answer, found = answer_for(np.full_like(right, 999), right, atol=100), right.copy()
+    found[0] = answer.poison[0]
+    with pytest.raises(Wrong, match=r"\[0\] is unwritten"):
+        answer.check(found, poisoned=True)
+
+
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])
 def test_rounding_is_right_and_a_lost_term_is_wrong(rng, dtype):
     a, b = (rng.standard_normal(shape).astype(dtype) for shape in ((9, 200), (200, 14)))
