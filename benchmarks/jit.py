@@ -17,11 +17,8 @@ from .harness import OURS, Skip, note, row
 from .stepped import STEPPED
 
 EAGER, COMPILED, BEST = "PyTorch", "torch.compile", "the best compiler"
-MODES = {
-    COMPILED: "default",
-    f"{COMPILED} with graphs": "reduce-overhead",
-    f"{COMPILED} autotuned": "max-autotune",
-}
+MODES = {COMPILED: "default", f"{COMPILED} with graphs": "reduce-overhead"}
+AUTOTUNED = f"{COMPILED} autotuned"
 
 
 class InPlace:
@@ -128,15 +125,14 @@ def compilers():
             yield [Ours(dev), PyTorch(EAGER), *modes, jax], {}, {}
 
 
-@harness.group([(name,) for name in STEPPED], compilers, limit=300, long=True)
-def programs(context, name):
-    (libraries, warm, first), runs, results = context, {}, {}
-    first[name] = {}
+def timed(libraries, name):
+    """Each one's time for the program, and for its first step. Results are checked."""
+    runs, results, first = {}, {}, {}
     for lib in libraries:
         runs[lib.name], tolerance = runner(lib, name)
         start = time.perf_counter()
         runs[lib.name](steps=1)
-        first[name][lib.name] = time.perf_counter() - start
+        first[lib.name] = time.perf_counter() - start
         # The second call of a graph records it.
         runs[lib.name]()
         results[lib.name] = [lib.get(each) for each in runs[lib.name]()]
@@ -144,7 +140,14 @@ def programs(context, name):
         for found, expected in zip(arrays, results[EAGER], strict=True):
             error = np.abs(found - expected).max() / max(np.abs(expected).max(), 1e-30)
             assert error <= tolerance, f"{library} is wrong by {error:.3g}"
-    times = warm[name] = harness.compare(runs, span=0, least=9)
+    return harness.compare(runs, span=0, least=9), first
+
+
+@harness.group([(name,) for name in STEPPED], compilers, limit=300, long=True)
+def programs(context, name):
+    libraries, warm, first = context
+    times, first[name] = timed(libraries, name)
+    warm[name] = times
     rivals = [each for each in times if each not in (OURS, EAGER)]
     yield row(f"`{name}`", times, (rivals, 1.5), (EAGER, None))
     if len(warm) == len(STEPPED):
@@ -154,6 +157,15 @@ def programs(context, name):
         yield row("**their geometric mean**", means, (EAGER, 0.25), (BEST, 1.0))
         means = {each: mean(own[each] for own in first.values()) for each in (OURS, COMPILED)}
         yield row("**a first call with empty caches**, in the mean", means, (COMPILED, 0.333))
+
+
+@harness.group([(name,) for name in reversed(STEPPED)], compilers, limit=400, long=True)
+def autotuned(context, name):
+    """It stands apart, since `max-autotune` takes minutes over matrix products."""
+    ours, eager, *_ = context[0]
+    times, _ = timed([ours, eager, PyTorch(AUTOTUNED, "max-autotune")], name)
+    del times[EAGER]
+    yield row(f"`{name}`, beside `max-autotune`", times, (AUTOTUNED, 1.5))
 
 
 @peers.group()
