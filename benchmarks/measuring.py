@@ -33,7 +33,7 @@ extern "C" __global__ void twice(const float* x, float* y, long long far) {
     if (KIND == 2) {
         // It ends by itself, long after its deadline.
         do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-        while (now - start < 3000000000ULL);
+        while (now - start < SECONDS * 1000000000ULL);
     }
     y[i + far * (KIND == 1)] = 2 * x[i] + 0 * COPY;
 }
@@ -134,10 +134,10 @@ def search(dev):
     yield row("the winner", harness.compare(winners, dev.synchronize), ("Kernel Tuner", 1.03))
 
 
-def costs(kinds, timeout, backend):
+def costs(kinds, timeout, backend, seconds=3):
     """The seconds that each variant took beyond its deadline, by status. The first is right."""
     x, ends = np.random.default_rng(0).standard_normal(256, np.float32), []
-    space = {"COPY": range(len(kinds)), "KIND": range(3)}
+    space = {"COPY": range(len(kinds)), "KIND": range(3), "SECONDS": [seconds]}
     result = ca.tune(
         FAILING, "twice", space=space, constraints=lambda p: p["KIND"] == kinds[p["COPY"]],
         args=[x, np.zeros_like(x), 1 << 38], expect=[None, 2 * x, None], grid=2, block=128,
@@ -165,7 +165,8 @@ def failures(dev):
 def many_failures(_):
     """On the mock, with nothing between them."""
     before = len(os.listdir("/proc/self/fd"))
-    found = costs([0, *[1, 2] * 500, 0], 0.1, "mock")
+    # The mock's clock runs ahead of the host's.
+    found = costs([0, *[1, 2] * 500, 0], 0.1, "mock", seconds=300)
     assert len(os.listdir("/proc/self/fd")) <= before
     cores, spent = len(os.sched_getaffinity(0)), found["fault"] + found["timeout"]
     work = f"1,000 faults and overruns on the mock, on {cores} cores"
