@@ -29,13 +29,13 @@ extern "C" __global__ void twice(const float* x, float* y, int n) {
         unsigned long long start, now;
         asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
         do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-        while (now - start < 3000000000ULL);
+        while (now - start < SECONDS * 1000000000ULL);
     }
     if (KIND == spoils_input) const_cast<float*>(x)[i] = 7;
     if (KIND != skips_zeros || value != 0)
         y[i + ((long long)(KIND == far) << 38)] = (KIND == thrice ? 3 : 2) * value;
 }
-"""
+""".replace("SECONDS", "3" if BACKEND == "cuda" else "3000")  # The mock's clock runs ahead.
 X = np.maximum(np.random.default_rng(0).standard_normal(150, np.float32), 0)
 TIMED = BACKEND == "cuda"
 
