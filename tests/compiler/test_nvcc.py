@@ -198,11 +198,12 @@ def test_the_mock_names_lines_and_takes_waivers(mock, tmp_path):
         mock.synchronize()
 
 
-def test_an_installed_pytorchs_headers_are_found_unasked(dev, tmp_path, monkeypatch):
+def test_an_installed_pytorchs_headers_are_found_unasked(mock, tmp_path, monkeypatch):
+    """It changes the import path, which an isolated worker has only from its start."""
     source = "#include <torch/extension.h>\n" + SMALL % "VALUE"
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(ca.CompileError, match="Install PyTorch"):
-        result(dev, source)
+        result(mock, source)
     monkeypatch.delitem(sys.modules, "torch")
     for value in (3, 4):
         package = tmp_path / str(value) / "torch"
@@ -212,7 +213,7 @@ def test_an_installed_pytorchs_headers_are_found_unasked(dev, tmp_path, monkeypa
         (package / "include/torch/extension.h").write_text("#include <torch/all.h>")
         (inner / "all.h").write_text(f"#include <vector>\n#define VALUE {value}")
         monkeypatch.syspath_prepend(package.parent)
-        assert result(dev, source) == value
+        assert result(mock, source) == value
 
 
 @pytest.mark.parametrize(
