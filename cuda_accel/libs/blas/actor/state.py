@@ -107,10 +107,10 @@ class BlasActor(LibraryActor):
         if m == n == 1 and max(trans_a, trans_b) < _CONJUGATED:
             # As a product of matrices, it would take the GPU several times as long.
             self._set_modes(True, False)
+            step_a, step_b = product.steps
             self.call(
-                "cublasDotEx_64", k, a, code, 1 if trans_a else lda, b, code,
-                ldb if trans_b else 1, c, code, SCALAR_CODES[code],
-            )  # fmt: skip
+                "cublasDotEx_64", k, a, code, step_a, b, code, step_b, c, code, SCALAR_CODES[code]
+            )
             return
         if products and not (a | b | c) % ALIGNMENT and (tuned := products.find(product)):
             operation, form_a, form_b, form_c, (algorithm, fastest, _) = tuned

@@ -58,11 +58,15 @@ class Product(NamedTuple):
         """See `isolation.operations.pack`."""
         return True
 
+    @property
+    def steps(self) -> tuple[int, int]:
+        """From one element to the next, in A's first row and in B's first column."""
+        return 1 if self.trans_a else self.lda, self.ldb if self.trans_b else 1
+
     def as_inner_product(self) -> tuple[str, int, int, int] | None:
         """For two real vectors, their dtype, length and steps. See `tensor.merging.lowering`."""
         if self.m == self.n == 1 and (dtype := _REALS.get(self.type_code)):
-            steps = 1 if self.trans_a else self.lda, self.ldb if self.trans_b else 1
-            return dtype, self.k, *steps
+            return dtype, self.k, *self.steps
         return None
 
 
