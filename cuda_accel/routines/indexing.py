@@ -32,17 +32,22 @@ from .table import routine
 from .views import broadcast_arrays, moveaxis
 
 
+def _recordable(a: GpuBuffer, mode: str) -> str | None:
+    """A recording cannot wait, so there a bad index raises by the next wait."""
+    return None if mode == "raise" and a.device._port.recording() else mode
+
+
 @routine
 def take(
     a: GpuBuffer, indices: Any, axis: int | None = None, out: Out = None, mode: str = "raise"
 ) -> GpuBuffer:
     one_of(mode, "mode", "raise", "wrap", "clip")
-    return a.device.tensor.take(a, indices, axis, mode=mode, out=out)
+    return a.device.tensor.take(a, indices, axis, mode=_recordable(a, mode), out=out)
 
 
 @routine
 def take_along_axis(arr: GpuBuffer, indices: Any, axis: int | None = -1) -> GpuBuffer:
-    return arr.device.tensor.take_along_axis(arr, indices, axis, mode="raise")
+    return arr.device.tensor.take_along_axis(arr, indices, axis, mode=_recordable(arr, "raise"))
 
 
 def _in_range(indices: GpuBuffer, length: int, mode: str) -> GpuBuffer:

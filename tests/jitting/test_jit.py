@@ -55,6 +55,17 @@ def test_one_recording_serves_any_buffers_and_numbers_and_results_last(draw):
     assert jitted.recordings == 2
 
 
+def test_numpys_takes_are_recorded_and_still_check_their_indices(dev, draw):
+    def plain(x, i):
+        return np.take(x, i[0], 1) + np.take_along_axis(x, i, 1)
+
+    jitted, (x, a), i = ca.jit(plain), draw(2, 5), np.array([[4, -1, 0], [1, 2, 2]])
+    close(jitted(a, dev.upload(i)), plain(x, i))
+    with pytest.raises(IndexError):
+        jitted(a, dev.upload(i + 1)).numpy()
+    assert jitted.recordings == 1
+
+
 def test_containers_go_in_and_come_out(draw):
     @dataclasses.dataclass(frozen=True)
     class Result:
