@@ -120,8 +120,9 @@ def _load(actor: Actor, task: Task, aligned: bool) -> Ready:
     head += "8s" * task.reports
     head += "Q" if scratch else "8x" * bool(program.reductions)
     if struct.calcsize(head) + len(launches[0].tail) > _MOST_PARAMETER_BYTES:
+        axes = sum(rank for rank, *_ in variant.walks)
         raise ValueError(
-            f"{len(task.strides)} buffers on {sum(variant.ranks)} axes that do not merge, and "
+            f"{len(task.strides)} buffers on {axes} axes that do not merge, and "
             f"{len(program.dtypes_of('scalar'))} numbers, are too many for one kernel: split the "
             "function, or copy its arguments to make them contiguous"
         )

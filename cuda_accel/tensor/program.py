@@ -78,6 +78,8 @@ class Task:
     strides: tuple[Shape, ...]
     #: The reduced axes, in order. "argmin" and "argmax" count along them in C order.
     axes: tuple[int, ...] = ()
+    #: Whether it is quicker to start with the last elements. The results are the same.
+    backwards: bool = False
 
     @cached_property
     def reports(self) -> bool:

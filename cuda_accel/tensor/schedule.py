@@ -37,6 +37,10 @@ _LEAST_SHARE = 16
 _MOST_SMALL_SHARE = 32
 # With one result, the few threads of a small one would wait for each load in turn from here on.
 _LONG_SMALL_SUM = 8 * THREADS
+# With so many operands, finding their elements is much of the work. Programs with fewer are the
+# ufuncs, whose kernels are worth sharing among layouts.
+_FEWEST_TIED = 4
+_TOGETHER = True
 # So many neighbouring threads fill a warp, and a sector of memory.
 _WARP_BITS, _SECTOR_BITS = 5, 3
 _pack, _divider = opaque(struct.pack), opaque(functools.lru_cache(4096)(divider))
@@ -73,20 +77,28 @@ def _map(task: Task, large: bool, packs: bool) -> Schedule:
     axes = _in_packs(axes, width)
     unroll = _unroll(task, width, repeated, _MAP_IN_FLIGHT, 4) if large else 1
     count = _count(axes)
-    variant = Variant((len(axes),), width, unroll, repeated, len(axes) == 1 or count >= WIDE)
+    wide = len(axes) == 1 or count >= WIDE
+    variant = Variant((_walk(task, axes, large),), width, unroll, repeated, wide)
     grid = (_ceil(count, THREADS * unroll), 1, 1)
     choice = choice_of(task.program, variant)
-    tail = _tail("", (), axes) if choice is None else _tail("Q", (choice,), axes)
+    fields = (task.backwards,) if choice is None else (choice, task.backwards)
+    tail = _tail("Q" * len(fields), fields, axes)
     return Schedule(variant, (Launch("map", grid, tail),), masks)
 
 
 def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
     program, shape, strides = task.program, task.shape, task.strides
-    order = walking_order(shape, strides[: len(strides) - len(program.reductions)])
+    walked = strides[: len(strides) - len(program.reductions)]
+    order = walking_order(shape, walked)
     across = bool(order) and order[-1] not in task.axes
+    results_order = [axis for axis in order if axis not in task.axes]
+    if large and not across and _TOGETHER:
+        # Results that read the same elements become neighbours, and so share a cache.
+        leader = _leader(shape, walked)
+        results_order.sort(key=lambda axis: not leader[axis])
     if counts_positions(program):
         strides = (*strides, _positions(task))
-    kept = _axes(shape, strides, [axis for axis in order if axis not in task.axes])
+    kept = _axes(shape, strides, results_order)
     reduced = _axes(shape, strides, [axis for axis in order if axis in task.axes])
     terms = _count(reduced)
     inner, outer = (kept, reduced) if across else (reduced, kept)
@@ -102,11 +114,11 @@ def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
     lane_bits, blocks, splits = _spread(tasks, steps, kept[0][0] if across else 0, large)
 
     def tail(lane_bits: int) -> bytes:
-        return _tail("dII", (terms, splits, lane_bits), kept, reduced)
+        return _tail("dIIQ", (terms, splits, lane_bits, task.backwards), kept, reduced)
 
     wide = tasks >= WIDE or steps >= WIDE
-    ranks = len(kept), len(reduced)
-    variant = Variant(ranks, width, unroll, repeated, wide, across, splits > 1)
+    walks = _walk(task, kept, large), _walk(task, reduced, large)
+    variant = Variant(walks, width, unroll, repeated, wide, across, splits > 1)
     first = Launch("reduce", (blocks, splits, 1), tail(lane_bits))
     if splits == 1:
         return Schedule(variant, (first,), masks)
@@ -150,10 +162,14 @@ def _lane_bits(tasks: int, steps: int, run: int, large: bool) -> int:
 
 def walking_order(shape: Shape, strides: Sequence[Shape]) -> list[int]:
     """The axes longer than 1, slowest first, for the operand that has the most elements."""
-    spans = [math.prod(n for n, step in zip(shape, s, strict=True) if step) for s in strides]
-    leader = strides[spans.index(max(spans))] if strides else (0,) * len(shape)
+    leader = _leader(shape, strides)
     axes = [axis for axis, n in enumerate(shape) if n != 1]
     return sorted(axes, key=lambda axis: -abs(leader[axis]) or -math.inf)
+
+
+def _leader(shape: Shape, strides: Sequence[Shape]) -> Shape:
+    spans = [math.prod(n for n, step in zip(shape, s, strict=True) if step) for s in strides]
+    return strides[spans.index(max(spans))] if strides else (0,) * len(shape)
 
 
 def _positions(task: Task) -> Shape:
@@ -202,6 +218,13 @@ def _unroll(task: Task, width: int, repeated: tuple[int, ...], in_flight: int, m
     inputs = enumerate(task.program.dtypes_of("input"))
     loaded = width * sum(ITEMSIZES[dtype] for k, dtype in inputs if k not in repeated)
     return min(1 << _bits(_ceil(in_flight, loaded or in_flight)), most)
+
+
+def _walk(task: Task, axes: Axes, large: bool) -> tuple[int, ...]:
+    """The rank and the ties of a `Walk`."""
+    if not large or len(task.strides) < _FEWEST_TIED:
+        return (len(axes),)
+    return len(axes), *(steps.index(step) if step else -1 for _, steps in axes for step in steps)
 
 
 def _tail(form: str, fields: tuple[int, ...], *walks: Axes) -> bytes:

@@ -77,8 +77,8 @@ static_assert(sizeof(Totals) <= {room}, "the partial totals would not fit");
 class Variant(NamedTuple):
     """All that a kernel knows of its operands' layout. No size is part of it."""
 
-    #: The rank of an elementwise kernel's walk, or those of the kept and the reduced axes.
-    ranks: tuple[int, ...]
+    #: What `Walk` is given: for an elementwise kernel's axes, or for the kept and the reduced.
+    walks: tuple[tuple[int, ...], ...]
     #: How many neighbouring elements a thread moves at once, and how many such packs.
     width: int
     unroll: int
@@ -130,11 +130,12 @@ def generate(program: Program, variant: Variant) -> str:
         "UNROLL": variant.unroll,
         "ACROSS": int(variant.across),
     }
-    ranks = ("KEPT", "REDUCED") if program.reductions else ("RANK",)
-    constants.update(zip(ranks, variant.ranks, strict=True))
     parts = [template("tensor/types.cuh"), *functions_for(program)]
     parts += [f"constexpr int {name} = {value};\n" for name, value in constants.items()]
     parts += [f"typedef {'u64' if variant.wide else 'u32'} Index;\n", template("tensor/walk.cuh")]
+    names = ("Kept", "Reduced") if program.reductions else ("Elements",)
+    for name, walk in zip(names, variant.walks, strict=True):
+        parts.append(f"typedef Walk<{', '.join(map(str, walk))}> {name};\n")
     if program.reductions:
         parts += [template("tensor/product.cuh"), template("tensor/totals.cuh"), _totals(program)]
     parts.append(_item(program, variant))

@@ -1,7 +1,7 @@
 // The second kernel of a reduction whose blocks left partial totals. It follows reduce.cuh.
 
 extern "C" __global__ void __launch_bounds__(THREADS) finish(const Arguments a) {
-    const Team team(a.lane_bits);
+    const Team team(a);
     const bool wanted = team.task < a.kept.count * RESULTS;
     Totals totals;
     totals.start();

@@ -1,15 +1,16 @@
 // An elementwise kernel.
 //
-// Generated before this: RANK, the Operands, and an Item, which loads one pack of each input and
-// then computes and stores one of each output.
+// Generated before this: the Operands, the Walk of their Elements, and an Item, which loads one pack
+// of each input and then computes and stores one of each output.
 
 struct Arguments {
     Operands operands;
-    Walk<RANK> walk;
+    u32 backwards;
+    Elements walk;
 };
 
 extern "C" __global__ void __launch_bounds__(THREADS) map(const Arguments a) {
-    const Index first = (Index)blockIdx.x * (THREADS * UNROLL) + threadIdx.x;
+    const Index first = (Index)block_number(a.backwards) * (THREADS * UNROLL) + threadIdx.x;
     const Index count = a.walk.count;
     Item items[UNROLL];
     // All the loads come first, to be in flight together: an output may be an input, so the

@@ -1,7 +1,7 @@
 // A reduction, in an order that depends on nothing but its operands' layout. There are no atomics:
 // where several blocks share a result, they leave partial totals for finish.cuh.
 //
-// Generated before this: the ranks KEPT and REDUCED, the Operands, an Item as for map.cuh, the
+// Generated before this: the Walks Kept and Reduced, the Operands, an Item as for map.cuh, the
 // Totals that it adds to, and ACROSS, which says that memory runs along a kept axis. Neighbouring
 // threads, and the elements of a pack, then belong to different results.
 
@@ -13,8 +13,9 @@ struct Arguments {
     f64 terms;        // Of one result.
     u32 splits;       // How many blocks share a result.
     u32 lane_bits;    // How many of a block's threads share it, as a power of two.
-    Walk<KEPT> kept;
-    Walk<REDUCED> reduced;
+    u32 backwards;
+    Kept kept;
+    Reduced reduced;
 };
 
 struct Team {
@@ -22,12 +23,13 @@ struct Team {
     u32 spacing;  // Between the threads of neighbouring lanes.
     u64 task;
 
-    INLINE Team(u32 lane_bits) {
-        const u32 team_bits = THREAD_BITS - lane_bits, thread = threadIdx.x;
-        lanes = 1 << lane_bits;
+    INLINE Team(const Arguments& a) {
+        const u32 team_bits = THREAD_BITS - a.lane_bits, thread = threadIdx.x;
+        lanes = 1 << a.lane_bits;
         spacing = ACROSS ? 1 << team_bits : 1;
         lane = ACROSS ? thread >> team_bits : thread & (lanes - 1);
-        task = ((u64)blockIdx.x << team_bits) + (ACROSS ? thread & (spacing - 1) : thread >> lane_bits);
+        task = (u64)block_number(a.backwards) << team_bits;
+        task += ACROSS ? thread & (spacing - 1) : thread >> a.lane_bits;
     }
 
     // Leaves the whole team's total in lane 0. All of a block's threads must call it.
@@ -74,7 +76,7 @@ INLINE void take(const Arguments& a, const Offsets& origin, Index first, u32 lan
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) reduce(const Arguments a) {
-    const Team team(a.lane_bits);
+    const Team team(a);
     const bool wanted = team.task < a.kept.count;
     Totals totals[RESULTS];
 #pragma unroll

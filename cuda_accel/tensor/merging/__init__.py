@@ -1,8 +1,8 @@
 """Rewrites a capture's script with fewer kernels, which give the same elements.
 
 `lowering` makes a `Kernel` of each elementwise call, reduction, inner product, copy and fill.
-`inlining` and `grouping` merge them, `temporaries` drops and places what lies between them, and
-`lowering` makes ordinary tasks of the rest.
+`inlining` and `grouping` merge them, `temporaries` drops and places what lies between them,
+`directions` says at which end each starts, and `lowering` makes ordinary tasks of them.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections.abc import Hashable
 from ...actors.port import Port
 from ...driver.graph.script import Memory, Script
 from .. import execute
+from .directions import choose_directions
 from .grouping import grouped
 from .inlining import inlined
 from .kernels import Kernel, Work, reads_of, writes_of
@@ -51,6 +52,7 @@ def _merged(port: Port, script: Script, keeps_copies: bool) -> Script:
     ]
     works = without_unread(inlined(without_unread(works, temporaries), movable), temporaries)
     works = without_unread(grouped(works), temporaries)
+    choose_directions(works)
 
     staying = {
         m.key for work in works for m in reads_of(work) + writes_of(work) if m not in movable

@@ -64,6 +64,8 @@ class Kernel:
     axes: Shape = ()
     loads: list[View] = field(default_factory=list)
     scalars: int = 0
+    #: As `Task.backwards`.
+    backwards: bool = False
     _numbers: dict[Node, int] = field(default_factory=dict)
 
     @property

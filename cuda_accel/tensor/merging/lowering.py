@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+import numpy as np
+
 from ...core.layout import Layout, Shape, broadcast_strides
 from ...driver.graph.builder import Step
 from ...driver.graph.script import Call, Memory
@@ -17,6 +19,11 @@ from .kernels import Kernel, Number, View, memories
 #: A sum of so few floats is written out, so that later work can share its kernel.
 _MOST_UNROLLED = 4
 _HALVES = ("float16", "bfloat16")
+_SHORT_CUTS = {
+    (dtype, np.array(exponent, dtype).tobytes())
+    for dtype in ("float16", "float32", "float64")
+    for exponent in (-1.5, -1, -0.5, 0.5, 1, 1.5, 2)
+}
 _MOST_AXES = 8
 _MOST_NAMED = 6
 # From this size on, a copy that transposes is quicker by its own tiled kernel.
@@ -113,7 +120,10 @@ def lowered(call: Call, original: Call, space: Spaces) -> Kernel:
             value = views[value]
         elif op == "scalar":
             value = Number(scalars[value], getattr(scalars[value], "parts", ()))
-        numbers.append(kernel.add(op, dtype, tuple([numbers[arg] for arg in args]), value))
+        args = tuple([numbers[arg] for arg in args])
+        if op == "power":
+            args = args[0], _exponent(kernel, args[1])
+        numbers.append(kernel.add(op, dtype, args, value))
     outputs = iter(views[len(call.reads) :])
     kernel.stores = [(next(outputs), numbers[node]) for node in program.stores]
     kernel.reductions = [
@@ -121,6 +131,15 @@ def lowered(call: Call, original: Call, space: Spaces) -> Kernel:
     ]
     kernel.axes = tuple([long.index(axis) for axis in task.axes if axis in long])
     return _unrolled(kernel) or kernel
+
+
+def _exponent(kernel: Kernel, number: int) -> int:
+    """A constant in place of a scalar that never changes, if `power` has a short cut for it."""
+    op, dtype, _, value = kernel.nodes[number]
+    if op == "scalar" and isinstance(value, Number) and not value.parts:
+        if (dtype, value.data) in _SHORT_CUTS:
+            return kernel.add("constant", dtype, (), value.data)
+    return number
 
 
 def _unrolled(kernel: Kernel) -> Kernel | None:
@@ -182,7 +201,7 @@ def as_call(kernel: Kernel, homes: dict[Memory, Memory], keeps_copies: bool) -> 
     )
     program = Program(tuple(nodes), stores, reductions)  # type: ignore[arg-type]
     axes = kernel.axes if reductions else ()
-    task = Task(program, kernel.shape, tuple([view.strides for view in views]), axes)
+    task = Task(program, kernel.shape, tuple([v.strides for v in views]), axes, kernel.backwards)
     step = _as_step(first.step, task, addresses, scalars)._replace(name=_name(kernel.calls))
     return Call(step, reads, writes, replaces)
 
