@@ -40,7 +40,6 @@ _LONG_SMALL_SUM = 8 * THREADS
 # With so many operands, finding their elements is much of the work. Programs with fewer are the
 # ufuncs, whose kernels are worth sharing among layouts.
 _FEWEST_TIED = 4
-_TOGETHER = True
 # So many neighbouring threads fill a warp, and a sector of memory.
 _WARP_BITS, _SECTOR_BITS = 5, 3
 _pack, _divider = opaque(struct.pack), opaque(functools.lru_cache(4096)(divider))
@@ -88,17 +87,11 @@ def _map(task: Task, large: bool, packs: bool) -> Schedule:
 
 def _reduction(task: Task, large: bool, packs: bool) -> Schedule:
     program, shape, strides = task.program, task.shape, task.strides
-    walked = strides[: len(strides) - len(program.reductions)]
-    order = walking_order(shape, walked)
+    order = walking_order(shape, strides[: len(strides) - len(program.reductions)])
     across = bool(order) and order[-1] not in task.axes
-    results_order = [axis for axis in order if axis not in task.axes]
-    if large and not across and _TOGETHER:
-        # Results that read the same elements become neighbours, and so share a cache.
-        leader = _leader(shape, walked)
-        results_order.sort(key=lambda axis: not leader[axis])
     if counts_positions(program):
         strides = (*strides, _positions(task))
-    kept = _axes(shape, strides, results_order)
+    kept = _axes(shape, strides, [axis for axis in order if axis not in task.axes])
     reduced = _axes(shape, strides, [axis for axis in order if axis in task.axes])
     terms = _count(reduced)
     inner, outer = (kept, reduced) if across else (reduced, kept)
@@ -162,14 +155,10 @@ def _lane_bits(tasks: int, steps: int, run: int, large: bool) -> int:
 
 def walking_order(shape: Shape, strides: Sequence[Shape]) -> list[int]:
     """The axes longer than 1, slowest first, for the operand that has the most elements."""
-    leader = _leader(shape, strides)
+    spans = [math.prod(n for n, step in zip(shape, s, strict=True) if step) for s in strides]
+    leader = strides[spans.index(max(spans))] if strides else (0,) * len(shape)
     axes = [axis for axis, n in enumerate(shape) if n != 1]
     return sorted(axes, key=lambda axis: -abs(leader[axis]) or -math.inf)
-
-
-def _leader(shape: Shape, strides: Sequence[Shape]) -> Shape:
-    spans = [math.prod(n for n, step in zip(shape, s, strict=True) if step) for s in strides]
-    return strides[spans.index(max(spans))] if strides else (0,) * len(shape)
 
 
 def _positions(task: Task) -> Shape:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...driver.graph.script import Memory
-from ..schedule import SMALL
+from .. import schedule
 from .kernels import Kernel, Work, reads_of, writes_of
 
 
@@ -14,7 +14,7 @@ def choose_directions(works: Sequence[Work]) -> None:
     went_forwards: dict[Memory, bool] = {}
     for work in works:
         reads, forwards = reads_of(work), True
-        if isinstance(work, Kernel) and work.size >= SMALL and reads:
+        if isinstance(work, Kernel) and work.size >= schedule.SMALL and reads:
             largest = max(reads, key=lambda memory: memory.nbytes)
             work.backwards = went_forwards.get(largest, False)
             forwards = not work.backwards

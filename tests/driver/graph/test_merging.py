@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from support import needs_nvrtc
 
+import cuda_accel as ca
+from cuda_accel.tensor import merging, schedule
 from cuda_accel.tensor.program import ITEMSIZES
 
 pytestmark = needs_nvrtc
@@ -73,6 +75,61 @@ def test_a_program_has_few_steps_and_the_same_bits(dev, rng, program, steps):
     for found, right in zip(results, expected, strict=True):
         assert found.numpy().tobytes() == right.numpy().tobytes()
     assert len(graph.steps) == steps < len(graph.operations)
+
+
+def mixed_strides(u, v):
+    w = u[::-1] * v + u[:, :1] * v[0] - u[:, ::-1]
+    v[...] = w - w.max(1, keepdims=True) + u
+    return [v, (v * u - v[:1]).argmin(1), (v + u * u[:, -1:]).min(0)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("columns", [1000, 1003])
+@pytest.mark.parametrize("program", [stencil, mixed_strides])
+def test_large_kernels_give_numpys_bits_from_either_end(dev, rng, program, columns):
+    hosts = rng.standard_normal((2, 1060, columns), np.float32)
+    u, v = map(dev.upload, hosts)
+    with dev.capture() as graph:
+        results = program(u, v)
+    graph.launch()
+    for found, right in zip(results, program(*hosts), strict=True):
+        np.testing.assert_array_equal(found.numpy(), right)
+
+
+def test_a_large_kernel_starts_where_the_last_one_ended(dev, monkeypatch):
+    directions, as_call = [], merging.as_call
+
+    def noting(kernel, *rest):
+        directions.append(kernel.backwards)
+        return as_call(kernel, *rest)
+
+    monkeypatch.setattr(merging, "as_call", noting)
+    monkeypatch.setattr(schedule, "SMALL", 100)
+    large, small = dev.ones((20, 30), np.float32), dev.ones((7, 9), np.float32)
+    with dev.capture():
+        for u in large, large, small:
+            stencil(u, None)
+    assert directions == [False, True, False, True, False, False]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_fixed_exponent_gives_the_same_bits(dev, rng, dtype):
+    edges = [0.0, -0.0, np.inf, -np.inf, np.nan, np.finfo(dtype).smallest_subnormal]
+    x = dev.upload(np.append(9 * rng.standard_normal(50), edges).astype(dtype))
+    exponents = -1.5, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 2.5
+    with dev.capture() as graph:
+        results = [np.power(x, each) for each in exponents]
+    graph.launch()
+    for found, exponent in zip(results, exponents, strict=True):
+        found, right = found.numpy(), np.power(x, exponent).numpy()
+        np.testing.assert_array_equal(found, right)
+        assert (np.signbit(found) == np.signbit(right))[right == 0].all()
+
+
+def test_an_exponent_that_changes_is_not_fixed(dev):
+    x, power = dev.full(5, 4, np.float32), ca.jit(lambda x, p: x**p)
+    assert [power(x, p)[0].item() for p in (2.0, 0.5, -1.0, 1.5)] == [16, 2, 0.25, 8]
+    assert power.recordings == 1
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
