@@ -103,6 +103,7 @@ class System:
 
         This thread may call a collective on one rank after another, and must do so on all before
         it uses their devices again. Or each rank may have another thread of its own.
+        Its calls go through mailboxes, so they cost more than those of `dev.nccl.join`'s ranks.
         """
         with imports.lock:
             from .libs.nccl.api.joining import join_all
@@ -117,7 +118,9 @@ class System:
         """Copy a buffer to a device, or into a buffer of any device, and return the result.
 
         It is ordered with the other uses of both. With an isolated device or two backends it goes
-        through the host, and waits for `src`.
+        through the host, and waits for `src`. It also waits if `src`'s device has used NCCL.
+        It keeps Fortran order, or broadcasts and casts as `copy_from` does, and cannot be submitted
+        or captured.
         """
         if isinstance(to, GpuBuffer):
             peers.copy_into(src, to)
@@ -131,7 +134,11 @@ class System:
         return peers.link(self._own(device), self._own(peer)).access
 
     def enable_peer_access(self, device: Device | None = None, peer: Device | None = None) -> None:
-        """Let `device` access `peer`'s memory. With no arguments, enable every pair that can."""
+        """Let `device` access `peer`'s memory. With no arguments, enable every pair that can.
+
+        A kernel can then take `ca.Pointer(other.ptr)`. Devices order only their own work, so
+        synchronize the buffer's device before that launch, and the kernel's after it.
+        """
         if device is not None or peer is not None:
             peers.enable(self._own(device), self._own(peer))
             return
@@ -156,6 +163,7 @@ class System:
 
         "least_loaded" takes the one with the fewest queued operations and busy streams, and among
         those the one whose buffers hold least. Ties, and "round_robin", go to the next in turn.
+        Other programs' use of a GPU shows only in its free memory.
         """
         self._check_open()
         if policy not in _POLICIES:

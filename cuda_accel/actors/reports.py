@@ -1,6 +1,9 @@
 """Errors that a kernel finds in its data, raised by the next wait at no cost to that wait.
 
 The kernel writes a record in page-locked host memory: see kernels/tensor/report.cuh.
+
+Several errors between two waits are raised as one. A submitted `take` or `index_add` without `out`
+fails only its own future.
 """
 
 from __future__ import annotations

@@ -38,6 +38,9 @@ class GpuWorker(WorkerPlugin):  # type: ignore[misc]
 
     Chunks beyond `memory_limit`, in bytes or such as "20 GiB", are spilled to disk. By default
     that is 60% of what other processes leave of the GPU.
+
+    The worker's own limit also holds, and both count all chunks. A result that is a view of at most
+    half a buffer is copied. With several threads, any running task may get a crash's error.
     """
 
     name = "cuda_accel"

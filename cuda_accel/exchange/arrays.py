@@ -3,6 +3,9 @@
 Memory that has been shared is ordered both ways with CUDA's default stream at each later use: see
 `ordering.hand_over`. So a hand-over has only to connect the other library's stream to that one.
 `foreign.Sharing` adds the streams that are current at each use.
+
+That costs two events for each stream. Two imports of the same memory are ordered as two views. The
+mock's memory has DLPack's device type 12, so only the devices of its own `System` take it.
 """
 
 from __future__ import annotations

@@ -41,6 +41,18 @@ def jit(function: F) -> F:
     gives, with its effects on buffers. Each call has results of its own, and sees the present
     globals and attributes. Reading a value of the device's inside it raises `CaptureError`.
     A function that cannot be replayed runs as it is, with a `JitWarning`.
+
+    - It may return buffers, numbers and text, also in containers and your own classes' objects.
+    - If it takes a buffer's `ptr`, it is recorded for each buffer. It is recorded for each value of
+      a number that it gives to a NumPy type under another name, and of every number if it calls
+      `type` on anything but `self`.
+    - This package's options are set, and figures such as `dev.stats()` read, only while recording.
+    - If it raises, its effects so far stand, except after `CaptureError` or Ctrl-C in a recording.
+    - In a capture, or a fused or jitted function, it becomes part of that. On a backend with no
+      graphs it runs as it is, with no warning.
+    - It keeps its 64 most recently used recordings for each way of passing arguments. A device
+      keeps 1,024, and always the latest. They hold no arguments or results, and are freed with
+      their function, device or kernels.
     """
     if not callable(function):
         raise TypeError(f"jit takes a function, not {type(function).__name__}")

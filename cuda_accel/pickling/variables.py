@@ -1,4 +1,9 @@
-"""The values of a module's variables, where they differ from those that it starts with."""
+"""The values of a module's variables, where they differ from those that it starts with.
+
+An address in an integer is found only if it points to a variable, or to a buffer whose `ptr` was
+taken. A cubin does not show what its kernels write, so it is also refused if a `__device__`
+variable is initialised to an address.
+"""
 
 from __future__ import annotations
 

@@ -40,6 +40,15 @@ def fuse(function: Callable[..., Any]) -> Fused:
     buffers and numbers, and with `out=` if you wish. It is traced for each set of dtypes and each
     value of its other arguments, such as bools, strings and tuples, and again whenever a global,
     an attribute or anything else that it reads may have changed.
+
+    The last four traces are kept, and they keep no object alive. A number that it reads becomes a
+    kernel parameter once it has changed. It is traced at every call if it uses `random`, a clock,
+    `getattr`, `__getattr__`, `super`, `try`, `with`, `import` or an extension module's object,
+    assigns to a global or an attribute, or reads many hundreds of values.
+
+    One kernel computes all results of one shape, and up to four reductions over the same axes. For
+    several results, `out` is a tuple with a buffer or None for each. The limits are 10,000 steps
+    and 4 KiB of parameters, which is about 250 contiguous buffers.
     """
     if not callable(function):
         raise TypeError(f"fuse takes a function, not {type(function).__name__}")

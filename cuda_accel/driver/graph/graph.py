@@ -76,6 +76,17 @@ class Graph:
 
     It keeps alive every buffer, module, plan and workspace that they use, until it is closed or
     dropped. Any thread may launch it. After the device restarts or closes it raises `GpuRefStale`.
+
+    - The block's results hold zeros until the first launch. A buffer from `dev.empty` is left alone
+      unless a call writes it, so it can be an input.
+    - Compiling, loading, `dev.fft.plan` and `dev.sparse.upload` run during the capture, as do calls
+      from signal handlers and finalizers. A task started in the block gets `CaptureError` until it
+      ends.
+    - A merged kernel has at most 256 steps and 32 arrays, of up to 8 axes.
+    - Your own kernels keep their order, as do one library's calls, though three of cuBLAS's can
+      overlap.
+    - Dropped results' memory is reused within the graph. What it keeps is freed when the device is
+      next idle after `close`.
     """
 
     def __init__(self, port: Port) -> None:
@@ -87,7 +98,8 @@ class Graph:
     def launch(self) -> None:
         """Queue the recorded calls, on what their buffers hold now, in order with other calls.
 
-        Inside another capture, they are recorded into that graph.
+        Pinned arrays that it uploads may be changed as soon as this returns. Inside another
+        capture, the calls are recorded into that graph, which outlives this one's `close`.
         """
         port, built = self._port, self._built
         if built is None or built.block.life.ended:

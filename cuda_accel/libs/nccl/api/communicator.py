@@ -54,6 +54,12 @@ class Communicator:
     queued. If that work is not done within `timeout`, or NCCL fails, the communicator is aborted:
     its unfinished results, whatever was computed from them and its later calls raise that error.
     It is a context manager.
+
+    Any dtype can be moved, and layouts need not agree between ranks. New results are in C order.
+    The first call of each kind and size may wait for the other ranks, while NCCL connects.
+
+    Closing it or its device waits for unfinished calls. So does the program's end, unless that is
+    by an uncaught exception or all ranks are in its own `System`.
     """
 
     def __init__(
@@ -119,6 +125,10 @@ class Communicator:
         """Every rank's `x` combined by "sum", "prod", "max", "min" or "avg".
 
         `scale` makes it a pre-multiplied sum: each rank's `x` is first multiplied by its own.
+
+        It takes integers of 8, 32 and 64 bits, which wrap, and floats. fp8 needs compute capability
+        9.0 and NCCL 2.24. Complex numbers have "sum" and "avg", and bools "max" (any), "min" and
+        "prod" (all). An average of integers is summed in up to 64 bits, and rounds towards zero.
         """
         key = None
         if scale is None and type(x) is GpuBuffer and type(op) is str:
@@ -275,7 +285,12 @@ class Communicator:
             raise
 
     def abort(self) -> None:
-        """Give up the unfinished calls, whose results then raise. Any thread may call it."""
+        """Give up the unfinished calls, whose results then raise. Any thread may call it.
+
+        So do the device's unfinished futures, and the next `dev.synchronize()` unless you have
+        closed or aborted the communicator yourself. An abort may also fail all-reduces of the last
+        millisecond, and an older buffer that the work behind them read, if the same actor wrote it.
+        """
         self._abort("abort() was called")
 
     def close(self) -> None:
