@@ -7,7 +7,7 @@ from .harness import OURS, duration
 
 #: How the names of other libraries begin. The other contenders are bare C calls, or ours again.
 PEERS = ("CuPy", "PyTorch", "torch.", "jax.", "Triton", "cuda.core", "SciPy")
-COLUMNS = ("Work", OURS, "Beside it", "Our time over the best peer's", "Other ratios and targets")
+COLUMNS = ("Work", OURS, "Beside it", "Our time over theirs, and targets")
 BLOCK = re.compile(r"(<!-- benchmarks: (\w+) -->\n)(?:(?!<!-- benchmarks:).)*?(<!-- end -->)", re.S)
 
 
@@ -23,18 +23,20 @@ def loses(ratio):
 
 
 def verdicts(row):
-    """Each target's text, and whether it is met: None where a ratio is only shown."""
-    times = row.get("times")
-    for target in row.get("targets", ()):
-        name, limit = target["against"], target["limit"]
+    """Each ratio's or target's text, and whether it is met: None where a ratio is only shown.
+
+    The fastest peer comes first.
+    """
+    times, (best, _) = row.get("times"), against_best(row) or (None, None)
+    targets = [(target["against"], target["limit"]) for target in row.get("targets", ())]
+    if best and best not in dict(targets):
+        targets.append((best, None))
+    for name, limit in sorted(targets, key=lambda target: target[0] != best):
         ratio = times[OURS] / times[name]
-        if limit is None:
-            if (name, ratio) != against_best(row):
-                yield f"{ratio:.2f} of {name}", None
-        else:
-            # A narrow miss must not read as the target itself.
-            digits = 3 if ratio > limit >= round(ratio, 2) else 2
-            yield f"{ratio:.{digits}f} of {name}, target {limit:.3g}", ratio <= limit
+        # A narrow miss must not read as the target itself.
+        digits = 3 if limit is not None and ratio > limit >= round(ratio, 2) else 2
+        text = f"{ratio:.{digits}f} of {name}" + ": **slower**" * (name == best and loses(ratio))
+        yield (text, None) if limit is None else (f"{text}, target {limit:.3g}", ratio <= limit)
     if "within" in row:
         yield f"target {duration(row['within'])}", times[OURS] <= row["within"]
     if "met" in row:
@@ -50,12 +52,10 @@ def figure(row, seconds):
 
 
 def cells(row):
-    times, standing = row["times"], ""
+    times = row["times"]
     others = [f"{name} {figure(row, seconds)}" for name, seconds in times.items() if name != OURS]
-    if best := against_best(row):
-        standing = f"{best[1]:.2f} of {best[0]}" + ": **slower**" * loses(best[1])
     targets = [text + ": **missed**" * (met is False) for text, met in verdicts(row)]
-    return [row["work"], figure(row, times[OURS]), ", ".join(others), standing, "; ".join(targets)]
+    return [row["work"], figure(row, times[OURS]), ", ".join(others), "; ".join(targets)]
 
 
 def line(row):

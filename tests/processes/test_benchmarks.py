@@ -232,8 +232,8 @@ def test_rendering_merges_marks_and_fills_the_page(tmp_path, page):
     assert done.returncode == 0 and "no <!-- benchmarks: rng -->" in done.stdout
     text = page.read_text("utf-8")
     upload, download = (line for line in text.splitlines() if "1 GiB" in line)
-    assert upload.endswith("| 0.25 of CuPy | 0.25 of CuPy, target 0.5 |")
-    assert download.endswith("| 1.50 of CuPy: **slower** | 1.502 of CuPy, target 1.5: **missed** |")
+    assert upload.endswith("| 0.25 of CuPy, target 0.5 |")
+    assert download.endswith("| 1.502 of CuPy: **slower**, target 1.5: **missed** |")
     assert "in 1, level in 1 and **slower** in 1. Targets met: 1 of 2." in text
     assert "2030-01-02: Old; a CPU; CuPy 14.\n" in text
     assert "<New>; a CPU; CuPy 14. Only for core.group." in text
