@@ -135,10 +135,9 @@ def lowered(call: Call, original: Call, space: Spaces) -> Kernel:
 
 def _exponent(kernel: Kernel, number: int) -> int:
     """A constant in place of a scalar that never changes, if `power` has a short cut for it."""
-    op, dtype, _, value = kernel.nodes[number]
-    if op == "scalar" and isinstance(value, Number) and not value.parts:
-        if (dtype, value.data) in _SHORT_CUTS:
-            return kernel.add("constant", dtype, (), value.data)
+    _, dtype, _, value = kernel.nodes[number]
+    if isinstance(value, Number) and not value.parts and (dtype, value.data) in _SHORT_CUTS:
+        return kernel.add("constant", dtype, (), value.data)
     return number
 
 
