@@ -53,6 +53,7 @@ from .system import System
 
 if _typing.TYPE_CHECKING:
     from . import array_api as array_api
+    from . import errors as errors
     from . import random as random
     from . import testing as testing
     from .driver.graph import Graph
@@ -87,7 +88,7 @@ else:
 
     def __getattr__(name: str) -> object:
         # Library actors are imported on first use.
-        if name in ("array_api", "random", "testing"):
+        if name in ("array_api", "errors", "random", "testing"):
             return _above(name)
         if name not in _MODULE_OF:
             if name[:1].isupper() and (found := _above("compat.atomr")._for_top_level(name)):

@@ -568,7 +568,8 @@ class Device(DeviceSpellings):
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
-            "a Device cannot be pickled or copied: in the other process, use ca.default_device()"
+            "a Device cannot be pickled or copied, nor can its streams, events, graphs and "
+            "libraries: in the other process, get them from ca.default_device()"
         )
 
     def __repr__(self) -> str:
