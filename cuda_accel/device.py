@@ -133,11 +133,18 @@ class Device(DeviceSpellings):
         """A copy of a host array, which may be changed as soon as this returns.
 
         Fortran order is kept, and any other becomes C order. `dtype` converts on the way.
+
+        Ordinary arrays pass through at most 208 MiB of page-locked memory, on up to ten threads. An
+        upload that fits there returns at once, even behind earlier work.
         """
         return self._arrays.upload(array, None if dtype is None else exact_dtype(dtype))
 
     def empty(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C") -> GpuBuffer:
-        """An uninitialised buffer."""
+        """An uninitialised buffer.
+
+        Allocations are rounded up: by at most a half up to 2 MiB, and an eighth up to 64 MiB.
+        Before raising `OutOfMemory`, the device waits, frees its cache and collects garbage.
+        """
         return self._port.empty(fresh_layout(shape, dtype, order), False)
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: str = "C") -> GpuBuffer:
@@ -247,13 +254,18 @@ class Device(DeviceSpellings):
         source that has host code. `names` lists template instances and overloads, such as
         "scale<float>". `options` are NVRTC's or nvcc's. Raises `CompileError`, or
         `LibraryNotFound` without the compiler.
+
+        `names` adds about 20 ms, or a second with CUB's headers, and under nvcc a third run. nvcc
+        refuses an option with a quote, `$` or the like, except in macros and paths. With NVRTC
+        before 12.8, function-like macros can hide the names of a kernel's parameters.
         """
         return compile_module(self._port, source, compiler, names, options, include_dirs, cache)
 
     def load_module(self, image: ImageLike | Sequence[ImageLike]) -> Module:
         """Load PTX, a cubin, a fatbin or LTO-IR, given as a path, bytes or PTX text.
 
-        It needs no NVRTC. A list is linked, which needs nvJitLink, as LTO-IR does.
+        It needs no NVRTC. A list is linked, which needs nvJitLink, as LTO-IR does. Linking a
+        compressed fatbin, or running one on the mock, needs `cramjam`.
         """
         return load_module(self._port, image)
 
@@ -277,6 +289,11 @@ class Device(DeviceSpellings):
         for each axis. `normalized` coordinates run from 0 to 1. With `channels` of 2 or 4, one more
         axis holds a texel's channels. `read="normalized"` gives integers as floats up to 1.
         With one axis, `fetch` is True for `tex1Dfetch`, False for `tex1D`, or left to the kernel.
+        A cubin, linked code and `handle` cannot tell, so they need `fetch` for a plain texture.
+
+        `layered` and `cubemap` add first axes, for the layers and then the six faces. `border` is
+        the value outside, for all channels or for each. Rows may be padded, and a complex64 or a
+        struct such as `float4` is a whole texel.
         What the hardware would reject raises `ValueError`, or `TypeError` for a dtype.
         """
         sampling = filter, address, normalized, read, border
@@ -394,7 +411,11 @@ class Device(DeviceSpellings):
     def ask(
         self, fn: Callable[..., T], /, *args: Any, timeout: float | None = None, **kwargs: Any
     ) -> Coroutine[Any, Any, T]:
-        """As `await dev.submit(...)`, but no wait blocks the event loop."""
+        """As `await dev.submit(...)`, but no wait blocks the event loop.
+
+        After `AskTimeout` the work goes on, unless the call was still waiting for memory or for
+        room in the mailbox. The error says which.
+        """
         return self._port.ask(fn, args, kwargs, timeout)
 
     def synchronize(self, timeout: float | None = None) -> None:
@@ -410,6 +431,8 @@ class Device(DeviceSpellings):
         They last through faults, restarts and `close`, until a call with `clear` has given them.
         To go on after a finding, open the device with `MockOptions(on_finding="collect")`. Raises
         `NotSupported` on a GPU, where nothing is checked.
+
+        `close` logs collected findings that nobody asked for.
         """
         if self.backend != "mock":
             raise NotSupported(f"only the mock has findings, not {self!r}: use mock=True")
@@ -456,7 +479,9 @@ class Device(DeviceSpellings):
         """The device's time for `function(*args, **kwargs)`, on all streams, without the host's.
 
         The function is called many times, for about `budget` seconds. Before each call, `setup()`
-        runs untimed, and with `cold` the caches are emptied. Raises `NotSupported` on the mock.
+        runs untimed, and with `cold` the caches are emptied, by reading three times the L2 cache's
+        size. Wrap a function that has one of these keywords itself in a `lambda`. Overlapping work
+        counts once. Raises `NotSupported` on the mock.
         """
         from .measuring.bench import Bench
 
@@ -494,7 +519,13 @@ class Device(DeviceSpellings):
         return Profile(self._port)
 
     def raw(self, name: str) -> Library:
-        """A C library, such as "cuda" or "cublas", on this device's backend."""
+        """A C library on this device's backend.
+
+        The names are "cuda", "nvrtc", "nvJitLink", "cublas", "cublasLt", "cudnn", "cufft",
+        "curand", "cusolver", "cusparse", "cutensor", "nccl" and "nvtx". The mock's driver has
+        devices, contexts, memory, streams, events, modules, launches, graphs and IPC. A function
+        that it lacks raises `NotSupported`.
+        """
         return local(self._port, "dev.raw").platform.load(name)
 
     def external(
@@ -504,7 +535,8 @@ class Device(DeviceSpellings):
 
         Work put on that stream inside the block is in order with the device's own calls on `reads`,
         on `writes`, and on any buffer whose `ptr` is taken in the block. If it is given no buffer,
-        that goes for all whose `ptr` has ever been taken.
+        that goes for all whose `ptr` has ever been taken. The same buffers' textures and surfaces
+        are copied in when the block begins, and surfaces back when it ends.
         """
         self._port.require("raw", "dev.external")
         if self._external is None or self._external._block.life.ended:

@@ -51,6 +51,7 @@ def open_device(
     """Open a GPU, or the mock. The device is a context manager.
 
     Args:
+        device_id: which GPU. The mock has eight.
         backend: "cuda", "mock" or "webgpu". None reads `CUDA_ACCEL_BACKEND`, and otherwise takes
             CUDA. Only where no driver is installed at all does it take the mock, with a warning.
         isolate: run the actors in a worker process, to outlive a kernel's crash.

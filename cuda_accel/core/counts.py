@@ -22,6 +22,9 @@ class Counts:
     shared memory took, of which `bank_conflicts` were extra. `divergent` is branches at which a
     warp's threads went different ways. `local_sectors` is the 32-byte pieces of local memory that
     were touched, for arrays and for spilled registers.
+
+    Nsight Compute calls the sectors "L2 Theoretical Sectors", and the passes "L1 Wavefronts
+    Shared". Its "Instructions Executed" counts machine code, not PTX.
     """
 
     executed: int = 0

@@ -13,6 +13,9 @@ class Finding:
     sanitizer reached a limit on its memory. `file` and `line` are in the source. Without line
     information, `file` is "<ptx>" and `line` is in the PTX. Both are None for "streams" and
     "incomplete". For "streams", `kernel` may be the name of a copy or of a library's call.
+
+    A fault has CUDA's status code: 700 for a bad address, 716 for misalignment, 710 for an assert,
+    714 for a stack overflow, 702 for an endless kernel, and 719 for the rest.
     """
 
     check: str

@@ -1,4 +1,9 @@
-"""`dev.profile()`: starts and ends the mock's counting, and holds what it has counted."""
+"""`dev.profile()`: starts and ends the mock's counting, and holds what it has counted.
+
+Memory grows with the number of kernels, not launches. ptxas merges shared accesses, keeps arrays in
+registers and spills, so the mock reads its cubin, and assembles raw or linked PTX when that is
+first profiled. Without NVRTC, the counts follow the PTX.
+"""
 
 from __future__ import annotations
 

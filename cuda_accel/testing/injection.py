@@ -136,7 +136,10 @@ def stall(
 
 @contextlib.contextmanager
 def call_log(dev: Device) -> Iterator[CallLog]:
-    """Record every C call, from any thread, of this mock device and others of its `System`."""
+    """Record every C call, from any thread, of this mock device and others of its `System`.
+
+    On an isolated mock, it also shows the context pushes and pops of fetching the log.
+    """
     calls = CallLog() if _is_local(dev) else None
     with placed(dev, "call_log", Log, calls) as ask:
         if calls is not None:

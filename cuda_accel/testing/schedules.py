@@ -38,6 +38,9 @@ def schedule(dev: Device, seed: int) -> Iterator[None]:
     Thread blocks, warps, diverged lanes and asynchronous copies are reordered. The same launch with
     the same `seed` gets the same order. Entering and leaving wait for the device. On a GPU the seed
     has no effect.
+
+    A finding names its seed. A graph takes the schedule that is active when it is launched. On an
+    isolated mock, a fault ends the schedule along with the worker.
     """
     if isinstance(seed, bool) or not hasattr(seed, "__index__"):
         raise TypeError(f"seed must be an int, not {type(seed).__name__}")

@@ -72,8 +72,8 @@ def arrays(
 ) -> NDArray[Any]:
     """Host arrays. Each of `dtype`, `shape` and `layout` is a value, a strategy, or None for any.
 
-    Without `elements`, the values are small integers, which every dtype holds exactly. They vary
-    along the array, so that a wrong index shows, and cost one draw however large it is.
+    Without `elements`, the values are integers within 63 of 0, which every dtype holds exactly.
+    They vary along the array, so that a wrong index shows, and cost one draw however large it is.
     """
 
     def chosen(given: Any, default: st.SearchStrategy[Any]) -> Any:

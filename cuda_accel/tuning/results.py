@@ -23,6 +23,7 @@ class Trial:
     """The outcome of one variant.
 
     `status` is "ok", "wrong", "fault", "timeout" or "refused", and `reason` explains a failure.
+    A "refused" variant did not compile or launch, and a finding on the mock is a "fault".
     `seconds` is None unless the variant was timed.
     """
 

@@ -87,16 +87,22 @@ def tune(
             their names, or all of them as one dict.
         expect: for each argument, its right final value, None, or a function of its final array
             that returns or asserts whether that is right.
-        timeout: the seconds that one launch may take.
+            An output's element may stay unwritten only if `args` has the right value there, and no
+            other variant writes more elements.
+        timeout: the seconds that one launch may take, as `compile_timeout` is for a compilation.
         constraints: such functions, which must all be true of a variant for it to be tried.
         max_trials: with this or `max_seconds`, variants are taken in a random order, by `seed`.
-        rtol: with `atol`, as in `numpy.isclose`. The defaults suit the dtype and the answer's size.
-        sanitize: run each variant on the mock first. A dict gives a smaller problem for that, as
-            other `args`, `expect`, `grid`, `block`, `shared` or `cluster`.
+            At most a million are considered.
+        rtol: with `atol`, as in `numpy.isclose`, but NaN equals NaN. The default is 4e-10 for
+            float64, 7e-5 for float32, 4e-3 for float16 and 1.6e-2 for bfloat16. That of `atol` is
+            `rtol` times the median magnitude of the answer's nonzero elements.
+        sanitize: run each variant first on the mock, posing as the nearest GPU. A dict gives a
+            smaller problem, as other `args`, `expect`, `grid`, `block`, `shared` or `cluster`.
         prepare: `prepare(module, params, args)` gets `args` with buffers, and gives the launch's
             arguments. It is for tensor maps, textures and `__constant__` memory.
         cold: as in `Device.bench`.
-        cache: keep compiled variants and their trials on disk, and use those that are there.
+        cache: keep compiled variants and their trials on disk, and use those that are there. A
+            trial's key has the GPU, the driver's version, the code, the launch and the data.
         progress: whether to show it on stderr, or a function to call with each `Trial`.
     """
     started = time.monotonic()

@@ -2,6 +2,9 @@
 
 Import this in place of `atomr_accel`, or call `install()` and leave the program's imports as they
 are. A system, device, buffer, library or kernel has cuda_accel's own object as `native`.
+
+An expired timeout raises `AskTimeout`, a `GpuRuntimeError`. atomr-accel's cuBLASLt, sparse and
+tensor actors have no Python interface: ours are `dev.blaslt`, `dev.sparse` and `dev.tensor`.
 """
 
 import sys

@@ -1,6 +1,10 @@
 """cuda4py 1.4.4's interface, for today's CUDA and for the mock. It needs no nvcc.
 
 Import this in place of `cuda4py`, or call `install()` and leave the program's imports as they are.
+
+Unlike in cuda4py, allocating 0 bytes works, `Device.integrated` reads the right attribute, and an
+RNN's backward pass can be repeated. An architecture too old for NVRTC becomes the oldest that it
+has. For a cubin, only the sizes of a launch's arguments are checked, from CUDA 12.4's driver on.
 """
 
 import importlib

@@ -26,7 +26,10 @@ class Kernel(functools.partial[None], KernelSpellings):
     """Call it to launch: `kernel(*args, grid, block, shared=0)`. Any thread may.
 
     `grid`, `block` and `cluster` are ints or tuples of up to three; a zero grid does nothing.
-    `shared` is dynamic shared memory in bytes. `cooperative=True` allows grid synchronisation.
+    `shared` is dynamic shared memory in bytes, and more than 48 KB needs no further step.
+    `cooperative=True` allows grid synchronisation, with at most `occupancy(block)` blocks for each
+    multiprocessor. A cluster has up to eight blocks, and needs compute capability 9.0.
+
     If the kernel could find an address, it is ordered with every buffer whose `ptr` has been taken.
     `uses` narrows that to the given buffers, which count as written, and textures and the like.
     `stream` is a `Stream`, an object with `__cuda_stream__`, or a handle.
@@ -147,7 +150,8 @@ class Kernel(functools.partial[None], KernelSpellings):
         """The same kernel, checked against C types.
 
         Give one string, such as "float a, const float* x, float* y, int n", or one string or NumPy
-        dtype for each parameter. Their number and sizes must be the kernel's.
+        dtype for each parameter. Their number and sizes must be the kernel's. Use `void*` for a
+        pointer to a struct, and a structured dtype for a struct by value.
         """
         kernel = Kernel(self._typed.retyped(parse_signature(*types)))
         kernel._declared = types

@@ -43,6 +43,9 @@ class Module:
     loads itself again, and its variables get the values that the host gave them. If the device had
     computed into one, using the module raises `GpuRefStale` until all of that one is set again.
     Any thread may use it.
+
+    `module[name]` takes a mangled symbol or a C++ name, whose namespace may be left out if it is
+    unique. An overload in loaded PTX or a binary needs its symbol.
     """
 
     def __init__(self, code: Code, log: str = "") -> None:
@@ -110,6 +113,10 @@ class Module:
 
         It knows the structs that the kernels and variables hold or point to, by their names and
         typedefs. Raises `KeyError` for any other.
+
+        Fields of base classes and anonymous members belong to the struct itself, and a union's
+        overlap. A vector is a subarray, and a pointer a uint64. Adjacent bit-fields `a` and `b`
+        become one field, `bits_a_b`.
         """
         if not isinstance(name, str):
             raise TypeError(f"a name is a str, not {type(name).__name__}")
@@ -132,7 +139,10 @@ class Module:
         return dtypes.pop()
 
     def get_global(self, name: str, dtype: DTypeLike, shape: ShapeLike = -1) -> GpuBuffer:
-        """A buffer over a `__device__` or `__constant__` variable: one axis, or `shape`."""
+        """A buffer over a `__device__` or `__constant__` variable: one axis, or `shape`.
+
+        `dtype` is checked as a kernel's argument is, but uint8 is always accepted.
+        """
         code, item = self._code, as_dtype(dtype)
         block = code.block()
         symbol = self._symbol(name)

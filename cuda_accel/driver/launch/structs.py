@@ -1,4 +1,9 @@
-"""Whether data described by NumPy or ctypes lies as a C type expects, and if not, why."""
+"""Whether data described by NumPy or ctypes lies as a C type expects, and if not, why.
+
+Fields may have any names, except a C field's name at another offset. Padding may hold anything. A
+`char`, enum or pointer takes an integer of its size and either sign, and `S` serves for text. A `V`
+field with a member's name and size is not checked.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""PyCUDA, which runs nvcc itself."""
+"""PyCUDA, which runs nvcc itself.
+
+Each source is kept in the kernel cache, for findings to name.
+"""
 
 from __future__ import annotations
 
