@@ -71,7 +71,8 @@ def _load(actor: Actor, source: str) -> dict[str, Function]:
 @functools.cache
 def template(name: str) -> str:
     """A file of kernels/, to be joined with others. Messages keep its name and line numbers."""
-    return f'#line 1 "{name}"\n{kernel_file(name).read_text("utf-8")}\n#line 1 "{GENERATED}"\n'
+    text = kernel_file(name).read_text("utf-8")
+    return f'#line 1 "<cuda_accel/{name}>"\n{text}\n#line 1 "{GENERATED}"\n'
 
 
 def function(actor: Actor, source: str, name: str) -> Function:

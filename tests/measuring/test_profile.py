@@ -213,6 +213,7 @@ def test_generated_kernels_show_their_source(device, arrays):
 
 @needs_nvrtc
 def test_a_line_is_the_innermost_of_the_users(device, arrays, tmp_path):
+    (tmp_path := tmp_path / "José").mkdir()
     (tmp_path / "fetch.cuh").write_text(
         "__device__ inline float fetch(const float* x) {\n    return x[2 * threadIdx.x];\n}\n"
     )

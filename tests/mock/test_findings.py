@@ -124,9 +124,15 @@ def test_a_waiver_covers_one_check_on_one_line(mock, waivers, left, options):
     assert [finding.check for finding in mock.findings(clear=True)] == left
 
 
+def test_a_finding_in_an_operator_names_no_file_of_the_users(mock):
+    (mock.empty(4) + 1).numpy()
+    assert [each.file for each in mock.findings(clear=True)] == ["<cuda_accel/tensor/map.cuh>"]
+
+
 @pytest.mark.parametrize("inline", ["__forceinline__", "__noinline__"])
 @pytest.mark.parametrize("where", ["header", "call", "nowhere"])
 def test_a_waiver_in_a_header_or_on_a_call(mock, tmp_path, inline, where):
+    (tmp_path := tmp_path / "José's 数据\\new").mkdir()
     header, call = ("// cuda_accel: ignore[races]" * (where == each) for each in ("header", "call"))
     (tmp_path / "put.cuh").write_text(
         f"__device__ {inline} void put(int* y) {{\n *y = threadIdx.x; {header}\n}}"

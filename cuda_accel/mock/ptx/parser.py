@@ -21,6 +21,7 @@ from .syntax import (
     Sum,
     Targets,
     Variable,
+    unescaped,
 )
 from .targets import read_header, read_target
 
@@ -97,7 +98,7 @@ class _Parser:
         tokens = self.tokens
         if (index := tokens.integer()) in self.module.files:
             raise tokens.error(f"file {index} is declared twice")
-        self.module.files[index] = tokens.string()
+        self.module.files[index] = unescaped(tokens.string())
         for _ in ("timestamp", "size"):
             if tokens.accept(","):
                 tokens.integer()

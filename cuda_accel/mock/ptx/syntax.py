@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -235,4 +236,13 @@ def make_register(name: str, type_: str, width: int) -> Register | Compound:
 
 def short_name(path: str) -> str:
     """NVRTC puts the working folder before any name, even the <source> that stands for text."""
-    return re.sub(r".*[/\\](<\w+>)$", r"\1", path)
+    return re.sub(r".*[/\\](<[\w/.]+>)$", r"\1", path)
+
+
+def unescaped(path: str) -> str:
+    """A path from `.file`, where compilers write a backslash, or what is not ASCII, as in C."""
+    escape = rb"\\(?:[0-3][0-7]{2}|[\\bfnrt])"
+    data = re.sub(
+        escape, lambda m: m[0].decode("unicode_escape").encode("latin-1"), os.fsencode(path)
+    )
+    return os.fsdecode(data)

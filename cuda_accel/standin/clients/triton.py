@@ -63,6 +63,7 @@ def _ptx_of(kernel: Any) -> str:
     function = getattr(getattr(kernel.src, "fn", None), "fn", None)
     if function is None or '"' in (path := os.path.abspath(function.__code__.co_filename)):
         return ptx
+    path = path.replace("\\", "\\\\")
     return re.sub(r'(\.file\s+1\s+")[^"]*', lambda match: match[1] + path, ptx, count=1)
 
 

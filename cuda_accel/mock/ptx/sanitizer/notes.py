@@ -24,7 +24,7 @@ from ....core.counts import GENERATED
 from ...options import CHECKS
 from ..decoder import Op
 from ..interface import PtxError
-from ..syntax import Instruction, short_name
+from ..syntax import Instruction, short_name, unescaped
 
 _MARK = "cuda_accel:"
 _OURS = f"// {_MARK} generated\n"
@@ -107,13 +107,15 @@ def texts_in(ptx: str) -> Iterator[tuple[str, str, list[tuple[int, str]]]]:
         if match[1].startswith("text["):
             with contextlib.suppress(ValueError, TypeError, zlib.error):
                 name, parts = json.loads(zlib.decompress(base64.b64decode(match[1][5:-1])))
-                yield match[2], str(name), [(int(line), str(text)) for line, text in parts]
+                texts = [(int(line), str(text)) for line, text in parts]
+                yield unescaped(match[2]), str(name), texts
 
 
 def _paths_of(name: str, paths: list[str]) -> list[str]:
     """The compiler puts the working folder before a name."""
-    exact = [path for path in paths if name in (path, short_name(path))]
-    return exact or [path for path in paths if os.path.normpath(path) == os.path.abspath(name)]
+    real = {path: unescaped(path) for path in paths}.items()
+    exact = [path for path, own in real if name in (own, short_name(own))]
+    return exact or [path for path, own in real if os.path.normpath(own) == os.path.abspath(name)]
 
 
 def with_notes(ptx: str, sources: Mapping[str, str], texts: bool = True) -> str:
@@ -136,7 +138,8 @@ def with_notes_of_files(ptx: str) -> str:
     paths = {path for path in _FILE.findall(ptx) if not is_vendors(path)}
     if paths:
         paths.difference_update(match[2] for match in _NOTE.finditer(ptx))
-    return with_notes(ptx, {path: read_file(path) for path in sorted(paths)}, texts=False)
+    sources = {path: read_file(path) for path in map(unescaped, sorted(paths))}
+    return with_notes(ptx, sources, texts=False)
 
 
 def is_vendors(path: str) -> bool:
@@ -169,10 +172,12 @@ class Notes:
             return
         for match in _NOTE.finditer(text):
             if match[1] == "return":
-                self._returns.setdefault(match[2], []).append(int(match[3]))
+                self._returns.setdefault(unescaped(match[2]), []).append(int(match[3]))
         for line, match in _numbered(_WAIVER, text):
             names = frozenset(name.strip() for name in (match[2] or "").split(","))
-            place = (match[3], int(match[4])) if match[4] else (None, 0 if match[1] else line)
+            place: tuple[str | None, int] = None, 0 if match[1] else line
+            if match[4]:
+                place = unescaped(match[3]), int(match[4])
             if unknown := sorted(names.difference(_WAIVABLE)):
                 where = "" if place[0] is None else f" at {short_name(place[0])}:{place[1]}"
                 what = f"the unknown check {unknown[0]!r}" if unknown[0] else "no check"
