@@ -51,7 +51,11 @@ class BlasLt:
 
     @property
     def workspace_size(self) -> int:
-        """The most bytes of workspace that a kernel may ask for. Setting it affects later calls."""
+        """The most bytes of workspace that a kernel may ask for. Setting it affects later calls.
+
+        The default is 32 MiB from compute capability 9.0 and 4 MiB before, but at most 1/256 of the
+        device. It may be 0.
+        """
         return self._workspace_size
 
     @workspace_size.setter
@@ -127,6 +131,18 @@ class BlasLt:
         one with "bgrad" a bias gradient. `scales` has factors for "a", "b", "c" and the result,
         "d". `amax` receives the result's largest magnitude, before its scale. `autotune` times
         cuBLASLt's candidates, once for each problem.
+
+        - `c` broadcasts, and `beta` defaults to 1. To accumulate, pass one buffer as `c` and `out`.
+        - `bias` has shape (n,) or (..., 1, n). It and GELU's `aux` take the result's dtype. For an
+          fp8 result that is bfloat16, or float16 if every `bias`, `aux` and `c` given is.
+        - GELU's `aux` is its input. ReLU's is uint8 of shape (..., m, ceil(n / 8)), with a bit,
+          lowest first, set where the input is positive or zero. A NaN's bit is undefined.
+        - An fp8 input beside a wider one takes the wider dtype. `fast_accumulate` lets fp8 kernels
+          keep their running sums at the tensor cores' precision.
+        - Autotuning may pick another kernel in each run, which changes the last bits.
+        - Operands are copied as for `dev.blas.matmul`, or if no single stride covers their batch.
+          So are `out` and `c` without contiguous rows, and the other buffers unless aligned to 16
+          bytes.
         """
         operands = {"a": a, "b": b}
         for name, buffer in (("c", c), ("d", out), ("bias", bias), ("aux", aux), ("amax", amax)):

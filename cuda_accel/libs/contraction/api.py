@@ -49,6 +49,8 @@ class Contractions(TensorPart):
 
         Operands are contracted in pairs, in the cheapest order found unless `optimize` is a path.
         As in NumPy, a call that only rearranges one operand gives a view of it.
+
+        Numbered subscripts have no upper limit. There may be 10,000 operands.
         """
         subscripts = operands[0] if operands and isinstance(operands[0], str) else None
         buffers = operands[:-1:2] if subscripts is None else operands[1:]
@@ -117,6 +119,9 @@ class Contractions(TensorPart):
         `dimension_numbers` is ((contracted axes of a, of b), (batch axes of a, of b)). The result's
         axes are the batch, the rest of a's, then the rest of b's. `batch_last` moves the batch to
         the end and prefers Fortran order, as tenferro does.
+
+        Operands are first converted to `dtype`, if given. With `beta=0`, even NaNs in `out` are
+        discarded.
         """
         self._port.read(a, "a")
         self._port.read(b, "b")

@@ -69,7 +69,12 @@ class Forms(TensorPart):
         engine: str | None = None,
         compute: str | None = None,
     ) -> GpuBuffer:
-        """The term of `x.transpose(axes)`, in new memory."""
+        """The term of `x.transpose(axes)`, in new memory.
+
+        Here and in `elementwise_binary` and `elementwise_trinary`, an operand's term is `scale *
+        unary(operand)`, or 0 if its scale is 0. `unary` names a `cutensorOperator_t` in lower case,
+        such as "sqrt", "rcp" or "soft_plus".
+        """
         self._port.read(x, "x")
         return combine(self._port, [x.transpose(axes)], (), [scale], [unary], out, engine, compute)
 

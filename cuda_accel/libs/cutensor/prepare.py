@@ -1,4 +1,8 @@
-"""Prepares cuTENSOR's five operations. All their buffers have one dtype, and `out` comes first."""
+"""Prepares cuTENSOR's five operations. All their buffers have one dtype, and `out` comes first.
+
+An operand is copied if it has negative strides or interleaved axes, or is broadcast in a
+contraction or reduction.
+"""
 
 from __future__ import annotations
 

@@ -38,6 +38,9 @@ class RngGenerator(LibrarySpellings):
 
     Any thread may call it. Calls take their numbers in the order in which they are made or
     submitted, and no restart, of the actor or of the device, moves the position.
+
+    `out` is filled in C order, so it gets the values that a new buffer would. A bad parameter in a
+    buffer raises `ValueError` at the next wait.
     """
 
     _namesake = "RngGenerator"
@@ -60,6 +63,13 @@ class RngGenerator(LibrarySpellings):
         `kind` is "philox4_32_10" (at first), "xorwow", "mrg32k3a", "mtgp32", "mt19937", "sobol32",
         "sobol64", "scrambled_sobol32" or "scrambled_sobol64". Without it, kind and `dimensions`
         stay as they are. Sobol's points have `dimensions` values, along a result's last axis.
+
+        `offset` counts Sobol's points, and otherwise 32-bit words. A value takes one word, or two
+        from an even offset if it has 64 bits or comes from `poisson` or `choice` with `p`. MTGP32
+        and MT19937 reach an offset by drawing, so it is at most 2**38.
+
+        Scrambled Sobol gives cuRAND's points for seed 0, and adds a random digital shift for any
+        other.
         """
         self._port.backend.check()
         self._port.refuse_capture("dev.rng.seed", "seed before graph.launch()")
@@ -89,6 +99,8 @@ class RngGenerator(LibrarySpellings):
         """Integers below `a`, or slices of the array `a` along `axis`, with probabilities `p`.
 
         Without replacement they come in a random order, whatever `shuffle` says.
+
+        Without `p`, the cost depends on the sample's size and not on the population's.
         """
         indices: Chooser = self._draws.indices
         if not replace or isinstance(p, GpuBuffer):
@@ -102,7 +114,10 @@ class RngGenerator(LibrarySpellings):
         return indices(count, p, result, out)
 
     def permutation(self, x: int | ArrayLike | GpuBuffer, axis: int = 0) -> GpuBuffer:
-        """The integers below `x` in a random order, or the slices of the array `x` along `axis`."""
+        """The integers below `x` in a random order, or the slices of the array `x` along `axis`.
+
+        It sorts a 64-bit draw for each, in up to 35 bytes of scratch memory an element.
+        """
         if isinstance(x, int | np.integer):
             return self._sampling.order((max(int(x), 0),), 0)
         return self._reordered(self._sampling.tensor._on_device(x, "x"), axis, None)
@@ -148,7 +163,10 @@ class RngGenerator(LibrarySpellings):
         return self._draws.real(distributions.UNIFORM, low, high, size, dtype, out)
 
     def standard_normal(self, size: Size = None, dtype: Dtype = None, out: Out = None) -> GpuBuffer:
-        """Normal, with mean 0 and standard deviation 1."""
+        """Normal, with mean 0 and standard deviation 1.
+
+        The tails reach 6.3 in float32, and 9.2 in float64.
+        """
         return self._draws.real(distributions.NORMAL, 0.0, 1.0, size, dtype, out)
 
     def normal(

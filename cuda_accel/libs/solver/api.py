@@ -56,6 +56,8 @@ class Solver(LibrarySpellings):
     Any thread may call it. A matrix may have any layout and leading batch axes, and is left
     unchanged. A call waits for its status, and raises `LinAlgError` for a matrix that is singular
     or indefinite, unless it gets `check=False`.
+
+    Results are in C order. For several, `out` is a tuple, with None for a new buffer.
     """
 
     _namesake = "Solver"
@@ -116,7 +118,11 @@ class Solver(LibrarySpellings):
     def lu_factor(
         self, a: GpuBuffer, *, out: Out = None, check: bool = True
     ) -> tuple[GpuBuffer, GpuBuffer]:
-        """`(lu, piv)` as in SciPy: row i was swapped with row `piv[i]`, counted from 0."""
+        """`(lu, piv)` as in SciPy: row i was swapped with row `piv[i]`, counted from 0.
+
+        `piv` is int32, and each matrix of `lu` is in Fortran order. Batched LU compares complex
+        pivots by modulus, so its factors may not be SciPy's.
+        """
         call = Call(self._port, "lu_factor", a, square=False)
         m, n = call.m, call.n
         results = call.result(m, n, by_columns=True), call.result(min(m, n), dtype=INT32)
@@ -136,7 +142,10 @@ class Solver(LibrarySpellings):
     def cho_factor(
         self, a: GpuBuffer, lower: bool = False, *, out: Out = None, check: bool = True
     ) -> tuple[GpuBuffer, bool]:
-        """`cholesky` as SciPy has it, for `cho_solve`."""
+        """`cholesky` as SciPy has it, for `cho_solve`.
+
+        The unused triangle is zero.
+        """
         return self.cholesky(a, upper=not lower, out=out, check=check), bool(lower)
 
     @overload
@@ -226,7 +235,17 @@ class Solver(LibrarySpellings):
         self, a: GpuBuffer, full_matrices: bool = True, compute_uv: bool = True, *,
         method: str = "auto", out: Out = None, check: bool = True,
     ) -> Any:  # fmt: skip
-        """`(U, S, Vh)` with descending S, or S alone. `method` may be "qr", "jacobi" or "polar"."""
+        """`(U, S, Vh)` with descending S, or S alone. `method` may be "qr", "jacobi" or "polar".
+
+        - "jacobi" takes a whole stack of up to 32 by 32 in one call. Its errors grow fastest with
+          size.
+        - "qr" is always accurate, and the slowest for large matrices.
+        - "polar" is the fastest for those, but perturbs a nearly singular matrix, which loses
+          digits.
+        - "auto" is Jacobi up to 32 by 32, polar if both sides are at least 64 (128 for S alone),
+          and otherwise QR. To keep polar accurate, it computes single precision in double, and
+          repeats double precision by QR if a matrix was perturbed.
+        """
         call = Call(self._port, "svd", a, square=False)
         m, n, k = call.m, call.n, min(call.m, call.n)
         method = svd_method(call, method, bool(compute_uv))

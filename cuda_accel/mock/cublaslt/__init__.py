@@ -1,4 +1,8 @@
-"""The mock of cuBLASLt: its heuristic, and `cublasLtMatmul` with every epilogue."""
+"""The mock of cuBLASLt: its heuristic, and `cublasLtMatmul` with every epilogue.
+
+It takes column-major layouts, adds fp8 products in full float32, and ignores fast accumulation. Its
+float64 GELU is exact, where a GPU's has about 10 digits.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The mock of cuDNN. It computes with NumPy."""
+"""The mock of cuDNN. It computes with NumPy.
+
+Like the real library, it offers TF32 kernels first and fuses only some graphs.
+"""
 
 # Importing these registers their operations.
 from . import attention, convolution, norms, pointwise  # noqa: F401

@@ -1,4 +1,8 @@
-"""The mock of cuFFT. It computes with NumPy."""
+"""The mock of cuFFT. It computes with NumPy.
+
+An inverse real transform always destroys its input, and destroying a plan before its work has run
+is a fault.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The mock of cuRAND, with generators on the device and on the host."""
+"""The mock of cuRAND, with generators on the device and on the host.
+
+`curandGenerate` and `curandGenerateUniform` give cuRAND's numbers for Philox and XORWOW. The other
+forms have the right distribution, and take one number for each value. An ordering is checked and
+then ignored.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The mock of cuSPARSE. It computes with NumPy."""
+"""The mock of cuSPARSE. It computes with NumPy.
+
+Indices that are out of range, unsorted or repeated are a fault.
+"""
 
 from __future__ import annotations
 

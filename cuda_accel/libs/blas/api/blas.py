@@ -24,6 +24,8 @@ class Blas(VectorRoutines, MatrixRoutines, LibrarySpellings):
 
     Any thread may call it. Arguments are checked before anything is queued, and no call waits for
     the device. A scalar is a number or a 0-d buffer.
+
+    A negative increment steps backwards. With `beta=0`, an output's old values are not read.
     """
 
     _namesake = "Blas"
@@ -42,6 +44,9 @@ class Blas(VectorRoutines, MatrixRoutines, LibrarySpellings):
 
         `out` may be any view, even of an input. `tf32` lets float32 and complex64 inputs be
         rounded to 10 bits, for speed.
+
+        An operand is copied if it needs another dtype, has negative strides, repeats its rows or
+        columns, or is contiguous along neither of its last two axes. A new result is in C order.
         """
         key = None
         if type(a) is type(b) is GpuBuffer and (out is None or type(out) is GpuBuffer):

@@ -137,6 +137,8 @@ class Softmax(DnnBase):
         """exp(x) over its sum along `axis`, or over a tuple of axes.
 
         The result lies in memory as x does, unless another axis lies between those.
+
+        Unless the axis is innermost in memory, it and those after it may hold 2**31 - 1 elements.
         """
         return self._repeat(softmax_forward, (x,), out, ("softmax", axis))
 

@@ -39,6 +39,16 @@ class Attention(DnnBase):
         `causal`, if abs(i - j) < `window`, and where a bool `attn_mask` is true. One that sees no
         key gets zeros. Dropout takes its mask from `seed`, an int or a buffer of one, or else from
         `dev.rng`. With `return_tape`, returns the output and the `tape` of `attention_backward`.
+
+        The leading axes of k and v must equal q's. A mask of q's dtype or float32 is added, and any
+        mask combines with `causal` and `window`. In a graph, an int `seed` repeats its mask, and a
+        buffer is read at each launch. Masks differ between implementations.
+
+        cuDNN's fused engines take up to 65,535 batches and heads, 2**24 queries and keys, and 2**31
+        - 1 elements in a buffer. They need a positive `scale`, a `dropout_p` under 1, and with
+        `window`, no more queries than keys. They copy an input unless its last axis is contiguous
+        and a multiple of 8, in rows aligned to 16 bytes. If q is stored as (batch, queries, heads,
+        size), so is the output.
         """
         options = "attention", causal, window, scale, dropout_p, return_tape
         return self._repeat(attend, (q, k, v, attn_mask, seed), out, options)

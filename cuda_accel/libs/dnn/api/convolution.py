@@ -42,6 +42,11 @@ class Convolution(DnnBase):
         x is (batch, channels, height, width), or has no batch, and weight is (out_channels,
         channels / groups, height, width). The result has its channels last if either of them does.
 
+        `padding` may be "same", "valid", or have a (before, after) pair for an axis. Unequal ends
+        cost a copy of x. A bias, with or without a residual and ReLU, runs in the convolution's
+        kernel. Other combinations, groups and transposed convolutions take one more pass. Axes,
+        strides and dilations must be under 2**31.
+
         Keyword Args:
             residual: shaped as the result.
             activation: "relu", "sigmoid", "tanh", "gelu", "gelu_tanh", "silu", "elu", "softplus"
@@ -83,6 +88,8 @@ class Convolution(DnnBase):
         Those that `wanted` does not name, as in `wanted=("weight", "bias")`, are None. `out` has a
         buffer or None for each of the three. `tf32`, `reduced_precision`, `deterministic` and
         `autotune` are as in `conv2d`.
+
+        The buffers in `out` may not overlap an input or each other.
         """
         window = stride, padding, dilation, groups
         return backward(self._port, "conv2d_backward", 2, grad, x, weight, window, **options)

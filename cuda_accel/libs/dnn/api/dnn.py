@@ -18,4 +18,6 @@ class Dnn(
 
     Shapes are always (batch, channels, *space), and strides alone say whether channels come last.
     Gradients are the `*_backward` methods. Every method may be called from any thread.
+
+    `out=x` works in place. For several gradients, `out` is a tuple with a buffer or None for each.
     """

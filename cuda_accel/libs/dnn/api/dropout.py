@@ -23,6 +23,9 @@ class Dropout(DnnBase):
         The mask comes from `seed`, or else from `dev.rng`, afresh in each call and in each launch
         of a graph. With `return_mask` it is a second result, true for what was kept. If `training`
         is false, nothing is dropped.
+
+        With `seed`, the mask depends only on it, `p` and each element's place in memory, and is the
+        same on the mock. A dropped NaN stays NaN.
         """
         port, p = self._port, probability(p, "p") * bool(training)
         port.read(x, "x")

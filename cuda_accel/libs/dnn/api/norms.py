@@ -60,7 +60,10 @@ class Norms(DnnBase):
         weight: Maybe = None, bias: Maybe = None, training: bool = False, momentum: float = 0.1,
         eps: float = 1e-5, *, tape: NormTape | None = None, out: Outs = None,
     ) -> Gradients:  # fmt: skip
-        """The gradients of x, weight and bias. The running statistics stay as they are."""
+        """The gradients of x, weight and bias. The running statistics stay as they are.
+
+        In every norm, the gradient of a weight or bias that was None is None.
+        """
         own, given = bool(training), Operands(x, weight, bias, running_mean, running_var)
         return backward(self._port, "batch", own, grad, given, eps, tape, out)
 
@@ -168,7 +171,10 @@ class Norms(DnnBase):
         self, x: GpuBuffer, normalized_shape: ShapeLike, weight: Maybe = None,
         eps: float | None = None, *, out: Maybe = None, return_tape: bool = False,
     ) -> GpuBuffer | Taped:  # fmt: skip
-        """Divides by the root mean square over the last axes, then scales each element of those."""
+        """Divides by the root mean square over the last axes, then scales each element of those.
+
+        `eps` defaults to the dtype's machine epsilon, or to float32's for half precision.
+        """
         eps = _machine_epsilon(self._port, x) if eps is None else eps
         options = "rms", normalized_shape, eps, return_tape
         return self._repeat(rows, (x, weight, None), out, options)

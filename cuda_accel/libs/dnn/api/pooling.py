@@ -68,7 +68,10 @@ class Pooling(DnnBase):
         padding: Sizes = 0, dilation: Sizes = 1, ceil_mode: bool = False,
         *, out: GpuBuffer | None = None,
     ) -> GpuBuffer:  # fmt: skip
-        """The gradient of x, given `grad`, that of the result of `max_pool2d(x, ...)`."""
+        """The gradient of x, given `grad`, that of the result of `max_pool2d(x, ...)`.
+
+        It finds the maxima again. Like all pooling, it gives the same bits each time.
+        """
         request = maximum(2, kernel_size, stride, padding, dilation, ceil_mode)
         return backward(self._port, "max_pool2d_backward", request, grad, x, out)
 

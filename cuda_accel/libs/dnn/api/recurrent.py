@@ -51,6 +51,9 @@ class Recurrent(DnnBase):
         `weights` comes from `rnn_weights`. A plain `state_dict` works too, but is copied in each
         call. `hx` is the initial `(h, c)`, or zeros.
 
+        Dropout's masks are cuDNN's, and differ between models of GPU. Restoring `dev.rng.state`
+        repeats them. A graph keeps the generator that it was captured with.
+
         Keyword Args:
             batch_first: x and y are (batch, steps, features). The states do not change.
             lengths: each sequence's number of steps, on the host, in any order. Past its end, x
@@ -84,6 +87,8 @@ class Recurrent(DnnBase):
         """The gradients of x, hx and the weights, given those of y and of the final `(h, c)`.
 
         None stands for zeros. The weights' gradients have the weights' names and layout.
+
+        A tape can be used more than once.
         """
         return backward(self._port, "lstm_backward", grad, tape, grad_state)
 

@@ -132,6 +132,9 @@ class Fft(LibrarySpellings):
         `kind` is "R2C", "C2R", "C2C", "D2Z", "Z2D", "Z2Z" or an `FftKind`. Input element (i, j) of
         transform b is at `b * idist + (i * inembed[1] + j) * istride`, and the output likewise. By
         default both are packed. A callback that does not compile raises `CompileError`.
+
+        For a real transform, `shape` is that of the real side. Inputs may overlap, but outputs may
+        not.
         """
         for name, callback in (("load", load), ("store", store)):
             if not isinstance(callback, FftCallback | None):

@@ -84,6 +84,11 @@ class FftPlan:
 
         Both are C-contiguous, of any shape. If they start at one address the transform is in place,
         and otherwise `x` is kept. `load_data` and `store_data` are the callbacks' `data` pointers.
+
+        A new result has the transform's shape, after a batch axis if `batch` was given. If the
+        layout is not packed, it has one axis, with zeros in the gaps. In place, real rows must be
+        padded to `2 * (n // 2 + 1)` numbers, by `inembed` or `onembed`. A complex plan runs
+        "forward" unless `direction` is "inverse".
         """
         port, spec, kind = self._port, self._spec, self._kind
         sign = self._sign(direction)

@@ -2,6 +2,9 @@
 
 The host orders the unknowns and works out where the factors have elements. The values stay on the
 device, where all the arithmetic is done.
+
+LU is cuSPARSE's ILU(0) on a pattern that holds all the fill, which makes it exact. cuSOLVER's own
+sparse LU runs on the CPU.
 """
 
 from __future__ import annotations

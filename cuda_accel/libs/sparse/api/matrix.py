@@ -41,6 +41,13 @@ class SparseMatrix:
 
     Its indices are sorted, free of duplicates, and read-only. The values in `data` may be changed.
     It goes stale as its buffers do.
+
+    COO is sorted by row and then by column. BSR's `data` is (blocks, height, width). In blocked
+    ELL, `indices` has a row for each block row, padded with -1, and `data` has the matrix's rows,
+    with their blocks side by side.
+
+    `a + b` has the format of `a`, or CSR for COO, and stores no zeros. With a dense operand it is a
+    buffer.
     """
 
     __slots__ = ("__weakref__", "_data", "_form", "_major", "_minor", "_port", "_serial", "_sparse")
