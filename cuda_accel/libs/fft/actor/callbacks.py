@@ -51,7 +51,7 @@ class FftCallback:
         T load(void* buffer, unsigned long long offset, void* data, void* shared)
         void store(void* buffer, unsigned long long offset, T element, void* data, void* shared)
 
-    - `offset` may be a size_t, and counts elements, gaps included. Calls come in no particular order.
+    - `offset` may be a size_t, and counts elements, gaps included. Calls come in any order.
     - `data` is the execution's `load_data` or `store_data`, or null. It counts as written unless it
       is read-only. `shared` has no memory behind it.
     - What both sources define must be static, inline or a template, since they are linked together.

@@ -1,4 +1,8 @@
-"""The texture unit's arithmetic, as measured on an H100. Little of it is documented."""
+"""The texture unit's arithmetic, as measured on an H100. Little of it is documented.
+
+A blend of floats is rounded to the texels' type, with ties away from zero. Subnormal float32 values
+count as zero.
+"""
 
 from __future__ import annotations
 
