@@ -46,10 +46,9 @@ class FftCallback:
     `source` is CUDA C++ as text or a path object, and `name` the function in it. `options` and
     `include_dirs` are those of `dev.compile`. It is compiled by `dev.fft.plan`.
 
-    With T the plan's float, double, float2 or double2, the signatures are:
-
-        T load(void* buffer, unsigned long long offset, void* data, void* shared)
-        void store(void* buffer, unsigned long long offset, T element, void* data, void* shared)
+    With T the plan's float, double, float2 or double2, the signatures are
+    `T load(void* buffer, unsigned long long offset, void* data, void* shared)` and
+    `void store(void* buffer, unsigned long long offset, T element, void* data, void* shared)`.
 
     - `offset` may be a size_t, and counts elements, gaps included. Calls come in any order.
     - `data` is the execution's `load_data` or `store_data`, or null. It counts as written unless it
