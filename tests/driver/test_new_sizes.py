@@ -51,6 +51,7 @@ CALLS = {
     "mixed order": lambda x, y: x[:, None] + y.T[None, :, :1].transpose(0, 2, 1),
     "reversed": lambda x, y: x[::-1, ::2] + y[:, ::2],
     "unaligned": lambda x, y: x.ravel()[1:] + y.ravel()[:-1],
+    "sometimes equal strides": lambda x, y: np.where(x[:, :13] > 0, y[:, :13], x[:, :13].copy()),
     "out": into_a_column_block,
     "in place": in_place,
     "sum": lambda x, y: x.sum(),

@@ -14,11 +14,12 @@ from hypothesis import strategies as st
 from support import needs_nvrtc
 
 import cuda_accel as ca
+from cuda_accel.tensor import schedule
 
 pytestmark = [needs_nvrtc, pytest.mark.filterwarnings("error")]
 
 SHAPES = [(6, 4), (6, 4), (4, 6), (4,), (2, 6, 2)]
-EXAMPLES = int(os.environ.get("CUDA_ACCEL_TEST_PROGRAMS", "60"))
+EXAMPLES = int(os.environ.get("CUDA_ACCEL_TEST_PROGRAMS", "40"))
 
 
 def fitted(values, start, shape):
@@ -176,7 +177,9 @@ def test_a_few(dev, program, wanted, sharing):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("large", [schedule.SMALL, 8], ids=["as small", "as large"])
 @settings(max_examples=EXAMPLES)
 @cases
-def test_many(dev, program, wanted, sharing):
+def test_many(dev, monkeypatch, large, program, wanted, sharing):
+    monkeypatch.setattr(schedule, "SMALL", large)
     check(dev, program, wanted, sharing)

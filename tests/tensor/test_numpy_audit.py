@@ -2,7 +2,9 @@
 
 import copy
 import operator
+import re
 import unittest.mock
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from tensor_support import assert_same, random
 
 import cuda_accel as ca
 from cuda_accel.core.buffer import overlap
+from cuda_accel.routines import table
 
 pytestmark = [needs_nvrtc, pytest.mark.filterwarnings("ignore")]
 
@@ -78,6 +81,17 @@ def test_every_function_that_dispatches(dev, rng):
             compare(dev, call, hosts, f"{name}, form {number}")
             worked.add(name)
     assert {"sum", "flip", "concatenate", "where", "diagonal", "copy", "pad", "ptp"} <= worked
+
+
+@pytest.mark.skipif(not np.__version__.startswith("2.4."), reason="the manual lists NumPy 2.4's")
+def test_the_manual_names_the_functions_that_are_missing():
+    served = {function.__name__ for function in (*table.FUNCTIONS, *table.MAKERS)}
+    modules = ("numpy", "numpy.linalg", "numpy.fft", "numpy.lib.scimath")
+    every = {f.__name__ for f in get_overridable_numpy_array_functions() if f.__module__ in modules}
+    dates = {"busday_count", "busday_offset", "datetime_as_string", "is_busday"}
+    page = (Path(__file__).parents[2] / "docs/libraries/numpy.md").read_text("utf-8")
+    listed = re.findall(r"`(\w+)`", page.split("**except for these**")[1].split("\n\n")[1])
+    assert every - served - dates == set(listed)
 
 
 CALLS = {
