@@ -23,8 +23,8 @@ Move = Callable[[int], int]
 class Found:
     """The addresses that a step has in some memory, or just past it."""
 
-    def __init__(self, step: Step, memories: Sequence[Memory]) -> None:
-        self.step = step
+    def __init__(self, call: Call, memories: Sequence[Memory]) -> None:
+        self.step = step = call.step
         self._ranges = [range(memory.ptr, memory.ptr + memory.nbytes + 1) for memory in memories]
         #: Each one's offset in the parameters of the step's kernels, or None if that is unknown.
         self.addresses: list[tuple[int | None, int]] = []
@@ -33,8 +33,9 @@ class Found:
         #: Whether `addresses` has them all.
         self.complete = True
         if step.run is execute.run:
-            places = enumerate(step.args[1])
-            self.addresses = [(8 * k, address) for k, address in places if self._has(address)]
+            # A merged kernel may use a block both as a temporary and as the result that follows.
+            operands = enumerate(zip(step.args[1], call.reads + call.writes, strict=True))
+            self.addresses = [(8 * k, at) for k, (at, memory) in operands if memory in memories]
         elif step.run is KernelActor.launch:
             sizes, data = step.args[2:4]
             starts = [sum(sizes[:k]) for k, size in enumerate(sizes) if size == 8]
@@ -91,7 +92,8 @@ class Found:
 
         args = step.args
         if step.run is execute.run:
-            args = args[0], tuple([move(at) if self._has(at) else at for at in args[1]]), args[2]
+            new = {offset: move(address) for offset, address in self.addresses}
+            args = args[0], tuple([new.get(8 * k, at) for k, at in enumerate(args[1])]), args[2]
         elif step.run is KernelActor.launch:
             args = *args[:3], in_bytes(args[3], self.addresses), *args[4:]
         else:

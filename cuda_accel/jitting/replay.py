@@ -108,7 +108,7 @@ class Replay:
         self, call: Call, by_memory: dict[Memory, list[Region]], exposed: Collection[int]
     ) -> tuple[Call, Found, dict[int, Region], list[Change]]:
         memories = [m for m in dict.fromkeys(call.reads + call.writes) if m in by_memory]
-        found, owners = Found(call.step, memories), dict[int, Region]()
+        found, owners = Found(call, memories), dict[int, Region]()
         for memory in memories:
             regions = by_memory[memory]
             own = [(at, a) for at, a in found.addresses if 0 <= a - memory.ptr <= memory.nbytes]

@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 from support import needs_nvrtc
 
 import cuda_accel as ca
+from cuda_accel.driver.graph import recorder
 from cuda_accel.tensor import schedule
+from cuda_accel.tensor.merging import temporaries
 
 pytestmark = [needs_nvrtc, pytest.mark.filterwarnings("error")]
 
@@ -90,6 +92,22 @@ def running(a, b, k, number):
     return bounded(np.cumsum(a.astype(np.float32), -1)) if a.ndim else a
 
 
+def around(a, b, k, number):
+    """A call that cannot be merged, among temporaries that are dropped as soon as they are used."""
+    if not a.ndim:
+        return a
+    calls = (
+        lambda x: np.roll(x, 1, -1),
+        lambda x: np.cumsum(x, -1),
+        lambda x: x @ np.ones((x.shape[-1],) * 2, x.dtype, like=x),
+        np.sort,
+    )
+    a = calls[k % 4](np.floor(a.astype(np.float32)))
+    for _ in range(k // 4 % 4):
+        a = b - a
+    return a if k > 30 else bounded(a)
+
+
 def assign(a, b, k, number):
     if not a.readonly and a.ndim:
         a[...] = number if k % 4 == 0 else b
@@ -115,7 +133,7 @@ def zeros(a, b, k, number):
 
 STEPS = [
     view, view, binary, binary, with_number, choose, smooth, cast, reduce, reduce, product, running,
-    assign, update, shift, zeros,
+    around, around, assign, update, shift, zeros,
 ]  # fmt: skip
 small = st.integers(0, 40)
 programs = st.lists(st.tuples(st.sampled_from(STEPS), small, small, small), min_size=2, max_size=14)
@@ -126,6 +144,8 @@ def run(program, wanted, arrays, number):
     for step, first, second, k in program:
         a = values[-1 - first % len(values) if first > 20 else -1 - first % 2]
         values.append(step(a, fitted(values, second, a.shape), k, number))
+        if second % 2 and len(values) > len(arrays) + 1:
+            del values[-2]
     return [values[-1], *(values[k % len(values)] for k in wanted)]
 
 
@@ -167,6 +187,18 @@ def check(dev, program, wanted, sharing):
         assert on_host(*found) == expected
 
 
+@pytest.mark.slow
+def test_a_large_result_that_takes_a_temporarys_memory(dev, rng):
+    def layer(x, w, b):
+        return np.tanh(x @ w + b)
+
+    jitted = ca.jit(layer)
+    for _ in range(2):
+        hosts = [rng.standard_normal(shape, np.float32) for shape in ((513, 8), (8, 512), 512)]
+        found = jitted(*map(dev.upload, hosts)).numpy()
+        np.testing.assert_allclose(found, layer(*hosts), atol=1e-5)
+
+
 cases = given(programs, st.lists(small, max_size=3), st.sampled_from([None, "apart", "overlap"]))
 
 
@@ -177,9 +209,13 @@ def test_a_few(dev, program, wanted, sharing):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("large", [schedule.SMALL, 8], ids=["as small", "as large"])
+@pytest.mark.parametrize("large", [False, True], ids=["as small", "as large"])
 @settings(max_examples=EXAMPLES)
 @cases
 def test_many(dev, monkeypatch, large, program, wanted, sharing):
-    monkeypatch.setattr(schedule, "SMALL", large)
+    if large:
+        # Large arrays have other kernels, and take each other's memory at once.
+        monkeypatch.setattr(schedule, "SMALL", 8)
+        monkeypatch.setattr(recorder, "SMALL_BYTES", 0)
+        monkeypatch.setattr(temporaries, "SMALL_BYTES", 0)
     check(dev, program, wanted, sharing)
