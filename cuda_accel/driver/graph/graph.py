@@ -75,7 +75,8 @@ class Graph:
     """The calls of a `with dev.capture()` block, ready to run again as one.
 
     It keeps alive every buffer, module, plan and workspace that they use, until it is closed or
-    dropped. Any thread may launch it. After the device restarts or closes it raises `GpuRefStale`.
+    dropped. Any thread may launch it. After the device restarts it raises `GpuRefStale`, and after
+    the device closes, `Unrecoverable`.
 
     - The block's results hold zeros until the first launch. A buffer from `dev.empty` is left alone
       unless a call writes it, so it can be an input.

@@ -72,8 +72,9 @@ class Forms(TensorPart):
         """The term of `x.transpose(axes)`, in new memory.
 
         Here and in `elementwise_binary` and `elementwise_trinary`, an operand's term is `scale *
-        unary(operand)`, or 0 if its scale is 0. `unary` names a `cutensorOperator_t` in lower case,
-        such as "sqrt", "rcp" or "soft_plus".
+        unary(operand)`, or 0 if its scale is 0. `unary` is `identity` or `conj`, or for real dtypes
+        one of `sqrt rcp exp log abs neg ceil floor sin cos tan sinh cosh tanh asin acos atan asinh
+        acosh atanh relu sigmoid swish mish soft_plus soft_sign`.
         """
         self._port.read(x, "x")
         return combine(self._port, [x.transpose(axes)], (), [scale], [unary], out, engine, compute)

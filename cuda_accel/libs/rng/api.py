@@ -63,6 +63,7 @@ class RngGenerator(LibrarySpellings):
         `kind` is "philox4_32_10" (at first), "xorwow", "mrg32k3a", "mtgp32", "mt19937", "sobol32",
         "sobol64", "scrambled_sobol32" or "scrambled_sobol64". Without it, kind and `dimensions`
         stay as they are. Sobol's points have `dimensions` values, along a result's last axis.
+        "philox", "pseudo_default" and "quasi_default" stand for Philox, XORWOW and "sobol32".
 
         `offset` counts Sobol's points, and otherwise 32-bit words. A value takes one word, or two
         from an even offset if it has 64 bits or comes from `poisson` or `choice` with `p`. MTGP32

@@ -143,7 +143,10 @@ class Norms(DnnBase):
         self, x: GpuBuffer, normalized_shape: ShapeLike, weight: Maybe = None, bias: Maybe = None,
         eps: float = 1e-5, *, out: Maybe = None, return_tape: bool = False,
     ) -> GpuBuffer | Taped:  # fmt: skip
-        """Normalises over the last axes, then scales and shifts each element of those."""
+        """Normalises over the last axes, then scales and shifts each element of those.
+
+        Where this or `rms_norm` runs on cuDNN, an x that is not C-contiguous is copied.
+        """
         options = "layer", normalized_shape, eps, return_tape
         return self._repeat(rows, (x, weight, bias), out, options)
 

@@ -287,9 +287,10 @@ class Communicator:
     def abort(self) -> None:
         """Give up the unfinished calls, whose results then raise. Any thread may call it.
 
-        So do the device's unfinished futures, and the next `dev.synchronize()` unless you have
-        closed or aborted the communicator yourself. An abort may also fail all-reduces of the last
-        millisecond, and an older buffer that the work behind them read, if the same actor wrote it.
+        After any abort, the device's unfinished futures raise too. So does the next
+        `dev.synchronize()`, unless you have closed or aborted the communicator yourself. An abort
+        may also fail all-reduces of the last millisecond, and an older buffer that the work behind
+        them read, if the same actor wrote it.
         """
         self._abort("abort() was called")
 

@@ -354,8 +354,8 @@ class Sparse:
         For LU and QR, a pivot no larger than `tol` counts as zero. LU exchanges no rows: where
         that would cost accuracy, the system is solved by QR.
 
-        Each row is first scaled so that its largest element is between 1 and 2, and `tol` defaults
-        to `8 * sqrt(n) * eps`.
+        LU and QR first scale each row so that its largest element is between 1 and 2, and `tol`
+        defaults to `8 * sqrt(n) * eps`.
         """
         port, method = self._port, choice(method, "method", _METHODS)
         port.refuse_capture("dev.sparse.solve, which analyses the matrix on the host,")
