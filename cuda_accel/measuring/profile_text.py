@@ -94,7 +94,8 @@ def worst_first(lines: Sequence[LineCounts]) -> list[LineCounts]:
 
 def labels(result: Counted) -> list[str]:
     """A short name for each listing. Those that would share one get a number."""
-    names = [os.path.basename(listing.name) for listing in result.listings]
+    given = (listing.name for listing in result.listings)
+    names = [name if name.startswith("<") else os.path.basename(name) for name in given]
     seen, total = Counter[str](), Counter(names)
     found = []
     for name in names:

@@ -29,8 +29,12 @@ def requested_coverage() -> Coverage | None:
 
 
 def _tells(instruction: Instruction) -> bool:
-    """All paths share a function's return, which a compiler puts on its last line."""
-    return instruction.opcode != "ret" or instruction.source is None
+    """Whether its line has run if it has.
+
+    All paths share a function's return, which a compiler puts on its last line.
+    """
+    source = instruction.source
+    return source is None or not (source.is_guess or instruction.opcode == "ret")
 
 
 class Coverage:

@@ -41,6 +41,20 @@ def test_a_text_is_found_in_its_literals(python, lines, tmp_path):
     assert [found[number] for number in sorted(found)] == [(str(path), line) for line in lines]
 
 
+JOINING = '''\
+SOURCE = """
+__global__ void k(const float4* x, float* y) {
+    float4 v = x[threadIdx.x];  // run
+    if (v.x < -100) {
+        y[threadIdx.x] = sinf(v.y);  // missed
+        return;
+    }
+    y[threadIdx.x] = v.x + v.y + v.z + v.w;  // run
+}"""
+
+def test_it(device):
+    device.compile(SOURCE)["k"](device.ones(128, "f4"), device.empty(32, "f4"), grid=1, block=32)
+'''
 TESTS = '''\
 from pathlib import Path
 import numpy as np, pytest, cuda_accel as ca
@@ -124,6 +138,14 @@ def checked_files(report):
                 assert hits.get(number) == text.endswith("run"), text
         files.append(Path(name))
     return files
+
+
+@needs_nvrtc
+@pytest.mark.slow
+def test_code_with_no_line_does_not_count_for_the_branch_before_it(run, pytester):
+    pytester.makepyfile(test_user=JOINING)
+    run("--cuda-accel-cov=kernels.info").assert_outcomes(passed=1)
+    assert len(checked_files(pytester.path / "kernels.info")) == 1
 
 
 @needs_nvrtc

@@ -124,6 +124,17 @@ def test_a_waiver_covers_one_check_on_one_line(mock, waivers, left, options):
     assert [finding.check for finding in mock.findings(clear=True)] == left
 
 
+def test_a_finding_names_the_line_of_the_users_header(mock, tmp_path):
+    (tmp_path / "put.cuh").write_text("__device__ inline void put(int* y) {\n *y = threadIdx.x;\n}")
+    (tmp_path / "k.cu").write_text(
+        '#include "put.cuh"\n__global__ void k(int* x, int* y) {\n put(y);\n atomicAdd(x - 1, 1); }'
+    )
+    run(mock, tmp_path / "k.cu")
+    race, outside = map(str, mock.findings(clear=True))
+    assert f"k.cu:3 (in {tmp_path / 'put.cuh'}:2), PTX" in race
+    assert "k.cu:4, PTX" in outside
+
+
 def test_a_finding_in_an_operator_names_no_file_of_the_users(mock):
     (mock.empty(4) + 1).numpy()
     assert [each.file for each in mock.findings(clear=True)] == ["<cuda_accel/tensor/map.cuh>"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from . import declarations
 from .expressions import operand, predicate
@@ -154,6 +155,8 @@ class _Parser:
         own = next(frame for frame in chain if frame[0] == chain[-1][0])
         if own[1]:
             self.source = Source(*own, chain)
+        elif self.source:
+            self.source = replace(self.source, is_guess=True)
 
     def _alias(self) -> None:
         tokens = self.tokens

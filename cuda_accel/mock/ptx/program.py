@@ -15,7 +15,7 @@ from .flow import Flow
 from .interface import Dim3, KernelInfo, PtxError
 from .legality import is_covered, objections
 from .parser import parse_module
-from .sanitizer.notes import Notes
+from .sanitizer.notes import Notes, is_vendors
 from .sanitizer.propagation import Rule
 from .sanitizer.roles import Dataflow, Root, writes_unseen
 from .segments import FUNCTION_WINDOW, PRIVATE_GAP, SHARED_LIMIT
@@ -298,4 +298,15 @@ class Program:
 
     def place(self, instruction: Instruction) -> str:
         file, line = self.position(instruction)
-        return f"{'' if file is _PTX else f'{file}:{line}, '}PTX line {instruction.line}"
+        where = "" if file is _PTX else f"{file}:{line}{self._in_header(instruction, file)}, "
+        return f"{where}PTX line {instruction.line}"
+
+    def _in_header(self, instruction: Instruction, own: str) -> str:
+        """Names the innermost line that is the user's, if that is in another file."""
+        for file, line in instruction.source.inlined if instruction.source else ():
+            path = short_name(self.files.get(file, own))
+            if path == own:
+                break
+            if line and not is_vendors(path) and not path.startswith("<"):
+                return f" (in {path}:{line})"
+        return ""

@@ -147,6 +147,8 @@ class Source:
     line: int
     #: The file and line of the code itself, perhaps in a header, and of each call that inlined it.
     inlined: tuple[tuple[int, int], ...] = field(default=(), compare=False)
+    #: The compiler gave no line, so this is that of the code before it in the text.
+    is_guess: bool = field(default=False, compare=False)
 
 
 @dataclass(eq=False, slots=True)
