@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.memory import Block
@@ -15,9 +15,6 @@ from ..driver.graph.script import Call, Memory
 from ..driver.launch.loader import KernelActor
 from ..tensor import execute
 from ..tensor.source import counts_positions, slot
-
-#: From an address to the one that is to replace it.
-Move = Callable[[int], int]
 
 
 class Found:
@@ -73,8 +70,13 @@ class Found:
         except (pickle.PicklingError, AttributeError, TypeError):
             self.complete = False
 
-    def moved(self, move: Move) -> Step:
+    def moved(self, moves: Mapping[int, int]) -> Step:
+        """`moves` has the new address of each that changes."""
         step = self.step
+
+        def move(address: int) -> int:
+            return moves.get(address, address)
+
         if all(move(address) == address for _, address in self.addresses):
             return step
 

@@ -2,6 +2,7 @@
 
 The parameters of our own launches are changed in the graph. A library's cannot be, so its steps
 are captured again for a buffer's new address, or else given a copy of the buffer that stays put.
+A user's kernel never gets such a copy, since it may read around its argument, as a stencil does.
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ from .regions import Region, copies, overlaps, region_of
 
 # Libraries choose their kernels by an address's alignment, up to this.
 _ALIGNMENT = 256
+_WIDEST_ELEMENT = 16
 # A buffer that a library uses is copied once it has been at more addresses than this allows.
 _COPIED_BYTES, _MOST_MOVES = 1 << 20, 64
 _MOST_GRAPHS = 128
@@ -78,6 +80,7 @@ class Replay:
         given = self._regions[: self._given]
         #: The places of the buffers that must be the recorded ones.
         self.fixed = [place for region in given if region.fixed for place, *_ in region.members]
+        self._alignments = [(r.first, r.address, _alignment_of(r)) for r in given if r.in_kernel]
         used = [
             (place, r.written and layout.writable)
             for r in given
@@ -173,6 +176,9 @@ class Replay:
                 return None
         if self._others and not self._others.isdisjoint(blocks):
             return None
+        for place, recorded, unit in self._alignments:
+            if (addresses[place] - recorded) % unit:
+                return None
         if (values := self._tape.run(numbers)) is None:
             return None
         reads, writes = [blocks[k] for k in self._reads], [blocks[k] for k in self._writes]
@@ -206,8 +212,8 @@ class Replay:
 
     def _needs_a_copy(self, region: Region, address: int) -> bool:
         distance = address - region.address
-        if not region.in_library:
-            return region.in_kernel and bool(distance % 16)
+        if not region.in_library or (region.in_kernel and region.written):
+            return False
         region.moves.add(address)
         most = _MOST_MOVES if region.high - region.low > _COPIED_BYTES else 1
         return bool(distance % _ALIGNMENT) or len(region.moves) > most
@@ -225,21 +231,15 @@ class Replay:
             if region.stage:
                 copy(region, inward=True)
         for call, found, owners, numbers in self._calls:
-
-            def move(address: int, owners: dict[int, Region] = owners) -> int:
-                region = owners.get(address)
-                return (
-                    (region.copy or addresses[region.first]) + address - region.address
-                    if region
-                    else address
-                )
-
-            changes = [
-                Change(offset, first + owner.first, address - owner.address)
-                for offset, address in found.addresses
-                if offset is not None and (owner := owners.get(address)) and not owner.copy
-            ]
-            step = found.moved(move)._replace(changes=(*numbers, *changes))
+            is_users, moves, changes = call.step.run is KernelActor.launch, {}, []
+            for offset, address in found.addresses:
+                if owner := owners.get(address):
+                    copied = None if is_users and owner.stage else owner.copy
+                    shift = address - owner.address
+                    moves[address] = (copied or addresses[owner.first]) + shift
+                    if offset is not None and not copied:
+                        changes.append(Change(offset, first + owner.first, shift))
+            step = found.moved(moves)._replace(changes=(*numbers, *changes))
             calls.append(call._replace(step=step))
         for region in stages:
             if region.written or not region.stage:
@@ -249,6 +249,11 @@ class Replay:
 
 
 _is_shared = operator.attrgetter("shared")
+
+
+def _alignment_of(region: Region) -> int:
+    """What a user's kernel was checked for, or what a library needs that can be given no copy."""
+    return _ALIGNMENT if region.in_library and region.written else _WIDEST_ELEMENT
 
 
 def _distances(groups: list[list[int]], addresses: Sequence[int]) -> list[list[tuple[int, int]]]:

@@ -181,7 +181,58 @@ def test_a_users_kernel_takes_new_buffers_and_numbers(dev, draw):
     for a, start in (1.0, 0), (-0.5, 1), (3.0, 4):
         (x, on_x), (y, on_y) = draw(20), draw(9)
         close(jitted(a, on_x[start : start + 9], on_y), 2 * a * x[start : start + 9] + y)
-    assert jitted.recordings == 1
+    # One for each alignment, since the kernel's arguments are checked for that.
+    assert jitted.recordings == 2
+
+
+HALO = """__global__ void halo(%s float* x, float* y) {
+    const int i = threadIdx.x;
+    y[i] = x[i - 1] + x[i + 1];
+}"""
+
+
+@pytest.mark.parametrize("const", ["const", ""])
+@pytest.mark.parametrize("library", [False, True])
+def test_a_users_kernel_reads_around_its_argument(dev, draw, const, library):
+    halo = dev.compile(HALO % const)["halo"]
+
+    @ca.jit
+    def jitted(x):
+        y = np.empty_like(x)
+        halo(x, y, grid=1, block=len(x))
+        return y + np.cumsum(x) if library else y
+
+    (rows, on_rows), kept = draw(4, 7), [draw(7) for _ in range(3)]
+    for u, on_u in [*kept, *zip(rows, on_rows, strict=True)]:
+        close(jitted(on_u[1:-1]), u[:-2] + u[2:] + library * np.cumsum(u[1:-1]))
+    assert jitted.recordings == 4
+
+
+def test_a_kernel_that_follows_a_pointer_sees_the_writes_to_an_argument(dev):
+    module = dev.compile("""
+        __global__ void add(float* x) { x[threadIdx.x] += 1; }
+        __global__ void get(float** table, float* y) { y[threadIdx.x] = table[0][threadIdx.x]; }""")
+    table = dev.zeros(1, np.uint64)
+
+    @ca.jit
+    def jitted(x):
+        y = np.empty_like(x)
+        module["add"](x, grid=1, block=4)
+        module["get"](table, y, grid=1, block=4)
+        return y
+
+    for row in dev.zeros((3, 5), np.float32)[:, :4]:
+        table[0] = row.ptr
+        assert jitted(row).tolist() == [1] * 4
+
+
+def test_a_misaligned_buffer_is_refused_as_by_the_kernel_itself(dev):
+    kernel = dev.compile("__global__ void k(float4* x) { x->w = 1; }")["k"]
+    jitted, x = ca.jit(lambda x: kernel(x, grid=1, block=1)), dev.zeros(8, np.float32)
+    jitted(x[:4])
+    with pytest.raises(ValueError, match="align"):
+        jitted(x[1:5])
+    assert x.tolist() == [0, 0, 0, 1, 0, 0, 0, 0]
 
 
 def test_a_buffer_whose_address_is_taken_is_recorded_for_itself(dev, draw):
