@@ -21,7 +21,6 @@ from ..actor import DnnActor
 from ..actor.generated import ENTRY, Launch, run
 from ..actor.graph import ALIGNMENT
 from .arguments import check_target, dense_like
-from .gradients import delivered
 from .repeats import ColdCall
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
@@ -191,4 +190,7 @@ def in_bfloat16(port: Port, result: GpuBuffer, out: GpuBuffer | None) -> GpuBuff
     """A result from `in_float32`'s copies, rounded into `out` if there is one."""
     dtype = as_dtype("bfloat16")
     check_target(port, out, result.shape, dtype)
-    return delivered(port, result, dtype, out)
+    if out is None:
+        return laid_out(port, result, dense_like(result._layout, dtype))
+    port.parts[Arrays].copy(out, result, DnnActor)
+    return out
