@@ -30,7 +30,7 @@ class Region:
     written: bool = False
     #: Whether a library's call has its address, which no launch can change.
     in_library: bool = False
-    #: Whether a user's kernel has, whose arguments were checked for the recorded alignment.
+    #: Whether a user's kernel can reach it. Its arguments were checked for the recorded alignment.
     in_kernel: bool = False
     #: Whether the recording serves only this very memory.
     fixed: bool = False

@@ -81,6 +81,7 @@ class Replay:
         #: The places of the buffers that must be the recorded ones.
         self.fixed = [place for region in given if region.fixed for place, *_ in region.members]
         self._alignments = [(r.first, r.address, _alignment_of(r)) for r in given if r.in_kernel]
+        self._sharing = _sharing(blocks) if self._alignments else None
         used = [
             (place, r.written and layout.writable)
             for r in given
@@ -122,9 +123,12 @@ class Replay:
                     owners[address] = region
                     region.written |= memory in call.writes
                     region.in_library |= offset is None
-                    region.in_kernel |= call.step.run is KernelActor.launch
                 elif not any(each.holds(address) for each in memories if each is not memory):
                     lost = True
+            # It can reach every argument that is a view of the same memory.
+            for region in regions if call.step.run is KernelActor.launch else ():
+                region.written |= memory in call.writes
+                region.in_kernel = True
             for region in regions if lost else ():
                 region.written |= memory in call.writes
                 region.in_library = True
@@ -175,6 +179,8 @@ class Replay:
             ):
                 return None
         if self._others and not self._others.isdisjoint(blocks):
+            return None
+        if self._sharing and self._writes and self._sharing != _sharing(blocks):
             return None
         for place, recorded, unit in self._alignments:
             if (addresses[place] - recorded) % unit:
@@ -254,6 +260,12 @@ _is_shared = operator.attrgetter("shared")
 def _alignment_of(region: Region) -> int:
     """What a user's kernel was checked for, or what a library needs that can be given no copy."""
     return _ALIGNMENT if region.in_library and region.written else _WIDEST_ELEMENT
+
+
+def _sharing(blocks: Sequence[Block]) -> list[int]:
+    """For each buffer, the place of the first in its block."""
+    first: dict[int, int] = {}
+    return [first.setdefault(id(block), place) for place, block in enumerate(blocks)]
 
 
 def _distances(groups: list[list[int]], addresses: Sequence[int]) -> list[list[tuple[int, int]]]:

@@ -208,6 +208,25 @@ def test_a_users_kernel_reads_around_its_argument(dev, draw, const, library):
     assert jitted.recordings == 4
 
 
+@pytest.mark.parametrize("first_apart", [False, True])
+def test_a_users_kernel_reads_the_edge_that_a_library_wrote(dev, first_apart):
+    halo = dev.compile(HALO % "const")["halo"]
+
+    @ca.jit
+    def jitted(edge, inner, source):
+        np.cumsum(source, out=edge)
+        y = np.empty_like(inner)
+        halo(inner, y, grid=1, block=4)
+        return y
+
+    source, fields = dev.full(2, 5, np.float32), [dev.ones(8, np.float32) for _ in range(5)]
+    if first_apart:
+        assert jitted(fields[0][:2], fields[1][2:6], source).tolist() == [2, 2, 2, 2]
+    for u in fields[2:]:
+        assert jitted(u[:2], u[2:6], source).tolist() == [11, 2, 2, 2]
+    assert jitted.recordings == 1 + first_apart
+
+
 def test_a_kernel_that_follows_a_pointer_sees_the_writes_to_an_argument(dev):
     module = dev.compile("""
         __global__ void add(float* x) { x[threadIdx.x] += 1; }
