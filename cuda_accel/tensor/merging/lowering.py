@@ -19,6 +19,7 @@ from .kernels import Kernel, Number, View, memories
 #: A sum of so few floats is written out, so that later work can share its kernel.
 _MOST_UNROLLED = 4
 _HALVES = ("float16", "bfloat16")
+# The exponents that `power` tests for, in kernels/tensor/real.cuh.
 _SHORT_CUTS = {
     (dtype, np.array(exponent, dtype).tobytes())
     for dtype in ("float16", "float32", "float64")
